@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.18)
+project(sandy-net VERSION 0.1.0 LANGUAGES C)
+
+option(SANDY_WERROR "Treat warnings as errors" OFF)
+option(SANDY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SANDY_TESTS "Build the tests" OFF)
+
+include(cmake/flags.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+
+foreach(folder base conf audit proxy supervisor cli)
+    add_subdirectory(${folder})
+endforeach()
+
+if(SANDY_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

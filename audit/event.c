@@ -1,0 +1,102 @@
+#include "audit/event.h"
+
+#include <inttypes.h>
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+static const char *const kind_names[] = {
+    [EVENT_RUN] = "run",   [EVENT_NET] = "net",   [EVENT_DNS] = "dns",
+    [EVENT_HTTP] = "http", [EVENT_FILE] = "file", [EVENT_POLICY] = "policy",
+};
+
+static const char *const verdict_names[] = {
+    [VERDICT_ALLOW] = "allow",
+    [VERDICT_DENY] = "deny",
+    [VERDICT_WOULD_DENY] = "would-deny",
+    [VERDICT_ERROR] = "error",
+};
+
+static size_t plain_prefix(struct span text)
+{
+    size_t length = 0;
+    while (length < text.length && text.data[length] >= ' ' && text.data[length] <= '~' &&
+           text.data[length] != '"' && text.data[length] != '\\')
+        length++;
+    return length;
+}
+
+/* JSON cannot hold invalid UTF-8, so such a byte becomes the four characters \xNN. */
+static size_t add_escaped_character(struct buffer *line, struct span text)
+{
+    uint32_t point;
+    size_t width = utf8_decode(text, &point);
+    if (!width)
+        buffer_format(line, "\\\\x%02x", (uint8_t)text.data[0]);
+    else if (point == '"' || point == '\\')
+        buffer_format(line, "\\%c", (char)point);
+    else if (point < 0x10000)
+        buffer_format(line, "\\u%04x", point);
+    else
+        buffer_format(line, "\\u%04x\\u%04x", 0xd7c0 + (point >> 10), 0xdc00 + (point & 0x3ff));
+    return LARGER(width, 1);
+}
+
+static void add_text(struct buffer *line, const char *key, const char *value)
+{
+    if (!value || !*value)
+        return;
+    buffer_add_text(line, ",\"");
+    buffer_add_text(line, key);
+    buffer_add_text(line, "\":\"");
+    for (struct span rest = span_of(value); rest.length;) {
+        size_t taken = plain_prefix(rest);
+        buffer_add(line, rest.data, taken);
+        rest = span_from(rest, taken ? taken : add_escaped_character(line, rest));
+    }
+    buffer_add_text(line, "\"");
+}
+
+static void add_number(struct buffer *line, const char *key, struct optional_number number)
+{
+    if (number.present)
+        buffer_format(line, ",\"%s\":%" PRIu64, key, number.value);
+}
+
+static struct optional_number unless_zero(uint64_t value)
+{
+    return (struct optional_number){value != 0, value};
+}
+
+void event_format(const struct event *event, const char *run, const struct timespec *when,
+                  struct buffer *line)
+{
+    struct tm utc;
+    gmtime_r(&when->tv_sec, &utc);
+    buffer_format(line, "{\"v\":%d,\"ts\":\"%04d-%02d-%02dT%02d:%02d:%02d.%03ldZ\"", FORMAT_VERSION,
+                  utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min,
+                  utc.tm_sec, when->tv_nsec / 1000000);
+    add_text(line, "run", run);
+    add_text(line, "kind", kind_names[event->kind]);
+    add_text(line, "verdict", verdict_names[event->verdict]);
+    add_text(line, "op", event->op);
+    add_text(line, "host", event->host);
+    add_number(line, "port", unless_zero(event->port));
+    add_text(line, "addr", event->addr);
+    add_text(line, "via", event->via);
+    add_text(line, "method", event->method);
+    add_text(line, "path", event->path);
+    add_number(line, "status", event->status);
+    add_text(line, "rule", event->rule);
+    add_text(line, "reason", event->reason);
+    add_text(line, "detail", event->detail);
+    add_text(line, "fix", event->fix);
+    add_number(line, "pid", unless_zero(event->pid));
+    add_text(line, "exe", event->exe);
+    add_number(line, "bytes_up", event->bytes_up);
+    add_number(line, "bytes_down", event->bytes_down);
+    add_number(line, "ms", event->ms);
+    add_number(line, "count", unless_zero(event->count));
+    buffer_add_text(line, "}\n");
+}

@@ -1,0 +1,53 @@
+/* One record of the audit log. docs/audit.md gives the format. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <time.h>
+
+enum event_kind {
+    EVENT_RUN,
+    EVENT_NET,
+    EVENT_DNS,
+    EVENT_HTTP,
+    EVENT_FILE,
+    EVENT_POLICY,
+};
+
+enum verdict {
+    VERDICT_NONE,
+    VERDICT_ALLOW,
+    VERDICT_DENY,
+    VERDICT_WOULD_DENY,
+    VERDICT_ERROR,
+};
+
+/* A number for which 0 is a value. */
+struct optional_number {
+    bool present;
+    uint64_t value;
+};
+
+#define SOME_NUMBER(number) ((struct optional_number){true, (uint64_t)(number)})
+
+/* Borrows its strings. NULL, empty and 0 mean that a field does not apply. */
+struct event {
+    enum event_kind kind;
+    enum verdict verdict;
+    const char *op;
+    const char *host, *addr, *via;
+    uint16_t port;
+    const char *path, *method;
+    struct optional_number status;
+    const char *rule, *reason;
+    const char *detail; /* the reason, for people */
+    const char *fix;    /* the option that would allow it */
+    unsigned pid;
+    const char *exe;
+    struct optional_number bytes_up, bytes_down, ms;
+    uint64_t count;
+};
+
+/* Appends one line of JSON, all ASCII. */
+void event_format(const struct event *event, const char *run, const struct timespec *when,
+                  struct buffer *line);

@@ -1,0 +1,89 @@
+#include "audit/summary.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    LINE_SIZE = 1024
+};
+
+static void describe(const struct event *event, char *line)
+{
+    static const char *const verbs[] = {
+        [VERDICT_DENY] = "blocked",
+        [VERDICT_WOULD_DENY] = "would block",
+        [VERDICT_ERROR] = "failed",
+    };
+    char raw[LINE_SIZE];
+    text_format(raw, sizeof raw, "%s", verbs[event->verdict]);
+    if (event->kind == EVENT_FILE) {
+        text_append(raw, sizeof raw, " %s %s", event->op, event->path);
+    } else if (event->host && *event->host) {
+        bool bracketed = event->port && strchr(event->host, ':');
+        text_append(raw, sizeof raw, bracketed ? " [%s]" : " %s", event->host);
+        if (event->port)
+            text_append(raw, sizeof raw, ":%u", event->port);
+    } else {
+        text_append(raw, sizeof raw, " a connection");
+    }
+    text_append(raw, sizeof raw, ": %s", event->detail ? event->detail : event->reason);
+    text_escape(line, LINE_SIZE, raw, strlen(raw));
+}
+
+static struct summary_line *line_for(struct summary *summary, const struct event *event)
+{
+    char text[LINE_SIZE];
+    describe(event, text);
+    for (size_t i = 0; i < summary->line_count; i++)
+        if (!strcmp(summary->lines[i].text, text))
+            return &summary->lines[i];
+    if (summary->line_count == SUMMARY_MAX_LINES)
+        return NULL;
+
+    struct summary_line *line = &summary->lines[summary->line_count];
+    line->text = strdup(text);
+    if (!line->text)
+        return NULL;
+    if (event->fix && *event->fix)
+        line->fix = strdup(text_escape(text, sizeof text, event->fix, strlen(event->fix)));
+    summary->line_count++;
+    return line;
+}
+
+void summary_add(struct summary *summary, const struct event *event)
+{
+    if (event->verdict == VERDICT_NONE || event->verdict == VERDICT_ALLOW ||
+        event->kind == EVENT_RUN)
+        return;
+    if (event->verdict == VERDICT_DENY)
+        ++*(event->kind == EVENT_FILE ? &summary->file_denials : &summary->network_denials);
+    struct summary_line *line = line_for(summary, event);
+    ++*(line ? &line->count : &summary->unlisted);
+}
+
+void summary_print(const struct summary *summary, const char *log_path)
+{
+    for (size_t i = 0; i < summary->line_count; i++) {
+        const struct summary_line *line = &summary->lines[i];
+        char times[32] = "";
+        if (line->count > 1)
+            text_format(times, sizeof times, " (%" PRIu64 " times)", line->count);
+        notice("%s%s%s%s", line->text, times, line->fix ? "\n  to allow it: " : "",
+               line->fix ? line->fix : "");
+    }
+    if (summary->unlisted)
+        notice("and %" PRIu64 " more", summary->unlisted);
+    if (summary->line_count || summary->unlisted)
+        notice("full log: %s", log_path);
+}
+
+void summary_clear(struct summary *summary)
+{
+    for (size_t i = 0; i < summary->line_count; i++) {
+        free(summary->lines[i].text);
+        free(summary->lines[i].fix);
+    }
+    *summary = (struct summary){0};
+}

@@ -1,0 +1,3 @@
+sandy_library(base
+    SOURCES buffer.c cursor.c error.c fd.c ip.c list.c map.c path.c text.c thread.c
+    USES Threads::Threads)

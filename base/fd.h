@@ -1,0 +1,28 @@
+/* Descriptor and whole-file helpers. Unless they take an error, failure leaves errno set. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Closes *fd unless it is negative, and sets it to -1. Keeps errno. */
+void fd_close(int *fd);
+
+/* Closes a descriptor when its scope ends, unless fd_take has handed it on. */
+#define AUTO_CLOSE __attribute__((cleanup(fd_close)))
+
+MUST_USE int fd_take(int *fd);
+
+/* Writes everything, waiting if the descriptor does not block by itself. */
+MUST_USE bool fd_write_all(int fd, const void *bytes, size_t length);
+
+/* Appends up to the end of the file. EFBIG if that passes the buffer's limit. */
+MUST_USE bool fd_read_all(int fd, struct buffer *content);
+
+MUST_USE bool file_read(int dir, const char *path, struct buffer *content);
+
+/* Writes to a file that exists, in one call, as the files of /proc and cgroups need. */
+MUST_USE bool file_write(int dir, const char *path, const char *text);
+
+/* Sends or receives one packet on a Unix socket, with a descriptor unless that is -1. */
+MUST_USE bool fd_send_packet(int channel, const void *packet, size_t length, int fd);
+MUST_USE bool fd_receive_packet(int channel, void *packet, size_t length, int *fd);

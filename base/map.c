@@ -1,0 +1,106 @@
+#include "base/map.h"
+
+#include <string.h>
+
+struct map_node {
+    struct map_node *next;
+    void *value;
+    uint64_t hash;
+    size_t length;
+    char key[];
+};
+
+/* FNV-1a, seeded by address-space randomisation because the workload chooses some keys. */
+static uint64_t hash_of(struct span key)
+{
+    uint64_t hash = 0xcbf29ce484222325U ^ (uintptr_t)&hash_of;
+    for (size_t i = 0; i < key.length; i++)
+        hash = (hash ^ (uint8_t)key.data[i]) * 0x100000001b3U;
+    return hash ^ hash >> 32;
+}
+
+static struct map_node **find_link(const struct map *map, struct span key)
+{
+    uint64_t hash = hash_of(key);
+    struct map_node **link = &map->buckets[hash & (map->bucket_count - 1)];
+    while (*link && !((*link)->hash == hash && (*link)->length == key.length &&
+                      !memcmp((*link)->key, key.data, key.length)))
+        link = &(*link)->next;
+    return link;
+}
+
+void *map_get(const struct map *map, struct span key)
+{
+    const struct map_node *node = map->count ? *find_link(map, key) : NULL;
+    return node ? node->value : NULL;
+}
+
+static void link_node(struct map *map, struct map_node *node)
+{
+    struct map_node **bucket = &map->buckets[node->hash & (map->bucket_count - 1)];
+    node->next = *bucket;
+    *bucket = node;
+}
+
+static bool grow(struct map *map)
+{
+    struct map grown = {.bucket_count = LARGER(2 * map->bucket_count, 16), .count = map->count};
+    grown.buckets = calloc(grown.bucket_count, sizeof(struct map_node *));
+    if (!grown.buckets)
+        return false;
+    for (size_t i = 0; i < map->bucket_count; i++) {
+        for (struct map_node *node = map->buckets[i], *next; node; node = next) {
+            next = node->next;
+            link_node(&grown, node);
+        }
+    }
+    free(map->buckets);
+    *map = grown;
+    return true;
+}
+
+bool map_add(struct map *map, struct span key, void *value)
+{
+    if (map->count == map->bucket_count && !grow(map))
+        return false;
+    struct map_node *node = malloc(sizeof *node + key.length);
+    if (!node)
+        return false;
+    *node = (struct map_node){.value = value, .hash = hash_of(key), .length = key.length};
+    memcpy(node->key, key.data, key.length);
+    link_node(map, node);
+    map->count++;
+    return true;
+}
+
+void map_remove(struct map *map, struct span key)
+{
+    struct map_node **link = map->count ? find_link(map, key) : NULL;
+    if (!link || !*link)
+        return;
+    struct map_node *node = *link;
+    *link = node->next;
+    free(node);
+    map->count--;
+}
+
+void map_each(const struct map *map, void (*visit)(void *value))
+{
+    for (size_t i = 0; i < map->bucket_count; i++)
+        for (const struct map_node *node = map->buckets[i]; node; node = node->next)
+            visit(node->value);
+}
+
+void map_clear(struct map *map, void (*release)(void *value))
+{
+    if (release)
+        map_each(map, release);
+    for (size_t i = 0; i < map->bucket_count; i++) {
+        for (struct map_node *node = map->buckets[i], *next; node; node = next) {
+            next = node->next;
+            free(node);
+        }
+    }
+    free(map->buckets);
+    *map = (struct map){0};
+}

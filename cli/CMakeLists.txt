@@ -1,0 +1,8 @@
+sandy_library(cli
+    SOURCES arguments.c run.c
+    USES supervisor)
+
+add_executable(sandy-net main.c)
+target_compile_definitions(sandy-net PRIVATE SANDY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sandy-net PRIVATE cli warnings)
+set_target_properties(sandy-net PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

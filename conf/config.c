@@ -1,0 +1,79 @@
+#include "conf/config.h"
+
+#include "base/list.h"
+#include "conf/rule.h"
+
+#include <string.h>
+
+static bool store(struct settings *settings, struct span value, const char *source)
+{
+    struct setting *items = array_grow(settings->items, settings->count, sizeof *items);
+    if (!items)
+        return false;
+    settings->items = items;
+    size_t source_size = strlen(source) + 1;
+    char *text = malloc(value.length + 1 + source_size);
+    if (!text)
+        return false;
+    memcpy(text, value.data, value.length);
+    text[value.length] = '\0';
+    memcpy(text + value.length + 1, source, source_size);
+    items[settings->count++] = (struct setting){text, text + value.length + 1};
+    return true;
+}
+
+static bool add_one(struct config *config, enum option_id id, struct span value, const char *source,
+                    struct error *err)
+{
+    const struct option *option = &option_table[id];
+    if (option->validate && !option->validate(value, err))
+        return fail_within(err, "%s", source);
+    return store(&config->settings[id], value, source) ? true : fail_memory(err);
+}
+
+bool config_add(struct config *config, enum option_id id, struct span value, const char *source,
+                struct error *err)
+{
+    if (option_table[id].shape != SHAPE_WORDS)
+        return add_one(config, id, value, source, err);
+    struct span word;
+    while (span_next_word(&value, RULE_SEPARATORS, &word))
+        if (!add_one(config, id, word, source, err))
+            return false;
+    return true;
+}
+
+bool config_add_environment(struct config *config, struct error *err)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        const char *variable = option_table[id].variable;
+        const char *value = variable ? getenv(variable) : NULL;
+        if (value && *value && !config_add(config, id, span_of(value), variable, err))
+            return false;
+    }
+    return true;
+}
+
+const char *config_value(const struct config *config, enum option_id id)
+{
+    const struct settings *settings = &config->settings[id];
+    if (settings->count)
+        return settings->items[settings->count - 1].value;
+    return option_table[id].shape == SHAPE_SINGLE ? option_table[id].fallback : NULL;
+}
+
+bool config_flag(const struct config *config, enum option_id id)
+{
+    const char *value = config_value(config, id);
+    return value && !strcmp(value, "true");
+}
+
+void config_clear(struct config *config)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        for (size_t i = 0; i < config->settings[id].count; i++)
+            free(config->settings[id].items[i].value);
+        free(config->settings[id].items);
+    }
+    *config = (struct config){0};
+}

@@ -1,0 +1,71 @@
+#include "conf/policy.h"
+
+static bool add_rules(struct ruleset *set, const struct config *config, enum option_id id,
+                      struct error *err)
+{
+    const struct settings *settings = &config->settings[id];
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct setting *setting = &settings->items[i];
+        struct rule rule;
+        if (!rule_parse(span_of(setting->value), &rule, err))
+            return fail_within(err, "%s", setting->source);
+        if (!ruleset_add(set, &rule, (struct rule_origin){setting->value, setting->source}))
+            return fail_memory(err);
+    }
+    ruleset_seal(set);
+    return true;
+}
+
+bool policy_build(struct policy *policy, const struct config *config, struct error *err)
+{
+    *policy = (struct policy){0};
+    return add_rules(&policy->allow, config, OPTION_ALLOW, err) &&
+           add_rules(&policy->deny, config, OPTION_DENY, err) &&
+           add_rules(&policy->allow_private, config, OPTION_ALLOW_PRIVATE, err);
+}
+
+void policy_clear(struct policy *policy)
+{
+    ruleset_clear(&policy->allow);
+    ruleset_clear(&policy->deny);
+    ruleset_clear(&policy->allow_private);
+}
+
+/* An IPv4 rule also covers the IPv6 addresses that lead to the same machine. */
+static const struct rule_origin *match_any_spelling(const struct ruleset *set,
+                                                    const struct ip *address, unsigned port)
+{
+    const struct rule_origin *rule = ruleset_match_address(set, address, port);
+    struct ip embedded;
+    if (!rule && ip_embedded_v4(address, &embedded))
+        return ruleset_match_address(set, &embedded, port);
+    return rule;
+}
+
+struct judgement policy_judge(const struct policy *policy, const struct endpoint *target)
+{
+    unsigned denied_on = target->port ? target->port : RULESET_EVERY_PORT;
+    const struct rule_origin *rule = ruleset_match(&policy->deny, &target->host, denied_on);
+    if (!rule && host_is_address(&target->host))
+        rule = match_any_spelling(&policy->deny, &target->host.address, denied_on);
+    if (rule)
+        return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
+
+    rule = ruleset_match(&policy->allow, &target->host, target->port);
+    return (struct judgement){.ruling = rule ? RULING_ALLOWED : RULING_NOT_ALLOWED, .rule = rule};
+}
+
+struct judgement policy_judge_address(const struct policy *policy, const struct endpoint *target,
+                                      const struct ip *address, const struct own_addresses *own)
+{
+    const struct rule_origin *rule = match_any_spelling(&policy->deny, address, target->port);
+    if (rule)
+        return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
+
+    const char *address_class = guard_classify(address, own);
+    if (!address_class || ruleset_match(&policy->allow_private, &target->host, target->port) ||
+        match_any_spelling(&policy->allow_private, address, target->port) ||
+        ruleset_match_address(&policy->allow, address, target->port))
+        return (struct judgement){.ruling = RULING_ALLOWED};
+    return (struct judgement){.ruling = RULING_PRIVATE_ADDRESS, .address_class = address_class};
+}

@@ -1,0 +1,37 @@
+/*
+ * The network policy. Every door asks the same two questions: may this host be asked for, and
+ * may this address be dialled for it. Both are pure functions.
+ */
+#pragma once
+
+#include "conf/config.h"
+#include "conf/guard.h"
+#include "conf/ruleset.h"
+
+struct policy {
+    struct ruleset allow, deny, allow_private;
+};
+
+enum ruling {
+    RULING_ALLOWED,
+    RULING_NOT_ALLOWED,
+    RULING_DENIED,
+    RULING_PRIVATE_ADDRESS,
+};
+
+struct judgement {
+    enum ruling ruling;
+    const struct rule_origin *rule; /* the rule that decided, if one did */
+    const char *address_class;      /* for RULING_PRIVATE_ADDRESS */
+};
+
+/* The policy borrows the text of its rules from `config`. Clear it also after a failure. */
+MUST_USE bool policy_build(struct policy *policy, const struct config *config, struct error *err);
+void policy_clear(struct policy *policy);
+
+/* Decides before any look-up. Port 0 asks whether some port of the host may be reached. */
+struct judgement policy_judge(const struct policy *policy, const struct endpoint *target);
+
+/* Decides on one address of a target that policy_judge has let through. */
+struct judgement policy_judge_address(const struct policy *policy, const struct endpoint *target,
+                                      const struct ip *address, const struct own_addresses *own);

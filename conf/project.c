@@ -1,0 +1,74 @@
+#include "conf/project.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The plain SHA-256 calls, because the EVP ones first spend a millisecond loading providers. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
+
+enum {
+    LONGEST_NAME = 64,
+    HASH_BYTES = 6,
+};
+
+void project_name(const char *workspace, char out[NAME_MAX])
+{
+    const char *name = workspace[1] ? path_basename(workspace) : "root";
+    size_t length = strnlen(name, LONGEST_NAME);
+    for (size_t i = 0; i < length; i++) {
+        bool plain = isalnum((unsigned char)name[i]) || (i > 0 && strchr(".-", name[i]));
+        out[i] = (char)(plain ? name[i] : '_');
+    }
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    SHA256_CTX hash;
+    SHA256_Init(&hash);
+    SHA256_Update(&hash, workspace, strlen(workspace));
+    SHA256_Final(digest, &hash);
+    out[length] = '-';
+    text_hex(out + length + 1, digest, HASH_BYTES);
+}
+
+static void locate_home(char *home)
+{
+    const char *named = getenv("HOME");
+    if (!named || named[0] != '/') {
+        const struct passwd *user = getpwuid(getuid());
+        named = user ? user->pw_dir : NULL;
+    }
+    if (!named || !realpath(named, home))
+        home[0] = '\0';
+}
+
+static bool locate_state(struct project *project, struct error *err)
+{
+    const char *named = getenv("SANDY_HOME");
+    bool fits;
+    if (named && named[0] == '/')
+        fits = text_format(project->state, sizeof project->state, "%s", named);
+    else if (named && named[0])
+        fits = path_join(project->state, project->workspace, named);
+    else if (project->home[0])
+        fits = path_join(project->state, project->home, ".sandy");
+    else
+        return fail(err, "there is no home folder to keep the audit log in; set SANDY_HOME");
+    return fits ? true : fail(err, "the path of the state folder is too long");
+}
+
+bool project_locate(struct project *project, struct error *err)
+{
+    if (!getcwd(project->workspace, sizeof project->workspace))
+        return fail_errno(err, "cannot find the working directory");
+    locate_home(project->home);
+    if (!locate_state(project, err))
+        return false;
+    char name[NAME_MAX];
+    project_name(project->workspace, name);
+    if (!text_format(project->folder, PATH_MAX, "%s/sandboxes/%s", project->state, name))
+        return fail(err, "the path of the state folder is too long");
+    return true;
+}

@@ -1,0 +1,23 @@
+/* One network rule. docs/network.md has the grammar. */
+#pragma once
+
+#include "conf/host.h"
+
+#define RULE_SEPARATORS ", \t\r\n\v\f"
+
+enum rule_kind {
+    RULE_NAME,       /* example.test */
+    RULE_SUBDOMAINS, /* *.example.test */
+    RULE_NETWORK,    /* an address or a CIDR block */
+    RULE_ANY,        /* * */
+};
+
+struct rule {
+    enum rule_kind kind;
+    struct host host; /* for a network, its first address */
+    uint8_t prefix_bits;
+    uint16_t first_port, last_port;
+};
+
+/* The error quotes the rule. */
+MUST_USE bool rule_parse(struct span text, struct rule *rule, struct error *err);

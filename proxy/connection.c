@@ -1,0 +1,99 @@
+#include "proxy/connection.h"
+
+#include "proxy/dial/dial.h"
+#include "proxy/gate.h"
+
+#include <unistd.h>
+
+static void on_wake(void *owner)
+{
+    connection_advance(owner);
+}
+
+struct waker connection_waker(struct connection *conn)
+{
+    return (struct waker){on_wake, conn};
+}
+
+struct connection *connection_new(struct proxy *proxy, int fd, const struct stage *door)
+{
+    struct connection *conn = calloc(1, sizeof *conn);
+    if (!conn) {
+        close(fd);
+        return NULL;
+    }
+    conn->proxy = proxy;
+    LIST_INSERT_HEAD(&proxy->connections, conn, link);
+    conn->client = stream_open(proxy->loop, fd, connection_waker(conn));
+    if (conn->client && connection_enter(conn, door) != STEP_CLOSE)
+        return conn;
+    connection_close(conn);
+    return NULL;
+}
+
+void connection_advance(struct connection *conn)
+{
+    enum step step;
+    do
+        step = conn->stage->step(conn);
+    while (step == STEP_AGAIN);
+    if (step == STEP_CLOSE) {
+        connection_close(conn);
+        return;
+    }
+    stream_watch(conn->client);
+    stream_watch(conn->origin);
+}
+
+void connection_set_deadline(struct connection *conn, uint64_t milliseconds)
+{
+    timer_start(&conn->deadline, conn->proxy->loop, milliseconds, connection_waker(conn));
+}
+
+static void leave_stage(struct connection *conn)
+{
+    if (conn->stage && conn->stage->leave)
+        conn->stage->leave(conn);
+    free(conn->state);
+    conn->state = NULL;
+    conn->stage = NULL;
+}
+
+enum step connection_enter(struct connection *conn, const struct stage *stage)
+{
+    leave_stage(conn);
+    if (stage->state_size && !(conn->state = calloc(1, stage->state_size)))
+        return STEP_CLOSE;
+    conn->stage = stage;
+    return STEP_AGAIN;
+}
+
+struct stream *connection_take_origin(struct connection *conn)
+{
+    struct stream *origin = conn->origin;
+    if (origin)
+        gate_log_close(conn);
+    conn->origin = NULL;
+    return origin;
+}
+
+void connection_drop_origin(struct connection *conn)
+{
+    struct stream *origin = connection_take_origin(conn);
+    stream_close(&origin);
+}
+
+void connection_close(struct connection *conn)
+{
+    struct proxy *proxy = conn->proxy;
+    leave_stage(conn);
+    dial_abandon(conn);
+    connection_drop_origin(conn);
+    stream_close(&conn->client);
+    timer_stop(&conn->deadline);
+    LIST_REMOVE(conn, link);
+    free(conn->rule);
+    free(conn);
+    if (LIST_EMPTY(&proxy->connections) && proxy->when_idle.wake)
+        proxy->when_idle.wake(proxy->when_idle.owner);
+}

@@ -1,0 +1,43 @@
+/*
+ * Looks names up as every other program on the host does, with getaddrinfo, so that VPNs and
+ * name-service modules work. Each look-up has a thread of its own: libuv's pool runs two at a
+ * time, and two dead names would stall the rest. Answers are cached, and equal names share one.
+ */
+#pragma once
+
+#include "base/ip.h"
+#include "proxy/io/timer.h"
+
+#include <sys/queue.h>
+
+enum {
+    MOST_ADDRESSES = 32
+};
+
+struct answer {
+    struct ip addresses[MOST_ADDRESSES];
+    size_t count;     /* 0 if the look-up failed */
+    int error;        /* of getaddrinfo */
+    int system_error; /* errno, if the failure was on this side */
+};
+
+/* One party's interest in a name. A zeroed one has none. */
+struct lookup {
+    LIST_ENTRY(lookup) link;
+    struct waker waker;
+    bool waiting;
+    struct answer answer; /* once no longer waiting */
+};
+
+struct resolver;
+
+MUST_USE struct resolver *resolver_new(uv_loop_t *loop);
+
+/* Answers at once, or sets `waiting` and wakes `waker` later. */
+void resolver_ask(struct resolver *resolver, const char *name, struct lookup *lookup,
+                  struct waker waker);
+
+void lookup_cancel(struct lookup *lookup);
+
+/* Does not wait for threads that are stuck; they clean up after themselves. */
+void resolver_free(struct resolver *resolver);

@@ -1,0 +1,9 @@
+/* The first stages of connections. Each turns what a client asks for into the same request. */
+#pragma once
+
+#include "proxy/connection.h"
+
+/* Tells HTTP from SOCKS by the first byte. */
+extern const struct stage door_proxy;
+
+extern const struct stage door_socks;

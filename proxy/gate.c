@@ -1,0 +1,171 @@
+#include "proxy/gate.h"
+
+#include <errno.h>
+#include <string.h>
+
+static bool refuse_host(struct span text, const struct error *err, struct refusal *refusal)
+{
+    struct endpoint as_sent = {0};
+    text_escape(as_sent.host.name, sizeof as_sent.host.name, text.data, text.length);
+    refusal_set(refusal, REFUSAL_BAD_HOST, &as_sent, "not a valid destination (%s)", err->text);
+    return false;
+}
+
+bool gate_parse_authority(struct span text, uint16_t default_port, struct endpoint *endpoint,
+                          struct refusal *refusal)
+{
+    struct error err;
+    return endpoint_parse(text, default_port, endpoint, &err) || refuse_host(text, &err, refusal);
+}
+
+bool gate_parse_host(struct span text, uint16_t port, struct endpoint *endpoint,
+                     struct refusal *refusal)
+{
+    struct error err;
+    endpoint->port = port;
+    bool valid = port ? host_parse(text, &endpoint->host, &err) : fail(&err, "the port is 0");
+    return valid || refuse_host(text, &err, refusal);
+}
+
+/* The narrowest option that users would want: the web's ports go without saying. */
+static void suggest(struct refusal *refusal, const char *option)
+{
+    struct endpoint rule = refusal->subject;
+    if (rule.port == 80 || rule.port == 443)
+        rule.port = 0;
+    char text[ENDPOINT_TEXT_SIZE];
+    char quoted[ENDPOINT_TEXT_SIZE + 2];
+    text_shell_quote(quoted, sizeof quoted, endpoint_format(&rule, text));
+    text_format(refusal->fix, sizeof refusal->fix, "%s %s", option, quoted);
+}
+
+static bool judge(const struct proxy *proxy, const struct endpoint *target,
+                  struct judgement *judgement, struct refusal *refusal)
+{
+    *judgement = policy_judge(proxy->settings.policy, target);
+    if (judgement->ruling == RULING_ALLOWED)
+        return true;
+    if (judgement->ruling == RULING_DENIED) {
+        refusal_set(refusal, REFUSAL_DENIED, target, "denied by the rule '%s' from %s",
+                    judgement->rule->text, judgement->rule->source);
+        refusal->rule = judgement->rule->text;
+    } else {
+        refusal_set(refusal, REFUSAL_NOT_ALLOWED, target, "not on the allowlist");
+        suggest(refusal, "--allow");
+    }
+    return false;
+}
+
+bool gate_admit(struct connection *conn, const struct endpoint *target, struct refusal *refusal)
+{
+    struct judgement judgement;
+    if (!judge(conn->proxy, target, &judgement, refusal))
+        return false;
+    if (!endpoint_equals(&conn->target, target))
+        connection_drop_origin(conn);
+    conn->target = *target;
+    free(conn->rule);
+    conn->rule = strdup(judgement.rule->text);
+    return true;
+}
+
+bool gate_admit_inner(struct connection *conn, const struct host *host, const char *what,
+                      struct refusal *refusal)
+{
+    struct endpoint inner = {*host, conn->target.port};
+    struct judgement judgement;
+    if (judge(conn->proxy, &inner, &judgement, refusal))
+        return true;
+    text_append(refusal->detail, sizeof refusal->detail, " (the %s in a tunnel to %s)", what,
+                conn->target.host.name);
+    return false;
+}
+
+static bool refuse_address(const struct connection *conn, const struct ip *address,
+                           const struct judgement *judgement, struct refusal *refusal)
+{
+    char shown[IP_TEXT_SIZE];
+    ip_format(address, shown);
+    if (judgement->ruling == RULING_DENIED) {
+        refusal_set(refusal, REFUSAL_DENIED, &conn->target,
+                    "its address %s is denied by the rule '%s' from %s", shown,
+                    judgement->rule->text, judgement->rule->source);
+        refusal->rule = judgement->rule->text;
+    } else {
+        refusal_set(refusal, REFUSAL_PRIVATE_ADDRESS, &conn->target, "%s is %s", shown,
+                    judgement->address_class);
+        suggest(refusal, "--allow-private");
+    }
+    refusal->address = *address;
+    return false;
+}
+
+bool gate_admit_addresses(struct connection *conn, struct ip *addresses, size_t *count,
+                          struct refusal *refusal)
+{
+    struct proxy *proxy = conn->proxy;
+    const struct own_addresses *own = interfaces_current(&proxy->interfaces, uv_now(proxy->loop));
+    if (!own) {
+        refusal_set(refusal, REFUSAL_OVERLOADED, &conn->target,
+                    "cannot list this machine's addresses for the guard: %s", strerror(errno));
+        return false;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++) {
+        struct judgement judgement =
+            policy_judge_address(proxy->settings.policy, &conn->target, &addresses[i], own);
+        if (judgement.ruling == RULING_ALLOWED)
+            addresses[kept++] = addresses[i];
+        else if (judgement.ruling == RULING_DENIED || (!kept && i + 1 == *count))
+            return refuse_address(conn, &addresses[i], &judgement, refusal);
+    }
+    *count = kept;
+    return true;
+}
+
+static bool record(const struct connection *conn, struct event event,
+                   const struct endpoint *subject, const struct ip *address)
+{
+    char shown[IP_TEXT_SIZE];
+    event.kind = EVENT_NET;
+    event.via = conn->via;
+    event.host = subject->host.name;
+    event.port = subject->port;
+    event.addr = address->length ? ip_format(address, shown) : NULL;
+    return audit_record(conn->proxy->settings.audit, &event);
+}
+
+void gate_log_refusal(struct connection *conn, const struct refusal *refusal)
+{
+    struct event event = {
+        .verdict = refusal_codes(refusal)->verdict,
+        .reason = refusal_codes(refusal)->reason,
+        .rule = refusal->rule,
+        .detail = refusal->detail,
+        .fix = refusal->fix,
+    };
+    record(conn, event, &refusal->subject, &refusal->address);
+}
+
+bool gate_log_open(struct connection *conn, struct refusal *refusal)
+{
+    conn->opened_at = uv_now(conn->proxy->loop);
+    struct event event = {.verdict = VERDICT_ALLOW, .op = "open", .rule = conn->rule};
+    if (record(conn, event, &conn->target, &conn->address))
+        return true;
+    refusal_set(refusal, REFUSAL_NO_AUDIT, &conn->target, "the audit log cannot be written");
+    return false;
+}
+
+void gate_log_close(struct connection *conn)
+{
+    struct event event = {
+        .verdict = VERDICT_ALLOW,
+        .op = "close",
+        .rule = conn->rule,
+        .bytes_up = SOME_NUMBER(conn->origin->sent),
+        .bytes_down = SOME_NUMBER(conn->origin->received),
+        .ms = SOME_NUMBER(uv_now(conn->proxy->loop) - conn->opened_at),
+    };
+    record(conn, event, &conn->target, &conn->address);
+}

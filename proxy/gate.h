@@ -1,0 +1,34 @@
+/*
+ * Where the proxy meets the policy and the audit log. No door judges or logs by itself.
+ * A check that fails fills in a refusal; its caller logs it before the client hears of it.
+ */
+#pragma once
+
+#include "proxy/connection.h"
+#include "proxy/refusal.h"
+
+/* Reads HOST[:PORT] as a client sent it; see endpoint_parse for `default_port`. */
+MUST_USE bool gate_parse_authority(struct span text, uint16_t default_port,
+                                   struct endpoint *endpoint, struct refusal *refusal);
+
+/* Reads a host without a port, as in SOCKS or TLS. */
+MUST_USE bool gate_parse_host(struct span text, uint16_t port, struct endpoint *endpoint,
+                              struct refusal *refusal);
+
+/* Judges a destination and, if it may be reached, makes it the connection's target. */
+MUST_USE bool gate_admit(struct connection *conn, const struct endpoint *target,
+                         struct refusal *refusal);
+
+/* Judges a host that is named inside a tunnel; `what` says where, as in "TLS server name". */
+MUST_USE bool gate_admit_inner(struct connection *conn, const struct host *host, const char *what,
+                               struct refusal *refusal);
+
+/* Keeps those addresses of the target that may be dialled. Fails if none may. */
+MUST_USE bool gate_admit_addresses(struct connection *conn, struct ip *addresses, size_t *count,
+                                   struct refusal *refusal);
+
+void gate_log_refusal(struct connection *conn, const struct refusal *refusal);
+
+/* Fails if the log cannot be written, because nothing may pass unrecorded. */
+MUST_USE bool gate_log_open(struct connection *conn, struct refusal *refusal);
+void gate_log_close(struct connection *conn);

@@ -1,0 +1,243 @@
+#include "proxy/http/message.h"
+
+#include <string.h>
+#include <strings.h>
+
+static int on_text(llhttp_t *parser, const char *at, size_t length)
+{
+    struct http_message *message = parser->data;
+    buffer_add(&message->text, at, length);
+    return message->text.failed || memchr(at, '\0', length) ? -1 : 0;
+}
+
+static int on_text_end(llhttp_t *parser)
+{
+    struct http_message *message = parser->data;
+    buffer_add_u8(&message->text, '\0');
+    return message->text.failed ? -1 : 0;
+}
+
+static int on_body(llhttp_t *parser, const char *at, size_t length)
+{
+    struct http_message *message = parser->data;
+    if (length && message->body_out) {
+        buffer_format(message->body_out, "%zx\r\n", length);
+        buffer_add(message->body_out, at, length);
+        buffer_add_text(message->body_out, "\r\n");
+    }
+    return 0;
+}
+
+static int on_message_complete(llhttp_t *parser)
+{
+    struct http_message *message = parser->data;
+    message->body_ended = true;
+    return HPE_PAUSED;
+}
+
+void http_message_init(struct http_message *message, llhttp_type_t type)
+{
+    static const llhttp_settings_t settings = {
+        .on_url = on_text,
+        .on_url_complete = on_text_end,
+        .on_status = on_text,
+        .on_status_complete = on_text_end,
+        .on_header_field = on_text,
+        .on_header_field_complete = on_text_end,
+        .on_header_value = on_text,
+        .on_header_value_complete = on_text_end,
+        .on_body = on_body,
+        .on_message_complete = on_message_complete,
+    };
+    *message = (struct http_message){.text.limit = 2 * HTTP_MOST_HEAD_BYTES};
+    llhttp_init(&message->parser, type, &settings);
+    message->parser.data = message;
+}
+
+void http_message_clear(struct http_message *message)
+{
+    buffer_clear(&message->text);
+}
+
+const char *http_method(const struct http_message *request)
+{
+    return llhttp_method_name((llhttp_method_t)request->parser.method);
+}
+
+static struct span text_at(const struct http_message *message, size_t *position)
+{
+    struct span rest = span_from(buffer_span(&message->text), *position);
+    struct span text = {rest.data, strnlen(rest.data, rest.length)};
+    *position += text.length + 1;
+    return text;
+}
+
+struct span http_start_text(const struct http_message *message)
+{
+    return text_at(message, &(size_t){0});
+}
+
+bool http_next_field(const struct http_message *message, size_t *position, struct http_field *field)
+{
+    if (!*position)
+        text_at(message, position);
+    if (*position >= buffer_length(&message->text))
+        return false;
+    field->name = text_at(message, position);
+    field->value = span_trim(text_at(message, position));
+    return true;
+}
+
+size_t http_find_field(const struct http_message *message, const char *name, struct span *value)
+{
+    size_t count = 0;
+    struct http_field field;
+    for (size_t position = 0; http_next_field(message, &position, &field);) {
+        if (span_equals_nocase(field.name, name)) {
+            *value = field.value;
+            count++;
+        }
+    }
+    return count;
+}
+
+bool http_field_lists(const struct http_message *message, const char *name, struct span token)
+{
+    struct http_field field;
+    for (size_t position = 0; http_next_field(message, &position, &field);) {
+        struct span word;
+        while (span_equals_nocase(field.name, name) && span_next_word(&field.value, ", \t", &word))
+            if (word.length == token.length && !strncasecmp(word.data, token.data, word.length))
+                return true;
+    }
+    return false;
+}
+
+static enum parse_result invalid(struct http_message *message, const char *problem)
+{
+    message->problem = problem;
+    return PARSE_INVALID;
+}
+
+/* llhttp 8 lets folded lines and empty names through (CVE-2024-27982), and bare LF too. */
+static const char *line_problem(char previous, char byte)
+{
+    if ((previous == '\r') != (byte == '\n'))
+        return "lines must end in CR LF";
+    if (previous == '\n' && (byte == ' ' || byte == '\t'))
+        return "a header is folded over two lines";
+    return previous == '\n' && byte == ':' ? "a header has no name" : NULL;
+}
+
+/* How many of `bytes` belong to the head. Stops at a problem. */
+static size_t scan_head(struct http_message *message, struct span bytes)
+{
+    for (size_t i = 0; i < bytes.length; i++) {
+        char byte = bytes.data[i];
+        if ((message->problem = line_problem(message->previous_byte, byte)))
+            return i;
+        /* `head_ended` first means that this line is empty so far. */
+        if (byte == '\n' && message->head_ended)
+            return i + 1;
+        message->head_ended = message->started && message->previous_byte == '\n' && byte == '\r';
+        message->started |= byte != '\r' && byte != '\n';
+        message->previous_byte = byte;
+    }
+    return SIZE_MAX;
+}
+
+static enum parse_result read_framing(struct http_message *message)
+{
+    struct span coding;
+    struct span length;
+    size_t codings = http_find_field(message, "Transfer-Encoding", &coding);
+    size_t lengths = http_find_field(message, "Content-Length", &length);
+    if (codings + lengths > 1)
+        return invalid(message, "the length of the body is stated more than once");
+    if (codings && (!span_equals_nocase(coding, "chunked") || !message->parser.http_minor ||
+                    !(message->parser.flags & F_CHUNKED || message->body_ended)))
+        return invalid(message, "the only transfer coding is chunked, in HTTP/1.1");
+    if (lengths && !span_to_number(length, INT64_MAX, &message->content_length))
+        return invalid(message, "Content-Length is not a number");
+    message->framing = codings   ? HTTP_BODY_CHUNKED
+                       : lengths ? HTTP_BODY_LENGTH
+                                 : HTTP_BODY_UNSTATED;
+    return PARSE_DONE;
+}
+
+static enum parse_result finish_head(struct http_message *message)
+{
+    message->trailers_at = buffer_length(&message->text);
+    message->keep_alive = !http_field_lists(message, "Connection", span_of("close")) &&
+                          (message->parser.http_minor ||
+                           http_field_lists(message, "Connection", span_of("keep-alive")));
+    return read_framing(message);
+}
+
+static bool execute(struct http_message *message, struct span bytes, size_t *used)
+{
+    llhttp_errno_t result = llhttp_execute(&message->parser, bytes.data, bytes.length);
+    *used = bytes.length;
+    if (result == HPE_PAUSED || result == HPE_PAUSED_UPGRADE)
+        *used = (size_t)(llhttp_get_error_pos(&message->parser) - bytes.data);
+    else if (result != HPE_OK)
+        message->problem = llhttp_get_error_reason(&message->parser);
+    return result == HPE_OK || result == HPE_PAUSED || result == HPE_PAUSED_UPGRADE;
+}
+
+enum parse_result http_read_head(struct http_message *message, struct buffer *in)
+{
+    struct span bytes = buffer_span(in);
+    size_t room = HTTP_MOST_HEAD_BYTES - message->head_bytes;
+    bool overflows = bytes.length > room;
+    bytes.length = SMALLER(bytes.length, room);
+    size_t head_length = scan_head(message, bytes);
+    bytes.length = SMALLER(bytes.length, head_length);
+
+    /* llhttp's complaint comes first: for garbage it is the more telling one. */
+    size_t used;
+    if (!execute(message, bytes, &used) || message->problem)
+        return PARSE_INVALID;
+    if (used != bytes.length || (message->body_ended && head_length == SIZE_MAX))
+        return invalid(message, "the head ends early");
+    bool version_is_known = head_length != SIZE_MAX || message->parser.http_minor;
+    if (version_is_known && (message->parser.http_major != 1 || message->parser.http_minor > 1))
+        return invalid(message, "only HTTP/1.0 and HTTP/1.1 are spoken here");
+    message->head_bytes += used;
+    buffer_consume(in, used);
+    if (head_length != SIZE_MAX)
+        return finish_head(message);
+    message->too_large = overflows;
+    return overflows ? invalid(message, "the head is over 64 KiB") : PARSE_NEED_MORE;
+}
+
+/* RFC 9110, section 6.5.1: trailers have no say in framing or routing. */
+static void write_trailers(const struct http_message *message, struct buffer *out)
+{
+    buffer_add_text(out, "0\r\n");
+    struct http_field field;
+    for (size_t position = message->trailers_at; http_next_field(message, &position, &field);) {
+        if (!field.name.length || span_find(field.value, "\r\n") < field.value.length ||
+            span_equals_nocase(field.name, "Host") ||
+            span_equals_nocase(field.name, "Content-Length") ||
+            span_equals_nocase(field.name, "Transfer-Encoding"))
+            continue;
+        buffer_format(out, "%.*s: %.*s\r\n", (int)field.name.length, field.name.data,
+                      (int)field.value.length, field.value.data);
+    }
+    buffer_add_text(out, "\r\n");
+}
+
+enum parse_result http_copy_chunks(struct http_message *message, struct buffer *in,
+                                   struct buffer *out)
+{
+    size_t used = 0;
+    message->body_out = out;
+    if (!message->body_ended && !execute(message, buffer_span(in), &used))
+        return PARSE_INVALID;
+    buffer_consume(in, used);
+    if (!message->body_ended)
+        return PARSE_NEED_MORE;
+    write_trailers(message, out);
+    return PARSE_DONE;
+}

@@ -1,0 +1,68 @@
+#include "proxy/http/route.h"
+
+#include "proxy/http/rewrite.h"
+
+enum {
+    HTTP_PORT = 80,
+    HTTPS_PORT = 443,
+};
+
+static bool refuse(const struct endpoint *subject, const char *why, struct refusal *refusal)
+{
+    refusal_set(refusal, REFUSAL_BAD_REQUEST, subject, "%s", why);
+    return false;
+}
+
+static bool route_connect(struct connection *conn, const struct http_message *request,
+                          struct refusal *refusal)
+{
+    struct endpoint target;
+    connection_drop_origin(conn);
+    conn->via = "connect";
+    if (!gate_parse_authority(http_start_text(request), 0, &target, refusal) ||
+        !gate_admit(conn, &target, refusal))
+        return false;
+    bool has_body = request->framing == HTTP_BODY_CHUNKED || request->content_length;
+    return has_body ? refuse(&target, "CONNECT takes no body", refusal) : true;
+}
+
+bool route_proxy_request(struct connection *conn, const struct http_message *request,
+                         struct refusal *refusal)
+{
+    if (request->parser.method == HTTP_CONNECT)
+        return route_connect(conn, request, refusal);
+
+    struct http_url url;
+    if (!http_split_url(http_start_text(request), &url))
+        return refuse(NULL, "this is a proxy; it needs a whole URL, or CONNECT", refusal);
+    bool plain = span_equals_nocase(url.scheme, "http") || span_equals_nocase(url.scheme, "ws");
+    struct endpoint target;
+    if (!gate_parse_authority(url.authority, plain ? HTTP_PORT : HTTPS_PORT, &target, refusal) ||
+        !gate_admit(conn, &target, refusal))
+        return false;
+    return plain || refuse(&target, "only http:// URLs are forwarded; use CONNECT", refusal);
+}
+
+static bool admit_inner(struct connection *conn, struct span authority, const char *what,
+                        struct refusal *refusal)
+{
+    struct endpoint inner;
+    return gate_parse_authority(authority, conn->target.port, &inner, refusal) &&
+           gate_admit_inner(conn, &inner.host, what, refusal);
+}
+
+bool route_tunnelled_request(struct connection *conn, const struct http_message *request,
+                             struct refusal *refusal)
+{
+    struct span host = {"", 0};
+    if (http_find_field(request, "Host", &host) > 1)
+        return refuse(&conn->target, "the request has more than one Host", refusal);
+    if (host.length && !admit_inner(conn, host, "Host", refusal))
+        return false;
+
+    struct span target = http_start_text(request);
+    struct http_url url;
+    if (request->parser.method == HTTP_CONNECT)
+        return admit_inner(conn, target, "CONNECT target", refusal);
+    return !http_split_url(target, &url) || admit_inner(conn, url.authority, "URL", refusal);
+}

@@ -1,0 +1,38 @@
+/*
+ * Moves bytes one way between two streams, inside the kernel where it can. A flow borrows a pipe
+ * only while bytes are in it; when no pipe can be had, it copies.
+ */
+#pragma once
+
+#include "proxy/io/stream.h"
+
+#define FLOW_UNLIMITED UINT64_MAX
+
+struct pipe {
+    int ends[2];
+};
+
+/* A zeroed pool is empty. */
+struct pipe_pool {
+    struct pipe idle[2];
+    size_t idle_count, lent_count;
+};
+
+/* A zeroed flow holds nothing and may move nothing. */
+struct flow {
+    uint64_t allowance; /* how many more bytes may be taken from the source */
+    struct pipe pipe;
+    size_t in_pipe;
+};
+
+/*
+ * IO_DONE when the allowance is used up, IO_END or IO_READ_ERROR when the source is; in each
+ * case, all that was taken has been written.
+ */
+enum io flow_pump(struct flow *flow, struct pipe_pool *pool, struct stream *from,
+                  struct stream *to);
+
+/* Gives the pipe back. What was in it is queued on `to`, unless that is NULL. */
+void flow_release(struct flow *flow, struct pipe_pool *pool, struct stream *to);
+
+void pipe_pool_clear(struct pipe_pool *pool);

@@ -1,0 +1,171 @@
+#include "proxy/io/stream.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 64 * 1024
+};
+
+struct stream *stream_open(uv_loop_t *loop, int fd, struct waker waker)
+{
+    struct stream *stream = calloc(1, sizeof *stream);
+    if (!stream || uv_poll_init_socket(loop, &stream->poll, fd) < 0) {
+        free(stream);
+        close(fd);
+        errno = ENOMEM;
+        return NULL;
+    }
+    stream->fd = fd;
+    stream->waker = waker;
+    stream->ready = UV_READABLE | UV_WRITABLE;
+    return stream;
+}
+
+void stream_close(struct stream **stream)
+{
+    struct stream *closing = *stream;
+    if (!closing)
+        return;
+    *stream = NULL;
+    buffer_clear(&closing->in);
+    buffer_clear(&closing->out);
+    uv_close((uv_handle_t *)&closing->poll, handle_free);
+    close(closing->fd);
+}
+
+void stream_reset_on_close(struct stream *stream)
+{
+    struct linger at_once = {.l_onoff = 1};
+    setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+}
+
+static enum io await(struct stream *stream, int event)
+{
+    stream->ready &= ~event;
+    stream->wanted |= event;
+    return IO_WAIT;
+}
+
+enum io stream_may_read(struct stream *stream)
+{
+    if (stream->read_error)
+        return IO_READ_ERROR;
+    if (stream->ended)
+        return IO_END;
+    return stream->ready & UV_READABLE ? IO_DONE : await(stream, UV_READABLE);
+}
+
+enum io stream_may_write(struct stream *stream)
+{
+    if (stream->write_error)
+        return IO_WRITE_ERROR;
+    return stream->ready & UV_WRITABLE ? IO_DONE : await(stream, UV_WRITABLE);
+}
+
+enum io stream_note_read(struct stream *stream, ssize_t result)
+{
+    stream->ready &= ~UV_READABLE;
+    if (result > 0) {
+        stream->received += (uint64_t)result;
+        return IO_DONE;
+    }
+    if (result == 0)
+        stream->ended = true;
+    else if (errno != EAGAIN && errno != EINTR)
+        stream->read_error = errno;
+    return stream_may_read(stream);
+}
+
+enum io stream_note_write(struct stream *stream, ssize_t result)
+{
+    if (result >= 0) {
+        stream->sent += (uint64_t)result;
+        return IO_DONE;
+    }
+    if (errno == EAGAIN || errno == EINTR)
+        return await(stream, UV_WRITABLE);
+    stream->write_error = errno;
+    return IO_WRITE_ERROR;
+}
+
+enum io stream_fill(struct stream *stream)
+{
+    enum io result = stream_may_read(stream);
+    if (result != IO_DONE)
+        return result;
+    /* Read beside the buffer, so that it only ever holds memory for bytes that came. */
+    char bytes[READ_SIZE];
+    ssize_t length = recv(stream->fd, bytes, sizeof bytes, 0);
+    if (length > 0)
+        buffer_add(&stream->in, bytes, (size_t)length);
+    if (stream->in.failed) {
+        errno = ENOMEM;
+        length = -1;
+    }
+    return stream_note_read(stream, length);
+}
+
+enum io stream_discard(struct stream *stream)
+{
+    enum io result;
+    do
+        buffer_clear(&stream->in);
+    while ((result = stream_fill(stream)) == IO_DONE);
+    return result;
+}
+
+enum io stream_flush(struct stream *stream)
+{
+    if (stream->out.failed)
+        stream->write_error = ENOMEM;
+    enum io result = stream->write_error ? IO_WRITE_ERROR : IO_DONE;
+    while (result == IO_DONE && buffer_length(&stream->out) &&
+           (result = stream_may_write(stream)) == IO_DONE) {
+        struct span bytes = buffer_span(&stream->out);
+        ssize_t length = send(stream->fd, bytes.data, bytes.length, MSG_NOSIGNAL);
+        result = stream_note_write(stream, length);
+        if (result == IO_DONE)
+            buffer_consume(&stream->out, (size_t)length);
+    }
+    return result;
+}
+
+enum io stream_shut(struct stream *stream)
+{
+    enum io result = stream_flush(stream);
+    if (result == IO_DONE && !stream->shut) {
+        stream->shut = true;
+        shutdown(stream->fd, SHUT_WR);
+    }
+    return result;
+}
+
+bool stream_has_input(const struct stream *stream)
+{
+    char byte;
+    return buffer_length(&stream->in) || recv(stream->fd, &byte, 1, MSG_PEEK) > 0;
+}
+
+static void on_event(uv_poll_t *poll, int status, int events)
+{
+    struct stream *stream = (struct stream *)poll;
+    if (status < 0) {
+        /* libuv has stopped watching. The next system call fetches the socket's real error. */
+        stream->watched = 0;
+        events = UV_READABLE | UV_WRITABLE;
+    }
+    stream->ready |= events;
+    stream->waker.wake(stream->waker.owner);
+}
+
+void stream_watch(struct stream *stream)
+{
+    if (!stream)
+        return;
+    if (stream->wanted != stream->watched)
+        uv_poll_start(&stream->poll, stream->wanted, on_event);
+    stream->watched = stream->wanted;
+    stream->wanted = 0;
+}

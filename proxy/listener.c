@@ -1,0 +1,89 @@
+#include "proxy/listener.h"
+
+#include "base/fd.h"
+#include "proxy/io/platform.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+enum {
+    ACCEPTS_PER_TURN = 16,
+    PAUSE_MS = 20,
+    /* The spare descriptor is needed for the next refusal soon. */
+    SPARE_HANDSHAKE_MS = 500,
+};
+
+static void on_wake(void *owner)
+{
+    listener_accept(owner, ACCEPTS_PER_TURN);
+}
+
+bool listener_open(struct proxy *proxy, int fd, const struct stage *door, struct error *err)
+{
+    struct listener *listener = calloc(1, sizeof *listener);
+    struct stream *stream = stream_open(proxy->loop, fd, (struct waker){on_wake, listener});
+    if (!listener || !stream) {
+        stream_close(&stream);
+        free(listener);
+        return fail_memory(err);
+    }
+    *listener = (struct listener){.proxy = proxy, .stream = stream, .door = door};
+    LIST_INSERT_HEAD(&proxy->listeners, listener, link);
+    listener_accept(listener, 0);
+    return true;
+}
+
+static bool is_shortage(int code)
+{
+    return code == EMFILE || code == ENFILE || code == ENOBUFS || code == ENOMEM;
+}
+
+/* With no descriptor left, the client gets the spare one; its dial then fails and says why. */
+static bool accept_one(struct listener *listener)
+{
+    struct proxy *proxy = listener->proxy;
+    uint64_t handshake_ms = HANDSHAKE_MS;
+    int fd = platform_accept(listener->stream->fd);
+    if (fd < 0 && is_shortage(errno) && proxy->spare_fd >= 0) {
+        fd_close(&proxy->spare_fd);
+        fd = platform_accept(listener->stream->fd);
+        handshake_ms = SPARE_HANDSHAKE_MS;
+    }
+    struct connection *conn = fd < 0 ? NULL : connection_new(proxy, fd, listener->door);
+    if (conn) {
+        connection_set_deadline(conn, handshake_ms);
+        connection_advance(conn);
+    }
+    return fd >= 0;
+}
+
+static void restore_spare(struct listener *listener)
+{
+    int saved = errno;
+    if (listener->proxy->spare_fd < 0)
+        listener->proxy->spare_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    errno = saved;
+}
+
+void listener_accept(struct listener *listener, size_t most)
+{
+    bool accepted = true;
+    restore_spare(listener);
+    for (size_t i = 0; i < most && accepted; i++) {
+        accepted = accept_one(listener);
+        restore_spare(listener);
+    }
+    if (!accepted && is_shortage(errno))
+        timer_start(&listener->pause, listener->proxy->loop, PAUSE_MS, listener->stream->waker);
+    else
+        listener->stream->wanted = UV_READABLE;
+    stream_watch(listener->stream);
+}
+
+void listener_close(struct listener *listener)
+{
+    LIST_REMOVE(listener, link);
+    stream_close(&listener->stream);
+    timer_stop(&listener->pause);
+    free(listener);
+}

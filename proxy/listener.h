@@ -1,0 +1,21 @@
+/* Accepts connections and starts each at its door, also when descriptors run out. */
+#pragma once
+
+#include "proxy/connection.h"
+
+struct listener {
+    LIST_ENTRY(listener) link;
+    struct proxy *proxy;
+    struct stream *stream;
+    struct timer pause;
+    const struct stage *door;
+};
+
+/* Takes over `fd`, also on failure. */
+MUST_USE bool listener_open(struct proxy *proxy, int fd, const struct stage *door,
+                            struct error *err);
+
+/* Takes up to `most` waiting connections. */
+void listener_accept(struct listener *listener, size_t most);
+
+void listener_close(struct listener *listener);

@@ -1,0 +1,78 @@
+#include "proxy/refusal.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The SOCKS replies are those of RFC 1928, section 6. */
+static const struct refusal_codes codes[] = {
+    [REFUSAL_NOT_ALLOWED] = {VERDICT_DENY, "not-allowed", 403, "Forbidden", 2},
+    [REFUSAL_DENIED] = {VERDICT_DENY, "denied", 403, "Forbidden", 2},
+    [REFUSAL_PRIVATE_ADDRESS] = {VERDICT_DENY, "private-address", 403, "Forbidden", 2},
+    [REFUSAL_BAD_HOST] = {VERDICT_DENY, "bad-host", 403, "Forbidden", 2},
+    [REFUSAL_BAD_REQUEST] = {VERDICT_ERROR, "bad-request", 400, "Bad Request", 1},
+    [REFUSAL_HEAD_TOO_LARGE] = {VERDICT_ERROR, "head-too-large", 431,
+                                "Request Header Fields Too Large", 1},
+    [REFUSAL_STALLED] = {VERDICT_ERROR, "stalled", 408, "Request Timeout", 1},
+    [REFUSAL_SOCKS_COMMAND] = {VERDICT_ERROR, "unsupported", 501, "Not Implemented", 7},
+    [REFUSAL_SOCKS_ADDRESS_TYPE] = {VERDICT_ERROR, "unsupported", 501, "Not Implemented", 8},
+    [REFUSAL_NO_ADDRESS] = {VERDICT_ERROR, "lookup-failed", 502, "Bad Gateway", 4},
+    [REFUSAL_CONNECTION_REFUSED] = {VERDICT_ERROR, "connection-refused", 502, "Bad Gateway", 5},
+    [REFUSAL_UNREACHABLE] = {VERDICT_ERROR, "unreachable", 502, "Bad Gateway", 4},
+    [REFUSAL_TIMEOUT] = {VERDICT_ERROR, "timeout", 504, "Gateway Timeout", 6},
+    [REFUSAL_BAD_RESPONSE] = {VERDICT_ERROR, "bad-response", 502, "Bad Gateway", 1},
+    [REFUSAL_OVERLOADED] = {VERDICT_ERROR, "overloaded", 503, "Service Unavailable", 1},
+    [REFUSAL_NO_AUDIT] = {VERDICT_ERROR, "audit-failed", 503, "Service Unavailable", 1},
+};
+
+void refusal_set(struct refusal *refusal, enum refusal_kind kind, const struct endpoint *subject,
+                 const char *format, ...)
+{
+    *refusal = (struct refusal){.kind = kind};
+    if (subject)
+        refusal->subject = *subject;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(refusal->detail, sizeof refusal->detail, format, args);
+    va_end(args);
+}
+
+const struct refusal_codes *refusal_codes(const struct refusal *refusal)
+{
+    return &codes[refusal->kind];
+}
+
+static void explain(const struct refusal *refusal, bool denied, char *out, size_t size)
+{
+    char subject[ENDPOINT_TEXT_SIZE] = "this request";
+    if (refusal->subject.host.name[0])
+        endpoint_format(&refusal->subject, subject);
+    char raw[2048];
+    text_format(raw, sizeof raw, "sandy-net %s %s: %s.", denied ? "blocked" : "could not serve",
+                subject, refusal->detail);
+    if (refusal->fix[0])
+        text_append(raw, sizeof raw,
+                    " Retrying will not help; the person who started sandy-net can allow it "
+                    "with: %s",
+                    refusal->fix);
+    text_escape(out, size, raw, strlen(raw));
+}
+
+void refusal_write_http(const struct refusal *refusal, struct buffer *out)
+{
+    const struct refusal_codes *code = refusal_codes(refusal);
+    bool denied = code->verdict == VERDICT_DENY;
+    char body[2048];
+    explain(refusal, denied, body, sizeof body);
+    buffer_format(out,
+                  "HTTP/1.1 %u %s\r\n"
+                  "X-Proxy-Error: %s\r\n"
+                  "Content-Type: text/plain; charset=utf-8\r\n"
+                  "X-Content-Type-Options: nosniff\r\n"
+                  "Content-Length: %zu\r\n"
+                  "Connection: close\r\n"
+                  "\r\n"
+                  "%s\n",
+                  code->http_status, code->http_phrase,
+                  denied ? "blocked-by-allowlist" : code->reason, strlen(body) + 1, body);
+}

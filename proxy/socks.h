@@ -1,0 +1,30 @@
+/* The messages of SOCKS5 (RFC 1928), as pure functions of bytes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+enum {
+    SOCKS_VERSION = 5,
+    SOCKS_METHOD_NONE = 0,
+    SOCKS_METHOD_UNACCEPTABLE = 0xff,
+    SOCKS_CONNECT = 1,
+    SOCKS_SUCCEEDED = 0,
+    SOCKS_ADDRESS_IPV4 = 1,
+    SOCKS_ADDRESS_NAME = 3,
+    SOCKS_ADDRESS_IPV6 = 4,
+};
+
+/* A request or a reply; they have the same layout. */
+struct socks_message {
+    uint8_t code; /* the command, or the reply */
+    uint8_t address_type;
+    struct span address;
+    uint16_t port;
+};
+
+/* On PARSE_DONE, each leaves the cursor after its message. */
+enum parse_result socks_parse_greeting(struct cursor *cursor, struct span *methods);
+enum parse_result socks_parse_message(struct cursor *cursor, struct socks_message *message);
+
+void socks_write_reply(struct buffer *out, uint8_t code);

@@ -1,0 +1,24 @@
+/* Reads the hosts that a client names in cleartext HTTP/2 (RFC 9113), changing nothing. */
+#pragma once
+
+#include "base/cursor.h"
+
+enum {
+    H2_PREFACE_BYTES = 24
+};
+
+struct h2_watch;
+
+/* Returns false to stop. */
+typedef bool h2_host_visitor(void *context, struct span authority);
+
+MUST_USE struct h2_watch *h2_watch_new(void);
+
+/*
+ * `bytes` start at a frame. On PARSE_DONE the next `passable` bytes, which need not all have
+ * arrived, name no host that `visit` has not accepted.
+ */
+enum parse_result h2_watch_frame(struct h2_watch *watch, struct span bytes, h2_host_visitor *visit,
+                                 void *context, size_t *passable);
+
+void h2_watch_free(struct h2_watch *watch);

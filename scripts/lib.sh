@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it: installing packages, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+PATH=$PATH:/usr/sbin:/sbin
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
+}
+
+update_package_lists() {
+    [ -n "${lists_are_fresh-}" ] || as_root apt-get update -qq >&2
+    lists_are_fresh=1
+}
+
+# Each argument is PACKAGE, or PACKAGE:PROGRAM if that program will do from any source.
+need() {
+    local wanted missing=()
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu; assuming the equivalents of: ${*%%:*}" >&2
+        return
+    fi
+    for wanted in "$@"; do
+        if [[ $wanted == *:* ]] && command -v "${wanted#*:}" >/dev/null; then continue; fi
+        is_installed "${wanted%%:*}" || missing+=("${wanted%%:*}")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "Installing: ${missing[*]}" >&2
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    switch_off_services "${missing[@]}"
+}
+
+# Debian starts a server when it is installed, but the tests start their own.
+switch_off_services() {
+    [ -d /run/systemd/system ] || return 0
+    local unit
+    for unit in $(dpkg-query -L "$@" | sed -En 's,.*/systemd/system/([^/@]+\.(service|socket))$,\1,p'); do
+        as_root systemctl disable --now --quiet "$unit"
+    done
+}
+
+need_llhttp() {
+    if pkg-config --atleast-version=9.2.1 libllhttp || [ -e /usr/share/llhttp/llhttp.c ]; then
+        return
+    fi
+    command -v apt-cache >/dev/null || return 0
+    update_package_lists
+    if apt-cache show libllhttp-dev 2>/dev/null | grep -q '^Version:'; then
+        need libllhttp-dev
+    else
+        need node-llhttp
+    fi
+}
+
+need_build_tools() {
+    need gcc:cc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config \
+        libuv1-dev libssl-dev libseccomp-dev libidn2-dev libnghttp2-dev
+    need_llhttp
+}
+
+# What the test network and the benchmark run on.
+need_test_network() {
+    need python3 iproute2:ip util-linux:unshare mount:mount openssl:openssl curl:curl \
+        nginx-common nginx:nginx
+}
+
+# build FOLDER [CMAKE OPTION...]; prints only what went wrong.
+build() {
+    local folder=$root/$1 output
+    shift
+    local generator=(-G Ninja)
+    [ ! -e "$folder/CMakeCache.txt" ] || generator=()
+    if ! output=$(cmake -S "$root" -B "$folder" "${generator[@]}" "$@" 2>&1 &&
+        cmake --build "$folder" --parallel "$(nproc)" 2>&1); then
+        echo "$output" >&2
+        return 1
+    fi
+}

@@ -1,0 +1,13 @@
+add_executable(filter_compiler linux/filter_compiler.c)
+target_link_libraries(filter_compiler PRIVATE base PkgConfig::seccomp warnings)
+add_custom_command(OUTPUT seccomp_filters.h
+    COMMAND filter_compiler seccomp_filters.h DEPENDS filter_compiler)
+
+sandy_library(supervisor
+    SOURCES
+        environment.c plan.c run.c service.c view.c
+        linux/advice.c linux/channel.c linux/confine.c linux/init.c linux/jail.c linux/job.c
+        linux/landlock.c linux/mount_api.c linux/mounts.c linux/network.c linux/pump.c
+        linux/standard_streams.c linux/system_mounts.c linux/workload.c seccomp_filters.h
+    USES audit base conf proxy)
+target_include_directories(supervisor PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

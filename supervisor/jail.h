@@ -1,0 +1,38 @@
+/*
+ * What a back end offers. The calls come in this order, and the workload runs only after every
+ * one before jail_launch has succeeded.
+ */
+#pragma once
+
+#include "proxy/io/timer.h"
+#include "supervisor/plan.h"
+
+struct jail;
+
+/* Sockets inside the jail's network, for the supervisor to serve. */
+enum jail_socket {
+    JAIL_SOCKET_PROXY,
+};
+
+/* Takes over `fd`, also on failure. */
+typedef bool jail_socket_taker(void *context, enum jail_socket role, int fd, struct error *err);
+
+struct jail_outcome {
+    int status;       /* for sandy-net to exit with */
+    bool signalled;   /* a signal ended the workload */
+    bool interrupted; /* that was Ctrl-C, and a shell above is waiting to hear so */
+};
+
+/* Starts building. No thread or event loop may exist yet. */
+MUST_USE struct jail *jail_create(const struct plan *plan, struct error *err);
+
+/* Waits until the jail is complete, handing over each socket as it comes. */
+MUST_USE bool jail_await(struct jail *jail, jail_socket_taker *take, void *context,
+                         struct error *err);
+
+/* Starts the workload, and wakes `ended` once it and all it started are gone. */
+MUST_USE bool jail_launch(struct jail *jail, uv_loop_t *loop, struct waker ended,
+                          struct error *err);
+
+/* Ends whatever is left, delivers the remaining output, and frees the jail. */
+struct jail_outcome jail_destroy(struct jail *jail);

@@ -1,0 +1,33 @@
+/* The messages between the supervisor and the jail's init, on a socket only those two hold. */
+#pragma once
+
+#include "base/error.h"
+
+enum message_type {
+    /* From init. */
+    MESSAGE_FAILED,   /* `error` */
+    MESSAGE_SOCKET,   /* a descriptor; `value` is its role */
+    MESSAGE_READY,    /* the workload is confined and waits */
+    MESSAGE_TERMINAL, /* the terminal sent signal `value` to the jail's process group */
+    MESSAGE_WANTS_TERMINAL,
+    MESSAGE_STOPPED, /* signal `value` stopped the workload */
+    MESSAGE_ENDED,   /* `value` is the workload's wait status */
+
+    /* To init. */
+    MESSAGE_LAUNCH,
+    MESSAGE_SIGNAL_WORKLOAD, /* with signal `value` */
+    MESSAGE_SIGNAL_GROUP,
+};
+
+struct message {
+    enum message_type type;
+    int value;
+    struct error error;
+};
+
+/* `fd` is -1 for none. Failure leaves errno set. */
+bool channel_send(int channel, enum message_type type, int value, int fd);
+void channel_send_error(int channel, const struct error *err);
+
+/* False once the other end has gone. With `fd` NULL, a descriptor that came is closed. */
+MUST_USE bool channel_receive(int channel, struct message *message, int *fd);

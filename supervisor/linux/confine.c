@@ -1,0 +1,49 @@
+#include "supervisor/linux/confine.h"
+
+#include "supervisor/linux/landlock.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <linux/securebits.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "seccomp_filters.h"
+
+/* The empty bounding set and the locked bits keep uid 0 from regaining anything at exec. */
+static bool drop_capabilities(void)
+{
+    if (prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED) < 0)
+        return false;
+    unsigned long capability = 0;
+    while (prctl(PR_CAPBSET_DROP, capability) == 0)
+        capability++;
+    if (errno != EINVAL || capability <= CAP_AUDIT_READ)
+        return false;
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    return syscall(SYS_capset, &header, none) == 0;
+}
+
+static bool load_filter(const struct sock_filter *filter, size_t count)
+{
+    struct sock_fprog program = {(unsigned short)count, (struct sock_filter *)filter};
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) == 0;
+}
+
+bool confine_self(bool has_terminal, struct error *err)
+{
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0 || !drop_capabilities())
+        return fail_errno(err, "cannot drop privileges");
+    int landlock = landlock_version();
+    if (!landlock_confine(landlock, err))
+        return false;
+    bool async_is_a_way_out = has_terminal && landlock < LANDLOCK_WITH_SCOPES;
+    if (!load_filter(jail_filter, COUNT_OF(jail_filter)) ||
+        (async_is_a_way_out && !load_filter(no_async_filter, COUNT_OF(no_async_filter))))
+        return fail_errno(err, "cannot load the seccomp filter");
+    return true;
+}

@@ -1,0 +1,135 @@
+#include "supervisor/linux/init.h"
+
+#include "base/fd.h"
+#include "supervisor/exit_status.h"
+#include "supervisor/linux/channel.h"
+#include "supervisor/linux/confine.h"
+#include "supervisor/linux/mounts.h"
+#include "supervisor/linux/network.h"
+#include "supervisor/linux/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool map_own_id(const char *file, unsigned id)
+{
+    char line[48];
+    text_format(line, sizeof line, "%u %u 1", id, id);
+    return file_write(AT_FDCWD, file, line);
+}
+
+static bool take_identity(const struct init *init, struct error *err)
+{
+    if (!map_own_id("/proc/self/uid_map", init->uid) ||
+        !file_write(AT_FDCWD, "/proc/self/setgroups", "deny") ||
+        !map_own_id("/proc/self/gid_map", init->gid))
+        return fail_errno(err, "cannot map the user into the jail");
+    /*
+     * Not dumpable, so that the workload cannot trace init or open its descriptors; only now,
+     * because it takes the files above away. A supervisor that died earlier sends no launch.
+     */
+    if (prctl(PR_SET_DUMPABLE, 0UL) < 0 || prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL) < 0)
+        return fail_errno(err, "cannot tie the jail to its supervisor");
+    return true;
+}
+
+static int open_signals(void)
+{
+    static const int heard[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(heard); i++)
+        sigaddset(&set, heard[i]);
+    return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static bool build(struct init *init, struct workload *workload, int *signals, struct error *err)
+{
+    if (!take_identity(init, err) || !streams_reopen(init->streams, err) ||
+        !network_build(init->plan, init->channel, err) || !mounts_build(init->plan, err) ||
+        !confine_self(init->has_terminal, err) || !workload_prepare(init, workload, err))
+        return false;
+    streams_leave_to_workload(init->streams);
+    *signals = open_signals();
+    return *signals >= 0 ? true : fail_errno(err, "cannot watch the jail's signals");
+}
+
+/* Only the kernel's own signals count, except for a shell that asks for the terminal itself. */
+static void report_signals(const struct init *init, int signals)
+{
+    struct signalfd_siginfo info;
+    while (read(signals, &info, sizeof info) == sizeof info) {
+        int number = (int)info.ssi_signo;
+        if (number != SIGCHLD && info.ssi_code == SI_KERNEL)
+            channel_send(init->channel, MESSAGE_TERMINAL, number, -1);
+        else if ((number == SIGTTIN || number == SIGTTOU) && info.ssi_pid > 1)
+            channel_send(init->channel, MESSAGE_WANTS_TERMINAL, 0, -1);
+    }
+}
+
+static _Noreturn void end_jail(const struct init *init, int status)
+{
+    kill(-1, SIGKILL);
+    while (waitpid(-1, NULL, __WALL) > 0)
+        continue;
+    streams_return_offset(init->streams);
+    channel_send(init->channel, MESSAGE_ENDED, status, -1);
+    _exit(0);
+}
+
+static void reap(const struct init *init, const struct workload *workload, int signals)
+{
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        if (pid != workload->pid)
+            continue;
+        report_signals(init, signals); /* the cause before its effect */
+        if (WIFSTOPPED(status))
+            channel_send(init->channel, MESSAGE_STOPPED, WSTOPSIG(status), -1);
+        else
+            end_jail(init, status);
+    }
+}
+
+static void obey(const struct init *init, struct workload *workload)
+{
+    struct message order;
+    if (!channel_receive(init->channel, &order, NULL))
+        _exit(EXIT_REFUSED);
+    if (order.type == MESSAGE_LAUNCH && !fd_write_all(workload->go, "", 1))
+        _exit(EXIT_REFUSED);
+    if (order.type == MESSAGE_SIGNAL_WORKLOAD)
+        kill(workload->pid, order.value);
+    if (order.type == MESSAGE_SIGNAL_GROUP) {
+        pid_t group = getpgid(workload->pid); /* a shell moves to a group of its own */
+        kill(group > 1 ? -group : 0, order.value);
+    }
+}
+
+_Noreturn void init_main(struct init *init)
+{
+    struct error err;
+    struct workload workload;
+    int signals;
+    if (!build(init, &workload, &signals, &err)) {
+        channel_send_error(init->channel, &err);
+        _exit(EXIT_REFUSED);
+    }
+    if (!channel_send(init->channel, MESSAGE_READY, 0, -1))
+        _exit(EXIT_REFUSED);
+    for (;;) {
+        struct pollfd watched[] = {{.fd = init->channel, .events = POLLIN},
+                                   {.fd = signals, .events = POLLIN}};
+        if (poll(watched, COUNT_OF(watched), -1) < 0 && errno != EINTR)
+            _exit(EXIT_REFUSED);
+        if (watched[0].revents)
+            obey(init, &workload);
+        report_signals(init, signals);
+        reap(init, &workload, signals);
+    }
+}

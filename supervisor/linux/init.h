@@ -1,0 +1,27 @@
+/*
+ * The jail's process 1. It builds the jail, confines itself, starts the workload and reaps. When
+ * it ends, for whatever reason, the kernel ends everything else in the jail.
+ */
+#pragma once
+
+#include "supervisor/linux/standard_streams.h"
+#include "supervisor/plan.h"
+
+#include <signal.h>
+
+/* What init is told, by way of the memory it inherits. */
+struct init {
+    const struct plan *plan;
+    struct standard_streams *streams;
+    int channel;
+    uid_t uid;
+    gid_t gid;
+    bool has_terminal;
+
+    /* How sandy-net was started, which is how the workload must find things. */
+    bool ignored_children;
+    sigset_t user_mask;
+};
+
+/* Expects all signals to be blocked. */
+_Noreturn void init_main(struct init *init);

@@ -1,0 +1,184 @@
+/* The Linux back end, as seen from the supervisor. init.c is the other side. */
+#include "supervisor/jail.h"
+
+#include "base/fd.h"
+#include "proxy/io/watch.h"
+#include "supervisor/exit_status.h"
+#include "supervisor/linux/advice.h"
+#include "supervisor/linux/channel.h"
+#include "supervisor/linux/init.h"
+#include "supervisor/linux/job.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct jail {
+    pid_t init;
+    int channel;
+    struct standard_streams streams;
+    struct job job;
+    struct watch *channel_watch, *signal_watch;
+    struct waker ended;
+    bool launched, has_status;
+    int wait_status;
+};
+
+static pid_t clone_init(struct init *init, int supervisor_end)
+{
+    const unsigned long namespaces =
+        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS;
+    init->ignored_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &init->user_mask);
+    pid_t pid = (pid_t)syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (pid == 0) {
+        close(supervisor_end);
+        init_main(init);
+    }
+    sigprocmask(SIG_SETMASK, &init->user_mask, NULL);
+    return pid;
+}
+
+static bool start_init(struct jail *jail, const struct plan *plan, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno(err, "cannot make a channel to the jail");
+    jail->channel = ends[0];
+    AUTO_CLOSE int init_end = ends[1];
+    struct init init = {
+        .plan = plan,
+        .streams = &jail->streams,
+        .channel = init_end,
+        .uid = geteuid(),
+        .gid = getegid(),
+        .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) || isatty(2),
+    };
+    if ((jail->init = clone_init(&init, jail->channel)) < 0) {
+        error_set_errno(err, "cannot make the jail's namespaces");
+        advise_on_namespaces(err);
+        return false;
+    }
+    return prctl(PR_SET_DUMPABLE, 0UL) == 0 ? true
+                                            : fail_errno(err, "cannot shield the supervisor");
+}
+
+struct jail *jail_create(const struct plan *plan, struct error *err)
+{
+    struct jail *jail = calloc(1, sizeof *jail);
+    if (!jail) {
+        error_set(err, "out of memory");
+        return NULL;
+    }
+    jail->channel = -1;
+    job_open(&jail->job);
+    if (streams_prepare(&jail->streams, err) && start_init(jail, plan, err))
+        return jail;
+    jail_destroy(jail);
+    return NULL;
+}
+
+bool jail_await(struct jail *jail, jail_socket_taker *take, void *context, struct error *err)
+{
+    if (!streams_start(&jail->streams, err))
+        return false;
+    for (;;) {
+        struct message message;
+        AUTO_CLOSE int fd = -1;
+        if (!channel_receive(jail->channel, &message, &fd))
+            return fail_errno(err, "lost the jail while it was being built");
+        if (message.type == MESSAGE_READY)
+            return true;
+        if (message.type != MESSAGE_SOCKET) {
+            *err = message.error;
+            advise_on_namespaces(err);
+            return false;
+        }
+        if (!take(context, (enum jail_socket)message.value, fd_take(&fd), err))
+            return false;
+    }
+}
+
+static void on_message(void *owner)
+{
+    struct jail *jail = owner;
+    struct message message;
+    bool alive = channel_receive(jail->channel, &message, NULL);
+    if (!alive || message.type == MESSAGE_ENDED) {
+        jail->has_status = alive;
+        jail->wait_status = alive ? message.value : 0;
+        watch_stop(&jail->channel_watch);
+        jail->ended.wake(jail->ended.owner);
+    } else if (message.type == MESSAGE_TERMINAL) {
+        job_on_terminal_signal(&jail->job, message.value);
+    } else if (message.type == MESSAGE_WANTS_TERMINAL) {
+        job_on_terminal_wanted(&jail->job);
+    } else if (message.type == MESSAGE_STOPPED) {
+        job_on_stop(&jail->job, message.value);
+    }
+}
+
+static void on_signals(void *owner)
+{
+    job_pass_signals(owner);
+}
+
+bool jail_launch(struct jail *jail, uv_loop_t *loop, struct waker ended, struct error *err)
+{
+    jail->ended = ended;
+    if (!job_begin(&jail->job, jail->channel, jail->init, err))
+        return false;
+    jail->channel_watch = watch_start(loop, jail->channel, (struct waker){on_message, jail});
+    jail->signal_watch =
+        watch_start(loop, jail->job.signals, (struct waker){on_signals, &jail->job});
+    if (!jail->channel_watch || !jail->signal_watch ||
+        !channel_send(jail->channel, MESSAGE_LAUNCH, 0, -1))
+        return fail_errno(err, "cannot launch the command");
+    jail->launched = true;
+    return true;
+}
+
+static struct jail_outcome outcome_of(const struct jail *jail)
+{
+    if (!jail->has_status) {
+        if (jail->launched)
+            notice("the jail's init process was ended from outside, and the command with it");
+        return (struct jail_outcome){.status = EXIT_REFUSED};
+    }
+    if (WIFEXITED(jail->wait_status))
+        return (struct jail_outcome){.status = WEXITSTATUS(jail->wait_status)};
+    int number = WTERMSIG(jail->wait_status);
+    if (number == SIGSYS)
+        notice("the command made a system call of another architecture; 32-bit programs cannot run"
+               " in the jail");
+    return (struct jail_outcome){
+        .status = EXIT_SIGNAL_BASE + number,
+        .signalled = true,
+        .interrupted = number == SIGINT && jail->job.saw_interrupt && getsid(0) != getpid(),
+    };
+}
+
+struct jail_outcome jail_destroy(struct jail *jail)
+{
+    watch_stop(&jail->channel_watch);
+    watch_stop(&jail->signal_watch);
+    if (jail->init > 0) {
+        kill(jail->init, SIGKILL);
+        while (waitpid(jail->init, NULL, 0) < 0 && errno == EINTR)
+            continue;
+    }
+    job_close(&jail->job);
+    bool output_is_whole = streams_finish(&jail->streams);
+    struct jail_outcome outcome = outcome_of(jail);
+    if (!output_is_whole && outcome.status == 0)
+        outcome.status = EXIT_REFUSED;
+    fd_close(&jail->channel);
+    free(jail);
+    return outcome;
+}

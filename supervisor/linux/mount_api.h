@@ -1,0 +1,30 @@
+/*
+ * Mounts as descriptors (Linux 5.12). A mount gets its flags before it is attached, so nothing is
+ * ever briefly writable, and no path is followed through a symlink. Failure leaves errno set.
+ */
+#pragma once
+
+#include "base/compiler.h"
+
+enum {
+    MOUNT_WRITABLE = 0,
+    MOUNT_READ_ONLY = 1,
+    MOUNT_WITH_DEVICES = 2,
+};
+
+/* An O_PATH descriptor for `path` below `dir`, or for the link itself if it ends in one. */
+MUST_USE int mount_open(int dir, const char *path);
+
+/* A copy of the tree at `fd`, with all mounts below it, never setuid. */
+MUST_USE int mount_clone(int fd, unsigned flags);
+
+/* The same for a path. */
+MUST_USE int mount_clone_path(int dir, const char *path, unsigned flags);
+
+/* A new file system. `options` holds keys and values in turn, then NULL; "" is a flag's value. */
+MUST_USE int mount_new(const char *type, const char *const *options, unsigned flags);
+
+MUST_USE bool mount_attach(int mount, int target);
+
+/* Makes this one mount read-only, but not those below it. */
+MUST_USE bool mount_seal(int mount);

@@ -1,0 +1,7 @@
+/* The content of the jail's own /dev and /proc. Each takes the attached, fresh file system. */
+#pragma once
+
+#include "base/error.h"
+
+MUST_USE bool system_fill_dev(int dev, struct error *err);
+MUST_USE bool system_guard_proc(int proc, struct error *err);

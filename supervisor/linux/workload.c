@@ -1,0 +1,58 @@
+#include "supervisor/linux/workload.h"
+
+#include "base/fd.h"
+#include "supervisor/exit_status.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static _Noreturn void report_exec_failure(const char *command)
+{
+    int error = errno;
+    bool in_own_tmp = text_starts_with(command, "/tmp/") || text_starts_with(command, "/run/");
+    if (error == ENOENT && !strchr(command, '/'))
+        notice("%s: command not found", command);
+    else
+        notice("cannot run %s: %s%s", command, strerror(error),
+               error == ENOENT && in_own_tmp ? "\n  The jail has a /tmp and /run of its own." : "");
+    _exit(error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
+static _Noreturn void become_workload(const struct init *init, int go)
+{
+    char byte;
+    if (read(go, &byte, 1) != 1)
+        _exit(EXIT_REFUSED);
+    if (!streams_install(init->streams) ||
+        syscall(SYS_close_range, STANDARD_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC) < 0) {
+        notice("cannot set up the command's descriptors: %s", strerror(errno));
+        _exit(EXIT_REFUSED);
+    }
+    if (init->ignored_children)
+        signal(SIGCHLD, SIG_IGN);
+    sigprocmask(SIG_SETMASK, &init->user_mask, NULL);
+    environ = init->plan->environment.items;
+    execvp(init->plan->command[0], init->plan->command);
+    report_exec_failure(init->plan->command[0]);
+}
+
+bool workload_prepare(const struct init *init, struct workload *workload, struct error *err)
+{
+    /* Init must lead: as a member of a group named after another process, it could never exit. */
+    if (setpgid(0, 0) < 0)
+        return fail_errno(err, "cannot give the jail its own process group");
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(err, "cannot prepare the command's process");
+    AUTO_CLOSE int waiting_end = ends[0];
+    *workload = (struct workload){.pid = fork(), .go = ends[1]};
+    if (workload->pid == 0) {
+        fd_close(&workload->go);
+        become_workload(init, waiting_end);
+    }
+    return workload->pid > 0 ? true : fail_errno(err, "cannot start the command's process");
+}

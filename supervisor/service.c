@@ -1,0 +1,108 @@
+#include "supervisor/service.h"
+
+#include "conf/values.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+bool service_open(struct service *service, const struct config *config,
+                  const struct project *project, struct error *err)
+{
+    *service = (struct service){.config = config, .opened_at_ns = uv_hrtime()};
+    if (policy_build(&service->policy, config, err) &&
+        audit_open(&service->audit, project->folder, config_value(config, OPTION_AUDIT_LOG), err))
+        return true;
+    policy_clear(&service->policy);
+    return false;
+}
+
+/* The jail is cloned before this, so the workload keeps the user's own limits and signals. */
+static void prepare_process(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+}
+
+bool service_start(struct service *service, struct event start, struct error *err)
+{
+    prepare_process();
+    start.kind = EVENT_RUN;
+    start.op = "start";
+    start.pid = (unsigned)getpid();
+    if (!audit_record(&service->audit, &start))
+        return fail(err, "nothing runs without an audit log");
+
+    int result = uv_loop_init(&service->loop);
+    if (result < 0)
+        return fail(err, "cannot make the event loop: %s", uv_strerror(result));
+    service->has_loop = true;
+    struct proxy_settings settings = {
+        .policy = &service->policy,
+        .audit = &service->audit,
+        .connect_timeout_ms =
+            value_milliseconds(config_value(service->config, OPTION_CONNECT_TIMEOUT)),
+    };
+    service->proxy = proxy_new(&service->loop, &settings, err);
+    return service->proxy;
+}
+
+static void on_stop(void *owner)
+{
+    struct service *service = owner;
+    service->woken = true;
+    uv_stop(&service->loop);
+}
+
+struct waker service_stopper(struct service *service)
+{
+    return (struct waker){on_stop, service};
+}
+
+void service_wait(struct service *service, uint64_t most_ms)
+{
+    struct timer limit = {0};
+    uv_update_time(&service->loop);
+    if (most_ms)
+        timer_start(&limit, &service->loop, most_ms, service_stopper(service));
+    while (!service->woken && !limit.expired)
+        uv_run(&service->loop, UV_RUN_DEFAULT);
+    service->woken = false;
+    timer_stop(&limit);
+}
+
+void service_stop(struct service *service)
+{
+    proxy_free(service->proxy);
+    service->proxy = NULL;
+    if (!service->has_loop)
+        return;
+    /* The first turn may only use up a pending uv_stop. */
+    for (int turn = 0; turn < 2; turn++)
+        uv_run(&service->loop, UV_RUN_NOWAIT);
+    uv_loop_close(&service->loop);
+    service->has_loop = false;
+}
+
+void service_close(struct service *service, int status, const struct error *failure)
+{
+    struct event end = {
+        .kind = EVENT_RUN,
+        .op = "end",
+        .verdict = failure ? VERDICT_ERROR : VERDICT_NONE,
+        .reason = failure ? "setup-failed" : NULL,
+        .detail = failure ? failure->text : NULL,
+        .status = SOME_NUMBER(status),
+        .ms = SOME_NUMBER((uv_hrtime() - service->opened_at_ns) / 1000000),
+    };
+    audit_record(&service->audit, &end);
+    if (!config_flag(service->config, OPTION_QUIET))
+        summary_print(&service->audit.summary, service->audit.path);
+    audit_close(&service->audit);
+    policy_clear(&service->policy);
+}

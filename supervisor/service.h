@@ -1,0 +1,32 @@
+/* The policy, the audit log, the event loop and the proxy, started and ended in the right order. */
+#pragma once
+
+#include "conf/project.h"
+#include "proxy/proxy.h"
+
+struct service {
+    const struct config *config;
+    struct policy policy;
+    struct audit audit;
+    uint64_t opened_at_ns;
+    uv_loop_t loop;
+    bool has_loop, woken;
+    struct proxy *proxy;
+};
+
+/* Builds the policy and opens the log. Makes no thread or loop. */
+MUST_USE bool service_open(struct service *service, const struct config *config,
+                           const struct project *project, struct error *err);
+
+/* Logs `start`, and makes the loop and the proxy. */
+MUST_USE bool service_start(struct service *service, struct event start, struct error *err);
+
+/* Runs the loop until the stopper is woken, or for `most_ms` unless that is 0. */
+void service_wait(struct service *service, uint64_t most_ms);
+struct waker service_stopper(struct service *service);
+
+/* Ends the proxy and the loop, if they were started. */
+void service_stop(struct service *service);
+
+/* Logs the end, with `failure` if there was one, and prints the summary. */
+void service_close(struct service *service, int status, const struct error *failure);

@@ -1,0 +1,146 @@
+"""A user's home and project, and ways to run sandy-net there."""
+import json
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+from wire import Wire
+from world import PATIENCE, wait_for
+
+PYTHON = "/usr/bin/python3"
+SANITIZER_EXIT = 99
+
+# A workload that hands out sockets of the jail's network, so that a test can hold both ends.
+SOCKET_VENDOR = """
+import os, socket
+test = socket.socket(fileno=0)
+test.send(os.environ["http_proxy"].encode())
+while order := test.recv(2):
+    with socket.socket(*order) as made:
+        socket.send_fds(test, [b"."], [made.fileno()])
+"""
+
+
+class Box:
+    def __init__(self, world, name):
+        self.world = world
+        self.folder = world.root / name
+        self.home = self.folder / "home"
+        self.work = self.home / "project"
+        self.work.mkdir(parents=True)
+        world.give_to_user(self.folder)
+        self.processes = []
+        self.env = {
+            "PATH": world.path, "HOME": str(self.home), "LANG": "C.UTF-8", "TERM": "xterm",
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
+            "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
+        }
+
+    def spawn(self, command, env=(), as_user=True, **options):
+        options = {"cwd": self.work, "stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
+                   "stderr": subprocess.PIPE, "text": True, "errors": "surrogateescape",
+                   "start_new_session": True, **options}
+        process = subprocess.Popen(self.world.as_user(command) if as_user else command,
+                                   env={**self.env, **dict(env)}, **options)
+        self.processes.append(process)
+        return process
+
+    def outside(self, command, input=None, **options):
+        """Runs a command, or a shell script, as the user and without a jail."""
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        command = ["bash", "-c", command] if isinstance(command, str) else command
+        return finish(self.spawn(command, **options), input)
+
+    def prepare(self, script, **options):
+        result = self.outside(["bash", "-ec", script], **options)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def start(self, *arguments, under=(), **options):
+        return self.spawn([*under, "sandy-net", "run", *arguments], **options)
+
+    def run(self, *arguments, under=(), **options):
+        return self.outside([*under, "sandy-net", "run", *arguments], **options)
+
+    def ok(self, *arguments, **options):
+        """Runs something that must succeed, and returns its output."""
+        result = self.run(*arguments, **options)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def jail(self, *options, **more):
+        return Jail(self, options, more)
+
+    def log(self, name="audit.log", **wanted):
+        records = [json.loads(line) for path in self.home.glob(f".sandy/sandboxes/*/{name}")
+                   for line in path.read_text().splitlines()]
+        return [record for record in records if wanted.items() <= record.items()]
+
+    def close(self):
+        reports = []
+        for process in self.processes:
+            if process.poll() is None:
+                process.kill()
+            if process.wait() == SANITIZER_EXIT:
+                reports.append(process.args)
+            for stream in (process.stdin, process.stdout, process.stderr):
+                if stream:
+                    stream.close()
+        assert not reports, "a sanitizer stopped these"
+
+
+def finish(process, input=None):
+    out, err = process.communicate(input, timeout=2 * PATIENCE)
+    assert process.returncode != SANITIZER_EXIT, err
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+class Jail:
+    """A running jail. Leaving the `with` block ends it, and sets `result`."""
+
+    def __init__(self, box, options, more):
+        self.channel, theirs = socket.socketpair()
+        with theirs:
+            self.process = box.start(*options, "--", PYTHON, "-Sc", SOCKET_VENDOR, stdin=theirs,
+                                     **more)
+        self.channel.settimeout(PATIENCE)
+        proxy = self.channel.recv(100).decode()
+        assert proxy, finish(self.process).stderr
+        self.proxy = ("127.0.0.1", int(proxy.rpartition(":")[2]))
+        self.wires = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        for wire in self.wires:
+            wire.close()
+        self.channel.close()
+        self.result = finish(self.process)
+        print(self.result.stderr)
+        assert failure or self.result.returncode in (0, 123), self.result.stderr
+
+    def socket(self, family=socket.AF_INET, kind=socket.SOCK_STREAM):
+        self.channel.send(bytes([family, kind]))
+        self.wires.append(Wire(fileno=socket.recv_fds(self.channel, 1, 1)[1][0]))
+        return self.wires[-1]
+
+    def connect(self, address=None):
+        address = address or self.proxy
+        wire = self.socket(socket.AF_INET6 if ":" in address[0] else socket.AF_INET)
+        wire.connect(address)
+        return wire
+
+    def descriptors(self):
+        """Of the supervisor, which is not dumpable; the size of the folder tells all the same."""
+        folder = Path(f"/proc/{self.process.pid}/fd")
+        return folder.stat().st_size or len(os.listdir(folder))
+
+    def cpu_ticks(self):
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return int(fields[11]) + int(fields[12])
+
+    def await_descriptors(self, most):
+        wait_for(lambda: self.descriptors() <= most, f"at most {most} descriptors")

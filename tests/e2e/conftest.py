@@ -1,0 +1,79 @@
+import itertools
+import json
+import subprocess
+
+import pytest
+
+from box import Box
+from name_server import NameServer
+from web import Web
+from wire import Origin
+from world import World
+
+box_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def world():
+    return World()
+
+
+@pytest.fixture(scope="session")
+def name_server(world):
+    return NameServer(world)
+
+
+@pytest.fixture
+def dns(name_server):
+    name_server.asked.clear()
+    name_server.addresses.clear()
+    return name_server
+
+
+@pytest.fixture(scope="session")
+def web(world):
+    return Web(world)
+
+
+@pytest.fixture(scope="session")
+def repository(world, web):
+    """repo.git, served by git-http-backend."""
+    subprocess.run(world.as_user(["sh", "-ec", """
+        git init -q -b main source; cd source; echo content >file; git add file
+        git -c user.name=t -c user.email=t@git.test commit -qm first
+        git clone -q --bare . ../repo.git"""]),
+        cwd=web.files, env={"PATH": world.path, "HOME": web.folder}, check=True)
+    address = str(web.folder / "cgi.sock")
+    world.serve(["fcgiwrap", "-s", f"unix:{address}"], address, web.folder)
+    return web.files / "repo.git"
+
+
+@pytest.fixture(scope="session")
+def registry(web):
+    """An npm registry with the package `greeter`, whose tarball is on another host."""
+    package = web.files / "package"
+    (package / ".vscode").mkdir(parents=True)
+    manifest = {"name": "greeter", "version": "1.0.0"}
+    (package / "package.json").write_text(json.dumps(manifest))
+    (package / "index.js").write_text("module.exports = 'greetings'\n")
+    (package / ".vscode/settings.json").write_text("{}")
+    subprocess.run(["tar", "czf", "greeter.tgz", "package"], cwd=web.files, check=True)
+    version = {**manifest, "dist": {"tarball": "https://files.pkg.test/greeter.tgz"}}
+    (web.files / "greeter").write_text(json.dumps(
+        {"name": "greeter", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}))
+    return "https://npm.pkg.test/"
+
+
+@pytest.fixture
+def box(world, dns):
+    made = Box(world, f"box{next(box_numbers)}")
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def origin(world):
+    with world.internet():
+        made = Origin()
+    with made.socket:
+        yield made

@@ -1,0 +1,126 @@
+"""What the workload can and cannot do."""
+import os
+import socket
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from box import PYTHON
+from wire import Origin
+
+OLD_KERNEL = ["without", "landlock_create_ruleset", "--"]
+KERNELS = pytest.mark.parametrize("kernel", [[], OLD_KERNEL], ids=["landlock", "no-landlock"])
+
+
+def test_namespaces_and_identity(box):
+    show = "cd /proc/self/ns; readlink user mnt pid net ipc uts"
+    assert not set(box.ok("-c", show).split()) & set(box.prepare(show).split())
+    assert box.ok("-c", "id -u; id -g; pwd") == box.prepare("id -u; id -g; pwd")
+
+
+def assert_no_privileges(status):
+    fields = dict(line.split(":\t", 1) for line in status.splitlines())
+    assert {fields[f"Cap{name}"] for name in ("Inh", "Prm", "Eff", "Bnd", "Amb")} == {"0" * 16}
+    assert (fields["NoNewPrivs"], fields["Seccomp"]) == ("1", "2")
+
+
+def test_no_privileges(box):
+    assert_no_privileges(box.ok("cat", "/proc/self/status"))
+
+
+@KERNELS
+def test_no_privileges_for_root(box, kernel):
+    as_root = {"as_user": False} if box.world.is_root else {}
+    under = kernel if box.world.is_root else ["unshare", "-Ur", *kernel]
+    output = box.ok("-c", "test $(id -u) = 0 && cat /proc/self/status && "
+                          "find /proc/sys/kernel/core_pattern /proc/irq /sys/kernel -type f -writable",
+                    under=under, **as_root)
+    assert_no_privileges(output)
+    assert "/proc/" not in output and "/sys/" not in output
+
+
+def test_blocked_system_calls(box):
+    assert box.ok("probe").endswith("all refused\n")
+
+
+def test_debuggers_work(box):
+    assert "exited normally" in box.ok("gdb", "-batch", "-ex", "run", "/bin/true")
+    assert "execve" in box.run("strace", "true").stderr
+
+
+def test_init_is_out_of_reach(box):
+    for command in ("ls /proc/1/fd", "cat /proc/1/environ", "strace -p 1"):
+        assert box.run("-c", command).returncode == 1 + command.startswith("ls"), command
+    assert box.ok("-c", "kill -KILL 1; kill -STOP 1; kill -TERM 1; echo alive") == "alive\n"
+
+
+@KERNELS
+def test_only_the_workspace_is_writable(box, kernel):
+    box.prepare("mkdir ../../other; echo old >../../other/file")
+    result = box.run("-c", "echo new >made; cd ../../other; cat file; echo new >file; chmod 0 file;"
+                           "touch new; rm file", under=kernel)
+    assert result.stdout == "old\n" and result.stderr.count("Read-only file system") == 4
+    assert (box.work / "made").read_text() == "new\n"
+
+
+def test_tmp_run_dev_and_proc_are_its_own(box):
+    with tempfile.NamedTemporaryFile(dir="/tmp") as on_host:
+        box.ok("-c", f"test ! -e {on_host.name} && touch {on_host.name}.jail /run/x /dev/shm/x")
+        assert not Path(f"{on_host.name}.jail").exists()
+    assert box.ok("-c", "find /dev -type b; ps -Ao comm=").split() == ["sandy-net", "sh", "ps"]
+
+
+def test_workspace_under_tmp(box):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        box.world.give_to_user(folder)
+        box.ok("touch", "made", cwd=folder)
+        assert os.listdir(folder) == ["made"]
+
+
+def test_the_hosts_loopback_is_not_there(box):
+    server = Origin("127.0.0.1")
+    with server.socket, box.jail("--allow", "*") as jail:
+        with pytest.raises(ConnectionRefusedError):
+            jail.connect(("127.0.0.1", server.port))
+        assert server.saw_nothing()
+
+
+def test_other_descriptors_are_not_inherited(box):
+    assert box.prepare("sandy-net run -c 'ls /proc/$$/fd' 3</ 900</etc/hosts").split() == list("012")
+
+
+@KERNELS
+def test_redirected_files_give_no_more_access(box, kernel):
+    box.prepare(f"""cd ../..; echo input >in; echo earlier >out; chmod 644 in out; cd - >/dev/null
+        {' '.join(kernel)} sandy-net run -c '
+            echo changed >/proc/self/fd/0; chmod 600 /proc/self/fd/0 /proc/self/fd/1
+            ln -L /proc/self/fd/0 link; timeout 0.1 cat /proc/self/fd/1 >stolen
+            echo later >/proc/self/fd/1' <../../in >>../../out""")
+    assert box.prepare("cat ../../in ../../out stolen; stat -c %a ../../in ../../out; ls") == \
+        "input\nearlier\nlater\n644\n644\nstolen\n"
+
+
+def test_nothing_can_be_written_back_into_an_input_pipe(box):
+    reader, writer = os.pipe()
+    os.fchmod(reader, 0o666)
+    box.ok("-c", "echo planted >/proc/self/fd/0", stdin=reader)
+    os.close(writer)
+    with open(reader) as rest:
+        assert rest.read() == ""
+
+
+def test_a_folder_or_network_socket_as_input_is_no_way_out(box):
+    result = box.outside("sandy-net run true </")
+    assert result.returncode == 125 and "standard input is a folder" in result.stderr
+    with socket.socket(type=socket.SOCK_DGRAM) as in_host_network:
+        assert box.ok("stat", "-Lc", "%F", "/dev/stdin", stdin=in_host_network) == "fifo\n"
+
+
+@KERNELS
+def test_no_signal_leaves_the_jail(box, kernel):
+    attack = "import os, signal; signal.signal(15, lambda *_: 0); os.kill(0, 15); os.kill(0, 9)"
+    assert box.prepare(f"""sleep 60 & neighbour=$!
+        {' '.join(kernel)} sandy-net run {PYTHON} -c '{attack}' || echo $?
+        {' '.join(kernel)} sandy-net run -c "kill -9 -1 $neighbour $$" 2>/dev/null || true
+        kill $neighbour; wait $neighbour || echo $?""") == "137\n143\n"

@@ -1,0 +1,134 @@
+/* The address classes that the test network does not own are covered here, sending nothing. */
+#include "unit.h"
+
+#include "conf/policy.h"
+
+static struct ip ip_of(const char *text)
+{
+    struct ip address;
+    assert_true(ip_parse(span_of(text), &address));
+    return address;
+}
+
+TEST(guard_classes)
+{
+    static const char *const guarded[] = {
+        "0.0.0.0",
+        "0.1.2.3",
+        "10.255.255.255",
+        "100.64.0.0",
+        "100.127.255.255",
+        "127.9.9.9",
+        "169.254.169.254",
+        "172.16.0.0",
+        "172.31.255.255",
+        "192.168.0.1",
+        "224.0.0.1",
+        "255.255.255.255",
+        "::",
+        "::1",
+        "fc00::",
+        "fdff::1",
+        "fe80::1",
+        "febf::1",
+        "ff02::1",
+        "::ffff:10.0.0.1",
+        "::10.0.0.1",
+        "64:ff9b::169.254.0.1",
+        "64:ff9b:1::1",
+        "2002:7f00:1::",
+        "198.51.100.2",
+        "64:ff9b::198.51.100.2",
+    };
+    static const char *const public[] = {
+        "9.255.255.255", "11.0.0.0",           "100.63.255.255",  "100.128.0.0", "172.15.255.255",
+        "172.32.0.0",    "192.0.2.1",          "198.51.100.3",    "203.0.113.1", "223.255.255.255",
+        "2001:db8::1",   "64:ff9b::192.0.2.1", "2002:c000:201::",
+    };
+    struct ip mine = ip_of("198.51.100.2");
+    struct own_addresses own = {&mine, 1};
+    for (size_t i = 0; i < COUNT_OF(guarded) + COUNT_OF(public); i++) {
+        const char *text = i < COUNT_OF(guarded) ? guarded[i] : public[i - COUNT_OF(guarded)];
+        struct ip address = ip_of(text);
+        if ((guard_classify(&address, &own) != NULL) != (i < COUNT_OF(guarded)))
+            fail_msg("%s", text);
+    }
+}
+
+struct row {
+    const char *allow, *deny, *allow_private, *target, *address;
+    enum ruling expected;
+};
+
+static enum ruling rule_on(const struct row *row)
+{
+    struct config config = {0};
+    struct policy policy;
+    struct endpoint target;
+    struct error err;
+    assert_true(config_add(&config, OPTION_ALLOW, span_of(row->allow), "test", &err));
+    assert_true(config_add(&config, OPTION_DENY, span_of(row->deny), "test", &err));
+    assert_true(config_add(&config, OPTION_ALLOW_PRIVATE, span_of(row->allow_private), "", &err));
+    assert_true(policy_build(&policy, &config, &err));
+    assert_true(endpoint_parse(span_of(row->target), 443, &target, &err));
+    struct ip address = ip_of(row->address);
+    enum ruling ruling = policy_judge(&policy, &target).ruling;
+    if (ruling == RULING_ALLOWED)
+        ruling =
+            policy_judge_address(&policy, &target, &address, &(struct own_addresses){0}).ruling;
+    policy_clear(&policy);
+    config_clear(&config);
+    return ruling;
+}
+
+TEST(rulings)
+{
+    static const struct row rows[] = {
+        {"", "", "", "a.test", "192.0.2.1", RULING_NOT_ALLOWED},
+        {"a.test", "*", "", "a.test", "192.0.2.1", RULING_DENIED},
+        {"a.test", "*:22", "", "a.test", "192.0.2.1", RULING_ALLOWED},
+        {"a.test", "192.0.2.0/24", "", "a.test", "64:ff9b::192.0.2.1", RULING_DENIED},
+        {"*", "", "", "169.254.169.254", "169.254.169.254", RULING_PRIVATE_ADDRESS},
+        {"a.test", "", "", "a.test", "10.0.0.1", RULING_PRIVATE_ADDRESS},
+        {"a.test", "", "10.0.0.0/8", "a.test", "10.0.0.1", RULING_ALLOWED},
+        {"a.test", "", "10.0.0.0/8", "a.test", "192.168.0.1", RULING_PRIVATE_ADDRESS},
+        {"a.test", "10.0.0.1", "a.test", "a.test", "10.0.0.1", RULING_DENIED},
+        {"*", "", "*.corp.test", "a.corp.test", "fd00::1", RULING_ALLOWED},
+        {"a.test 10.0.0.1:80", "", "", "a.test:80", "10.0.0.1", RULING_ALLOWED},
+        {"a.test 10.0.0.1:80", "", "", "a.test:81", "10.0.0.1", RULING_PRIVATE_ADDRESS},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rule_on(&rows[i]) != rows[i].expected)
+            fail_msg("row %zu", i);
+}
+
+TEST(a_hundred_thousand_rules)
+{
+    struct config config = {0};
+    struct policy policy;
+    struct error err;
+    char text[64];
+    for (int i = 0; i < 100000; i++) {
+        text_format(text, sizeof text, "*.n%d.test", 2 * i);
+        assert_true(config_add(&config, OPTION_ALLOW, span_of(text), "test", &err));
+    }
+    assert_true(policy_build(&policy, &config, &err));
+    for (int i = 0; i < 200000; i++) {
+        struct endpoint target = {.port = 443};
+        text_format(target.host.name, sizeof target.host.name, "www.n%d.test", i);
+        assert_int_equal(policy_judge(&policy, &target).ruling,
+                         i % 2 ? RULING_NOT_ALLOWED : RULING_ALLOWED);
+    }
+    policy_clear(&policy);
+    config_clear(&config);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(guard_classes),
+        cmocka_unit_test(rulings),
+        cmocka_unit_test(a_hundred_thousand_rules),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
