@@ -9,7 +9,7 @@ include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 
-foreach(folder base conf audit proxy supervisor cli)
+foreach(folder base conf ca audit proxy supervisor cli)
     add_subdirectory(${folder})
 endforeach()
 

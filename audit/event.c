@@ -85,6 +85,7 @@ void event_format(const struct event *event, const char *run, const struct times
     add_number(line, "port", unless_zero(event->port));
     add_text(line, "addr", event->addr);
     add_text(line, "via", event->via);
+    add_text(line, "parent", event->parent);
     add_text(line, "method", event->method);
     add_text(line, "path", event->path);
     add_number(line, "status", event->status);

@@ -35,7 +35,7 @@ struct event {
     enum event_kind kind;
     enum verdict verdict;
     const char *op;
-    const char *host, *addr, *via;
+    const char *host, *addr, *via, *parent;
     uint16_t port;
     const char *path, *method;
     struct optional_number status;

@@ -1,5 +1,5 @@
 sandy_library(cli
-    SOURCES arguments.c run.c
+    SOURCES arguments.c proxy.c run.c
     USES supervisor)
 
 add_executable(sandy-net main.c)

@@ -3,75 +3,97 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool take_value(const struct option *option, const char *attached, char ***words,
-                       const char **value, struct error *err)
+static bool takes(const struct command *command, const struct option *option)
 {
-    *value = attached;
-    if (option->shape == SHAPE_FLAG) {
-        *value = "true";
-        return attached ? fail(err, "--%s takes no value", option->name) : true;
-    }
-    if (!attached && option->shape == SHAPE_OPTIONAL)
-        *value = option->fallback;
-    else if (!attached && **words && !text_starts_with(**words, "--"))
-        *value = *(*words)++;
-    return *value ? true : fail(err, "--%s needs a value: %s", option->name, option->value_name);
+    return !option->only_for || !strcmp(option->only_for, command->name);
 }
 
-static bool parse_option(const char *word, char ***words, struct config *config, struct error *err)
+/* `given` is what follows '=', or NULL; the value may also be the next word. */
+static bool add_value(struct config *config, enum option_id id, char *given, char ***words,
+                      struct error *err)
 {
-    struct span name = {word + 2, strcspn(word + 2, "=")};
-    const char *attached = name.data[name.length] ? name.data + name.length + 1 : NULL;
-    enum option_id id;
-    const char *value;
-    if (!option_find(name, &id, err) ||
-        !take_value(&option_table[id], attached, words, &value, err))
-        return false;
+    const struct option *option = &option_table[id];
+    const char *implied = option->shape == SHAPE_FLAG       ? "true"
+                          : option->shape == SHAPE_OPTIONAL ? option->fallback
+                                                            : NULL;
+    if (given && option->shape == SHAPE_FLAG)
+        return fail(err, "--%s takes no value", option->name);
+    if (!given && !implied && **words && !text_starts_with(**words, "--"))
+        given = *(*words)++;
+    if (!given && !implied)
+        return fail(err, "--%s needs a value: %s", option->name, option->value_name);
+
     char source[64];
-    text_format(source, sizeof source, "--%s", option_table[id].name);
-    return config_add(config, id, span_of(value), source, err);
+    text_format(source, sizeof source, "--%s", option->name);
+    bool added = config_add(config, id, span_of(given ? given : implied), source, err);
+    if (given && option->is_secret)
+        memset(given, '*', strlen(given));
+    return added;
 }
 
-bool arguments_parse(char **words, struct config *config, struct arguments *arguments,
+static bool parse_option(const struct command *command, char *name, char ***words,
+                         struct config *config, struct error *err)
+{
+    size_t length = strcspn(name, "=");
+    enum option_id id;
+    if (!option_find((struct span){name, length}, &id, err))
+        return false;
+    const struct option *option = &option_table[id];
+    if (!takes(command, option))
+        return fail(err, "--%s is an option of %s, not of %s", option->name, option->only_for,
+                    command->name);
+    return add_value(config, id, name[length] ? name + length + 1 : NULL, words, err);
+}
+
+bool arguments_parse(const struct command *command, char **words, struct invocation *invocation,
                      struct error *err)
 {
-    *arguments = (struct arguments){0};
     while (*words && (*words)[0] == '-') {
-        const char *word = *words++;
+        char *word = *words++;
         if (!strcmp(word, "--"))
             break;
         if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
-            arguments->wants_help = true;
+            invocation->wants_help = true;
         } else if (!strcmp(word, "-c")) {
             if (!*words)
                 return fail(err, "-c needs a command");
-            arguments->shell_text = *words++;
+            invocation->shell_text = *words++;
         } else if (word[1] != '-') {
             return fail(err, "unknown option %s", word);
-        } else if (!parse_option(word, &words, config, err)) {
+        } else if (!parse_option(command, word + 2, &words, &invocation->config, err)) {
             return false;
         }
     }
-    arguments->rest = words;
+    invocation->rest = words;
     return true;
 }
 
-void arguments_print_options(void)
+static void print_option(const struct option *option)
 {
-    for (const struct option *option = option_table; option < option_table + OPTION_COUNT;
-         option++) {
-        if (option->section)
-            printf("\n%s:\n", option->section);
-        char usage[64];
-        text_format(usage, sizeof usage, "--%s", option->name);
-        if (option->value_name)
-            text_append(usage, sizeof usage, option->shape == SHAPE_OPTIONAL ? "[=%s]" : " %s",
-                        option->value_name);
-        printf("  %-28s %s", usage, option->help);
-        if (option->shape == SHAPE_SINGLE && option->fallback)
-            printf(" (default %s)", option->fallback);
-        if (option->variable)
-            printf("\n  %-28s also $%s", "", option->variable);
-        printf("\n");
+    char usage[64];
+    text_format(usage, sizeof usage, "--%s", option->name);
+    if (option->value_name)
+        text_append(usage, sizeof usage, option->shape == SHAPE_OPTIONAL ? "[=%s]" : " %s",
+                    option->value_name);
+    printf("  %-26s %s", usage, option->help);
+    if (option->shape == SHAPE_SINGLE && option->fallback)
+        printf(" (default %s)", option->fallback);
+    if (option->variable)
+        printf("\n  %-26s also $%s", "", option->variable);
+    printf("\n");
+}
+
+void arguments_print_help(const struct command *command)
+{
+    printf("%s", command->usage);
+    const char *section = NULL;
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        section = option_table[id].section ? option_table[id].section : section;
+        if (!takes(command, &option_table[id]))
+            continue;
+        if (section)
+            printf("\n%s:\n", section);
+        section = NULL;
+        print_option(&option_table[id]);
     }
 }

@@ -1,15 +1,10 @@
 /* Reads options from the command line by the table in conf/options.c. */
 #pragma once
 
-#include "conf/config.h"
+#include "cli/commands.h"
 
-struct arguments {
-    char **rest;      /* from the first word that is no option; ends in NULL */
-    char *shell_text; /* of -c */
-    bool wants_help;
-};
+/* Overwrites secret values in `words`, which every process can read in /proc. */
+MUST_USE bool arguments_parse(const struct command *command, char **words,
+                              struct invocation *invocation, struct error *err);
 
-MUST_USE bool arguments_parse(char **words, struct config *config, struct arguments *arguments,
-                              struct error *err);
-
-void arguments_print_options(void);
+void arguments_print_help(const struct command *command);

@@ -1,4 +1,21 @@
-/* The commands. Each gets the arguments after its name and returns the exit status. */
+/* The commands. */
 #pragma once
 
-int command_run(char **arguments);
+#include "conf/config.h"
+#include "conf/project.h"
+
+/* What the command line and the environment say. */
+struct invocation {
+    struct config config;
+    struct project project;
+    char **rest;      /* from the first word that is no option; ends in NULL */
+    char *shell_text; /* of -c */
+    bool wants_help;
+};
+
+struct command {
+    const char *name, *summary, *usage;
+    int (*run)(const struct invocation *invocation); /* returns the exit status */
+};
+
+extern const struct command command_run, command_proxy;

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/arguments.h"
 
 #include "base/error.h"
 #include "supervisor/exit_status.h"
@@ -8,19 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct {
-    const char *name;
-    int (*run)(char **arguments);
-    const char *help;
-} commands[] = {
-    {"run", command_run, "run a command in a jail"},
-};
+static const struct command *const commands[] = {&command_run, &command_proxy};
 
 static void print_usage(FILE *out)
 {
     fprintf(out, "Usage: sandy-net COMMAND [OPTIONS]\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].help);
+        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fprintf(out, "\nsandy-net COMMAND --help lists a command's options.\n");
 }
 
@@ -31,6 +25,25 @@ static bool fill_closed_streams(void)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
             return false;
     return true;
+}
+
+static int invoke(const struct command *command, char **words)
+{
+    struct invocation invocation = {0};
+    struct error err;
+    int status = EXIT_REFUSED;
+    bool parsed = config_add_environment(&invocation.config, &err) &&
+                  arguments_parse(command, words, &invocation, &err);
+    if (parsed && invocation.wants_help) {
+        arguments_print_help(command);
+        status = EXIT_SUCCESS;
+    } else if (parsed && project_locate(&invocation.project, &err)) {
+        status = command->run(&invocation);
+    } else {
+        notice("%s", err.text);
+    }
+    config_clear(&invocation.config);
+    return status;
 }
 
 int main(int argc, char **argv)
@@ -50,8 +63,8 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (!strcmp(argv[1], commands[i].name))
-            return commands[i].run(argv + 2);
+        if (!strcmp(argv[1], commands[i]->name))
+            return invoke(commands[i], argv + 2);
     notice("unknown command '%s'; see sandy-net --help", argv[1]);
     return EXIT_REFUSED;
 }

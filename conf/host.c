@@ -17,6 +17,13 @@ struct host host_from_address(const struct ip *address)
     return host;
 }
 
+bool host_is_loopback(const struct host *host)
+{
+    if (host_is_address(host))
+        return ip_is_loopback(&host->address);
+    return !strcmp(host->name, "localhost") || text_ends_with(host->name, ".localhost");
+}
+
 static bool parse_ipv6(struct span text, struct host *host, struct error *err)
 {
     if (text.length >= 2 && text.data[0] == '[' && text.data[text.length - 1] == ']')

@@ -8,6 +8,8 @@
 #include "base/ip.h"
 
 enum {
+    HTTP_PORT = 80,
+    HTTPS_PORT = 443,
     HOST_NAME_SIZE = 254,
     ENDPOINT_TEXT_SIZE = HOST_NAME_SIZE + sizeof "[]:65535",
 };
@@ -32,6 +34,9 @@ static inline bool host_is_address(const struct host *host)
  * every spelling that inet_aton knows.
  */
 MUST_USE bool host_parse(struct span text, struct host *host, struct error *err);
+
+/* A loopback address, or localhost or a name under it (RFC 6761). */
+bool host_is_loopback(const struct host *host);
 
 struct host host_from_address(const struct ip *address);
 

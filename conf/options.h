@@ -9,6 +9,13 @@ enum option_id {
     OPTION_DENY,
     OPTION_ALLOW_PRIVATE,
     OPTION_CONNECT_TIMEOUT,
+    OPTION_HOST_PORT,
+    OPTION_PUBLISH,
+    OPTION_LISTEN,
+    OPTION_TOKEN,
+    OPTION_UPSTREAM_PROXY,
+    OPTION_NO_PROXY,
+    OPTION_UPSTREAM_CA,
     OPTION_AUDIT_LOG,
     OPTION_FAIL_ON_DENY,
     OPTION_QUIET,
@@ -32,6 +39,8 @@ struct option {
     const char *fallback; /* the default; for SHAPE_OPTIONAL, what no value stands for */
     const char *section;  /* starts a section of --help */
     const char *help;
+    const char *only_for; /* the one command that takes it; NULL for all */
+    bool is_secret;       /* the value may hold a password */
 };
 
 extern const struct option option_table[OPTION_COUNT];

@@ -1,9 +1,14 @@
 sandy_library(proxy
     SOURCES
-        connection.c door_proxy.c door_socks.c ending.c gate.c listener.c proxy.c refusal.c socks.c
-        dial/dial.c dial/interfaces.c dial/race.c dial/resolver.c
+        connection.c door_direct.c door_proxy.c door_socks.c ending.c gate.c listener.c proxy.c
+        refusal.c socks.c token.c
+        dial/dial.c dial/interfaces.c dial/negotiate.c dial/parent.c dial/race.c dial/resolver.c
+        dns/message.c dns/names.c dns/server.c
         http/exchange.c http/message.c http/rewrite.c http/route.c
-        io/flow.c io/stream.c io/timer.c io/watch.c
+        io/flow.c io/stream.c io/task.c io/timer.c io/tls.c io/watch.c
         tunnel/client_hello.c tunnel/h2_watch.c tunnel/opening.c tunnel/screen.c tunnel/tunnel.c
         linux/platform.c
-    USES audit base conf llhttp PkgConfig::nghttp2 PkgConfig::uv)
+    USES audit base ca conf llhttp PkgConfig::nghttp2 PkgConfig::uv ${CMAKE_DL_LIBS})
+
+# Only the header: the library is loaded if a parent proxy ever asks for Negotiate.
+target_include_directories(proxy SYSTEM PRIVATE ${gssapi_INCLUDE_DIRS})

@@ -3,6 +3,7 @@
 #include "proxy/dial/dial.h"
 #include "proxy/gate.h"
 
+#include <string.h>
 #include <unistd.h>
 
 static void on_wake(void *owner)
@@ -29,6 +30,27 @@ struct connection *connection_new(struct proxy *proxy, int fd, const struct stag
         return conn;
     connection_close(conn);
     return NULL;
+}
+
+struct client_socket connection_client_socket(const struct connection *conn)
+{
+    struct client_socket client = {.protocol = IPPROTO_TCP};
+    getpeername(conn->client->fd, &client.from.any, &(socklen_t){sizeof client.from});
+    getsockname(conn->client->fd, &client.to.any, &(socklen_t){sizeof client.to});
+    return client;
+}
+
+void connection_find_process(struct connection *conn)
+{
+    const struct client_network *clients = &conn->proxy->settings.clients;
+    if (!clients->find_process)
+        return;
+    struct client_socket client = connection_client_socket(conn);
+    struct process process;
+    if (clients->find_process(clients->context, &client, &process)) {
+        conn->pid = process.pid;
+        conn->exe = strdup(process.exe);
+    }
 }
 
 void connection_advance(struct connection *conn)
@@ -93,6 +115,8 @@ void connection_close(struct connection *conn)
     timer_stop(&conn->deadline);
     LIST_REMOVE(conn, link);
     free(conn->rule);
+    free(conn->exe);
+    free(conn->parent_login);
     free(conn);
     if (LIST_EMPTY(&proxy->connections) && proxy->when_idle.wake)
         proxy->when_idle.wake(proxy->when_idle.owner);

@@ -26,6 +26,14 @@ struct stage {
     size_t state_size;
 };
 
+/* What the dialler is to reach. */
+enum reach {
+    REACH_TUNNEL,
+    REACH_PLAIN_HTTP,
+    REACH_HOST_PORT,
+    REACH_JAIL_PORT,
+};
+
 struct connection {
     LIST_ENTRY(connection) link;
     struct proxy *proxy;
@@ -37,14 +45,27 @@ struct connection {
 
     /* The request, the same from every door, and what became of it. */
     const char *via;
+    enum reach reach;
     struct endpoint target;
+    unsigned pid;
+    char *exe;
     char *rule;
     struct ip address;
     uint64_t opened_at;
+
+    const struct parent *parent; /* NULL for a direct connection */
+    bool forwards_http;          /* the origin stream leads to the parent, not through it */
+    bool negotiated;
+    char *parent_login;
 };
 
 /* Takes over `fd`, also on failure. */
 MUST_USE struct connection *connection_new(struct proxy *proxy, int fd, const struct stage *door);
+
+struct client_socket connection_client_socket(const struct connection *conn);
+
+/* Fills in `pid` and `exe`, where they can be known. */
+void connection_find_process(struct connection *conn);
 
 /* Steps until the stage has to wait. May close the connection. */
 void connection_advance(struct connection *conn);

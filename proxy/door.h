@@ -7,3 +7,6 @@
 extern const struct stage door_proxy;
 
 extern const struct stage door_socks;
+
+/* See enum door. */
+extern const struct stage door_capture, door_host_port, door_publish, door_dns;

@@ -31,7 +31,7 @@ static enum step refuse_silence(struct connection *conn)
 static enum step door_proxy_step(struct connection *conn)
 {
     enum io result = stream_fill(conn->client);
-    if (result == IO_WAIT)
+    if (result == IO_WAIT && !conn->proxy->draining)
         return conn->deadline.expired ? refuse_silence(conn) : STEP_WAIT;
     if (result != IO_DONE)
         return STEP_CLOSE;

@@ -3,6 +3,7 @@
 #include "proxy/dial/dial.h"
 #include "proxy/ending.h"
 #include "proxy/socks.h"
+#include "proxy/token.h"
 #include "proxy/tunnel/tunnel.h"
 
 #include <string.h>
@@ -10,6 +11,7 @@
 struct socks_state {
     enum {
         AWAITING_GREETING,
+        AWAITING_LOGIN,
         AWAITING_REQUEST,
         DIALLING,
     } phase;
@@ -21,6 +23,8 @@ static enum step refuse(struct connection *conn, const struct refusal *refusal)
     gate_log_refusal(conn, refusal);
     if (state->phase == AWAITING_GREETING)
         buffer_add_u16(&conn->client->out, SOCKS_VERSION << 8 | SOCKS_METHOD_UNACCEPTABLE);
+    else if (state->phase == AWAITING_LOGIN)
+        buffer_add_u16(&conn->client->out, SOCKS_LOGIN_VERSION << 8 | 1);
     else
         socks_write_reply(&conn->client->out, refusal_codes(refusal)->socks_reply);
     return ending_for_client(conn, ENDING_CLEAN);
@@ -55,10 +59,32 @@ static enum step read_greeting(struct connection *conn, struct socks_state *stat
     enum parse_result result = socks_parse_greeting(&cursor, &methods);
     if (result == PARSE_NEED_MORE)
         return read_more(conn);
-    if (result == PARSE_INVALID || !memchr(methods.data, SOCKS_METHOD_NONE, methods.length))
-        return refuse_because(conn, REFUSAL_BAD_REQUEST, "the SOCKS client insists on a login");
+    if (result == PARSE_INVALID)
+        return refuse_because(conn, REFUSAL_BAD_REQUEST, "not a SOCKS5 greeting");
+    bool skips_login =
+        !conn->proxy->settings.token && memchr(methods.data, SOCKS_METHOD_NONE, methods.length);
+    if (!skips_login && !memchr(methods.data, SOCKS_METHOD_PASSWORD, methods.length))
+        return refuse_because(conn, REFUSAL_BAD_REQUEST, "the SOCKS client offers no usable login");
     consume_parsed(conn, &cursor);
-    buffer_add_u16(&conn->client->out, SOCKS_VERSION << 8 | SOCKS_METHOD_NONE);
+    buffer_add_u8(&conn->client->out, SOCKS_VERSION);
+    buffer_add_u8(&conn->client->out, skips_login ? SOCKS_METHOD_NONE : SOCKS_METHOD_PASSWORD);
+    state->phase = skips_login ? AWAITING_REQUEST : AWAITING_LOGIN;
+    return STEP_AGAIN;
+}
+
+static enum step read_login(struct connection *conn, struct socks_state *state)
+{
+    struct cursor cursor = {.rest = buffer_span(&conn->client->in)};
+    struct span user;
+    struct span password;
+    enum parse_result result = socks_parse_login(&cursor, &user, &password);
+    if (result == PARSE_NEED_MORE)
+        return read_more(conn);
+    const char *token = conn->proxy->settings.token;
+    if (result == PARSE_INVALID || (token && !token_accepts_login(token, user, password)))
+        return refuse_because(conn, REFUSAL_BAD_TOKEN, "the token is wrong");
+    consume_parsed(conn, &cursor);
+    buffer_add_u16(&conn->client->out, SOCKS_LOGIN_VERSION << 8 | SOCKS_SUCCEEDED);
     state->phase = AWAITING_REQUEST;
     return STEP_AGAIN;
 }
@@ -114,6 +140,8 @@ static enum step door_socks_step(struct connection *conn)
     conn->via = "socks5";
     if (state->phase == AWAITING_GREETING)
         return read_greeting(conn, state);
+    if (state->phase == AWAITING_LOGIN)
+        return read_login(conn, state);
     return state->phase == AWAITING_REQUEST ? read_request(conn, state) : await_dial(conn);
 }
 

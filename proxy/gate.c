@@ -3,6 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
+enum {
+    SAME_LOOKUP_MS = 250
+};
+
 static bool refuse_host(struct span text, const struct error *err, struct refusal *refusal)
 {
     struct endpoint as_sent = {0};
@@ -31,7 +35,7 @@ bool gate_parse_host(struct span text, uint16_t port, struct endpoint *endpoint,
 static void suggest(struct refusal *refusal, const char *option)
 {
     struct endpoint rule = refusal->subject;
-    if (rule.port == 80 || rule.port == 443)
+    if (rule.port == HTTP_PORT || rule.port == HTTPS_PORT)
         rule.port = 0;
     char text[ENDPOINT_TEXT_SIZE];
     char quoted[ENDPOINT_TEXT_SIZE + 2];
@@ -129,22 +133,80 @@ static bool record(const struct connection *conn, struct event event,
     char shown[IP_TEXT_SIZE];
     event.kind = EVENT_NET;
     event.via = conn->via;
+    event.pid = conn->pid;
+    event.exe = conn->exe;
+    char parent[ENDPOINT_TEXT_SIZE];
+    if (conn->parent && event.verdict != VERDICT_DENY)
+        event.parent = endpoint_format(&conn->parent->endpoint, parent);
     event.host = subject->host.name;
     event.port = subject->port;
     event.addr = address->length ? ip_format(address, shown) : NULL;
     return audit_record(conn->proxy->settings.audit, &event);
 }
 
-void gate_log_refusal(struct connection *conn, const struct refusal *refusal)
+static struct event event_for(const struct refusal *refusal)
 {
-    struct event event = {
+    return (struct event){
         .verdict = refusal_codes(refusal)->verdict,
         .reason = refusal_codes(refusal)->reason,
+        .status = {refusal->parent_status != 0, refusal->parent_status},
         .rule = refusal->rule,
         .detail = refusal->detail,
         .fix = refusal->fix,
     };
-    record(conn, event, &refusal->subject, &refusal->address);
+}
+
+void gate_log_refusal(struct connection *conn, const struct refusal *refusal)
+{
+    if (refusal_codes(refusal)->verdict != VERDICT_NONE)
+        record(conn, event_for(refusal), &refusal->subject, &refusal->address);
+}
+
+/* One look-up is several queries, for A, AAAA and HTTPS records. */
+static bool is_same_lookup(struct proxy *proxy, const char *name)
+{
+    uint64_t now = uv_now(proxy->loop);
+    if (now - proxy->last_refused_at < SAME_LOOKUP_MS && !strcmp(proxy->last_refused_name, name))
+        return true;
+    text_format(proxy->last_refused_name, sizeof proxy->last_refused_name, "%s", name);
+    proxy->last_refused_at = now;
+    return false;
+}
+
+void gate_log_name_refusal(struct proxy *proxy, const struct client_socket *asker,
+                           const struct refusal *refusal)
+{
+    if (is_same_lookup(proxy, refusal->subject.host.name))
+        return;
+    struct event event = event_for(refusal);
+    event.kind = EVENT_DNS;
+    event.host = refusal->subject.host.name;
+    const struct client_network *clients = &proxy->settings.clients;
+    struct process process;
+    if (clients->find_process && clients->find_process(clients->context, asker, &process)) {
+        event.pid = process.pid;
+        event.exe = process.exe;
+    }
+    audit_record(proxy->settings.audit, &event);
+}
+
+bool gate_admit_name(struct proxy *proxy, const struct client_socket *asker, struct span name,
+                     struct host *host)
+{
+    struct endpoint any_port = {0};
+    struct judgement judgement;
+    struct refusal refusal;
+    struct error err;
+    if (!host_parse(name, &any_port.host, &err))
+        refuse_host(name, &err, &refusal);
+    else if (host_is_address(&any_port.host))
+        return false;
+    else if (host_is_loopback(&any_port.host) || judge(proxy, &any_port, &judgement, &refusal)) {
+        *host = any_port.host;
+        return true;
+    }
+    gate_log_name_refusal(proxy, asker, &refusal);
+    return false;
 }
 
 bool gate_log_open(struct connection *conn, struct refusal *refusal)

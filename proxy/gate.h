@@ -27,6 +27,12 @@ MUST_USE bool gate_admit_inner(struct connection *conn, const struct host *host,
 MUST_USE bool gate_admit_addresses(struct connection *conn, struct ip *addresses, size_t *count,
                                    struct refusal *refusal);
 
+/* Judges a name that was looked up: may any port of it be reached? Logs a refusal itself. */
+MUST_USE bool gate_admit_name(struct proxy *proxy, const struct client_socket *asker,
+                              struct span name, struct host *host);
+void gate_log_name_refusal(struct proxy *proxy, const struct client_socket *asker,
+                           const struct refusal *refusal);
+
 void gate_log_refusal(struct connection *conn, const struct refusal *refusal);
 
 /* Fails if the log cannot be written, because nothing may pass unrecorded. */

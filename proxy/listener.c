@@ -1,6 +1,7 @@
 #include "proxy/listener.h"
 
 #include "base/fd.h"
+#include "proxy/door.h"
 #include "proxy/io/platform.h"
 
 #include <errno.h>
@@ -18,7 +19,8 @@ static void on_wake(void *owner)
     listener_accept(owner, ACCEPTS_PER_TURN);
 }
 
-bool listener_open(struct proxy *proxy, int fd, const struct stage *door, struct error *err)
+bool listener_open(struct proxy *proxy, int fd, const struct stage *door, uint16_t port,
+                   struct error *err)
 {
     struct listener *listener = calloc(1, sizeof *listener);
     struct stream *stream = stream_open(proxy->loop, fd, (struct waker){on_wake, listener});
@@ -27,7 +29,7 @@ bool listener_open(struct proxy *proxy, int fd, const struct stage *door, struct
         free(listener);
         return fail_memory(err);
     }
-    *listener = (struct listener){.proxy = proxy, .stream = stream, .door = door};
+    *listener = (struct listener){.proxy = proxy, .stream = stream, .door = door, .port = port};
     LIST_INSERT_HEAD(&proxy->listeners, listener, link);
     listener_accept(listener, 0);
     return true;
@@ -51,6 +53,9 @@ static bool accept_one(struct listener *listener)
     }
     struct connection *conn = fd < 0 ? NULL : connection_new(proxy, fd, listener->door);
     if (conn) {
+        conn->target.port = listener->port;
+        if (listener->door != &door_publish && listener->door != &door_dns)
+            connection_find_process(conn);
         connection_set_deadline(conn, handshake_ms);
         connection_advance(conn);
     }

@@ -1,43 +1,65 @@
 #include "proxy/state.h"
 
 #include "base/fd.h"
-#include "proxy/connection.h"
+#include "ca/trust.h"
 #include "proxy/dial/resolver.h"
+#include "proxy/dns/server.h"
 #include "proxy/door.h"
 #include "proxy/listener.h"
+
+/* TLS takes long to set up, so only runs that need it do. */
+static bool prepare_parent_trust(struct proxy *proxy, struct error *err)
+{
+    const struct proxy_settings *settings = &proxy->settings;
+    if (!settings->parent_ca && settings->chain->for_tunnels.protocol != PARENT_HTTPS &&
+        settings->chain->for_plain_http.protocol != PARENT_HTTPS)
+        return true;
+    proxy->parent_trust = trust_new_client_context(settings->parent_ca, err);
+    return proxy->parent_trust;
+}
 
 struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, struct error *err)
 {
     struct proxy *proxy = calloc(1, sizeof *proxy);
     if (!proxy || !(proxy->resolver = resolver_new(loop))) {
-        error_set(err, "cannot start the proxy: out of memory or descriptors");
+        error_set(err, "out of memory");
         free(proxy);
         return NULL;
     }
     proxy->loop = loop;
     proxy->settings = *settings;
     proxy->spare_fd = -1;
-    return proxy;
+    if (prepare_parent_trust(proxy, err))
+        return proxy;
+    proxy_free(proxy);
+    return NULL;
 }
 
-bool proxy_serve(struct proxy *proxy, int listener, struct error *err)
+bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port, struct error *err)
 {
-    return listener_open(proxy, listener, &door_proxy, err);
+    static const struct stage *const first_stages[] = {
+        [DOOR_PROXY] = &door_proxy,         [DOOR_CAPTURE] = &door_capture, [DOOR_DNS] = &door_dns,
+        [DOOR_HOST_PORT] = &door_host_port, [DOOR_PUBLISH] = &door_publish,
+    };
+    if (door == DOOR_DNS_UDP)
+        return dns_serve_datagrams(proxy, fd, err);
+    return listener_open(proxy, fd, first_stages[door], port, err);
 }
 
 static void close_listeners(struct proxy *proxy)
 {
     while (!LIST_EMPTY(&proxy->listeners))
         listener_close(LIST_FIRST(&proxy->listeners));
+    dns_stop(proxy);
 }
 
-void proxy_finish(struct proxy *proxy, struct waker done)
+void proxy_drain(struct proxy *proxy, struct waker done)
 {
-    proxy->clients_gone = true;
     struct listener *listener;
     LIST_FOREACH (listener, &proxy->listeners, link)
-        listener_accept(listener, SIZE_MAX);
+        listener_accept(listener, SOMAXCONN);
     close_listeners(proxy);
+    proxy->draining = true;
 
     for (struct connection *conn = LIST_FIRST(&proxy->connections), *next; conn; conn = next) {
         next = LIST_NEXT(conn, link);
@@ -47,6 +69,13 @@ void proxy_finish(struct proxy *proxy, struct waker done)
         done.wake(done.owner);
     else
         proxy->when_idle = done;
+}
+
+void proxy_finish(struct proxy *proxy, struct waker done)
+{
+    proxy->clients_gone = true;
+    proxy->settings.clients = (struct client_network){0};
+    proxy_drain(proxy, done);
 }
 
 void proxy_free(struct proxy *proxy)
@@ -59,6 +88,8 @@ void proxy_free(struct proxy *proxy)
         connection_close(LIST_FIRST(&proxy->connections));
     resolver_free(proxy->resolver);
     interfaces_clear(&proxy->interfaces);
+    names_clear(&proxy->names);
+    SSL_CTX_free(proxy->parent_trust);
     pipe_pool_clear(&proxy->pipes);
     fd_close(&proxy->spare_fd);
     free(proxy);

@@ -5,12 +5,18 @@
 #pragma once
 
 #include "audit/audit.h"
+#include "conf/chain.h"
 #include "conf/policy.h"
+#include "proxy/clients.h"
 #include "proxy/io/timer.h"
 
 /* What the pointers lead to outlives the proxy. */
 struct proxy_settings {
     const struct policy *policy;
+    const struct chain *chain;
+    const char *parent_ca; /* a file of more CAs, or NULL */
+    const char *token;     /* NULL if clients need none */
+    struct client_network clients;
     struct audit *audit;
     uint64_t connect_timeout_ms;
 };
@@ -20,12 +26,25 @@ struct proxy;
 MUST_USE struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings,
                                  struct error *err);
 
-/* Serves HTTP and SOCKS5 on a listening socket, which it takes over, also on failure. */
-MUST_USE bool proxy_serve(struct proxy *proxy, int listener, struct error *err);
+enum door {
+    DOOR_PROXY,   /* HTTP and SOCKS5 */
+    DOOR_CAPTURE, /* connections that were meant for the address they arrive at */
+    DOOR_DNS,     /* over TCP */
+    DOOR_DNS_UDP,
+    DOOR_HOST_PORT, /* leads to a port of the host's loopback */
+    DOOR_PUBLISH,   /* leads to a port of the clients' loopback */
+};
+
+/* Takes over a bound socket, also on failure. `port` is for the last two doors. */
+MUST_USE bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port,
+                          struct error *err);
+
+/* Stops accepting, and wakes `done` once the open connections have ended, which may be at once. */
+void proxy_drain(struct proxy *proxy, struct waker done);
 
 /*
- * For when every client has gone: judges and delivers what they had already sent, waits for no
- * answers, and then wakes `done`, possibly before it returns.
+ * For when every client has gone: drains, but only judges and delivers what they had already
+ * sent, and waits for no answers.
  */
 void proxy_finish(struct proxy *proxy, struct waker done);
 

@@ -21,6 +21,12 @@ static const struct refusal_codes codes[] = {
     [REFUSAL_UNREACHABLE] = {VERDICT_ERROR, "unreachable", 502, "Bad Gateway", 4},
     [REFUSAL_TIMEOUT] = {VERDICT_ERROR, "timeout", 504, "Gateway Timeout", 6},
     [REFUSAL_BAD_RESPONSE] = {VERDICT_ERROR, "bad-response", 502, "Bad Gateway", 1},
+    [REFUSAL_PARENT_DOWN] = {VERDICT_ERROR, "parent-down", 502, "Bad Gateway", 1},
+    [REFUSAL_PARENT_LOGIN] = {VERDICT_ERROR, "parent-login", 502, "Bad Gateway", 1},
+    [REFUSAL_PARENT_REFUSED] = {VERDICT_ERROR, "parent-refused", 502, "Bad Gateway", 1},
+    /* Many clients send their login only once asked, so that is not worth a record. */
+    [REFUSAL_NO_TOKEN] = {VERDICT_NONE, "no-token", 407, "Proxy Authentication Required", 2},
+    [REFUSAL_BAD_TOKEN] = {VERDICT_ERROR, "bad-token", 407, "Proxy Authentication Required", 2},
     [REFUSAL_OVERLOADED] = {VERDICT_ERROR, "overloaded", 503, "Service Unavailable", 1},
     [REFUSAL_NO_AUDIT] = {VERDICT_ERROR, "audit-failed", 503, "Service Unavailable", 1},
 };
@@ -64,15 +70,18 @@ void refusal_write_http(const struct refusal *refusal, struct buffer *out)
     bool denied = code->verdict == VERDICT_DENY;
     char body[2048];
     explain(refusal, denied, body, sizeof body);
-    buffer_format(out,
-                  "HTTP/1.1 %u %s\r\n"
-                  "X-Proxy-Error: %s\r\n"
-                  "Content-Type: text/plain; charset=utf-8\r\n"
-                  "X-Content-Type-Options: nosniff\r\n"
-                  "Content-Length: %zu\r\n"
-                  "Connection: close\r\n"
-                  "\r\n"
-                  "%s\n",
-                  code->http_status, code->http_phrase,
-                  denied ? "blocked-by-allowlist" : code->reason, strlen(body) + 1, body);
+    buffer_format(
+        out,
+        "HTTP/1.1 %u %s\r\n"
+        "X-Proxy-Error: %s\r\n"
+        "%s"
+        "Content-Type: text/plain; charset=utf-8\r\n"
+        "X-Content-Type-Options: nosniff\r\n"
+        "Content-Length: %zu\r\n"
+        "Connection: close\r\n"
+        "\r\n"
+        "%s\n",
+        code->http_status, code->http_phrase, denied ? "blocked-by-allowlist" : code->reason,
+        code->http_status == 407 ? "Proxy-Authenticate: Basic realm=\"sandy-net\"\r\n" : "",
+        strlen(body) + 1, body);
 }

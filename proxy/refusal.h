@@ -19,6 +19,11 @@ enum refusal_kind {
     REFUSAL_UNREACHABLE,
     REFUSAL_TIMEOUT,
     REFUSAL_BAD_RESPONSE,
+    REFUSAL_PARENT_DOWN,
+    REFUSAL_PARENT_LOGIN,
+    REFUSAL_PARENT_REFUSED,
+    REFUSAL_NO_TOKEN,
+    REFUSAL_BAD_TOKEN,
     REFUSAL_OVERLOADED,
     REFUSAL_NO_AUDIT,
 };
@@ -36,6 +41,7 @@ struct refusal {
     struct endpoint subject; /* an empty name if there is none; as sent if it is invalid */
     struct ip address;
     const char *rule;
+    unsigned parent_status;
     char detail[512];
     char fix[2 * ENDPOINT_TEXT_SIZE + 64];
 };

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "proxy/dial/interfaces.h"
+#include "proxy/dns/names.h"
 #include "proxy/io/flow.h"
 #include "proxy/proxy.h"
 
+#include <openssl/types.h>
 #include <sys/queue.h>
 
 struct proxy {
@@ -16,6 +18,15 @@ struct proxy {
     LIST_HEAD(, listener) listeners;
     LIST_HEAD(, connection) connections;
     int spare_fd; /* given up to tell a client that descriptors have run out */
-    bool clients_gone;
+
+    SSL_CTX *parent_trust;
+    bool parent_wants_negotiate[2]; /* the one for plain HTTP, the one for tunnels */
+
+    struct names names;
+    struct stream *dns_socket;
+    char last_refused_name[HOST_NAME_SIZE];
+    uint64_t last_refused_at;
+
+    bool draining, clients_gone;
     struct waker when_idle;
 };

@@ -5,9 +5,10 @@ add_custom_command(OUTPUT seccomp_filters.h
 
 sandy_library(supervisor
     SOURCES
-        environment.c plan.c run.c service.c view.c
+        environment.c host_socket.c plan.c ports.c run.c service.c standalone.c system_files.c view.c
+        linux/capture.c linux/netlink.c linux/owners.c
         linux/advice.c linux/channel.c linux/confine.c linux/init.c linux/jail.c linux/job.c
         linux/landlock.c linux/mount_api.c linux/mounts.c linux/network.c linux/pump.c
         linux/standard_streams.c linux/system_mounts.c linux/workload.c seccomp_filters.h
-    USES audit base conf proxy)
+    USES audit base conf proxy PkgConfig::mnl)
 target_include_directories(supervisor PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unistd.h>
 
 /* All get an http:// URL: every client knows that scheme, while gRPC rejects socks5h://. */
 static const char *const proxy_variables[] = {
@@ -38,14 +39,63 @@ static bool set_both_cases(struct strings *environment, const char *name, const 
     return set(environment, name, value) && set(environment, lower, value);
 }
 
-static bool point_at_proxy(struct strings *environment, uint16_t port)
+/* Such as npm_config_https_proxy, which would win over ours and lead nowhere. */
+static bool is_tool_proxy(struct span name)
+{
+    static const char *const endings[] = {"_http_proxy", "_https_proxy", "npm_config_proxy",
+                                          "pip_proxy"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (name.length >= strlen(endings[i]) &&
+            span_equals_nocase(span_from(name, name.length - strlen(endings[i])), endings[i]))
+            return true;
+    return false;
+}
+
+static bool point_at_proxy(struct strings *environment)
 {
     char url[32];
-    text_format(url, sizeof url, "http://127.0.0.1:%u", port);
+    text_format(url, sizeof url, "http://127.0.0.1:%u", PLAN_PROXY_PORT);
+    for (size_t i = environment->count; i-- > 0;) {
+        struct span name = name_of(environment->items[i]);
+        if (!is_tool_proxy(name) || !strstr(environment->items[i], "://"))
+            continue;
+        if (!strings_adopt(environment, text_new("%.*s=%s", (int)name.length, name.data, url)))
+            return false;
+        strings_remove(environment, i);
+    }
     for (size_t i = 0; i < COUNT_OF(proxy_variables); i++)
         if (!set_both_cases(environment, proxy_variables[i], url))
             return false;
     return set_both_cases(environment, "NO_PROXY", jail_loopback);
+}
+
+/* As a whole value, a whole setting or in a URL: a weak password may also be part of a path. */
+static bool holds_password(const char *variable, const char *password)
+{
+    size_t length = strlen(password);
+    for (const char *at = variable; (at = strstr(at + 1, password));)
+        if (strchr("=:\"'", at[-1]) && strchr("@ \"';,", at[length]))
+            return true;
+    return false;
+}
+
+static void remove_secrets(struct plan *plan, const struct strings *passwords)
+{
+    struct strings *environment = &plan->environment;
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        if (option_table[id].is_secret && option_table[id].variable)
+            unset(environment, option_table[id].variable);
+    for (size_t p = 0; p < passwords->count; p++) {
+        for (size_t i = environment->count; i-- > 0;) {
+            struct span name = name_of(environment->items[i]);
+            if (!name.length || !holds_password(environment->items[i], passwords->items[p]))
+                continue;
+            if (!plan->quiet)
+                notice("%.*s holds the parent proxy's password, so the jail does not get it",
+                       (int)name.length, name.data);
+            strings_remove(environment, i);
+        }
+    }
 }
 
 /* Wherever these led on the host is missing or read-only in the jail. */
@@ -58,13 +108,14 @@ static bool point_at_own_tmp(struct strings *environment)
     return true;
 }
 
-bool environment_build(struct plan *plan, char *const *inherited, struct error *err)
+bool environment_build(struct plan *plan, const struct plan_sources *sources, struct error *err)
 {
     struct strings *environment = &plan->environment;
-    for (; *inherited; inherited++)
-        if (!strings_add(environment, *inherited))
+    for (char **variable = environ; *variable; variable++)
+        if (!strings_add(environment, *variable))
             return fail_memory(err);
-    if (!point_at_proxy(environment, plan->proxy_port) || !point_at_own_tmp(environment))
+    if (!point_at_proxy(environment) || !point_at_own_tmp(environment))
         return fail_memory(err);
+    remove_secrets(plan, &sources->chain->passwords);
     return true;
 }

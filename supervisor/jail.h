@@ -4,18 +4,10 @@
  */
 #pragma once
 
-#include "proxy/io/timer.h"
+#include "proxy/proxy.h"
 #include "supervisor/plan.h"
 
 struct jail;
-
-/* Sockets inside the jail's network, for the supervisor to serve. */
-enum jail_socket {
-    JAIL_SOCKET_PROXY,
-};
-
-/* Takes over `fd`, also on failure. */
-typedef bool jail_socket_taker(void *context, enum jail_socket role, int fd, struct error *err);
 
 struct jail_outcome {
     int status;       /* for sandy-net to exit with */
@@ -26,9 +18,11 @@ struct jail_outcome {
 /* Starts building. No thread or event loop may exist yet. */
 MUST_USE struct jail *jail_create(const struct plan *plan, struct error *err);
 
-/* Waits until the jail is complete, handing over each socket as it comes. */
-MUST_USE bool jail_await(struct jail *jail, jail_socket_taker *take, void *context,
-                         struct error *err);
+/* Usable from the launch until the jail is destroyed. */
+struct client_network jail_network(struct jail *jail);
+
+/* Waits until the jail is complete, and gives its sockets to the proxy. */
+MUST_USE bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err);
 
 /* Starts the workload, and wakes `ended` once it and all it started are gone. */
 MUST_USE bool jail_launch(struct jail *jail, uv_loop_t *loop, struct waker ended,

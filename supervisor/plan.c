@@ -2,12 +2,7 @@
 
 #include "supervisor/environment.h"
 
-#include <unistd.h>
-
-/* Above the ephemeral range, and no server's habit. */
-enum {
-    PROXY_PORT = 61080
-};
+#include "supervisor/system_files.h"
 
 static bool plan_view(struct view *view, const char *workspace, struct error *err)
 {
@@ -21,21 +16,22 @@ static bool plan_view(struct view *view, const char *workspace, struct error *er
     for (size_t i = 0; i < COUNT_OF(system); i++)
         if (!view_add(view, system[i].kind, system[i].path, err))
             return false;
-    if (!view_add(view, VIEW_WRITE, workspace, err))
+    if (!view_add(view, VIEW_WRITE, workspace, err) || !system_files_add(view, err))
         return false;
     view_settle(view);
     return true;
 }
 
-bool plan_build(struct plan *plan, const struct project *project, char *const *command,
-                struct error *err)
+bool plan_build(struct plan *plan, const struct plan_sources *sources, struct error *err)
 {
     *plan = (struct plan){
-        .command = command,
-        .workspace = project->workspace,
-        .proxy_port = PROXY_PORT,
+        .command = sources->command,
+        .workspace = sources->project->workspace,
+        .quiet = config_flag(sources->config, OPTION_QUIET),
     };
-    return plan_view(&plan->view, project->workspace, err) && environment_build(plan, environ, err);
+    ports_named_in_rules(&plan->named_ports, sources->config);
+    return ports_of_host(&plan->host_ports, sources->config, err) &&
+           plan_view(&plan->view, plan->workspace, err) && environment_build(plan, sources, err);
 }
 
 void plan_clear(struct plan *plan)

@@ -2,9 +2,11 @@
 
 #include "conf/values.h"
 #include "supervisor/exit_status.h"
+#include "supervisor/host_socket.h"
 #include "supervisor/jail.h"
 #include "supervisor/service.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -20,19 +22,41 @@ struct run {
     struct jail_outcome outcome;
 };
 
-static bool take_socket(void *context, enum jail_socket role, int fd, struct error *err)
+/* Browsers try both addresses of localhost, so a server on either means that the port is taken. */
+static bool publish_port(struct proxy *proxy, struct port_pair pair, struct error *err)
 {
-    (void)role;
-    const struct run *run = context;
-    return proxy_serve(run->service.proxy, fd, err);
+    const struct ip addresses[] = {IP_LOOPBACK_V4, IP_LOOPBACK_V6};
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        int fd = host_listen(&(struct endpoint){host_from_address(&addresses[i]), pair.host}, err);
+        if (fd < 0 && i > 0 && (err->code == EAFNOSUPPORT || err->code == EADDRNOTAVAIL))
+            continue;
+        if (fd < 0) {
+            error_prefix(err, "--publish %u", pair.host);
+            return fail_advising(err, "Choose another port on the host: --publish OTHER:%u",
+                                 pair.jail);
+        }
+        if (!proxy_serve(proxy, fd, DOOR_PUBLISH, pair.jail, err))
+            return false;
+    }
+    return true;
+}
+
+static bool publish_ports(const struct service *service, struct error *err)
+{
+    const struct settings *published = &service->config->settings[OPTION_PUBLISH];
+    for (size_t i = 0; i < published->count; i++)
+        if (!publish_port(service->proxy, value_port_pair(published->items[i].value), err))
+            return false;
+    return true;
 }
 
 static bool supervise(struct run *run, struct error *err)
 {
     struct service *service = &run->service;
     struct event start = {.path = run->plan.workspace, .exe = run->plan.command[0]};
-    if (!(run->jail = jail_create(&run->plan, err)) || !service_start(service, start, err) ||
-        !jail_await(run->jail, take_socket, run, err) ||
+    if (!(run->jail = jail_create(&run->plan, err)) ||
+        !service_start(service, start, jail_network(run->jail), err) ||
+        !publish_ports(service, err) || !jail_await(run->jail, service->proxy, err) ||
         !jail_launch(run->jail, &service->loop, service_stopper(service), err))
         return false;
     service_wait(service, 0);
@@ -69,13 +93,9 @@ int supervisor_run(const struct config *config, const struct project *project, c
         notice("%s", err.text);
         return EXIT_REFUSED;
     }
-    bool ran = plan_build(&run.plan, project, command, &err) && supervise(&run, &err);
-    int status = conclude(&run, config);
-    if (!ran) {
-        notice("%s", err.text);
-        status = EXIT_REFUSED;
-    }
-    service_close(&run.service, status, ran ? NULL : &err);
+    struct plan_sources sources = {config, project, &run.service.chain, command};
+    bool ran = plan_build(&run.plan, &sources, &err) && supervise(&run, &err);
+    int status = service_close(&run.service, conclude(&run, config), ran ? NULL : &err);
     plan_clear(&run.plan);
 
     /* A shell leaves its loop or script only if the command died of the Ctrl-C itself. */

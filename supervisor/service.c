@@ -1,6 +1,7 @@
 #include "supervisor/service.h"
 
 #include "conf/values.h"
+#include "supervisor/exit_status.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -10,10 +11,11 @@ bool service_open(struct service *service, const struct config *config,
                   const struct project *project, struct error *err)
 {
     *service = (struct service){.config = config, .opened_at_ns = uv_hrtime()};
-    if (policy_build(&service->policy, config, err) &&
+    if (policy_build(&service->policy, config, err) && chain_build(&service->chain, config, err) &&
         audit_open(&service->audit, project->folder, config_value(config, OPTION_AUDIT_LOG), err))
         return true;
     policy_clear(&service->policy);
+    chain_clear(&service->chain);
     return false;
 }
 
@@ -29,7 +31,8 @@ static void prepare_process(void)
     }
 }
 
-bool service_start(struct service *service, struct event start, struct error *err)
+bool service_start(struct service *service, struct event start, struct client_network clients,
+                   struct error *err)
 {
     prepare_process();
     start.kind = EVENT_RUN;
@@ -44,6 +47,10 @@ bool service_start(struct service *service, struct event start, struct error *er
     service->has_loop = true;
     struct proxy_settings settings = {
         .policy = &service->policy,
+        .chain = &service->chain,
+        .parent_ca = config_value(service->config, OPTION_UPSTREAM_CA),
+        .token = clients.context ? NULL : config_value(service->config, OPTION_TOKEN),
+        .clients = clients,
         .audit = &service->audit,
         .connect_timeout_ms =
             value_milliseconds(config_value(service->config, OPTION_CONNECT_TIMEOUT)),
@@ -89,8 +96,12 @@ void service_stop(struct service *service)
     service->has_loop = false;
 }
 
-void service_close(struct service *service, int status, const struct error *failure)
+int service_close(struct service *service, int status, const struct error *failure)
 {
+    if (failure) {
+        notice("%s", failure->text);
+        status = EXIT_REFUSED;
+    }
     struct event end = {
         .kind = EVENT_RUN,
         .op = "end",
@@ -105,4 +116,6 @@ void service_close(struct service *service, int status, const struct error *fail
         summary_print(&service->audit.summary, service->audit.path);
     audit_close(&service->audit);
     policy_clear(&service->policy);
+    chain_clear(&service->chain);
+    return status;
 }

@@ -7,6 +7,7 @@
 struct service {
     const struct config *config;
     struct policy policy;
+    struct chain chain;
     struct audit audit;
     uint64_t opened_at_ns;
     uv_loop_t loop;
@@ -19,7 +20,8 @@ MUST_USE bool service_open(struct service *service, const struct config *config,
                            const struct project *project, struct error *err);
 
 /* Logs `start`, and makes the loop and the proxy. */
-MUST_USE bool service_start(struct service *service, struct event start, struct error *err);
+MUST_USE bool service_start(struct service *service, struct event start,
+                            struct client_network clients, struct error *err);
 
 /* Runs the loop until the stopper is woken, or for `most_ms` unless that is 0. */
 void service_wait(struct service *service, uint64_t most_ms);
@@ -28,5 +30,5 @@ struct waker service_stopper(struct service *service);
 /* Ends the proxy and the loop, if they were started. */
 void service_stop(struct service *service);
 
-/* Logs the end, with `failure` if there was one, and prints the summary. */
-void service_close(struct service *service, int status, const struct error *failure);
+/* Reports `failure` if there was one, logs the end, prints the summary, and returns the status. */
+int service_close(struct service *service, int status, const struct error *failure);

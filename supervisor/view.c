@@ -4,17 +4,33 @@
 
 #include <string.h>
 
-bool view_add(struct view *view, enum view_kind kind, const char *path, struct error *err)
+static bool add(struct view *view, enum view_kind kind, const char *path, struct span content,
+                struct error *err)
 {
     struct view_entry *entries = array_grow(view->entries, view->count, sizeof *entries);
     if (!entries)
         return fail_memory(err);
     view->entries = entries;
-    entries[view->count] = (struct view_entry){kind, strdup(path), view->count};
-    if (!entries[view->count].path)
+    size_t path_size = strlen(path) + 1;
+    char *copy = malloc(path_size + content.length);
+    if (!copy)
         return fail_memory(err);
+    memcpy(copy, path, path_size);
+    memcpy(copy + path_size, content.data, content.length);
+    entries[view->count] =
+        (struct view_entry){kind, copy, view->count, {copy + path_size, content.length}};
     view->count++;
     return true;
+}
+
+bool view_add(struct view *view, enum view_kind kind, const char *path, struct error *err)
+{
+    return add(view, kind, path, span_of(""), err);
+}
+
+bool view_add_file(struct view *view, const char *path, struct span content, struct error *err)
+{
+    return add(view, VIEW_FILE, path, content, err);
 }
 
 static int compare_entries(const void *left, const void *right)

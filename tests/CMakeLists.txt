@@ -1,16 +1,24 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
-foreach(name base rules policy event http tunnel)
+foreach(name base rules policy chain event http tunnel dns)
     add_executable(test_${name} unit/test_${name}.c)
     target_link_libraries(test_${name} PRIVATE supervisor PkgConfig::cmocka warnings)
     add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 
 # Programs for the end-to-end tests. They are not under test, so they get no sanitizer.
-foreach(name probe without)
+pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
+foreach(name ares_lookup probe without)
     add_executable(${name} tools/${name}.c)
-    target_link_libraries(${name} PRIVATE PkgConfig::seccomp warnings)
+    target_link_libraries(${name} PRIVATE PkgConfig::cares PkgConfig::seccomp warnings)
     target_compile_options(${name} PRIVATE -fno-sanitize=all)
     target_link_options(${name} PRIVATE -fno-sanitize=all)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 endforeach()
+
+find_program(GO go REQUIRED)
+add_custom_command(OUTPUT bin/static_client
+    COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=0 GOCACHE=${CMAKE_CURRENT_BINARY_DIR}/go-cache
+        ${GO} build -o bin/static_client ${CMAKE_CURRENT_SOURCE_DIR}/tools/static_client.go
+    DEPENDS tools/static_client.go)
+add_custom_target(go_programs ALL DEPENDS bin/static_client)

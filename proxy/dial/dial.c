@@ -1,5 +1,6 @@
 #include "proxy/dial/dial.h"
 
+#include "proxy/dial/parent.h"
 #include "proxy/dial/race.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 struct dial {
     struct lookup lookup;
     struct race race;
+    struct parent_handshake handshake;
 };
 
 static void dial_free(struct connection *conn)
@@ -17,32 +19,50 @@ static void dial_free(struct connection *conn)
         return;
     lookup_cancel(&conn->dial->lookup);
     race_clear(&conn->dial->race);
+    parent_handshake_clear(&conn->dial->handshake);
     timer_stop(&conn->deadline);
     free(conn->dial);
     conn->dial = NULL;
 }
 
+static enum dial_result refuse(const struct connection *conn, enum refusal_kind kind,
+                               const char *what, const char *why, struct refusal *refusal)
+{
+    if (conn->parent && kind != REFUSAL_OVERLOADED)
+        return parent_refuse(conn, kind == REFUSAL_TIMEOUT ? kind : REFUSAL_PARENT_DOWN, refusal,
+                             "is not available: %s %s", what, why);
+    refusal_set(refusal, kind, &conn->target, "%s %s", what, why);
+    return DIAL_REFUSED;
+}
+
 static enum dial_result refuse_errno(const struct connection *conn, int error,
                                      struct refusal *refusal)
 {
-    bool shortage = error == EMFILE || error == ENFILE || error == ENOMEM || error == ENOBUFS ||
-                    error == EAGAIN;
-    enum refusal_kind kind = shortage                ? REFUSAL_OVERLOADED
-                             : error == ECONNREFUSED ? REFUSAL_CONNECTION_REFUSED
-                             : error == ETIMEDOUT    ? REFUSAL_TIMEOUT
-                                                     : REFUSAL_UNREACHABLE;
-    refusal_set(refusal, kind, &conn->target, "%s: %s",
-                shortage ? "sandy-net has run out of resources" : "cannot connect",
-                strerror(error));
-    return DIAL_REFUSED;
+    if (error == EMFILE || error == ENFILE || error == ENOMEM || error == ENOBUFS ||
+        error == EAGAIN)
+        return refuse(conn, REFUSAL_OVERLOADED, "out of resources:", strerror(error), refusal);
+    enum refusal_kind kind = error == ECONNREFUSED ? REFUSAL_CONNECTION_REFUSED
+                             : error == ETIMEDOUT  ? REFUSAL_TIMEOUT
+                                                   : REFUSAL_UNREACHABLE;
+    return refuse(conn, kind, "cannot connect:", strerror(error), refusal);
 }
 
 static enum dial_result refuse_unanswered(const struct connection *conn, const char *when,
                                           struct refusal *refusal)
 {
-    refusal_set(refusal, REFUSAL_TIMEOUT, &conn->target, "no answer from %s %s",
-                conn->dial->lookup.waiting ? "the name server" : "the host", when);
-    return DIAL_REFUSED;
+    const char *what = conn->dial->lookup.waiting ? "no answer from the name server" : "no answer";
+    return refuse(conn, REFUSAL_TIMEOUT, what, when, refusal);
+}
+
+bool dial_would_forward_http(const struct connection *conn)
+{
+    const struct parent *parent = chain_choose(conn->proxy->settings.chain, &conn->target, true);
+    return parent && parent->protocol != PARENT_SOCKS5;
+}
+
+static const struct endpoint *next_hop(const struct connection *conn)
+{
+    return conn->parent ? &conn->parent->endpoint : &conn->target;
 }
 
 static bool begin(struct connection *conn)
@@ -51,62 +71,98 @@ static bool begin(struct connection *conn)
     if (!dial)
         return false;
     connection_set_deadline(conn, conn->proxy->settings.connect_timeout_ms);
-    const struct host *host = &conn->target.host;
+    bool plain_http = conn->reach == REACH_PLAIN_HTTP;
+    conn->parent = chain_choose(conn->proxy->settings.chain, &conn->target, plain_http);
+    conn->forwards_http = plain_http && dial_would_forward_http(conn);
+
+    const struct host *host = &next_hop(conn)->host;
     if (host_is_address(host))
         dial->lookup.answer = (struct answer){.addresses = {host->address}, .count = 1};
+    else if (host_is_loopback(host))
+        dial->lookup.answer = (struct answer){{IP_LOOPBACK_V4, IP_LOOPBACK_V6}, .count = 2};
     else
         resolver_ask(conn->proxy->resolver, host->name, &dial->lookup, connection_waker(conn));
     return true;
 }
 
-static bool begin_race(struct connection *conn, struct refusal *refusal)
+/* The user named the parent and each local port, so only what the workload chose is guarded. */
+static bool pass_guard(struct connection *conn, struct answer *answer, struct refusal *refusal)
+{
+    if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT)
+        return true;
+    if (!conn->parent)
+        return gate_admit_addresses(conn, answer->addresses, &answer->count, refusal);
+    struct ip literal = conn->target.host.address;
+    return !literal.length || gate_admit_addresses(conn, &literal, &(size_t){1}, refusal);
+}
+
+static enum dial_result begin_race(struct connection *conn, struct refusal *refusal)
 {
     struct answer *answer = &conn->dial->lookup.answer;
-    if (answer->system_error) {
-        refuse_errno(conn, answer->system_error, refusal);
-        return false;
-    }
-    if (!answer->count) {
-        refusal_set(refusal, REFUSAL_NO_ADDRESS, &conn->target, "cannot look the name up: %s",
-                    gai_strerror(answer->error));
-        return false;
-    }
-    if (!gate_admit_addresses(conn, answer->addresses, &answer->count, refusal))
-        return false;
-    race_start(&conn->dial->race, conn->proxy->loop, answer, conn->target.port,
+    if (answer->system_error)
+        return refuse_errno(conn, answer->system_error, refusal);
+    if (!answer->count)
+        return refuse(conn, REFUSAL_NO_ADDRESS,
+                      "cannot look the name up:", gai_strerror(answer->error), refusal);
+    if (!pass_guard(conn, answer, refusal))
+        return DIAL_REFUSED;
+    race_start(&conn->dial->race, conn->proxy->loop, answer, next_hop(conn)->port,
                connection_waker(conn));
-    return true;
+    if (conn->reach == REACH_JAIL_PORT)
+        conn->dial->race.network = &conn->proxy->settings.clients;
+    return DIAL_WAIT;
+}
+
+static enum dial_result reach_next_hop(struct connection *conn, struct refusal *refusal)
+{
+    struct dial *dial = conn->dial;
+    if (dial->handshake.stream)
+        return DIAL_CONNECTED;
+    if (dial->lookup.waiting)
+        return DIAL_WAIT;
+    if (!dial->race.count && begin_race(conn, refusal) == DIAL_REFUSED)
+        return DIAL_REFUSED;
+    enum io result = race_step(&dial->race, &dial->handshake.stream, &conn->address);
+    if (result == IO_WAIT)
+        return DIAL_WAIT;
+    race_clear(&dial->race);
+    return result == IO_DONE ? DIAL_CONNECTED : refuse_errno(conn, dial->race.error, refusal);
 }
 
 static enum dial_result advance(struct connection *conn, struct refusal *refusal)
 {
-    struct dial *dial = conn->dial;
-    if (dial->lookup.waiting)
-        return DIAL_WAIT;
-    if (!dial->race.count && !begin_race(conn, refusal))
+    struct parent_handshake *handshake = &conn->dial->handshake;
+    enum dial_result result = reach_next_hop(conn, refusal);
+    if (result == DIAL_CONNECTED && conn->parent) {
+        conn->address = conn->target.host.address;
+        result = parent_handshake_step(handshake, conn, refusal);
+    }
+    if (result != DIAL_CONNECTED)
+        return result;
+    if (!gate_log_open(conn, refusal))
         return DIAL_REFUSED;
-    enum io result = race_step(&dial->race, &conn->origin, &conn->address);
-    if (result == IO_WAIT)
-        return DIAL_WAIT;
-    if (result != IO_DONE)
-        return refuse_errno(conn, dial->race.error, refusal);
-    if (gate_log_open(conn, refusal))
-        return DIAL_CONNECTED;
-    stream_close(&conn->origin);
-    return DIAL_REFUSED;
+    conn->origin = handshake->stream;
+    handshake->stream = NULL;
+    conn->origin->sent = 0;
+    conn->origin->received = buffer_length(&conn->origin->in);
+    return DIAL_CONNECTED;
 }
 
 enum dial_result dial_step(struct connection *conn, struct refusal *refusal)
 {
-    if (!conn->dial && !begin(conn))
-        return refuse_errno(conn, ENOMEM, refusal);
-    enum dial_result result = advance(conn, refusal);
-    if (result == DIAL_WAIT && conn->deadline.expired)
-        result = refuse_unanswered(conn, "within the --connect-timeout", refusal);
-    else if (result == DIAL_WAIT && conn->proxy->clients_gone && !stream_has_input(conn->client))
-        result = refuse_unanswered(conn, "before the end of the run", refusal);
-    if (result != DIAL_WAIT)
-        dial_free(conn);
+    enum dial_result result;
+    do {
+        if (!conn->dial && !begin(conn))
+            return refuse_errno(conn, ENOMEM, refusal);
+        result = advance(conn, refusal);
+        if (result == DIAL_WAIT && conn->deadline.expired)
+            result = refuse_unanswered(conn, "within the --connect-timeout", refusal);
+        else if (result == DIAL_WAIT && conn->proxy->clients_gone &&
+                 !stream_has_input(conn->client))
+            result = refuse_unanswered(conn, "before the end of the run", refusal);
+        if (result != DIAL_WAIT)
+            dial_free(conn);
+    } while (result == DIAL_AGAIN);
     return result;
 }
 

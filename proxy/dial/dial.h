@@ -1,6 +1,6 @@
 /*
- * The one dialler: looks the target up once, puts each address before the guard, and connects
- * only to those that passed.
+ * The one dialler. Directly, it looks the target up once, puts each address before the guard, and
+ * connects only to those that passed. With a parent proxy it connects there, and nowhere else.
  */
 #pragma once
 
@@ -10,10 +10,14 @@ enum dial_result {
     DIAL_WAIT,
     DIAL_CONNECTED, /* conn->origin is set, and the connection logged */
     DIAL_REFUSED,
+    DIAL_AGAIN, /* only within the dialler: start over */
 };
 
-/* Starts or continues to reach the target that gate_admit has let through. */
+/* Starts or continues to reach the target that the gate has let through. */
 MUST_USE enum dial_result dial_step(struct connection *conn, struct refusal *refusal);
+
+/* Whether requests of plain HTTP for the target would go to a parent as requests, untunnelled. */
+bool dial_would_forward_http(const struct connection *conn);
 
 /* Ends and logs a dial that is still under way. */
 void dial_abandon(struct connection *conn);

@@ -37,7 +37,13 @@ static struct stream *begin_attempt(struct race *race, const struct ip *address)
 {
     union socket_address to;
     socklen_t length = ip_to_socket_address(address, race->port, &to);
-    AUTO_CLOSE int fd = platform_tcp_socket(to.any.sa_family);
+    const struct client_network *network = race->network;
+    AUTO_CLOSE int fd = -1;
+    errno = ENETDOWN;
+    if (!network)
+        fd = platform_tcp_socket(to.any.sa_family);
+    else if (network->open_socket)
+        fd = network->open_socket(network->context, to.any.sa_family);
     struct stream *stream = NULL;
     if (fd >= 0 && (connect(fd, &to.any, length) == 0 || errno == EINPROGRESS))
         stream = stream_open(race->loop, fd_take(&fd), race->waker);

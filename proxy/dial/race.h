@@ -1,12 +1,14 @@
 /* Connects to the first of several addresses that answers: Happy Eyeballs, RFC 8305. */
 #pragma once
 
+#include "proxy/clients.h"
 #include "proxy/dial/resolver.h"
 #include "proxy/io/stream.h"
 
 /* A zeroed race has no runners. */
 struct race {
     uv_loop_t *loop;
+    const struct client_network *network; /* where to connect from; NULL for the host */
     struct waker waker;
     struct ip addresses[MOST_ADDRESSES];
     struct stream *attempts[MOST_ADDRESSES];

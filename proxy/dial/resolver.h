@@ -1,7 +1,7 @@
 /*
  * Looks names up as every other program on the host does, with getaddrinfo, so that VPNs and
- * name-service modules work. Each look-up has a thread of its own: libuv's pool runs two at a
- * time, and two dead names would stall the rest. Answers are cached, and equal names share one.
+ * name-service modules work. Each look-up is a task of its own, so dead names do not stall the
+ * rest. Answers are cached, and equal names share one.
  */
 #pragma once
 

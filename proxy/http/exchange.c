@@ -1,9 +1,10 @@
 #include "proxy/http/exchange.h"
 
-#include "proxy/dial/dial.h"
+#include "proxy/dial/parent.h"
 #include "proxy/ending.h"
 #include "proxy/http/rewrite.h"
 #include "proxy/http/route.h"
+#include "proxy/io/tls.h"
 #include "proxy/tunnel/tunnel.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ struct exchange {
     } phase;
     struct half request, response;
     struct buffer sent_early;
-    bool in_tunnel;
+    bool in_tunnel, captured;
     bool origin_reused;
     bool request_sent;
     bool client_stays, origin_stays;
@@ -87,15 +88,29 @@ static enum io pump_body(struct connection *conn, struct half *half, struct stre
     return result;
 }
 
+/* The next hop gets the host as it was judged, not as it was spelled. */
+static void forward_head(struct connection *conn, const struct http_message *request)
+{
+    struct http_url url;
+    if (!http_split_url(http_start_text(request), &url))
+        url.path = http_start_text(request);
+    struct endpoint judged = conn->target;
+    judged.port = judged.port == HTTP_PORT ? 0 : judged.port;
+    char authority[ENDPOINT_TEXT_SIZE];
+    url.authority = span_of(endpoint_format(&judged, authority));
+    AUTO_BUFFER struct buffer login = {0};
+    parent_write_login(conn, &login);
+    http_forward_request(request, &url, conn->forwards_http ? &login : NULL, &conn->origin->out);
+}
+
 static enum step send_head(struct connection *conn, struct exchange *exchange)
 {
     const struct http_message *request = &exchange->request.message;
     struct buffer *out = &conn->origin->out;
-    struct http_url url;
     if (exchange->in_tunnel)
         http_write_request_as_is(request, out);
-    else if (http_split_url(http_start_text(request), &url))
-        http_forward_request(request, &url, out);
+    else
+        forward_head(conn, request);
 
     struct span early = buffer_span(&exchange->sent_early);
     while (span_starts_nocase(early, "\r") || span_starts_nocase(early, "\n"))
@@ -120,7 +135,7 @@ static enum step await_dial(struct connection *conn, struct exchange *exchange)
         return STEP_WAIT;
     if (result == DIAL_REFUSED)
         return refuse(conn, &refusal);
-    if (exchange->request.message.parser.method != HTTP_CONNECT)
+    if (conn->reach == REACH_PLAIN_HTTP)
         return send_head(conn, exchange);
     buffer_add_text(&conn->client->out, "HTTP/1.1 200 Connection established\r\n\r\n");
     return tunnel_start(conn);
@@ -130,8 +145,9 @@ static enum step route(struct connection *conn, struct exchange *exchange)
 {
     struct refusal refusal;
     timer_stop(&conn->deadline);
-    if (!(exchange->in_tunnel ? route_tunnelled_request
-                              : route_proxy_request)(conn, &exchange->request.message, &refusal))
+    bool target_is_fixed = exchange->in_tunnel || exchange->captured;
+    if (!(target_is_fixed ? route_tunnelled_request
+                          : route_proxy_request)(conn, &exchange->request.message, &refusal))
         return refuse(conn, &refusal);
     if (conn->origin)
         return send_head(conn, exchange);
@@ -157,7 +173,7 @@ static enum step await_request(struct connection *conn, struct exchange *exchang
         return STEP_AGAIN;
     if (result == IO_END && begun)
         return refuse_because(conn, REFUSAL_BAD_REQUEST, "malformed HTTP", "the head is cut off");
-    if (result != IO_WAIT)
+    if (result != IO_WAIT || (conn->proxy->draining && !begun))
         return ending_for_client(conn, ENDING_CLEAN);
     if (conn->deadline.expired)
         return refuse_because(conn, REFUSAL_STALLED, "the request stalled", "in its head");
@@ -223,12 +239,46 @@ static enum step pass_response_head(struct connection *conn, struct exchange *ex
     else
         http_forward_response(response, exchange->client_stays, &conn->client->out);
     if (switching) {
+        conn->forwards_http = false;
         flow_release(&exchange->request.flow, &conn->proxy->pipes, conn->origin);
         return tunnel_start(conn);
     }
     if (interim)
         renew_half(conn, &exchange->response, HTTP_RESPONSE);
     return STEP_AGAIN;
+}
+
+static enum step log_in_again(struct connection *conn, struct exchange *exchange)
+{
+    const struct http_message *request = &exchange->request.message;
+    struct refusal refusal;
+    bool body_is_spent = request->framing == HTTP_BODY_CHUNKED || request->content_length;
+    if (parent_judge_failure(conn, &exchange->response.message, &refusal) != DIAL_AGAIN ||
+        body_is_spent)
+        return refuse(conn, &refusal);
+    connection_drop_origin(conn);
+    renew_half(conn, &exchange->response, HTTP_RESPONSE);
+    exchange->origin_reused = false;
+    exchange->phase = DIALLING;
+    return STEP_AGAIN;
+}
+
+/* Apart from 407, only a mark tells the parent's own refusal from the origin's. */
+static enum step pass_parents_response(struct connection *conn, struct exchange *exchange)
+{
+    const struct http_message *response = &exchange->response.message;
+    if (response->parser.status_code == HTTP_STATUS_PROXY_AUTHENTICATION_REQUIRED)
+        return log_in_again(conn, exchange);
+    struct span mark;
+    struct refusal refusal;
+    if (response->parser.status_code >= HTTP_STATUS_BAD_REQUEST &&
+        (http_find_field(response, "X-Squid-Error", &mark) ||
+         http_find_field(response, "Proxy-Status", &mark) ||
+         http_find_field(response, "X-Proxy-Error", &mark))) {
+        parent_judge_failure(conn, response, &refusal);
+        gate_log_refusal(conn, &refusal);
+    }
+    return pass_response_head(conn, exchange);
 }
 
 static enum step read_response(struct connection *conn, struct exchange *exchange)
@@ -239,7 +289,7 @@ static enum step read_response(struct connection *conn, struct exchange *exchang
     struct http_message *response = &exchange->response.message;
     enum parse_result parsed = http_read_head(response, &conn->origin->in);
     if (parsed == PARSE_DONE)
-        return pass_response_head(conn, exchange);
+        return (conn->forwards_http ? pass_parents_response : pass_response_head)(conn, exchange);
     if (parsed == PARSE_INVALID)
         return refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer", response->problem);
 
@@ -250,7 +300,13 @@ static enum step read_response(struct connection *conn, struct exchange *exchang
     if (!response->started &&
         (exchange->origin_reused || exchange->in_tunnel || conn->client->ended))
         return ending_for_client(conn, ENDING_CLEAN);
-    return refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer", "the connection closed");
+    if (!conn->forwards_http)
+        return refuse_because(conn, REFUSAL_BAD_RESPONSE, "no answer",
+                              tls_describe_failure(conn->origin));
+    struct refusal refusal;
+    parent_refuse(conn, REFUSAL_PARENT_DOWN, &refusal, "gave no answer: %s",
+                  tls_describe_failure(conn->origin));
+    return refuse(conn, &refusal);
 }
 
 static enum step relay_response(struct connection *conn, struct exchange *exchange)
@@ -331,7 +387,17 @@ static struct exchange *enter_exchange(struct connection *conn)
 enum step exchange_as_proxy(struct connection *conn)
 {
     conn->via = "http";
+    conn->reach = REACH_PLAIN_HTTP;
     return enter_exchange(conn) ? STEP_AGAIN : STEP_CLOSE;
+}
+
+enum step exchange_captured(struct connection *conn)
+{
+    conn->reach = REACH_PLAIN_HTTP;
+    struct exchange *exchange = enter_exchange(conn);
+    if (exchange)
+        exchange->captured = true;
+    return exchange ? STEP_AGAIN : STEP_CLOSE;
 }
 
 enum step exchange_in_tunnel(struct connection *conn, struct buffer sent_early)

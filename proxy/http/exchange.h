@@ -15,3 +15,6 @@ MUST_USE enum step exchange_as_proxy(struct connection *conn);
  * of the first request line, passed on before it could be told from other protocols.
  */
 MUST_USE enum step exchange_in_tunnel(struct connection *conn, struct buffer sent_early);
+
+/* The client talks to the connection's target, but its requests go to a parent proxy. */
+MUST_USE enum step exchange_captured(struct connection *conn);

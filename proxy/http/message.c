@@ -167,6 +167,8 @@ static enum parse_result read_framing(struct http_message *message)
 
 static enum parse_result finish_head(struct http_message *message)
 {
+    if (message->parser.http_major != 1 || message->parser.http_minor > 1)
+        return invalid(message, "only HTTP/1.0 and HTTP/1.1 are spoken here");
     message->trailers_at = buffer_length(&message->text);
     message->keep_alive = !http_field_lists(message, "Connection", span_of("close")) &&
                           (message->parser.http_minor ||
@@ -200,9 +202,6 @@ enum parse_result http_read_head(struct http_message *message, struct buffer *in
         return PARSE_INVALID;
     if (used != bytes.length || (message->body_ended && head_length == SIZE_MAX))
         return invalid(message, "the head ends early");
-    bool version_is_known = head_length != SIZE_MAX || message->parser.http_minor;
-    if (version_is_known && (message->parser.http_major != 1 || message->parser.http_minor > 1))
-        return invalid(message, "only HTTP/1.0 and HTTP/1.1 are spoken here");
     message->head_bytes += used;
     buffer_consume(in, used);
     if (head_length != SIZE_MAX)

@@ -86,11 +86,11 @@ static void write_all_fields(const struct http_message *message, struct buffer *
     buffer_add_text(out, "\r\n");
 }
 
-static void write_request_line(const struct http_message *request, const char *prefix,
-                               struct span target, struct buffer *out)
+static void end_request_line(const struct http_message *request, struct span target,
+                             struct buffer *out)
 {
-    buffer_format(out, "%s %s%.*s HTTP/1.%u\r\n", http_method(request), prefix, (int)target.length,
-                  target.data, request->parser.http_minor);
+    buffer_add_span(out, target);
+    buffer_format(out, " HTTP/1.%u\r\n", request->parser.http_minor);
 }
 
 static void write_status_line(const struct http_message *response, struct buffer *out)
@@ -102,7 +102,8 @@ static void write_status_line(const struct http_message *response, struct buffer
 
 void http_write_request_as_is(const struct http_message *request, struct buffer *out)
 {
-    write_request_line(request, "", http_start_text(request), out);
+    buffer_format(out, "%s ", http_method(request));
+    end_request_line(request, http_start_text(request), out);
     write_all_fields(request, out);
 }
 
@@ -113,10 +114,16 @@ void http_write_response_as_is(const struct http_message *response, struct buffe
 }
 
 void http_forward_request(const struct http_message *request, const struct http_url *url,
-                          struct buffer *out)
+                          const struct buffer *for_parent, struct buffer *out)
 {
     bool upgrading = http_wants_upgrade(request);
-    write_request_line(request, span_starts_nocase(url->path, "/") ? "" : "/", url->path, out);
+    buffer_format(out, "%s %s", http_method(request), for_parent ? "http://" : "");
+    if (for_parent)
+        buffer_add_span(out, url->authority);
+    buffer_add_text(out, span_starts_nocase(url->path, "/") ? "" : "/");
+    end_request_line(request, url->path, out);
+    if (for_parent)
+        buffer_add_span(out, buffer_span(for_parent));
     write_field(out, (struct http_field){span_of("Host"), url->authority});
     write_end_to_end_fields(request, upgrading, out);
     struct span settings;

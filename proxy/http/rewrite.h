@@ -17,8 +17,11 @@ bool http_wants_upgrade(const struct http_message *request);
 void http_write_request_as_is(const struct http_message *request, struct buffer *out);
 void http_write_response_as_is(const struct http_message *response, struct buffer *out);
 
-/* As a hop: the Host comes from the URL, and hop-by-hop fields go (RFC 9110, section 7.6.1). */
+/*
+ * As a hop: the Host comes from the URL, and hop-by-hop fields go (RFC 9110, section 7.6.1).
+ * `for_parent` is NULL if the next hop is the origin, and otherwise holds fields to add.
+ */
 void http_forward_request(const struct http_message *request, const struct http_url *url,
-                          struct buffer *out);
+                          const struct buffer *for_parent, struct buffer *out);
 void http_forward_response(const struct http_message *response, bool keep_alive,
                            struct buffer *out);

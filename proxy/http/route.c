@@ -1,11 +1,7 @@
 #include "proxy/http/route.h"
 
 #include "proxy/http/rewrite.h"
-
-enum {
-    HTTP_PORT = 80,
-    HTTPS_PORT = 443,
-};
+#include "proxy/token.h"
 
 static bool refuse(const struct endpoint *subject, const char *why, struct refusal *refusal)
 {
@@ -19,6 +15,7 @@ static bool route_connect(struct connection *conn, const struct http_message *re
     struct endpoint target;
     connection_drop_origin(conn);
     conn->via = "connect";
+    conn->reach = REACH_TUNNEL;
     if (!gate_parse_authority(http_start_text(request), 0, &target, refusal) ||
         !gate_admit(conn, &target, refusal))
         return false;
@@ -26,9 +23,25 @@ static bool route_connect(struct connection *conn, const struct http_message *re
     return has_body ? refuse(&target, "CONNECT takes no body", refusal) : true;
 }
 
+static bool check_token(const char *token, const struct http_message *request,
+                        struct refusal *refusal)
+{
+    struct span login;
+    if (!http_find_field(request, "Proxy-Authorization", &login))
+        refusal_set(refusal, REFUSAL_NO_TOKEN, NULL, "give the token as the proxy's password");
+    else if (!token_accepts_field(token, login))
+        refusal_set(refusal, REFUSAL_BAD_TOKEN, NULL, "the token is wrong");
+    else
+        return true;
+    return false;
+}
+
 bool route_proxy_request(struct connection *conn, const struct http_message *request,
                          struct refusal *refusal)
 {
+    const char *token = conn->proxy->settings.token;
+    if (token && !check_token(token, request, refusal))
+        return false;
     if (request->parser.method == HTTP_CONNECT)
         return route_connect(conn, request, refusal);
 

@@ -73,7 +73,7 @@ static enum io take_more(struct flow *flow, struct pipe_pool *pool, struct strea
     enum io result = stream_may_read(from);
     if (result != IO_DONE)
         return result;
-    if (!pipe_borrow(pool, &flow->pipe))
+    if (from->tls || to->tls || !pipe_borrow(pool, &flow->pipe))
         return stream_fill(from);
 
     size_t most = (size_t)SMALLER(flow->allowance, (uint64_t)PIPE_CAPACITY);

@@ -1,5 +1,7 @@
 #include "proxy/io/stream.h"
 
+#include "proxy/io/tls.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -29,6 +31,8 @@ void stream_close(struct stream **stream)
     if (!closing)
         return;
     *stream = NULL;
+    if (closing->tls)
+        tls_free(closing);
     buffer_clear(&closing->in);
     buffer_clear(&closing->out);
     uv_close((uv_handle_t *)&closing->poll, handle_free);
@@ -97,7 +101,11 @@ enum io stream_fill(struct stream *stream)
         return result;
     /* Read beside the buffer, so that it only ever holds memory for bytes that came. */
     char bytes[READ_SIZE];
-    ssize_t length = recv(stream->fd, bytes, sizeof bytes, 0);
+    int awaited = 0;
+    ssize_t length = stream->tls ? tls_read(stream, bytes, sizeof bytes, &awaited)
+                                 : recv(stream->fd, bytes, sizeof bytes, 0);
+    if (awaited)
+        return await(stream, awaited);
     if (length > 0)
         buffer_add(&stream->in, bytes, (size_t)length);
     if (stream->in.failed) {
@@ -124,8 +132,10 @@ enum io stream_flush(struct stream *stream)
     while (result == IO_DONE && buffer_length(&stream->out) &&
            (result = stream_may_write(stream)) == IO_DONE) {
         struct span bytes = buffer_span(&stream->out);
-        ssize_t length = send(stream->fd, bytes.data, bytes.length, MSG_NOSIGNAL);
-        result = stream_note_write(stream, length);
+        int awaited = 0;
+        ssize_t length = stream->tls ? tls_write(stream, bytes, &awaited)
+                                     : send(stream->fd, bytes.data, bytes.length, MSG_NOSIGNAL);
+        result = awaited ? await(stream, awaited) : stream_note_write(stream, length);
         if (result == IO_DONE)
             buffer_consume(&stream->out, (size_t)length);
     }
@@ -137,6 +147,8 @@ enum io stream_shut(struct stream *stream)
     enum io result = stream_flush(stream);
     if (result == IO_DONE && !stream->shut) {
         stream->shut = true;
+        if (stream->tls)
+            tls_shut(stream);
         shutdown(stream->fd, SHUT_WR);
     }
     return result;

@@ -22,6 +22,7 @@ enum io {
 struct stream {
     uv_poll_t poll; /* first, so that closing it frees the stream */
     int fd;
+    struct tls *tls; /* NULL for a plain stream */
     struct waker waker;
     struct buffer in, out;
     uint64_t received, sent;
@@ -57,7 +58,7 @@ bool stream_has_input(const struct stream *stream);
 /* Call when the owner has done all it can. */
 void stream_watch(struct stream *stream);
 
-/* For code that makes its own system calls on `fd`: ask first, and report the result after. */
+/* For system calls on the `fd` of a plain stream: ask first, and report the result after. */
 enum io stream_may_read(struct stream *stream);
 enum io stream_may_write(struct stream *stream);
 enum io stream_note_read(struct stream *stream, ssize_t result);

@@ -126,7 +126,12 @@ enum step tunnel_start(struct connection *conn)
     static const struct stage stage = {tunnel_step, tunnel_leave, sizeof(struct tunnel)};
     timer_stop(&conn->deadline);
     enum step step = connection_enter(conn, &stage);
-    if (step != STEP_CLOSE)
-        ((struct tunnel *)conn->state)->down.allowance = FLOW_UNLIMITED;
+    if (step == STEP_CLOSE)
+        return step;
+    struct tunnel *tunnel = conn->state;
+    tunnel->down.allowance = FLOW_UNLIMITED;
+    /* A local port is granted as a whole, whatever names its traffic uses. */
+    if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT)
+        tunnel->up.allowance = FLOW_UNLIMITED;
     return step;
 }

@@ -6,7 +6,8 @@
 enum message_type {
     /* From init. */
     MESSAGE_FAILED,   /* `error` */
-    MESSAGE_SOCKET,   /* a descriptor; `value` is its role */
+    MESSAGE_SOCKET,   /* for the proxy; `value` is its door << 16 | its port */
+    MESSAGE_HANDLE,   /* for the supervisor; `value` is an enum jail_handle */
     MESSAGE_READY,    /* the workload is confined and waits */
     MESSAGE_TERMINAL, /* the terminal sent signal `value` to the jail's process group */
     MESSAGE_WANTS_TERMINAL,
@@ -17,6 +18,13 @@ enum message_type {
     MESSAGE_LAUNCH,
     MESSAGE_SIGNAL_WORKLOAD, /* with signal `value` */
     MESSAGE_SIGNAL_GROUP,
+};
+
+enum jail_handle {
+    HANDLE_PROCESSES,     /* the jail's /proc */
+    HANDLE_DIAGNOSTICS,   /* a sock_diag socket */
+    HANDLE_SOCKET_SOURCE, /* send an address family on it, and a TCP socket comes back */
+    HANDLE_COUNT,
 };
 
 struct message {

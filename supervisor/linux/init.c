@@ -1,10 +1,12 @@
 #include "supervisor/linux/init.h"
 
 #include "base/fd.h"
+#include "proxy/io/platform.h"
 #include "supervisor/exit_status.h"
 #include "supervisor/linux/channel.h"
 #include "supervisor/linux/confine.h"
 #include "supervisor/linux/mounts.h"
+#include "supervisor/linux/netlink.h"
 #include "supervisor/linux/network.h"
 #include "supervisor/linux/workload.h"
 
@@ -48,11 +50,42 @@ static int open_signals(void)
     return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
+static bool hand_over(const struct init *init, enum jail_handle handle, int fd)
+{
+    AUTO_CLOSE int owned = fd;
+    return owned >= 0 && channel_send(init->channel, MESSAGE_HANDLE, (int)handle, owned);
+}
+
+static bool open_handles(struct init *init, struct error *err)
+{
+    /* Without this one, the log only lacks the process behind each connection. */
+    hand_over(init, HANDLE_DIAGNOSTICS, netlink_open(NETLINK_SOCK_DIAG));
+    int ends[2];
+    if (!hand_over(init, HANDLE_PROCESSES, open("/proc", O_PATH | O_CLOEXEC)) ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ||
+        !hand_over(init, HANDLE_SOCKET_SOURCE, ends[0]))
+        return fail_errno(err, "cannot connect the jail to its supervisor");
+    init->socket_source = ends[1];
+    return true;
+}
+
+static void supply_socket(const struct init *init)
+{
+    int family;
+    AUTO_CLOSE int fd = -1;
+    if (!fd_receive_packet(init->socket_source, &family, sizeof family, &fd))
+        _exit(EXIT_REFUSED);
+    fd = platform_tcp_socket(family);
+    if (!fd_send_packet(init->socket_source, &(int){errno}, sizeof(int), fd))
+        _exit(EXIT_REFUSED);
+}
+
 static bool build(struct init *init, struct workload *workload, int *signals, struct error *err)
 {
     if (!take_identity(init, err) || !streams_reopen(init->streams, err) ||
         !network_build(init->plan, init->channel, err) || !mounts_build(init->plan, err) ||
-        !confine_self(init->has_terminal, err) || !workload_prepare(init, workload, err))
+        !open_handles(init, err) || !confine_self(init->has_terminal, err) ||
+        !workload_prepare(init, workload, err))
         return false;
     streams_leave_to_workload(init->streams);
     *signals = open_signals();
@@ -124,11 +157,14 @@ _Noreturn void init_main(struct init *init)
         _exit(EXIT_REFUSED);
     for (;;) {
         struct pollfd watched[] = {{.fd = init->channel, .events = POLLIN},
+                                   {.fd = init->socket_source, .events = POLLIN},
                                    {.fd = signals, .events = POLLIN}};
         if (poll(watched, COUNT_OF(watched), -1) < 0 && errno != EINTR)
             _exit(EXIT_REFUSED);
         if (watched[0].revents)
             obey(init, &workload);
+        if (watched[1].revents)
+            supply_socket(init);
         report_signals(init, signals);
         reap(init, &workload, signals);
     }

@@ -14,6 +14,7 @@ struct init {
     const struct plan *plan;
     struct standard_streams *streams;
     int channel;
+    int socket_source; /* made by init itself */
     uid_t uid;
     gid_t gid;
     bool has_terminal;

@@ -8,6 +8,7 @@
 #include "supervisor/linux/channel.h"
 #include "supervisor/linux/init.h"
 #include "supervisor/linux/job.h"
+#include "supervisor/linux/owners.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -21,6 +22,8 @@ struct jail {
     pid_t init;
     int channel;
     struct standard_streams streams;
+    int handles[HANDLE_COUNT];
+    struct owners owners;
     struct job job;
     struct watch *channel_watch, *signal_watch;
     struct waker ended;
@@ -77,6 +80,8 @@ struct jail *jail_create(const struct plan *plan, struct error *err)
         return NULL;
     }
     jail->channel = -1;
+    for (size_t i = 0; i < HANDLE_COUNT; i++)
+        jail->handles[i] = -1;
     job_open(&jail->job);
     if (streams_prepare(&jail->streams, err) && start_init(jail, plan, err))
         return jail;
@@ -84,25 +89,54 @@ struct jail *jail_create(const struct plan *plan, struct error *err)
     return NULL;
 }
 
-bool jail_await(struct jail *jail, jail_socket_taker *take, void *context, struct error *err)
+static bool find_process(void *context, const struct client_socket *socket, struct process *found)
+{
+    struct jail *jail = context;
+    return owners_find(&jail->owners, socket, found);
+}
+
+/* Only a process in the jail's network can make a socket there. Init answers at once. */
+static int open_socket(void *context, int family)
+{
+    const struct jail *jail = context;
+    int source = jail->handles[HANDLE_SOCKET_SOURCE];
+    int error;
+    int fd;
+    if (!fd_send_packet(source, &family, sizeof family, -1) ||
+        !fd_receive_packet(source, &error, sizeof error, &fd))
+        return -1;
+    errno = error;
+    return fd;
+}
+
+struct client_network jail_network(struct jail *jail)
+{
+    return (struct client_network){jail, find_process, open_socket};
+}
+
+bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err)
 {
     if (!streams_start(&jail->streams, err))
         return false;
-    for (;;) {
-        struct message message;
-        AUTO_CLOSE int fd = -1;
+    struct message message;
+    do {
+        int fd;
         if (!channel_receive(jail->channel, &message, &fd))
             return fail_errno(err, "lost the jail while it was being built");
-        if (message.type == MESSAGE_READY)
-            return true;
-        if (message.type != MESSAGE_SOCKET) {
+        if (message.type == MESSAGE_FAILED) {
             *err = message.error;
             advise_on_namespaces(err);
             return false;
         }
-        if (!take(context, (enum jail_socket)message.value, fd_take(&fd), err))
+        if (message.type == MESSAGE_HANDLE)
+            jail->handles[message.value] = fd;
+        if (message.type == MESSAGE_SOCKET &&
+            !proxy_serve(proxy, fd, (enum door)(message.value >> 16), (uint16_t)message.value, err))
             return false;
-    }
+    } while (message.type != MESSAGE_READY);
+    jail->owners.diagnostics = jail->handles[HANDLE_DIAGNOSTICS];
+    jail->owners.processes = jail->handles[HANDLE_PROCESSES];
+    return true;
 }
 
 static void on_message(void *owner)
@@ -179,6 +213,8 @@ struct jail_outcome jail_destroy(struct jail *jail)
     if (!output_is_whole && outcome.status == 0)
         outcome.status = EXIT_REFUSED;
     fd_close(&jail->channel);
+    for (size_t i = 0; i < HANDLE_COUNT; i++)
+        fd_close(&jail->handles[i]);
     free(jail);
     return outcome;
 }

@@ -76,6 +76,16 @@ static int open_target(const struct builder *builder, const char *path, bool is_
     return at;
 }
 
+static int new_file(const struct builder *builder, const struct view_entry *entry)
+{
+    char name[32];
+    text_format(name, sizeof name, "%zu", entry->order);
+    AUTO_CLOSE int fd = openat(builder->stage, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0 || !fd_write_all(fd, entry->content.data, entry->content.length))
+        return -1;
+    return mount_clone(fd, MOUNT_READ_ONLY);
+}
+
 static int make_mount(struct builder *builder, const struct view_entry *entry)
 {
     switch (entry->kind) {
@@ -85,6 +95,8 @@ static int make_mount(struct builder *builder, const struct view_entry *entry)
         return mount_clone_path(AT_FDCWD, entry->path, MOUNT_WRITABLE);
     case VIEW_SCRATCH:
         return new_tmpfs(builder, "1777");
+    case VIEW_FILE:
+        return new_file(builder, entry);
     case VIEW_DEVICES:
         return new_tmpfs(builder, "0755");
     case VIEW_PROCESSES:

@@ -1,29 +1,99 @@
 #include "supervisor/linux/network.h"
 
 #include "base/fd.h"
-#include "base/ip.h"
-#include "supervisor/jail.h"
+#include "proxy/proxy.h"
+#include "supervisor/linux/capture.h"
 #include "supervisor/linux/channel.h"
 
-#include <net/if.h>
-#include <sys/ioctl.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
 
-static bool raise_loopback(void)
+enum {
+    DNS_PORT = 53
+};
+
+struct network {
+    int channel;
+    size_t versions; /* IPv4, and IPv6 unless the kernel has it turned off */
+    bool diverts;
+};
+
+static bool turn_on(int fd, int level, int option)
 {
-    AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
-    return fd >= 0 && ioctl(fd, SIOCSIFFLAGS, &request) == 0;
+    return setsockopt(fd, level, option, &(int){1}, sizeof(int)) == 0;
+}
+
+static bool prepare_socket(const struct network *network, int fd, bool v6, enum door door)
+{
+    if (v6 && !turn_on(fd, IPPROTO_IPV6, IPV6_V6ONLY))
+        return false;
+    /* The fallback's wildcard listeners share ports with those on loopback. */
+    if (!network->diverts)
+        return turn_on(fd, SOL_SOCKET, SO_REUSEPORT);
+    return door != DOOR_CAPTURE ||
+           turn_on(fd, v6 ? IPPROTO_IPV6 : IPPROTO_IP, v6 ? IPV6_TRANSPARENT : IP_TRANSPARENT);
+}
+
+static bool open_door(const struct network *network, enum door door, uint16_t port, size_t versions,
+                      struct error *err)
+{
+    for (size_t version = 0; version < versions; version++) {
+        bool v6 = version == IP_VERSION_6;
+        struct ip ip = v6 ? IP_LOOPBACK_V6 : IP_LOOPBACK_V4;
+        if (door == DOOR_CAPTURE && !network->diverts)
+            ip = ip_masked(&ip, 0);
+        union socket_address address;
+        socklen_t length = ip_to_socket_address(&ip, port, &address);
+        int type = door == DOOR_DNS_UDP ? SOCK_DGRAM : SOCK_STREAM;
+        AUTO_CLOSE int fd = socket(address.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        if (fd < 0 || !prepare_socket(network, fd, v6, door) ||
+            bind(fd, &address.any, length) < 0 ||
+            (type == SOCK_STREAM && listen(fd, SOMAXCONN) < 0) ||
+            !channel_send(network->channel, MESSAGE_SOCKET, (int)door << 16 | port, fd))
+            return fail_errno(err, "cannot open port %u in the jail", port);
+    }
+    return true;
+}
+
+static bool open_doors(const struct network *network, enum door door, const struct ports *ports,
+                       struct error *err)
+{
+    for (size_t i = 0; i < ports->count; i++)
+        if (!open_door(network, door, ports->items[i], network->versions, err))
+            return false;
+    return true;
+}
+
+static bool open_capture(struct network *network, const struct plan *plan, struct error *err)
+{
+    network->diverts = capture_divert(PLAN_CAPTURE_PORT);
+    if (network->diverts)
+        return open_door(network, DOOR_CAPTURE, PLAN_CAPTURE_PORT, network->versions, err);
+    if (!plan->quiet)
+        notice("this kernel offers no nftables tproxy (%s), so programs that ignore proxy variables"
+               " reach only ports 22, 80, 443 and those named in rules",
+               strerror(errno));
+    return open_doors(network, DOOR_CAPTURE, &plan->named_ports, err);
+}
+
+/* Resolvers would try every denied name again under the domain part of the host's name. */
+static bool shorten_host_name(void)
+{
+    char name[256] = "";
+    return gethostname(name, sizeof name - 1) == 0 && sethostname(name, strcspn(name, ".")) == 0;
 }
 
 bool network_build(const struct plan *plan, int channel, struct error *err)
 {
-    if (!raise_loopback())
+    if (!capture_route(IP_VERSION_4))
         return fail_errno(err, "cannot start the jail's loopback device");
-    union socket_address address;
-    socklen_t length = ip_to_socket_address(&IP_LOOPBACK_V4, plan->proxy_port, &address);
-    AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || bind(fd, &address.any, length) < 0 || listen(fd, SOMAXCONN) < 0 ||
-        !channel_send(channel, MESSAGE_SOCKET, JAIL_SOCKET_PROXY, fd))
-        return fail_errno(err, "cannot open the proxy's port in the jail");
-    return true;
+    if (!shorten_host_name())
+        return fail_errno(err, "cannot set the jail's host name");
+    struct network network = {channel, capture_route(IP_VERSION_6) ? IP_VERSIONS : 1, false};
+    return open_capture(&network, plan, err) &&
+           open_door(&network, DOOR_PROXY, PLAN_PROXY_PORT, 1, err) &&
+           open_door(&network, DOOR_DNS_UDP, DNS_PORT, 1, err) &&
+           open_door(&network, DOOR_DNS, DNS_PORT, 1, err) &&
+           open_doors(&network, DOOR_HOST_PORT, &plan->host_ports, err);
 }

@@ -41,7 +41,7 @@ class Box:
         options = {"cwd": self.work, "stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
                    "stderr": subprocess.PIPE, "text": True, "errors": "surrogateescape",
                    "start_new_session": True, **options}
-        process = subprocess.Popen(self.world.as_user(command) if as_user else command,
+        process = subprocess.Popen(self.world.as_user(command) if as_user else list(map(str, command)),
                                    env={**self.env, **dict(env)}, **options)
         self.processes.append(process)
         return process

@@ -38,11 +38,12 @@ def web(world):
 @pytest.fixture(scope="session")
 def repository(world, web):
     """repo.git, served by git-http-backend."""
-    subprocess.run(world.as_user(["sh", "-ec", """
+    script = """
         git init -q -b main source; cd source; echo content >file; git add file
         git -c user.name=t -c user.email=t@git.test commit -qm first
-        git clone -q --bare . ../repo.git"""]),
-        cwd=web.files, env={"PATH": world.path, "HOME": web.folder}, check=True)
+        git clone -q --bare . ../repo.git"""
+    subprocess.run(world.as_user(["sh", "-ec", script]), cwd=web.files, check=True,
+                   env={"PATH": world.path, "HOME": web.folder})
     address = str(web.folder / "cgi.sock")
     world.serve(["fcgiwrap", "-s", f"unix:{address}"], address, web.folder)
     return web.files / "repo.git"

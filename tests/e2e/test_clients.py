@@ -10,7 +10,7 @@ CURL_DOORS = {
 
 @pytest.fixture(autouse=True)
 def trust_test_ca(box, web):
-    for variable in ("CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"):
+    for variable in ("CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "npm_config_cafile"):
         box.env[variable] = str(web.ca)
 
 

@@ -2,7 +2,7 @@
 import pytest
 
 from name_server import A
-from wire import DOORS, Origin, ask, tunnel, via_connect, via_socks
+from wire import DOORS, PROXY_DOORS, Origin, ask, tunnel, via_connect, via_socks
 from world import HOST, HOST6, ORIGIN, ORIGIN6, OTHER, SILENT, SILENT6, wait_for
 
 VERDICTS = [
@@ -39,6 +39,8 @@ def test_other_spellings_of_a_denied_host(box, origin, dns, door):
     spellings = ["bad.test", "BAD.test", "bad.test.", "bad.test..", "[bad.test]", OTHER,
                  "3405803787", "0313.0.0161.013", "0xcb.0.0x71.0xb", "0xCB00710B", "203.28939",
                  f"{OTHER}.", f"::ffff:{OTHER}", "::ffff:cb00:710b", f"64:ff9b::{OTHER}"]
+    if door == "capture":
+        spellings.remove("bad.test..")  # DNS cannot carry that
     with box.jail("--allow", "*", env={"SANDY_DENIED_DOMAINS": f"bad.test {OTHER}"}) as jail:
         assert {host: ask(door, jail, origin, host) for host in spellings} == \
             dict.fromkeys(spellings, 403)
@@ -99,7 +101,7 @@ def test_only_the_checked_address_is_dialled(box, dns, local):
     assert dns.asked.count("flip.test") == 2  # A and AAAA, once
 
 
-@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("door", PROXY_DOORS)
 def test_failed_dials_are_not_denials(box, origin, dns, door):
     dns.addresses["silent.test"] = [SILENT]
     with box.jail("--allow", "*", "--connect-timeout", "1", "--fail-on-deny") as jail:

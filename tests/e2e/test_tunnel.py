@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from box import PYTHON
-from wire import client_hello, socks_request, tunnel, via_connect, via_socks
+from wire import client_hello, socks_request, tunnel, via_capture, via_connect, via_socks
 from world import wait_for
 
 
@@ -31,7 +31,7 @@ def test_bytes_sent_early_are_kept(jail, origin):
         assert origin.accept().take(6) == b"\0early"
 
 
-@pytest.mark.parametrize("via", [via_connect, via_socks])
+@pytest.mark.parametrize("via", [via_connect, via_socks, via_capture])
 def test_server_speaks_first_and_half_close(jail, origin, via):
     client, server = tunnel(jail, origin, via=via)
     server.sendall(b"220 ready\r\n")
@@ -207,7 +207,7 @@ def test_every_host_in_a_tunnel_is_judged(jail, origin, send):
     b"\r\n\r\nGET / HTTP/1.1\r\nHost: denied.test\r\n\r\n",
     b"get  /  http/1.1\nHost: denied.test\n\n",
     b"ODD / HTTP/1.1\r\nHost: denied.test\r\n\r\n",
-    b"GET http://denied.test/\r\n",
+    b"GET http://denied.test/\r\n\r\n",
     b"CONNECT denied.test:443 HTTP/1.1\r\n\r\n",
     b"GET /" + b"x" * 100000 + b" HTTP/1.1\r\nHost: denied.test\r\n\r\n",
 ], ids=lambda request: repr(request[:30]))

@@ -1,4 +1,5 @@
 """Both ends of a connection, byte by byte, and the doors of the proxy."""
+import ipaddress
 import select
 import socket
 import ssl
@@ -101,6 +102,31 @@ def via_socks(jail, host, port):
     return wire, {0: 200, 2: 403, 4: 502, 5: 502, 6: 504, 1: 503}[wire.take(10)[1]]
 
 
+def via_capture(jail, host, port):
+    """Looks the host up and connects, as a program that knows no proxy does."""
+    try:
+        address = str(ipaddress.ip_address(host))
+    except ValueError:
+        address = look_up(jail, host)[1]
+    return (jail.connect((address, port)), 200) if address else (None, 403)
+
+
+def dns_query(name, kind=1):
+    labels = b"".join(bytes([len(label)]) + label for label in name.encode().split(b".") if label)
+    return struct.pack("!6H", 7, 0x100, 1, 0, 0, 0) + labels + struct.pack("!xHH", kind, 1)
+
+
+def read_answer(answer):
+    """Returns the code, and the address or None."""
+    return answer[3] & 15, socket.inet_ntoa(answer[-4:]) if answer[7] else None
+
+
+def look_up(jail, name, kind=1):
+    with jail.socket(kind=socket.SOCK_DGRAM) as wire:
+        wire.sendto(dns_query(name, kind), ("127.0.0.1", 53))
+        return read_answer(wire.recv(512))
+
+
 def tunnel(jail, origin, host="web.test", via=via_connect):
     client, status = via(jail, host, origin.port)
     assert status == 200
@@ -109,11 +135,20 @@ def tunnel(jail, origin, host="web.test", via=via_connect):
 
 def ask(door, jail, origin, host):
     """Asks for a host through a door. Returns 200 only if bytes went both ways."""
-    if door == "http":
+    if door == "capture":
+        try:
+            return ask_through(via_capture, jail, origin, host)
+        except (ConnectionResetError, BrokenPipeError):
+            return 403
+    return ask_through({"connect": via_connect, "socks5": via_socks}.get(door), jail, origin, host)
+
+
+def ask_through(via, jail, origin, host):
+    if not via:
         wire = jail.connect()
         wire.sendall(f"GET http://{authority(host, origin.port)}/ HTTP/1.1\r\n\r\n".encode())
     else:
-        wire, status = {"connect": via_connect, "socks5": via_socks}[door](jail, host, origin.port)
+        wire, status = via(jail, host, origin.port)
         if status != 200:
             return status
         wire.sendall(b"GET / HTTP/1.1\r\n\r\n")
@@ -124,7 +159,8 @@ def ask(door, jail, origin, host):
     return wire.response().status
 
 
-DOORS = ["connect", "socks5", "http"]
+PROXY_DOORS = ["connect", "socks5", "http"]
+DOORS = PROXY_DOORS + ["capture"]
 
 
 def client_hello(name):

@@ -101,7 +101,7 @@ class World:
         self.etc = self.root / "etc"
         self.etc.mkdir()
         files = {
-            "hosts": "127.0.0.1 localhost\n::1 localhost\n",
+            "hosts": f"127.0.0.1 localhost\n::1 localhost\n127.0.1.1 {socket.gethostname()}\n",
             "resolv.conf": f"nameserver {NAME_SERVER}\noptions timeout:20 attempts:1\n",
             "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
             "passwd": "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"

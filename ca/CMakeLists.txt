@@ -1,0 +1,3 @@
+sandy_library(ca
+    SOURCES trust.c
+    USES base OpenSSL::SSL)

@@ -1,0 +1,24 @@
+/* What only the owner of the clients' network can do for the proxy. */
+#pragma once
+
+#include "base/ip.h"
+
+#include <limits.h>
+
+struct client_socket {
+    int protocol;
+    union socket_address from, to;
+};
+
+struct process {
+    unsigned pid;
+    char exe[PATH_MAX];
+};
+
+/* The functions are NULL when there is no such owner. */
+struct client_network {
+    void *context;
+    bool (*find_process)(void *context, const struct client_socket *socket, struct process *found);
+    /* Like platform_tcp_socket, in the clients' network. */
+    int (*open_socket)(void *context, int family);
+};

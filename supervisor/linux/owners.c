@@ -1,0 +1,113 @@
+#include "supervisor/linux/owners.h"
+
+#include "base/fd.h"
+#include "supervisor/linux/netlink.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/inet_diag.h>
+#include <linux/sock_diag.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    /* Keeps a jail with very many descriptors from slowing the proxy down. */
+    MOST_LINKS_READ = 4096
+};
+
+static void put_end(const union socket_address *end, uint32_t *address, uint16_t *port)
+{
+    bool v4 = end->any.sa_family == AF_INET;
+    memcpy(address, v4 ? (const void *)&end->v4.sin_addr : &end->v6.sin6_addr, v4 ? 4 : 16);
+    *port = v4 ? end->v4.sin_port : end->v6.sin6_port;
+}
+
+static unsigned find_inode(int diagnostics, const struct client_socket *socket)
+{
+    struct netlink_batch batch = {0};
+    struct inet_diag_req_v2 *request =
+        mnl_nlmsg_get_payload(netlink_add(&batch, SOCK_DIAG_BY_FAMILY, 0, sizeof *request));
+    request->sdiag_family = (uint8_t)socket->from.any.sa_family;
+    request->sdiag_protocol = (uint8_t)socket->protocol;
+    request->id.idiag_cookie[0] = request->id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
+    bool swapped = socket->protocol == IPPROTO_UDP; /* as udp_diag has always read them */
+    put_end(swapped ? &socket->to : &socket->from, request->id.idiag_src, &request->id.idiag_sport);
+    put_end(swapped ? &socket->from : &socket->to, request->id.idiag_dst, &request->id.idiag_dport);
+
+    const struct nlmsghdr *answer = batch.last;
+    if (!netlink_commit(&batch, diagnostics) ||
+        recv(diagnostics, batch.bytes, sizeof batch.bytes, MSG_DONTWAIT) <= 0 ||
+        answer->nlmsg_type != SOCK_DIAG_BY_FAMILY)
+        return 0;
+    return ((const struct inet_diag_msg *)mnl_nlmsg_get_payload(answer))->idiag_inode;
+}
+
+struct search {
+    struct owners *owners;
+    char link[32];
+    unsigned budget;
+};
+
+static bool holds(struct search *search, unsigned pid, unsigned fd)
+{
+    char path[48];
+    char link[sizeof search->link];
+    text_format(path, sizeof path, "%u/fd/%u", pid, fd);
+    ssize_t length = readlinkat(search->owners->processes, path, link, sizeof link);
+    search->budget--;
+    if (length < 0 || !span_equals((struct span){link, (size_t)length}, search->link))
+        return false;
+    search->owners->last_pid = pid;
+    search->owners->last_fd = fd;
+    return true;
+}
+
+/* With a pid of 0, searches every process; otherwise that one's descriptors. */
+static bool search_folder(struct search *search, unsigned pid)
+{
+    char path[32] = ".";
+    if (pid)
+        text_format(path, sizeof path, "%u/fd", pid);
+    AUTO_CLOSE int fd = openat(search->owners->processes, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        return false;
+    fd = -1;
+    bool found = false;
+    for (const struct dirent *entry; !found && search->budget && (entry = readdir(folder));) {
+        uint64_t number;
+        if (span_to_number(span_of(entry->d_name), INT32_MAX, &number))
+            found =
+                pid ? holds(search, pid, (unsigned)number)
+                    : number != search->owners->last_pid && search_folder(search, (unsigned)number);
+    }
+    closedir(folder);
+    return found;
+}
+
+void owners_describe(const struct owners *owners, unsigned pid, struct process *found)
+{
+    char path[32];
+    text_format(path, sizeof path, "%u/exe", pid);
+    ssize_t length = readlinkat(owners->processes, path, found->exe, sizeof found->exe - 1);
+    found->exe[LARGER(length, 0)] = '\0';
+    found->pid = pid;
+}
+
+bool owners_find(struct owners *owners, const struct client_socket *socket, struct process *found)
+{
+    unsigned inode = find_inode(owners->diagnostics, socket);
+    if (!inode)
+        return false;
+    struct search search = {.owners = owners, .budget = MOST_LINKS_READ};
+    text_format(search.link, sizeof search.link, "socket:[%u]", inode);
+
+    /* The next connection usually comes from the same process, on the same or the next number. */
+    unsigned pid = owners->last_pid;
+    bool same = pid && (holds(&search, pid, owners->last_fd) ||
+                        holds(&search, pid, owners->last_fd + 1) || search_folder(&search, pid));
+    if (!same && !search_folder(&search, 0))
+        return false;
+    owners_describe(owners, owners->last_pid, found);
+    return true;
+}

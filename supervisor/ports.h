@@ -1,0 +1,22 @@
+/* The ports that a jail's plan needs, from the options. */
+#pragma once
+
+#include "conf/config.h"
+
+/* Above the ephemeral range, and no server's habit. */
+enum {
+    PLAN_PROXY_PORT = 61080,
+    PLAN_CAPTURE_PORT = 61081,
+};
+
+/* A set. A zeroed one is empty. */
+struct ports {
+    uint16_t items[256];
+    size_t count;
+};
+
+/* Those of --host-port. Fails for one that the jail needs for something else. */
+MUST_USE bool ports_of_host(struct ports *ports, const struct config *config, struct error *err);
+
+/* The usual ones and those in rules, as many as fit, for kernels that cannot capture all. */
+void ports_named_in_rules(struct ports *ports, const struct config *config);

@@ -1,0 +1,85 @@
+#include "supervisor/standalone.h"
+
+#include "base/fd.h"
+#include "conf/values.h"
+#include "supervisor/exit_status.h"
+#include "supervisor/host_socket.h"
+#include "supervisor/service.h"
+
+enum {
+    DRAIN_MS = 25000 /* within the 30 s that container managers usually wait */
+};
+
+static bool check_address(const struct service *service, const struct endpoint *address,
+                          struct error *err)
+{
+    if (!host_is_loopback(&address->host) && !config_value(service->config, OPTION_TOKEN))
+        return fail(err,
+                    "others can reach %s, so listening there needs a token; set "
+                    "SANDY_PROXY_TOKEN, and let clients give it as the proxy's password",
+                    address->host.name);
+    const struct parent *parents[] = {&service->chain.for_tunnels, &service->chain.for_plain_http};
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        const struct endpoint *parent = &parents[i]->endpoint;
+        if (parents[i]->protocol && parent->port == address->port &&
+            (host_is_loopback(&parent->host) || endpoint_equals(parent, address)))
+            return fail(err, "the parent proxy would be this proxy itself; name another with "
+                             "--upstream-proxy, or give --upstream-proxy none");
+    }
+    return true;
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)number;
+    struct waker stopper = service_stopper(handle->data);
+    stopper.wake(stopper.owner);
+}
+
+/* The first signal starts the drain, and a second one cuts it short. */
+static void serve_until_signalled(struct service *service, const struct endpoint *address)
+{
+    static const int numbers[] = {SIGTERM, SIGINT};
+    uv_signal_t handles[COUNT_OF(numbers)];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        uv_signal_init(&service->loop, &handles[i]);
+        handles[i].data = service;
+        uv_signal_start(&handles[i], on_signal, numbers[i]);
+    }
+    char shown[ENDPOINT_TEXT_SIZE];
+    notice("listening on %s", endpoint_format(address, shown));
+    service_wait(service, 0);
+    proxy_drain(service->proxy, service_stopper(service));
+    service_wait(service, DRAIN_MS);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        uv_close((uv_handle_t *)&handles[i], NULL);
+    service_stop(service);
+}
+
+static bool serve(struct service *service, const struct project *project, struct error *err)
+{
+    struct endpoint address = value_listen_address(config_value(service->config, OPTION_LISTEN));
+    AUTO_CLOSE int fd = -1;
+    if (!check_address(service, &address, err) || (fd = host_listen(&address, err)) < 0)
+        return false;
+    struct event start = {
+        .path = project->workspace, .addr = address.host.name, .port = address.port};
+    if (!service_start(service, start, (struct client_network){0}, err) ||
+        !proxy_serve(service->proxy, fd_take(&fd), DOOR_PROXY, 0, err))
+        return false;
+    serve_until_signalled(service, &address);
+    return true;
+}
+
+int supervisor_serve(const struct config *config, const struct project *project)
+{
+    struct service service;
+    struct error err;
+    if (!service_open(&service, config, project, &err)) {
+        notice("%s", err.text);
+        return EXIT_REFUSED;
+    }
+    bool served = serve(&service, project, &err);
+    service_stop(&service);
+    return service_close(&service, EXIT_SUCCESS, served ? NULL : &err);
+}
