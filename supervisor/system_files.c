@@ -36,7 +36,8 @@ static bool add_hosts(struct view *view, struct error *err)
     char name[256] = "";
     gethostname(name, sizeof name - 1);
     AUTO_BUFFER struct buffer content = {0};
-    buffer_format(&content, "127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.0.1 %s %.*s\n", name, (int)strcspn(name, "."), name);
+    buffer_format(&content, "127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.0.1 %s %.*s\n",
+                  name, (int)strcspn(name, "."), name);
     return replace(view, "/etc/hosts", &content, err);
 }
 
