@@ -43,7 +43,7 @@ static bool open_in_folder(struct audit *audit, const char *folder, struct error
 
 bool audit_open(struct audit *audit, const char *folder, const char *file, struct error *err)
 {
-    *audit = (struct audit){.everything = -1, .denials = -1};
+    *audit = (struct audit){.lock = PTHREAD_MUTEX_INITIALIZER, .everything = -1, .denials = -1};
     uint8_t id[sizeof audit->run / 2];
     if (getentropy(id, sizeof id) < 0)
         return fail_errno(err, "cannot make an id for the run");
@@ -64,6 +64,7 @@ static bool append(const struct audit *audit, int fd, struct span line)
 
 bool audit_record(struct audit *audit, const struct event *event)
 {
+    pthread_mutex_lock(&audit->lock);
     summary_add(&audit->summary, event);
 
     struct timespec now;
@@ -80,6 +81,7 @@ bool audit_record(struct audit *audit, const struct event *event)
         notice("cannot write the audit log %s: %s\n  Nothing new is let through until that works.",
                audit->path, strerror(errno));
     audit->failing = !written;
+    pthread_mutex_unlock(&audit->lock);
     return written;
 }
 

@@ -7,7 +7,10 @@
 #include "audit/summary.h"
 #include "base/path.h"
 
+#include <pthread.h>
+
 struct audit {
+    pthread_mutex_t lock; /* audit_record may be called from any thread */
     int everything;
     int denials; /* -1 when the user named the file */
     bool failing;

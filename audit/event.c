@@ -43,7 +43,7 @@ static size_t add_escaped_character(struct buffer *line, struct span text)
     return LARGER(width, 1);
 }
 
-static void add_text(struct buffer *line, const char *key, const char *value)
+void json_add_text(struct buffer *line, const char *key, const char *value)
 {
     if (!value || !*value)
         return;
@@ -77,24 +77,24 @@ void event_format(const struct event *event, const char *run, const struct times
     buffer_format(line, "{\"v\":%d,\"ts\":\"%04d-%02d-%02dT%02d:%02d:%02d.%03ldZ\"", FORMAT_VERSION,
                   utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min,
                   utc.tm_sec, when->tv_nsec / 1000000);
-    add_text(line, "run", run);
-    add_text(line, "kind", kind_names[event->kind]);
-    add_text(line, "verdict", verdict_names[event->verdict]);
-    add_text(line, "op", event->op);
-    add_text(line, "host", event->host);
+    json_add_text(line, "run", run);
+    json_add_text(line, "kind", kind_names[event->kind]);
+    json_add_text(line, "verdict", verdict_names[event->verdict]);
+    json_add_text(line, "op", event->op);
+    json_add_text(line, "host", event->host);
     add_number(line, "port", unless_zero(event->port));
-    add_text(line, "addr", event->addr);
-    add_text(line, "via", event->via);
-    add_text(line, "parent", event->parent);
-    add_text(line, "method", event->method);
-    add_text(line, "path", event->path);
+    json_add_text(line, "addr", event->addr);
+    json_add_text(line, "via", event->via);
+    json_add_text(line, "parent", event->parent);
+    json_add_text(line, "method", event->method);
+    json_add_text(line, "path", event->path);
     add_number(line, "status", event->status);
-    add_text(line, "rule", event->rule);
-    add_text(line, "reason", event->reason);
-    add_text(line, "detail", event->detail);
-    add_text(line, "fix", event->fix);
+    json_add_text(line, "rule", event->rule);
+    json_add_text(line, "reason", event->reason);
+    json_add_text(line, "detail", event->detail);
+    json_add_text(line, "fix", event->fix);
     add_number(line, "pid", unless_zero(event->pid));
-    add_text(line, "exe", event->exe);
+    json_add_text(line, "exe", event->exe);
     add_number(line, "bytes_up", event->bytes_up);
     add_number(line, "bytes_down", event->bytes_down);
     add_number(line, "ms", event->ms);

@@ -46,7 +46,11 @@ struct event {
     const char *exe;
     struct optional_number bytes_up, bytes_down, ms;
     uint64_t count;
+    bool is_announced; /* the user has been told already, so the summary only counts it */
 };
+
+/* Appends ,"key":"value", unless the value is NULL or empty. */
+void json_add_text(struct buffer *line, const char *key, const char *value);
 
 /* Appends one line of JSON, all ASCII. */
 void event_format(const struct event *event, const char *run, const struct timespec *when,

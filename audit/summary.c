@@ -19,7 +19,7 @@ static void describe(const struct event *event, char *line)
     char raw[LINE_SIZE];
     text_format(raw, sizeof raw, "%s", verbs[event->verdict]);
     if (event->kind == EVENT_FILE) {
-        text_append(raw, sizeof raw, " %s %s", event->op, event->path);
+        text_append(raw, sizeof raw, " %s %s", event->op, event->path ? event->path : "...");
     } else if (event->host && *event->host) {
         bool bracketed = event->port && strchr(event->host, ':');
         text_append(raw, sizeof raw, bracketed ? " [%s]" : " %s", event->host);
@@ -32,6 +32,22 @@ static void describe(const struct event *event, char *line)
     text_escape(line, LINE_SIZE, raw, strlen(raw));
 }
 
+/* A denial comes with its fix, so it is worth more than a failure. */
+static bool drop_an_error(struct summary *summary)
+{
+    for (size_t i = summary->line_count; i-- > 0;) {
+        struct summary_line *line = &summary->lines[i];
+        if (!line->is_error)
+            continue;
+        summary->unlisted += line->count;
+        free(line->text);
+        free(line->fix);
+        memmove(line, line + 1, (--summary->line_count - i) * sizeof *line);
+        return true;
+    }
+    return false;
+}
+
 static struct summary_line *line_for(struct summary *summary, const struct event *event)
 {
     char text[LINE_SIZE];
@@ -39,11 +55,12 @@ static struct summary_line *line_for(struct summary *summary, const struct event
     for (size_t i = 0; i < summary->line_count; i++)
         if (!strcmp(summary->lines[i].text, text))
             return &summary->lines[i];
-    if (summary->line_count == SUMMARY_MAX_LINES)
+    bool is_error = event->verdict == VERDICT_ERROR;
+    if (summary->line_count == SUMMARY_MAX_LINES && (is_error || !drop_an_error(summary)))
         return NULL;
 
     struct summary_line *line = &summary->lines[summary->line_count];
-    line->text = strdup(text);
+    *line = (struct summary_line){.text = strdup(text), .is_error = is_error};
     if (!line->text)
         return NULL;
     if (event->fix && *event->fix)
@@ -59,8 +76,10 @@ void summary_add(struct summary *summary, const struct event *event)
         return;
     if (event->verdict == VERDICT_DENY)
         ++*(event->kind == EVENT_FILE ? &summary->file_denials : &summary->network_denials);
+    if (event->is_announced)
+        return;
     struct summary_line *line = line_for(summary, event);
-    ++*(line ? &line->count : &summary->unlisted);
+    *(line ? &line->count : &summary->unlisted) += LARGER(event->count, 1);
 }
 
 void summary_print(const struct summary *summary, const char *log_path)

@@ -13,6 +13,7 @@ struct summary {
         char *text;
         char *fix;
         uint64_t count;
+        bool is_error;
     } lines[SUMMARY_MAX_LINES];
     size_t line_count;
     uint64_t unlisted;

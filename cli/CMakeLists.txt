@@ -1,5 +1,5 @@
 sandy_library(cli
-    SOURCES arguments.c proxy.c run.c
+    SOURCES apply.c arguments.c diff.c discard.c proxy.c review.c run.c
     USES supervisor)
 
 add_executable(sandy-net main.c)

@@ -1,11 +1,18 @@
 #include "cli/arguments.h"
 
+#include "conf/values.h"
+
 #include <stdio.h>
 #include <string.h>
 
+static const char *commands_of(const struct option *option)
+{
+    return option->only_for ? option->only_for : "run,proxy";
+}
+
 static bool takes(const struct command *command, const struct option *option)
 {
-    return !option->only_for || !strcmp(option->only_for, command->name);
+    return value_lists(commands_of(option), command->name);
 }
 
 /* `given` is what follows '=', or NULL; the value may also be the next word. */
@@ -40,7 +47,7 @@ static bool parse_option(const struct command *command, char *name, char ***word
         return false;
     const struct option *option = &option_table[id];
     if (!takes(command, option))
-        return fail(err, "--%s is an option of %s, not of %s", option->name, option->only_for,
+        return fail(err, "--%s is an option of %s, not of %s", option->name, commands_of(option),
                     command->name);
     return add_value(config, id, name[length] ? name + length + 1 : NULL, words, err);
 }
@@ -48,11 +55,15 @@ static bool parse_option(const struct command *command, char *name, char ***word
 bool arguments_parse(const struct command *command, char **words, struct invocation *invocation,
                      struct error *err)
 {
-    while (*words && (*words)[0] == '-') {
+    /* Except in a command to run, options may follow other words; those move to the front. */
+    char **kept = invocation->rest = words;
+    while (*words && ((*words)[0] == '-' || command != &command_run)) {
         char *word = *words++;
         if (!strcmp(word, "--"))
             break;
-        if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
+        if (word[0] != '-') {
+            *kept++ = word;
+        } else if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
             invocation->wants_help = true;
         } else if (!strcmp(word, "-c")) {
             if (!*words)
@@ -64,7 +75,8 @@ bool arguments_parse(const struct command *command, char **words, struct invocat
             return false;
         }
     }
-    invocation->rest = words;
+    while ((*kept++ = *words++))
+        continue;
     return true;
 }
 

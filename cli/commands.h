@@ -18,4 +18,5 @@ struct command {
     int (*run)(const struct invocation *invocation); /* returns the exit status */
 };
 
-extern const struct command command_run, command_proxy;
+extern const struct command command_run, command_proxy, command_diff, command_apply,
+    command_discard;

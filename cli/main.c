@@ -8,7 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&command_run, &command_proxy};
+static const struct command *const commands[] = {&command_run, &command_proxy, &command_diff,
+                                                 &command_apply, &command_discard};
 
 static void print_usage(FILE *out)
 {

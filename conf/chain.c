@@ -126,14 +126,29 @@ static bool choose_parent(struct chain *chain, const struct config *config, bool
     return !url || set_parent(chain, parent, url, variable, err);
 }
 
+/* People write 10.1.2.3/8 here, and other programs take it. */
+static struct span without_host_bits(struct span entry, char block[IP_TEXT_SIZE + 8])
+{
+    size_t slash = span_find(entry, "/");
+    struct ip address;
+    uint64_t bits;
+    if (!ip_parse((struct span){entry.data, slash}, &address) ||
+        !span_to_number(span_from(entry, slash + 1), 8UL * address.length, &bits))
+        return entry;
+    address = ip_masked(&address, (unsigned)bits);
+    text_append(ip_format(&address, block), IP_TEXT_SIZE + 8, "/%u", (unsigned)bits);
+    return span_of(block);
+}
+
 /* Unlike in a rule, a name here covers its subdomains, with or without a leading dot. */
 static bool add_direct(struct chain *chain, struct span entry, struct error *err)
 {
     static const struct rule_origin origin = {"", "--no-proxy"};
     if (span_starts_nocase(entry, "*.") || span_starts_nocase(entry, "."))
         entry = span_from(entry, span_find(entry, ".") + 1);
+    char block[IP_TEXT_SIZE + 8];
     struct rule rule;
-    if (!rule_parse(entry, &rule, err))
+    if (!rule_parse(without_host_bits(entry, block), &rule, err))
         return false;
     bool added = ruleset_add(&chain->direct, &rule, origin);
     if (added && rule.kind == RULE_NAME) {

@@ -62,10 +62,15 @@ const char *config_value(const struct config *config, enum option_id id)
     return option_table[id].shape == SHAPE_SINGLE ? option_table[id].fallback : NULL;
 }
 
+bool config_is(const struct config *config, enum option_id id, const char *value)
+{
+    const char *actual = config_value(config, id);
+    return actual && !strcmp(actual, value);
+}
+
 bool config_flag(const struct config *config, enum option_id id)
 {
-    const char *value = config_value(config, id);
-    return value && !strcmp(value, "true");
+    return config_is(config, id, "true");
 }
 
 void config_clear(struct config *config)

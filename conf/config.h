@@ -31,6 +31,7 @@ MUST_USE bool config_add_environment(struct config *config, struct error *err);
 /* The strongest value, else the default, else NULL. */
 const char *config_value(const struct config *config, enum option_id id);
 
+bool config_is(const struct config *config, enum option_id id, const char *value);
 bool config_flag(const struct config *config, enum option_id id);
 
 void config_clear(struct config *config);

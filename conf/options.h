@@ -16,9 +16,30 @@ enum option_id {
     OPTION_UPSTREAM_PROXY,
     OPTION_NO_PROXY,
     OPTION_UPSTREAM_CA,
+    OPTION_WRITE,
+    OPTION_READ,
+    OPTION_HIDE,
+    OPTION_PROTECT,
+    OPTION_UNPROTECT,
+    OPTION_SEARCH_DEPTH,
+    OPTION_UNIX_SOCKET,
+    OPTION_SSH_AGENT,
+    OPTION_OVERLAY,
+    OPTION_FRESH_HOME,
+    OPTION_TIMEOUT,
+    OPTION_MEMORY,
+    OPTION_CPUS,
+    OPTION_PIDS,
+    OPTION_LEVEL,
+    OPTION_ENV,
+    OPTION_UNSET,
     OPTION_AUDIT_LOG,
     OPTION_FAIL_ON_DENY,
     OPTION_QUIET,
+    OPTION_JSON,
+    OPTION_FORCE,
+    OPTION_HOME,
+    OPTION_YES,
     OPTION_COUNT,
 };
 
@@ -39,7 +60,7 @@ struct option {
     const char *fallback; /* the default; for SHAPE_OPTIONAL, what no value stands for */
     const char *section;  /* starts a section of --help */
     const char *help;
-    const char *only_for; /* the one command that takes it; NULL for all */
+    const char *only_for; /* the commands that take it; NULL for run and proxy */
     bool is_secret;       /* the value may hold a password */
 };
 

@@ -18,7 +18,7 @@ static bool add_rules(struct ruleset *set, const struct config *config, enum opt
 
 bool policy_build(struct policy *policy, const struct config *config, struct error *err)
 {
-    *policy = (struct policy){0};
+    *policy = (struct policy){.is_permissive = config_is(config, OPTION_LEVEL, "permissive")};
     return add_rules(&policy->allow, config, OPTION_ALLOW, err) &&
            add_rules(&policy->deny, config, OPTION_DENY, err) &&
            add_rules(&policy->allow_private, config, OPTION_ALLOW_PRIVATE, err);
@@ -52,7 +52,8 @@ struct judgement policy_judge(const struct policy *policy, const struct endpoint
         return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
 
     rule = ruleset_match(&policy->allow, &target->host, target->port);
-    return (struct judgement){.ruling = rule ? RULING_ALLOWED : RULING_NOT_ALLOWED, .rule = rule};
+    enum ruling unlisted = policy->is_permissive ? RULING_TOLERATED : RULING_NOT_ALLOWED;
+    return (struct judgement){.ruling = rule ? RULING_ALLOWED : unlisted, .rule = rule};
 }
 
 struct judgement policy_judge_address(const struct policy *policy, const struct endpoint *target,

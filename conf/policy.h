@@ -10,10 +10,12 @@
 
 struct policy {
     struct ruleset allow, deny, allow_private;
+    bool is_permissive;
 };
 
 enum ruling {
     RULING_ALLOWED,
+    RULING_TOLERATED, /* not allowed, but the level is permissive */
     RULING_NOT_ALLOWED,
     RULING_DENIED,
     RULING_PRIVATE_ADDRESS,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
@@ -56,6 +57,9 @@ static bool locate_state(struct project *project, struct error *err)
         fits = path_join(project->state, project->home, ".sandy");
     else
         return fail(err, "there is no home folder to keep the audit log in; set SANDY_HOME");
+    char real[PATH_MAX];
+    if (fits && (path_resolve(project->state, real, NULL) || errno == ENOENT))
+        text_format(project->state, sizeof project->state, "%s", real);
     return fits ? true : fail(err, "the path of the state folder is too long");
 }
 
@@ -70,5 +74,42 @@ bool project_locate(struct project *project, struct error *err)
     project_name(project->workspace, name);
     if (!text_format(project->folder, PATH_MAX, "%s/sandboxes/%s", project->state, name))
         return fail(err, "the path of the state folder is too long");
+    return true;
+}
+
+bool project_absolute_path(const struct project *project, const char *given, char *path,
+                           struct error *err)
+{
+    bool in_home = !strcmp(given, "~") || text_starts_with(given, "~/");
+    if (in_home && !project->home[0])
+        return fail(err, "%s: there is no home folder", given);
+    const char *base = in_home ? project->home : given[0] == '/' ? "" : project->workspace;
+    const char *separator = in_home || given[0] == '/' ? "" : "/";
+    return text_format(path, PATH_MAX, "%s%s%s", base, separator, given + in_home) ||
+           fail(err, "the path is too long");
+}
+
+static bool leaves(const char *tree, const char *link, const char *real)
+{
+    return path_is_within(link, tree) && !path_is_within(real, tree);
+}
+
+bool project_check_links(const struct project *project, const char *path,
+                         const struct strings *trees, struct error *err)
+{
+    char real[PATH_MAX];
+    AUTO_STRINGS struct strings links = {0};
+    if (!path_resolve(path, real, &links) && (errno == ENOMEM || errno == ENAMETOOLONG))
+        return fail_errno(err, "cannot resolve %s", path);
+    for (size_t i = 0; i < links.count; i++) {
+        bool escapes = leaves(project->workspace, links.items[i], real);
+        for (size_t t = 0; trees && t < trees->count; t++)
+            escapes |= leaves(trees->items[t], links.items[i], real);
+        if (escapes)
+            return fail(err,
+                        "%s is a link that a jail can change, and leads to %s; if you mean that, "
+                        "name it directly",
+                        links.items[i], real);
+    }
     return true;
 }

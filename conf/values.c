@@ -3,6 +3,9 @@
 #include "conf/chain.h"
 #include "conf/rule.h"
 
+#include <ctype.h>
+#include <string.h>
+
 bool value_check_rule(struct span value, struct error *err)
 {
     struct rule rule;
@@ -116,17 +119,79 @@ static uint64_t thousandths(struct span text)
     return units * 1000 + fraction;
 }
 
-bool value_check_seconds(struct span value, struct error *err)
+static bool reject(struct span value, const char *expected, struct error *err)
 {
-    if (thousandths(value))
-        return true;
-    return fail(err, "'%.*s' is not a number of seconds above zero, such as 30 or 2.5",
-                (int)value.length, value.data);
+    return fail(err, "'%.*s' is not %s", (int)value.length, value.data, expected);
 }
 
-uint64_t value_milliseconds(const char *seconds)
+bool value_check_decimal(struct span value, struct error *err)
 {
-    return thousandths(span_of(seconds));
+    return thousandths(value) || reject(value, "a number above zero, such as 30 or 2.5", err);
+}
+
+uint64_t value_thousandths(const char *decimal)
+{
+    return decimal ? thousandths(span_of(decimal)) : 0;
+}
+
+bool value_check_count(struct span value, struct error *err)
+{
+    uint64_t number;
+    return (span_to_number(value, 1 << 22, &number) && number) ||
+           reject(value, "a whole number from 1 to 4194304", err);
+}
+
+bool value_check_depth(struct span value, struct error *err)
+{
+    return span_to_number(value, 64, &(uint64_t){0}) ||
+           reject(value, "a whole number from 0 to 64", err);
+}
+
+unsigned value_number(const char *number)
+{
+    uint64_t read;
+    return number && span_to_number(span_of(number), UINT32_MAX, &read) ? (unsigned)read : 0;
+}
+
+static uint64_t bytes(struct span text)
+{
+    static const char units[] = "kmgt";
+    struct span number = {text.data, span_find(text, "kKmMgGtTbB")};
+    struct span suffix = span_from(text, number.length);
+    const char *unit = suffix.length ? strchr(units, tolower((unsigned char)suffix.data[0])) : NULL;
+    suffix = span_from(suffix, unit != NULL);
+    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+    uint64_t scaled = thousandths(span_trim(number));
+    bool valid = !suffix.length || span_equals_nocase(suffix, "b") ||
+                 (unit && span_equals_nocase(suffix, "ib"));
+    return valid && scaled <= UINT64_MAX >> shift ? (scaled << shift) / 1000 : 0;
+}
+
+bool value_check_size(struct span value, struct error *err)
+{
+    return bytes(value) >= 1 << 20 ||
+           reject(value, "a size of at least 1M, such as 512M or 1.5G", err);
+}
+
+uint64_t value_bytes(const char *size)
+{
+    return size ? bytes(span_of(size)) : 0;
+}
+
+bool value_check_level(struct span value, struct error *err)
+{
+    return span_equals(value, "permissive") || span_equals(value, "standard") ||
+           span_equals(value, "paranoid") || reject(value, "permissive, standard or paranoid", err);
+}
+
+bool value_check_variable(struct span value, struct error *err)
+{
+    return span_find(value, "=") == value.length || reject(value, "the name of a variable", err);
+}
+
+bool value_check_assignment(struct span value, struct error *err)
+{
+    return span_find(value, "=") > 0 || fail(err, "the variable has no name");
 }
 
 bool value_lists(const char *list, const char *word)

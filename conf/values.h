@@ -27,8 +27,21 @@ struct port_pair value_port_pair(const char *value);
 bool value_check_listen(struct span value, struct error *err);
 struct endpoint value_listen_address(const char *value);
 
-bool value_check_seconds(struct span value, struct error *err);
-uint64_t value_milliseconds(const char *seconds);
+bool value_check_level(struct span value, struct error *err);
+bool value_check_variable(struct span value, struct error *err);
+bool value_check_assignment(struct span value, struct error *err);
+
+/* The readers of numbers return 0 for NULL, an option that was not given. */
+bool value_check_decimal(struct span value, struct error *err);
+uint64_t value_thousandths(const char *decimal);
+
+bool value_check_count(struct span value, struct error *err);
+bool value_check_depth(struct span value, struct error *err);
+unsigned value_number(const char *number);
+
+/* Bytes, with K, M, G or T for powers of 1024, and optionally B or iB after that. */
+bool value_check_size(struct span value, struct error *err);
+uint64_t value_bytes(const char *size);
 
 /* Whether a list separated by commas holds `word`. */
 bool value_lists(const char *list, const char *word);

@@ -2,9 +2,14 @@
 
 #include "proxy/dial/dial.h"
 #include "proxy/gate.h"
+#include "proxy/io/platform.h"
 
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    PATROL_MS = 1000
+};
 
 static void on_wake(void *owner)
 {
@@ -53,6 +58,30 @@ void connection_find_process(struct connection *conn)
     }
 }
 
+/* A socket that is neither read nor written reports nothing, so its reset has to be looked for. */
+static bool is_unwatched(const struct connection *conn)
+{
+    return conn->origin && !conn->client->watched && !conn->client->write_error;
+}
+
+static void patrol(void *owner)
+{
+    struct proxy *proxy = owner;
+    timer_stop(&proxy->patrol);
+    for (struct connection *conn = LIST_FIRST(&proxy->connections), *next; conn; conn = next) {
+        next = LIST_NEXT(conn, link);
+        if (!is_unwatched(conn))
+            continue;
+        if (!conn->client->shut && !proxy->clients_gone &&
+            !platform_is_connected(conn->client->fd)) {
+            stream_reset_on_close(conn->origin);
+            connection_close(conn);
+        } else if (!proxy->patrol.handle) {
+            timer_start(&proxy->patrol, proxy->loop, PATROL_MS, (struct waker){patrol, proxy});
+        }
+    }
+}
+
 void connection_advance(struct connection *conn)
 {
     enum step step;
@@ -65,6 +94,9 @@ void connection_advance(struct connection *conn)
     }
     stream_watch(conn->client);
     stream_watch(conn->origin);
+    struct proxy *proxy = conn->proxy;
+    if (is_unwatched(conn) && !proxy->patrol.handle)
+        timer_start(&proxy->patrol, proxy->loop, PATROL_MS, (struct waker){patrol, proxy});
 }
 
 void connection_set_deadline(struct connection *conn, uint64_t milliseconds)
@@ -120,4 +152,16 @@ void connection_close(struct connection *conn)
     free(conn);
     if (LIST_EMPTY(&proxy->connections) && proxy->when_idle.wake)
         proxy->when_idle.wake(proxy->when_idle.owner);
+}
+
+void connection_cut(struct connection *conn)
+{
+    if (conn->origin && (!(conn->origin->ready & UV_WRITABLE) || stream_has_input(conn->client))) {
+        struct refusal refusal;
+        refusal_set(&refusal, REFUSAL_TIMEOUT, &conn->target,
+                    "the run ended before all that it sent had been taken");
+        gate_log_refusal(conn, &refusal);
+        stream_reset_on_close(conn->origin);
+    }
+    connection_close(conn);
 }

@@ -83,3 +83,6 @@ MUST_USE struct stream *connection_take_origin(struct connection *conn);
 void connection_drop_origin(struct connection *conn);
 
 void connection_close(struct connection *conn);
+
+/* Closes it before its time. If bytes of the client are lost, resets the origin and logs that. */
+void connection_cut(struct connection *conn);

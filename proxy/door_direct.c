@@ -33,7 +33,7 @@ static enum step door_capture_step(struct connection *conn)
     struct endpoint target;
     if (!ip_from_socket_address(&client.to.any, &address, &target.port) || ip_is_loopback(&address))
         return reset(conn, NULL);
-    target.host = names_host_at(&conn->proxy->names, &address);
+    target.host = host_from_address(&address);
     struct refusal refusal;
     if (!gate_admit(conn, &target, &refusal))
         return reset(conn, &refusal);

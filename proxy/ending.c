@@ -20,7 +20,7 @@ static bool may_close(const struct connection *conn, const struct ending_state *
         return true;
     /* A peer that is still sending gets a second to read the answer before a reset hits it. */
     bool patient = clean && !conn->proxy->clients_gone && state->pause_ms < LONGEST_PAUSE_MS;
-    return !patient && !platform_has_unsent(conn->client->fd);
+    return !patient && !platform_unsent(conn->client->fd);
 }
 
 static enum step ending_step(struct connection *conn)

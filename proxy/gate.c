@@ -19,7 +19,13 @@ bool gate_parse_authority(struct span text, uint16_t default_port, struct endpoi
                           struct refusal *refusal)
 {
     struct error err;
-    return endpoint_parse(text, default_port, endpoint, &err) || refuse_host(text, &err, refusal);
+    if (endpoint_parse(text, default_port, endpoint, &err))
+        return true;
+    /* A whole URL in the place of a host must not bring its login or query into the log. */
+    if (span_find(text, "/@?") == text.length)
+        return refuse_host(text, &err, refusal);
+    error_set(&err, "a host and port were expected, not a URL");
+    return refuse_host(span_of(""), &err, refusal);
 }
 
 bool gate_parse_host(struct span text, uint16_t port, struct endpoint *endpoint,
@@ -43,46 +49,66 @@ static void suggest(struct refusal *refusal, const char *option)
     text_format(refusal->fix, sizeof refusal->fix, "%s %s", option, quoted);
 }
 
-static bool judge(const struct proxy *proxy, const struct endpoint *target,
-                  struct judgement *judgement, struct refusal *refusal)
+/* Fills in the refusal unless the ruling is RULING_ALLOWED. */
+static struct judgement judge(const struct proxy *proxy, const struct endpoint *target,
+                              struct refusal *refusal)
 {
-    *judgement = policy_judge(proxy->settings.policy, target);
-    if (judgement->ruling == RULING_ALLOWED)
-        return true;
-    if (judgement->ruling == RULING_DENIED) {
+    struct judgement judgement = policy_judge(proxy->settings.policy, target);
+    if (judgement.ruling == RULING_DENIED) {
         refusal_set(refusal, REFUSAL_DENIED, target, "denied by the rule '%s' from %s",
-                    judgement->rule->text, judgement->rule->source);
-        refusal->rule = judgement->rule->text;
-    } else {
-        refusal_set(refusal, REFUSAL_NOT_ALLOWED, target, "not on the allowlist");
+                    judgement.rule->text, judgement.rule->source);
+        refusal->rule = judgement.rule->text;
+    } else if (judgement.ruling != RULING_ALLOWED) {
+        bool tolerated = judgement.ruling == RULING_TOLERATED;
+        refusal_set(refusal, tolerated ? REFUSAL_TOLERATED : REFUSAL_NOT_ALLOWED, target,
+                    "not on the allowlist");
         suggest(refusal, "--allow");
     }
-    return false;
+    return judgement;
+}
+
+static bool lets_through(struct judgement judgement)
+{
+    return judgement.ruling == RULING_ALLOWED || judgement.ruling == RULING_TOLERATED;
+}
+
+/* A client may look a name up and then use the address, through any door. */
+static struct endpoint with_name_restored(const struct connection *conn, struct endpoint endpoint)
+{
+    if (host_is_address(&endpoint.host))
+        endpoint.host = names_host_at(&conn->proxy->names, &endpoint.host.address);
+    return endpoint;
 }
 
 bool gate_admit(struct connection *conn, const struct endpoint *target, struct refusal *refusal)
 {
-    struct judgement judgement;
-    if (!judge(conn->proxy, target, &judgement, refusal))
+    struct endpoint meant = with_name_restored(conn, *target);
+    struct judgement judgement = judge(conn->proxy, &meant, refusal);
+    if (!lets_through(judgement))
         return false;
-    if (!endpoint_equals(&conn->target, target))
+    if (judgement.ruling == RULING_TOLERATED)
+        gate_log_refusal(conn, refusal);
+    if (!endpoint_equals(&conn->target, &meant))
         connection_drop_origin(conn);
-    conn->target = *target;
+    conn->target = meant;
     free(conn->rule);
-    conn->rule = strdup(judgement.rule->text);
+    conn->rule = judgement.rule ? strdup(judgement.rule->text) : NULL;
     return true;
 }
 
 bool gate_admit_inner(struct connection *conn, const struct host *host, const char *what,
                       struct refusal *refusal)
 {
-    struct endpoint inner = {*host, conn->target.port};
-    struct judgement judgement;
-    if (judge(conn->proxy, &inner, &judgement, refusal))
+    struct endpoint inner = with_name_restored(conn, (struct endpoint){*host, conn->target.port});
+    if (endpoint_equals(&inner, &conn->target))
         return true;
-    text_append(refusal->detail, sizeof refusal->detail, " (the %s in a tunnel to %s)", what,
-                conn->target.host.name);
-    return false;
+    struct judgement judgement = judge(conn->proxy, &inner, refusal);
+    if (judgement.ruling != RULING_ALLOWED)
+        text_append(refusal->detail, sizeof refusal->detail, " (the %s in a tunnel to %s)", what,
+                    conn->target.host.name);
+    if (judgement.ruling == RULING_TOLERATED)
+        gate_log_refusal(conn, refusal);
+    return lets_through(judgement);
 }
 
 static bool refuse_address(const struct connection *conn, const struct ip *address,
@@ -194,14 +220,13 @@ bool gate_admit_name(struct proxy *proxy, const struct client_socket *asker, str
                      struct host *host)
 {
     struct endpoint any_port = {0};
-    struct judgement judgement;
     struct refusal refusal;
     struct error err;
     if (!host_parse(name, &any_port.host, &err))
         refuse_host(name, &err, &refusal);
     else if (host_is_address(&any_port.host))
         return false;
-    else if (host_is_loopback(&any_port.host) || judge(proxy, &any_port, &judgement, &refusal)) {
+    else if (host_is_loopback(&any_port.host) || lets_through(judge(proxy, &any_port, &refusal))) {
         *host = any_port.host;
         return true;
     }

@@ -5,6 +5,7 @@
 #include "proxy/dial/resolver.h"
 #include "proxy/dns/server.h"
 #include "proxy/door.h"
+#include "proxy/io/platform.h"
 #include "proxy/listener.h"
 
 /* TLS takes long to set up, so only runs that need it do. */
@@ -78,6 +79,17 @@ void proxy_finish(struct proxy *proxy, struct waker done)
     proxy_drain(proxy, done);
 }
 
+uint64_t proxy_progress(const struct proxy *proxy)
+{
+    uint64_t sum = 0;
+    const struct connection *conn;
+    LIST_FOREACH (conn, &proxy->connections, link) {
+        const struct stream *outward = conn->origin ? conn->origin : conn->client;
+        sum += outward->sent - platform_unsent(outward->fd);
+    }
+    return sum;
+}
+
 void proxy_free(struct proxy *proxy)
 {
     if (!proxy)
@@ -85,7 +97,8 @@ void proxy_free(struct proxy *proxy)
     proxy->when_idle = (struct waker){0};
     close_listeners(proxy);
     while (!LIST_EMPTY(&proxy->connections))
-        connection_close(LIST_FIRST(&proxy->connections));
+        connection_cut(LIST_FIRST(&proxy->connections));
+    timer_stop(&proxy->patrol);
     resolver_free(proxy->resolver);
     interfaces_clear(&proxy->interfaces);
     names_clear(&proxy->names);

@@ -48,5 +48,9 @@ void proxy_drain(struct proxy *proxy, struct waker done);
  */
 void proxy_finish(struct proxy *proxy, struct waker done);
 
-/* Closes what is still open. The loop must run once more to release the handles. */
+/* A number that changes for as long as the remaining connections make progress. */
+uint64_t proxy_progress(const struct proxy *proxy);
+
+/* Closes what is still open, and reports uploads that this cuts. The loop must run once more to
+ * release the handles. */
 void proxy_free(struct proxy *proxy);

@@ -6,6 +6,7 @@
 
 /* The SOCKS replies are those of RFC 1928, section 6. */
 static const struct refusal_codes codes[] = {
+    [REFUSAL_TOLERATED] = {VERDICT_WOULD_DENY, "not-allowed", 403, "Forbidden", 2},
     [REFUSAL_NOT_ALLOWED] = {VERDICT_DENY, "not-allowed", 403, "Forbidden", 2},
     [REFUSAL_DENIED] = {VERDICT_DENY, "denied", 403, "Forbidden", 2},
     [REFUSAL_PRIVATE_ADDRESS] = {VERDICT_DENY, "private-address", 403, "Forbidden", 2},

@@ -5,6 +5,7 @@
 #include "conf/host.h"
 
 enum refusal_kind {
+    REFUSAL_TOLERATED, /* only logged */
     REFUSAL_NOT_ALLOWED,
     REFUSAL_DENIED,
     REFUSAL_PRIVATE_ADDRESS,

@@ -29,4 +29,5 @@ struct proxy {
 
     bool draining, clients_gone;
     struct waker when_idle;
+    struct timer patrol;
 };

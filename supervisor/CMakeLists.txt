@@ -1,11 +1,16 @@
 add_executable(filter_compiler linux/filter_compiler.c)
 target_link_libraries(filter_compiler PRIVATE base PkgConfig::seccomp warnings)
+target_include_directories(filter_compiler PRIVATE ${PROJECT_BINARY_DIR}/include/supervisor)
 add_custom_command(OUTPUT seccomp_filters.h
     COMMAND filter_compiler seccomp_filters.h DEPENDS filter_compiler)
 
 sandy_library(supervisor
     SOURCES
-        environment.c host_socket.c plan.c ports.c run.c service.c standalone.c system_files.c view.c
+        environment.c host_socket.c plan.c ports.c run.c service.c standalone.c view.c
+        files/aside.c files/backstop.c files/changes.c files/expand.c files/file_plan.c
+        files/git_config.c files/git_layout.c files/layer.c files/level.c files/protection.c
+        files/sockets.c files/sweep.c files/system_files.c files/violations.c
+        linux/cgroup.c linux/covers.c linux/keeper.c linux/overlay.c linux/resources.c linux/witness.c
         linux/capture.c linux/netlink.c linux/owners.c
         linux/advice.c linux/channel.c linux/confine.c linux/init.c linux/jail.c linux/job.c
         linux/landlock.c linux/mount_api.c linux/mounts.c linux/network.c linux/pump.c

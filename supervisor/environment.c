@@ -1,5 +1,7 @@
 #include "supervisor/environment.h"
 
+#include "conf/values.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +11,18 @@ static const char *const proxy_variables[] = {
     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "FTP_PROXY", "GRPC_PROXY",
 };
 
-static const char jail_loopback[] = "localhost,127.0.0.1,::1";
+/* These name sockets of the host. Programs would try them, fail, and not fall back. */
+static const char socket_variables[] =
+    "SSH_AUTH_SOCK,SSH_AGENT_PID,GPG_AGENT_INFO,GNOME_KEYRING_CONTROL,"
+    "DBUS_SESSION_BUS_ADDRESS,DBUS_SYSTEM_BUS_ADDRESS,DOCKER_HOST,CONTAINER_HOST,DISPLAY,"
+    "WAYLAND_DISPLAY,XAUTHORITY,SESSION_MANAGER,PULSE_SERVER,SWAYSOCK,I3SOCK,TMUX,STY,NVIM,"
+    "KITTY_LISTEN_ON,VSCODE_IPC_HOOK_CLI,VSCODE_GIT_IPC_HANDLE,NOTIFY_SOCKET,WSL_INTEROP";
+
+/* What passes at the paranoid level, besides LC_*. */
+static const char basic_variables[] =
+    "PATH,HOME,USER,LOGNAME,SHELL,PWD,TERM,COLORTERM,NO_COLOR,LANG,LANGUAGE,TZ,"
+    "SSL_CERT_FILE,SSL_CERT_DIR,NODE_EXTRA_CA_CERTS,REQUESTS_CA_BUNDLE,CURL_CA_BUNDLE,GIT_SSL_"
+    "CAINFO,NIX_SSL_CERT_FILE";
 
 static struct span name_of(const char *variable)
 {
@@ -66,15 +79,20 @@ static bool point_at_proxy(struct strings *environment)
     for (size_t i = 0; i < COUNT_OF(proxy_variables); i++)
         if (!set_both_cases(environment, proxy_variables[i], url))
             return false;
-    return set_both_cases(environment, "NO_PROXY", jail_loopback);
+    char host[256] = "";
+    char own[320];
+    gethostname(host, sizeof host - 1);
+    text_format(own, sizeof own, "localhost,127.0.0.1,::1,0.0.0.0,%.*s", (int)strcspn(host, "."),
+                host);
+    return set_both_cases(environment, "NO_PROXY", own);
 }
 
-/* As a whole value, a whole setting or in a URL: a weak password may also be part of a path. */
+/* A short password counts only as a word of its own, since it may well be part of another. */
 static bool holds_password(const char *variable, const char *password)
 {
     size_t length = strlen(password);
     for (const char *at = variable; (at = strstr(at + 1, password));)
-        if (strchr("=:\"'", at[-1]) && strchr("@ \"';,", at[length]))
+        if (length >= 8 || (strchr("=:\"' \t\n", at[-1]) && strchr("@\"';,& \t\r\n", at[length])))
             return true;
     return false;
 }
@@ -105,6 +123,38 @@ static bool point_at_own_tmp(struct strings *environment)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (unset(environment, names[i]) && !set(environment, names[i], "/tmp"))
             return false;
+    char runtime[32];
+    text_format(runtime, sizeof runtime, "/run/user/%u", getuid());
+    return !unset(environment, "XDG_RUNTIME_DIR") || set(environment, "XDG_RUNTIME_DIR", runtime);
+}
+
+static bool passes(const struct file_plan *files, const char *variable)
+{
+    char name[64];
+    text_format(name, sizeof name, "%.*s", (int)name_of(variable).length, variable);
+    if (!value_lists(socket_variables, name))
+        return !files->paranoid || value_lists(basic_variables, name) ||
+               text_starts_with(name, "LC_");
+    for (size_t i = 0; i < files->granted_sockets.count; i++)
+        if (strstr(variable, files->granted_sockets.items[i]))
+            return true;
+    return false;
+}
+
+/* The user has the last word: even with other proxy variables, there is no other way out. */
+static bool apply_options(struct strings *environment, const struct config *config)
+{
+    const struct settings *wanted = &config->settings[OPTION_ENV];
+    for (size_t i = 0; i < wanted->count; i++) {
+        const char *given = wanted->items[i].value;
+        AUTO_FREE char *name = strndup(given, name_of(given).length);
+        const char *value = strchr(given, '=') ? strchr(given, '=') + 1 : getenv(given);
+        if (!name || (value && !set(environment, name, value)))
+            return false;
+    }
+    const struct settings *unwanted = &config->settings[OPTION_UNSET];
+    for (size_t i = 0; i < unwanted->count; i++)
+        unset(environment, unwanted->items[i].value);
     return true;
 }
 
@@ -112,9 +162,10 @@ bool environment_build(struct plan *plan, const struct plan_sources *sources, st
 {
     struct strings *environment = &plan->environment;
     for (char **variable = environ; *variable; variable++)
-        if (!strings_add(environment, *variable))
+        if (passes(&plan->files, *variable) && !strings_add(environment, *variable))
             return fail_memory(err);
-    if (!point_at_proxy(environment) || !point_at_own_tmp(environment))
+    if (!point_at_proxy(environment) || !point_at_own_tmp(environment) ||
+        !apply_options(environment, sources->config))
         return fail_memory(err);
     remove_secrets(plan, &sources->chain->passwords);
     return true;

@@ -1,8 +1,9 @@
-/* The exit statuses that are sandy-net's own. The last three follow env(1) and timeout(1). */
+/* The exit statuses that are sandy-net's own. From 124 on they follow env(1) and timeout(1). */
 #pragma once
 
 enum {
     EXIT_DENIED = 123,
+    EXIT_TIMED_OUT = 124,
     EXIT_REFUSED = 125,
     EXIT_NOT_EXECUTABLE = 126,
     EXIT_NOT_FOUND = 127,

@@ -10,13 +10,17 @@
 struct jail;
 
 struct jail_outcome {
-    int status;       /* for sandy-net to exit with */
-    bool signalled;   /* a signal ended the workload */
+    int status;                /* for sandy-net to exit with */
+    const char *limit_reached; /* the option, or NULL */
+    bool may_have_written;
     bool interrupted; /* that was Ctrl-C, and a shell above is waiting to hear so */
 };
 
+/* Whether the system itself keeps the jail from the host's Unix sockets. */
+bool jail_guards_sockets(void);
+
 /* Starts building. No thread or event loop may exist yet. */
-MUST_USE struct jail *jail_create(const struct plan *plan, struct error *err);
+MUST_USE struct jail *jail_create(const struct plan *plan, struct audit *audit, struct error *err);
 
 /* Usable from the launch until the jail is destroyed. */
 struct client_network jail_network(struct jail *jail);

@@ -1,41 +1,28 @@
 #include "supervisor/plan.h"
 
+#include "conf/values.h"
 #include "supervisor/environment.h"
-
-#include "supervisor/system_files.h"
-
-static bool plan_view(struct view *view, const char *workspace, struct error *err)
-{
-    static const struct {
-        enum view_kind kind;
-        const char *path;
-    } system[] = {
-        {VIEW_READ, "/"},       {VIEW_DEVICES, "/dev"}, {VIEW_SCRATCH, "/dev/shm"},
-        {VIEW_SCRATCH, "/run"}, {VIEW_SCRATCH, "/tmp"}, {VIEW_PROCESSES, "/proc"},
-    };
-    for (size_t i = 0; i < COUNT_OF(system); i++)
-        if (!view_add(view, system[i].kind, system[i].path, err))
-            return false;
-    if (!view_add(view, VIEW_WRITE, workspace, err) || !system_files_add(view, err))
-        return false;
-    view_settle(view);
-    return true;
-}
 
 bool plan_build(struct plan *plan, const struct plan_sources *sources, struct error *err)
 {
+    const struct config *config = sources->config;
     *plan = (struct plan){
         .command = sources->command,
         .workspace = sources->project->workspace,
-        .quiet = config_flag(sources->config, OPTION_QUIET),
+        .quiet = config_flag(config, OPTION_QUIET),
+        .timeout_ms = value_thousandths(config_value(config, OPTION_TIMEOUT)),
+        .limits[LIMIT_MEMORY] = value_bytes(config_value(config, OPTION_MEMORY)),
+        .limits[LIMIT_CPUS] = value_thousandths(config_value(config, OPTION_CPUS)),
+        .limits[LIMIT_PIDS] = value_number(config_value(config, OPTION_PIDS)),
     };
-    ports_named_in_rules(&plan->named_ports, sources->config);
-    return ports_of_host(&plan->host_ports, sources->config, err) &&
-           plan_view(&plan->view, plan->workspace, err) && environment_build(plan, sources, err);
+    ports_named_in_rules(&plan->named_ports, config);
+    return ports_of_host(&plan->host_ports, config, err) &&
+           file_plan_build(&plan->files, config, sources->project, sources->context, err) &&
+           environment_build(plan, sources, err);
 }
 
 void plan_clear(struct plan *plan)
 {
     strings_clear(&plan->environment);
-    view_clear(&plan->view);
+    file_plan_clear(&plan->files);
 }

@@ -3,8 +3,8 @@
 
 #include "conf/chain.h"
 #include "conf/project.h"
+#include "supervisor/files/file_plan.h"
 #include "supervisor/ports.h"
-#include "supervisor/view.h"
 
 /* What a plan is made from. It all outlives the plan. */
 struct plan_sources {
@@ -12,14 +12,23 @@ struct plan_sources {
     const struct project *project;
     const struct chain *chain;
     char *const *command;
+    struct file_context context;
+};
+
+enum limit {
+    LIMIT_MEMORY, /* bytes */
+    LIMIT_CPUS,   /* thousandths */
+    LIMIT_PIDS,
+    LIMIT_COUNT,
 };
 
 struct plan {
     char *const *command;
     const char *workspace;
     struct strings environment;
-    struct view view;
+    struct file_plan files;
     struct ports host_ports, named_ports;
+    uint64_t timeout_ms, limits[LIMIT_COUNT]; /* 0 for none */
     bool quiet;
 };
 

@@ -2,6 +2,7 @@
 
 #include "conf/values.h"
 #include "supervisor/exit_status.h"
+#include "supervisor/files/backstop.h"
 #include "supervisor/host_socket.h"
 #include "supervisor/jail.h"
 #include "supervisor/service.h"
@@ -10,7 +11,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* How long what the workload sent just before its end may take to leave. */
+/* How long what the workload sent before its end may stand still until it is given up. */
 enum {
     LAST_BYTES_MS = 2000
 };
@@ -19,6 +20,7 @@ struct run {
     struct service service;
     struct plan plan;
     struct jail *jail;
+    struct backstop backstop;
     struct jail_outcome outcome;
 };
 
@@ -53,10 +55,14 @@ static bool publish_ports(const struct service *service, struct error *err)
 static bool supervise(struct run *run, struct error *err)
 {
     struct service *service = &run->service;
-    struct event start = {.path = run->plan.workspace, .exe = run->plan.command[0]};
-    if (!(run->jail = jail_create(&run->plan, err)) ||
+    struct event start = {
+        .path = run->plan.workspace,
+        .exe = run->plan.command[0],
+        .detail = jail_guards_sockets() ? NULL : "host sockets are masked only as found at launch"};
+    if (!(run->jail = jail_create(&run->plan, &service->audit, err)) ||
         !service_start(service, start, jail_network(run->jail), err) ||
         !publish_ports(service, err) || !jail_await(run->jail, service->proxy, err) ||
+        !backstop_begin(&run->backstop, &run->plan.files, &service->audit, &service->loop, err) ||
         !jail_launch(run->jail, &service->loop, service_stopper(service), err))
         return false;
     service_wait(service, 0);
@@ -70,14 +76,27 @@ static bool fails_on_denial(const struct config *config, const struct summary *s
                      (value_lists(kinds, "file") && summary->file_denials));
 }
 
+/* The kernel would go on sending after a bare command's end, for as long as the peer reads. */
+static void deliver_last_bytes(struct service *service, bool interrupted)
+{
+    uint64_t before;
+    do
+        before = proxy_progress(service->proxy);
+    while (!service_wait(service, interrupted ? 1 : LAST_BYTES_MS) && !interrupted &&
+           proxy_progress(service->proxy) != before);
+}
+
 static int conclude(struct run *run, const struct config *config)
 {
     struct service *service = &run->service;
     if (run->jail)
         run->outcome = jail_destroy(run->jail);
+    service->limit_reached = run->outcome.limit_reached;
+    if (!backstop_end(&run->backstop, run->outcome.may_have_written) && run->outcome.status == 0)
+        run->outcome.status = EXIT_REFUSED;
     if (service->proxy) {
         proxy_finish(service->proxy, service_stopper(service));
-        service_wait(service, run->outcome.signalled ? 1 : LAST_BYTES_MS);
+        deliver_last_bytes(service, run->outcome.interrupted);
     }
     service_stop(service);
     if (run->outcome.status == 0 && fails_on_denial(config, &service->audit.summary))
@@ -93,9 +112,16 @@ int supervisor_run(const struct config *config, const struct project *project, c
         notice("%s", err.text);
         return EXIT_REFUSED;
     }
-    struct plan_sources sources = {config, project, &run.service.chain, command};
+    struct plan_sources sources = {config,
+                                   project,
+                                   &run.service.chain,
+                                   command,
+                                   {run.service.audit.path, jail_guards_sockets()}};
     bool ran = plan_build(&run.plan, &sources, &err) && supervise(&run, &err);
     int status = service_close(&run.service, conclude(&run, config), ran ? NULL : &err);
+    if (run.plan.files.config && run.plan.files.workspace_layer.lock >= 0 && !run.plan.quiet &&
+        layer_started_at(&run.plan.files.workspace_layer, &(struct timespec){0}))
+        notice("changes wait in the overlay: see `sandy-net diff`, then `apply` or `discard`");
     plan_clear(&run.plan);
 
     /* A shell leaves its loop or script only if the command died of the Ctrl-C itself. */

@@ -7,13 +7,27 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+static bool open_log(struct service *service, const struct project *project, struct error *err)
+{
+    const char *given = config_value(service->config, OPTION_AUDIT_LOG);
+    char path[PATH_MAX];
+    if (given && (!project_absolute_path(project, given, path, err) ||
+                  !project_check_links(project, path, NULL, err)))
+        return fail_within(err, "--audit-log");
+    return audit_open(&service->audit, project->folder, given ? path : NULL, err);
+}
+
 bool service_open(struct service *service, const struct config *config,
                   const struct project *project, struct error *err)
 {
     *service = (struct service){.config = config, .opened_at_ns = uv_hrtime()};
     if (policy_build(&service->policy, config, err) && chain_build(&service->chain, config, err) &&
-        audit_open(&service->audit, project->folder, config_value(config, OPTION_AUDIT_LOG), err))
+        open_log(service, project, err)) {
+        if (service->policy.is_permissive)
+            notice(
+                "the level is permissive: hosts that no rule allows are recorded, but not blocked");
         return true;
+    }
     policy_clear(&service->policy);
     chain_clear(&service->chain);
     return false;
@@ -53,7 +67,7 @@ bool service_start(struct service *service, struct event start, struct client_ne
         .clients = clients,
         .audit = &service->audit,
         .connect_timeout_ms =
-            value_milliseconds(config_value(service->config, OPTION_CONNECT_TIMEOUT)),
+            value_thousandths(config_value(service->config, OPTION_CONNECT_TIMEOUT)),
     };
     service->proxy = proxy_new(&service->loop, &settings, err);
     return service->proxy;
@@ -71,7 +85,7 @@ struct waker service_stopper(struct service *service)
     return (struct waker){on_stop, service};
 }
 
-void service_wait(struct service *service, uint64_t most_ms)
+bool service_wait(struct service *service, uint64_t most_ms)
 {
     struct timer limit = {0};
     uv_update_time(&service->loop);
@@ -79,8 +93,10 @@ void service_wait(struct service *service, uint64_t most_ms)
         timer_start(&limit, &service->loop, most_ms, service_stopper(service));
     while (!service->woken && !limit.expired)
         uv_run(&service->loop, UV_RUN_DEFAULT);
+    bool in_time = !limit.expired;
     service->woken = false;
     timer_stop(&limit);
+    return in_time;
 }
 
 void service_stop(struct service *service)
@@ -106,14 +122,19 @@ int service_close(struct service *service, int status, const struct error *failu
         .kind = EVENT_RUN,
         .op = "end",
         .verdict = failure ? VERDICT_ERROR : VERDICT_NONE,
-        .reason = failure ? "setup-failed" : NULL,
-        .detail = failure ? failure->text : NULL,
+        .reason = failure                  ? "setup-failed"
+                  : service->limit_reached ? "limit"
+                                           : NULL,
+        .detail = failure ? failure->text : service->limit_reached,
         .status = SOME_NUMBER(status),
         .ms = SOME_NUMBER((uv_hrtime() - service->opened_at_ns) / 1000000),
     };
     audit_record(&service->audit, &end);
-    if (!config_flag(service->config, OPTION_QUIET))
+    if (!config_flag(service->config, OPTION_QUIET)) {
         summary_print(&service->audit.summary, service->audit.path);
+        if (service->limit_reached)
+            notice("the command ran into its %s limit", service->limit_reached);
+    }
     audit_close(&service->audit);
     policy_clear(&service->policy);
     chain_clear(&service->chain);

@@ -13,6 +13,7 @@ struct service {
     uv_loop_t loop;
     bool has_loop, woken;
     struct proxy *proxy;
+    const char *limit_reached; /* the option, for the last record and the summary */
 };
 
 /* Builds the policy and opens the log. Makes no thread or loop. */
@@ -23,8 +24,8 @@ MUST_USE bool service_open(struct service *service, const struct config *config,
 MUST_USE bool service_start(struct service *service, struct event start,
                             struct client_network clients, struct error *err);
 
-/* Runs the loop until the stopper is woken, or for `most_ms` unless that is 0. */
-void service_wait(struct service *service, uint64_t most_ms);
+/* Runs the loop until the stopper is woken, or for `most_ms` unless that is 0; false then. */
+bool service_wait(struct service *service, uint64_t most_ms);
 struct waker service_stopper(struct service *service);
 
 /* Ends the proxy and the loop, if they were started. */

@@ -1,63 +1,101 @@
 #include "supervisor/view.h"
 
-#include "base/list.h"
+#include "base/path.h"
 
 #include <string.h>
 
-static bool add(struct view *view, enum view_kind kind, const char *path, struct span content,
-                struct error *err)
+static struct view_entry *copy_entry(struct view_entry entry)
 {
-    struct view_entry *entries = array_grow(view->entries, view->count, sizeof *entries);
+    size_t path_size = strlen(entry.path) + 1;
+    struct view_entry *copy = calloc(1, sizeof *copy + path_size + entry.content.length + 1);
+    if (!copy)
+        return NULL;
+    char *text = (char *)(copy + 1);
+    *copy = entry;
+    copy->path = memcpy(text, entry.path, path_size);
+    copy->content.data = text + path_size;
+    if (entry.content.length)
+        memcpy(text + path_size, entry.content.data, entry.content.length);
+    return copy;
+}
+
+bool view_put(struct view *view, struct view_entry entry, struct error *err)
+{
+    const struct view_entry *rival = map_get(&view->by_path, span_of(entry.path));
+    if (rival &&
+        (rival->rank > entry.rank || (rival->rank == entry.rank && rival->kind > entry.kind)))
+        return true;
+    struct view_entry **entries =
+        array_grow(view->entries, view->count, sizeof(struct view_entry *));
     if (!entries)
         return fail_memory(err);
     view->entries = entries;
-    size_t path_size = strlen(path) + 1;
-    char *copy = malloc(path_size + content.length);
-    if (!copy)
+    if (!(entries[view->count] = copy_entry(entry)))
         return fail_memory(err);
-    memcpy(copy, path, path_size);
-    memcpy(copy + path_size, content.data, content.length);
-    entries[view->count] =
-        (struct view_entry){kind, copy, view->count, {copy + path_size, content.length}};
-    view->count++;
+    /* The loser stays in the list, where callers may still hold it, until view_sort. */
+    map_remove(&view->by_path, span_of(entry.path));
+    return map_add(&view->by_path, span_of(entry.path), entries[view->count++]) ? true
+                                                                                : fail_memory(err);
+}
+
+struct view_entry *view_at(const struct view *view, const char *path)
+{
+    for (struct span prefix = span_of(path); prefix.length;) {
+        struct view_entry *entry = map_get(&view->by_path, prefix);
+        if (entry && entry->kind != VIEW_LINK && !entry->is_fallback)
+            return entry;
+        do
+            prefix.length--;
+        while (prefix.length > 1 && path[prefix.length] != '/');
+    }
+    return NULL;
+}
+
+bool view_pin_parents(struct view *view, const char *path, struct error *err)
+{
+    char parent[PATH_MAX];
+    text_format(parent, sizeof parent, "%s", path);
+    while (path_to_parent(parent) && !map_get(&view->pinned, span_of(parent))) {
+        struct view_entry *tree = view_at(view, parent);
+        if (view_writes_host(tree) && strcmp(tree->path, parent) != 0 &&
+            !(map_add(&view->pinned, span_of(parent), tree) && strings_add(&tree->pins, parent)))
+            return fail_memory(err);
+    }
     return true;
 }
 
-bool view_add(struct view *view, enum view_kind kind, const char *path, struct error *err)
+static void free_entry(struct view_entry *entry)
 {
-    return add(view, kind, path, span_of(""), err);
+    strings_clear(&entry->pins);
+    free(entry);
 }
 
-bool view_add_file(struct view *view, const char *path, struct span content, struct error *err)
+static int compare_entries(const void *a, const void *b)
 {
-    return add(view, VIEW_FILE, path, content, err);
+    return strcmp((*(struct view_entry *const *)a)->path, (*(struct view_entry *const *)b)->path);
 }
 
-static int compare_entries(const void *left, const void *right)
+void view_sort(struct view *view)
 {
-    const struct view_entry *a = left;
-    const struct view_entry *b = right;
-    int by_path = strcmp(a->path, b->path);
-    return by_path ? by_path : a->order < b->order ? -1 : 1;
-}
-
-void view_settle(struct view *view)
-{
-    qsort(view->entries, view->count, sizeof *view->entries, compare_entries);
     size_t kept = 0;
     for (size_t i = 0; i < view->count; i++) {
-        if (i + 1 < view->count && !strcmp(view->entries[i].path, view->entries[i + 1].path))
-            free(view->entries[i].path);
-        else
+        if (map_get(&view->by_path, span_of(view->entries[i]->path)) == view->entries[i])
             view->entries[kept++] = view->entries[i];
+        else
+            free_entry(view->entries[i]);
     }
     view->count = kept;
+    for (size_t i = 0; i < view->count; i++)
+        strings_sort(&view->entries[i]->pins);
+    qsort(view->entries, view->count, sizeof(struct view_entry *), compare_entries);
 }
 
 void view_clear(struct view *view)
 {
     for (size_t i = 0; i < view->count; i++)
-        free(view->entries[i].path);
+        free_entry(view->entries[i]);
     free(view->entries);
+    map_clear(&view->by_path, NULL);
+    map_clear(&view->pinned, NULL);
     *view = (struct view){0};
 }

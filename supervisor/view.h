@@ -1,37 +1,73 @@
-/* The files that a jail sees, as a list of paths and what appears at each. */
+/* The files that a jail sees: paths, and what appears at each. The most specific path decides. */
 #pragma once
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/list.h"
+#include "base/map.h"
 
+/* Of two entries of one rank for one path, the later kind wins, so the stricter. */
 enum view_kind {
+    VIEW_LINK,      /* a symlink to `content`, made only where the jail would lack it */
+    VIEW_SCRATCH,   /* an empty folder of mode `content` that ends with the jail */
+    VIEW_WRITE,     /* the host's tree, or the one at `content` */
+    VIEW_LAYER,     /* the host's tree, with changes going to the layer at `content` */
     VIEW_READ,      /* the host's tree, read-only */
-    VIEW_WRITE,     /* the host's tree */
-    VIEW_SCRATCH,   /* an empty, writable folder that ends with the jail */
-    VIEW_FILE,      /* a read-only file with the given content */
+    VIEW_FILE,      /* a read-only file that holds `content` */
+    VIEW_HIDE,      /* an empty, read-only file or folder */
     VIEW_DEVICES,   /* the harmless devices, and terminals of the jail's own */
     VIEW_PROCESSES, /* the jail's processes */
 };
 
+/* For one path, the higher rank wins. */
+enum view_rank {
+    RANK_CONVENIENCE,
+    RANK_LEVEL,
+    RANK_USER,
+    RANK_FIXED,
+};
+
 struct view_entry {
     enum view_kind kind;
-    char *path; /* absolute, without symlinks */
-    size_t order;
-    struct span content; /* lives in the same allocation as the path */
+    const char *path; /* absolute; only its last component can be a symlink */
+    struct span content;
+    enum view_rank rank;
+    bool is_protected;   /* read-only although it lies in a writable tree */
+    bool is_granted;     /* a socket or FIFO of the host that may be used */
+    bool is_optional;    /* left out if it has gone, or a layer holds something else there */
+    bool is_home;        /* the home layer, which has a fallback */
+    bool is_fallback;    /* only if the home layer cannot be mounted */
+    struct strings pins; /* folders below that must not be renamed or removed */
 };
 
 /* A zeroed view is empty. */
 struct view {
-    struct view_entry *entries;
+    struct view_entry **entries;
     size_t count;
+    struct map by_path;
+    struct map pinned;
 };
 
-MUST_USE bool view_add(struct view *view, enum view_kind kind, const char *path, struct error *err);
+/* Copies the entry's strings. */
+MUST_USE bool view_put(struct view *view, struct view_entry entry, struct error *err);
 
-MUST_USE bool view_add_file(struct view *view, const char *path, struct span content,
-                            struct error *err);
+/* The entry that decides what is at `path`, or NULL before the root is added. */
+struct view_entry *view_at(const struct view *view, const char *path);
 
-/* Puts folders before their content. Of entries for one path, the last added stays. */
-void view_settle(struct view *view);
+static inline bool view_shows_host(const struct view_entry *entry)
+{
+    return entry->kind == VIEW_READ || entry->kind == VIEW_WRITE || entry->kind == VIEW_LAYER;
+}
+
+/* Whether what is written there reaches the host, at once or by `apply`. */
+static inline bool view_writes_host(const struct view_entry *entry)
+{
+    return entry->kind == VIEW_WRITE || (entry->kind == VIEW_LAYER && !entry->is_home);
+}
+
+/* Pins the folders between `path` and the top of the writable tree that holds it, if one does. */
+MUST_USE bool view_pin_parents(struct view *view, const char *path, struct error *err);
+
+/* Puts folders before their content, among the entries and among the pins of each. */
+void view_sort(struct view *view);
 
 void view_clear(struct view *view);

@@ -45,7 +45,8 @@ static enum step refuse_because(struct connection *conn, enum refusal_kind kind,
                                 const char *why)
 {
     const struct exchange *exchange = conn->state;
-    bool has_target = exchange->in_tunnel || exchange->phase != READING_REQUEST;
+    bool has_target =
+        exchange->in_tunnel || exchange->captured || exchange->phase != READING_REQUEST;
     struct refusal refusal;
     refusal_set(&refusal, kind, has_target ? &conn->target : NULL, "%s (%s)", what, why);
     return refuse(conn, &refusal);
@@ -95,6 +96,13 @@ static void forward_head(struct connection *conn, const struct http_message *req
     if (!http_split_url(http_start_text(request), &url))
         url.path = http_start_text(request);
     struct endpoint judged = conn->target;
+    struct span named;
+    struct endpoint site;
+    if (((const struct exchange *)conn->state)->captured &&
+        http_find_field(request, "Host", &named) &&
+        endpoint_parse(named, judged.port, &site, &(struct error){0}) &&
+        !host_is_address(&site.host) && !host_is_loopback(&site.host))
+        judged.host = site.host;
     judged.port = judged.port == HTTP_PORT ? 0 : judged.port;
     char authority[ENDPOINT_TEXT_SIZE];
     url.authority = span_of(endpoint_format(&judged, authority));
@@ -263,19 +271,17 @@ static enum step log_in_again(struct connection *conn, struct exchange *exchange
     return STEP_AGAIN;
 }
 
-/* Apart from 407, only a mark tells the parent's own refusal from the origin's. */
+/* A 403 or 5xx may be the parent's or the origin's. Either way the client gets the page. */
 static enum step pass_parents_response(struct connection *conn, struct exchange *exchange)
 {
     const struct http_message *response = &exchange->response.message;
-    if (response->parser.status_code == HTTP_STATUS_PROXY_AUTHENTICATION_REQUIRED)
+    unsigned status = response->parser.status_code;
+    if (status == HTTP_STATUS_PROXY_AUTHENTICATION_REQUIRED)
         return log_in_again(conn, exchange);
-    struct span mark;
-    struct refusal refusal;
-    if (response->parser.status_code >= HTTP_STATUS_BAD_REQUEST &&
-        (http_find_field(response, "X-Squid-Error", &mark) ||
-         http_find_field(response, "Proxy-Status", &mark) ||
-         http_find_field(response, "X-Proxy-Error", &mark))) {
+    if (status == HTTP_STATUS_FORBIDDEN || status >= HTTP_STATUS_INTERNAL_SERVER_ERROR) {
+        struct refusal refusal;
         parent_judge_failure(conn, response, &refusal);
+        text_append(refusal.detail, sizeof refusal.detail, ", or passed that on from the host");
         gate_log_refusal(conn, &refusal);
     }
     return pass_response_head(conn, exchange);
@@ -317,6 +323,13 @@ static enum step relay_response(struct connection *conn, struct exchange *exchan
         return result == IO_WAIT ? STEP_WAIT : STEP_CLOSE;
     if (response->message.problem)
         return refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer", response->message.problem);
+    /* An origin that says yes early may still be reading. */
+    bool still_sending = !exchange->request_sent &&
+                         response->message.parser.status_code < HTTP_STATUS_MULTIPLE_CHOICES &&
+                         !conn->origin->write_error && !conn->client->ended &&
+                         stream_discard(conn->origin) == IO_WAIT;
+    if (result == IO_DONE && still_sending)
+        return STEP_WAIT;
     if (result != IO_DONE || !exchange->client_stays)
         return ending_for_client(conn, result == IO_READ_ERROR ? ENDING_RESET : ENDING_CLEAN);
 

@@ -187,6 +187,28 @@ static bool execute(struct http_message *message, struct span bytes, size_t *use
     return result == HPE_OK || result == HPE_PAUSED || result == HPE_PAUSED_UPGRADE;
 }
 
+/* Strict llhttp 8 rejects UTF-8 in a target, which curl sends. So it is shown another byte. */
+static bool execute_head(struct http_message *message, struct span bytes, size_t *used)
+{
+    size_t done = 0;
+    for (size_t i = 0; message->parser.type == HTTP_REQUEST && i < bytes.length; i++) {
+        if ((uint8_t)bytes.data[i] < 0x80)
+            continue;
+        if (!execute(message, (struct span){bytes.data + done, i - done}, used))
+            return false;
+        done = i;
+        size_t length = buffer_length(&message->text);
+        if (!length || memchr(buffer_span(&message->text).data, '\0', length))
+            break; /* not in the target */
+        if (!execute(message, span_of("x"), used))
+            return false;
+        message->text.memory[message->text.end - 1] = bytes.data[done++];
+    }
+    bool fine = execute(message, span_from(bytes, done), used);
+    *used += done;
+    return fine;
+}
+
 enum parse_result http_read_head(struct http_message *message, struct buffer *in)
 {
     struct span bytes = buffer_span(in);
@@ -198,7 +220,7 @@ enum parse_result http_read_head(struct http_message *message, struct buffer *in
 
     /* llhttp's complaint comes first: for garbage it is the more telling one. */
     size_t used;
-    if (!execute(message, bytes, &used) || message->problem)
+    if (!execute_head(message, bytes, &used) || message->problem)
         return PARSE_INVALID;
     if (used != bytes.length || (message->body_ended && head_length == SIZE_MAX))
         return invalid(message, "the head ends early");

@@ -2,6 +2,7 @@
 
 #include "proxy/io/platform.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 /* Together a quarter of the kernel's default pipe quota, which the user's programs share. */
@@ -78,12 +79,15 @@ static enum io take_more(struct flow *flow, struct pipe_pool *pool, struct strea
 
     size_t most = (size_t)SMALLER(flow->allowance, (uint64_t)PIPE_CAPACITY);
     ssize_t length = platform_splice(from->fd, flow->pipe.ends[1], most);
-    result = stream_note_read(from, length);
-    if (result == IO_DONE)
+    if (length > 0) {
         use_allowance(flow, flow->in_pipe = (size_t)length);
-    else
-        pipe_return(pool, flow->pipe, true);
-    return result;
+        return stream_note_read(from, length);
+    }
+    int error = errno;
+    pipe_return(pool, flow->pipe, true);
+    errno = error;
+    /* splice stops at TCP urgent data as if nothing followed; only recv steps over it. */
+    return length == 0 || error == EAGAIN ? stream_fill(from) : stream_note_read(from, length);
 }
 
 enum io flow_pump(struct flow *flow, struct pipe_pool *pool, struct stream *from, struct stream *to)

@@ -9,8 +9,11 @@
 MUST_USE int platform_tcp_socket(int family);
 MUST_USE int platform_accept(int listener);
 
-/* Whether the kernel still holds bytes that the peer has not acknowledged and yet may. */
-bool platform_has_unsent(int fd);
+/* False once the connection has been reset, or closed both ways. */
+bool platform_is_connected(int fd);
+
+/* The bytes that the kernel still holds for a peer that may yet take them. */
+size_t platform_unsent(int fd);
 
 /* A pipe for platform_splice. False where there is no such thing, and the relay then copies. */
 MUST_USE bool platform_relay_pipe(int ends[2], size_t capacity);

@@ -25,13 +25,17 @@ int platform_accept(int listener)
     return without_delay(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
 }
 
-bool platform_has_unsent(int fd)
+bool platform_is_connected(int fd)
 {
-    /* After a reset the count stays as it was, so ask whether there is a peer first. */
     struct sockaddr_storage peer;
+    return getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0;
+}
+
+size_t platform_unsent(int fd)
+{
+    /* After a reset the count stays as it was. */
     int unsent = 0;
-    return getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0 &&
-           ioctl(fd, SIOCOUTQ, &unsent) == 0 && unsent > 0;
+    return platform_is_connected(fd) && ioctl(fd, SIOCOUTQ, &unsent) == 0 ? (size_t)unsent : 0;
 }
 
 bool platform_relay_pipe(int ends[2], size_t capacity)

@@ -32,7 +32,8 @@ static bool is_token_byte(char byte)
 static enum opening_kind judge_word(const struct opening *opening)
 {
     struct span word = {opening->word, opening->word_length};
-    if (opening->words && span_equals_nocase(word, "HTTP/"))
+    if (opening->words && word.length == strlen("HTTP/1") && span_starts_nocase(word, "HTTP/") &&
+        isdigit((unsigned char)word.data[word.length - 1]))
         return strcmp(opening->method, "PRI") ? OPENING_HTTP1 : OPENING_HTTP2;
     /* HTTP/0.9 has no version, and can still name a host. */
     bool names_host = span_equals_nocase(word, "http://") || span_equals_nocase(word, "https://");

@@ -12,7 +12,8 @@ enum message_type {
     MESSAGE_TERMINAL, /* the terminal sent signal `value` to the jail's process group */
     MESSAGE_WANTS_TERMINAL,
     MESSAGE_STOPPED, /* signal `value` stopped the workload */
-    MESSAGE_ENDED,   /* `value` is the workload's wait status */
+    MESSAGE_TIMED_OUT,
+    MESSAGE_ENDED, /* `value` is the workload's wait status */
 
     /* To init. */
     MESSAGE_LAUNCH,
@@ -24,6 +25,8 @@ enum jail_handle {
     HANDLE_PROCESSES,     /* the jail's /proc */
     HANDLE_DIAGNOSTICS,   /* a sock_diag socket */
     HANDLE_SOCKET_SOURCE, /* send an address family on it, and a TCP socket comes back */
+    HANDLE_ROOT,
+    HANDLE_WRITES, /* the seccomp listener */
     HANDLE_COUNT,
 };
 

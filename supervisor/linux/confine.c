@@ -28,22 +28,33 @@ static bool drop_capabilities(void)
     return syscall(SYS_capset, &header, none) == 0;
 }
 
-static bool load_filter(const struct sock_filter *filter, size_t count)
+static int load_filter(const struct sock_filter *filter, size_t count, unsigned long flags)
 {
     struct sock_fprog program = {(unsigned short)count, (struct sock_filter *)filter};
-    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) == 0;
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
-bool confine_self(bool has_terminal, struct error *err)
+bool confine_self(const struct view *view, bool has_terminal, struct error *err)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0 || !drop_capabilities())
         return fail_errno(err, "cannot drop privileges");
     int landlock = landlock_version();
-    if (!landlock_confine(landlock, err))
+    if (!landlock_confine(landlock, view, err))
         return false;
     bool async_is_a_way_out = has_terminal && landlock < LANDLOCK_WITH_SCOPES;
-    if (!load_filter(jail_filter, COUNT_OF(jail_filter)) ||
-        (async_is_a_way_out && !load_filter(no_async_filter, COUNT_OF(no_async_filter))))
+    if (load_filter(jail_filter, COUNT_OF(jail_filter), 0) < 0 ||
+        (async_is_a_way_out && load_filter(no_async_filter, COUNT_OF(no_async_filter), 0) < 0))
         return fail_errno(err, "cannot load the seccomp filter");
     return true;
+}
+
+int confine_report_writes(void)
+{
+    /* Linux 5.19: once the listener has a call, a signal no longer makes that fail with EINTR. */
+    const unsigned long wait_killable = 1UL << 5;
+    unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    int listener = load_filter(reporting_filter, COUNT_OF(reporting_filter), flags | wait_killable);
+    return listener < 0 && errno == EINVAL
+               ? load_filter(reporting_filter, COUNT_OF(reporting_filter), flags)
+               : listener;
 }

@@ -5,7 +5,7 @@
  * Only equality and masked comparisons are used (GHSA-4q85-33p6-j5g6), and an argument that the
  * kernel reads as an int is compared in its low 32 bits only.
  */
-#include "base/compiler.h"
+#include "supervisor/linux/writing_calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -135,6 +135,20 @@ static void add_async_rules(scmp_filter_ctx filter)
     answer(filter, "fcntl", SCMP_ACT_ERRNO(EPERM), COUNT_OF(setting_async), setting_async);
 }
 
+static void add_reporting_rules(scmp_filter_ctx filter)
+{
+    static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
+    for (const struct writing_call *call = writing_calls;
+         call < writing_calls + COUNT_OF(writing_calls); call++) {
+        if (!call->flags)
+            check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call->number, 0), "reporting");
+        for (size_t i = 0; call->flags && i < COUNT_OF(writing_flags); i++)
+            check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call->number, 1,
+                                   has_bit(call->flags - 1U, writing_flags[i])),
+                  "reporting opens");
+    }
+}
+
 static void print_instruction(struct sock_filter instruction)
 {
     printf("    {%#x, %u, %u, %#x},\n", instruction.code, instruction.jt, instruction.jf,
@@ -179,6 +193,7 @@ int main(int argc, char **argv)
     check(argc == 2 && freopen(argv[1], "w", stdout) ? 0 : -EINVAL, "opening the output file");
     check(seccomp_api_set(6), "assuming a current kernel");
     print_filter("jail_filter", add_jail_rules);
+    print_filter("reporting_filter", add_reporting_rules);
     print_filter("no_async_filter", add_async_rules);
     return fclose(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

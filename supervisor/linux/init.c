@@ -5,6 +5,7 @@
 #include "supervisor/exit_status.h"
 #include "supervisor/linux/channel.h"
 #include "supervisor/linux/confine.h"
+#include "supervisor/linux/keeper.h"
 #include "supervisor/linux/mounts.h"
 #include "supervisor/linux/netlink.h"
 #include "supervisor/linux/network.h"
@@ -13,10 +14,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    GRACE_SECONDS = 2 /* between TERM and KILL */
+};
 
 static bool map_own_id(const char *file, unsigned id)
 {
@@ -61,11 +68,25 @@ static bool open_handles(struct init *init, struct error *err)
     /* Without this one, the log only lacks the process behind each connection. */
     hand_over(init, HANDLE_DIAGNOSTICS, netlink_open(NETLINK_SOCK_DIAG));
     int ends[2];
-    if (!hand_over(init, HANDLE_PROCESSES, open("/proc", O_PATH | O_CLOEXEC)) ||
+    if (!hand_over(init, HANDLE_ROOT, open("/", O_PATH | O_CLOEXEC)) ||
+        !hand_over(init, HANDLE_PROCESSES, open("/proc", O_PATH | O_CLOEXEC)) ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ||
         !hand_over(init, HANDLE_SOCKET_SOURCE, ends[0]))
         return fail_errno(err, "cannot connect the jail to its supervisor");
     init->socket_source = ends[1];
+    return true;
+}
+
+/* A process can have only one listener, and WSL2 or an outer jail may hold it. */
+static bool report_writes(const struct init *init, struct error *err)
+{
+    int listener = confine_report_writes();
+    if (listener >= 0)
+        return hand_over(init, HANDLE_WRITES, listener) ||
+               fail_errno(err, "cannot watch the jail's writes");
+    notice("seccomp notification is not available (%s)\n  Files stay protected, but attempts are "
+           "not logged, and a new file with a protected name\n  is moved aside instead of refused.",
+           strerror(errno));
     return true;
 }
 
@@ -82,12 +103,18 @@ static void supply_socket(const struct init *init)
 
 static bool build(struct init *init, struct workload *workload, int *signals, struct error *err)
 {
+    const struct view *view = &init->plan->files.view;
     if (!take_identity(init, err) || !streams_reopen(init->streams, err) ||
         !network_build(init->plan, init->channel, err) || !mounts_build(init->plan, err) ||
-        !open_handles(init, err) || !confine_self(init->has_terminal, err) ||
+        !open_handles(init, err) || !keeper_start(view, init->channel, err) ||
+        !confine_self(view, init->has_terminal, err) || !report_writes(init, err) ||
         !workload_prepare(init, workload, err))
         return false;
     streams_leave_to_workload(init->streams);
+    init->clock = -1;
+    if (init->plan->timeout_ms &&
+        (init->clock = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)
+        return fail_errno(err, "cannot set the --timeout");
     *signals = open_signals();
     return *signals >= 0 ? true : fail_errno(err, "cannot watch the jail's signals");
 }
@@ -129,12 +156,33 @@ static void reap(const struct init *init, const struct workload *workload, int s
     }
 }
 
-static void obey(const struct init *init, struct workload *workload)
+/* Init keeps the time, because the workload can make its supervisor stop. */
+static void check_time(struct init *init)
+{
+    uint64_t expiries;
+    if (init->clock < 0 || read(init->clock, &expiries, sizeof expiries) < 0)
+        return;
+    if (!init->timed_out)
+        channel_send(init->channel, MESSAGE_TIMED_OUT, 0, -1);
+    kill(-1, init->timed_out ? SIGKILL : SIGTERM);
+    kill(-1, SIGCONT);
+    init->timed_out = true;
+}
+
+static bool start_clock(struct init *init)
+{
+    uint64_t ms = init->plan->timeout_ms;
+    struct itimerspec times = {{.tv_sec = GRACE_SECONDS},
+                               {(time_t)(ms / 1000), (long)(ms % 1000) * 1000000}};
+    return !ms || timerfd_settime(init->clock, 0, &times, NULL) == 0;
+}
+
+static void obey(struct init *init, struct workload *workload)
 {
     struct message order;
     if (!channel_receive(init->channel, &order, NULL))
         _exit(EXIT_REFUSED);
-    if (order.type == MESSAGE_LAUNCH && !fd_write_all(workload->go, "", 1))
+    if (order.type == MESSAGE_LAUNCH && !(start_clock(init) && fd_write_all(workload->go, "", 1)))
         _exit(EXIT_REFUSED);
     if (order.type == MESSAGE_SIGNAL_WORKLOAD)
         kill(workload->pid, order.value);
@@ -158,6 +206,7 @@ _Noreturn void init_main(struct init *init)
     for (;;) {
         struct pollfd watched[] = {{.fd = init->channel, .events = POLLIN},
                                    {.fd = init->socket_source, .events = POLLIN},
+                                   {.fd = init->clock, .events = POLLIN},
                                    {.fd = signals, .events = POLLIN}};
         if (poll(watched, COUNT_OF(watched), -1) < 0 && errno != EINTR)
             _exit(EXIT_REFUSED);
@@ -165,6 +214,7 @@ _Noreturn void init_main(struct init *init)
             obey(init, &workload);
         if (watched[1].revents)
             supply_socket(init);
+        check_time(init);
         report_signals(init, signals);
         reap(init, &workload, signals);
     }

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "supervisor/linux/resources.h"
 #include "supervisor/linux/standard_streams.h"
-#include "supervisor/plan.h"
 
 #include <signal.h>
 
@@ -13,8 +13,8 @@
 struct init {
     const struct plan *plan;
     struct standard_streams *streams;
+    const struct resources *resources;
     int channel;
-    int socket_source; /* made by init itself */
     uid_t uid;
     gid_t gid;
     bool has_terminal;
@@ -22,6 +22,10 @@ struct init {
     /* How sandy-net was started, which is how the workload must find things. */
     bool ignored_children;
     sigset_t user_mask;
+
+    /* Init's own. */
+    int socket_source, clock;
+    bool timed_out;
 };
 
 /* Expects all signals to be blocked. */

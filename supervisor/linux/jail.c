@@ -8,7 +8,8 @@
 #include "supervisor/linux/channel.h"
 #include "supervisor/linux/init.h"
 #include "supervisor/linux/job.h"
-#include "supervisor/linux/owners.h"
+#include "supervisor/linux/landlock.h"
+#include "supervisor/linux/witness.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -24,10 +25,12 @@ struct jail {
     struct standard_streams streams;
     int handles[HANDLE_COUNT];
     struct owners owners;
+    struct witness witness;
+    struct resources resources;
     struct job job;
     struct watch *channel_watch, *signal_watch;
     struct waker ended;
-    bool launched, has_status;
+    bool launched, has_status, timed_out;
     int wait_status;
 };
 
@@ -58,6 +61,7 @@ static bool start_init(struct jail *jail, const struct plan *plan, struct error 
     struct init init = {
         .plan = plan,
         .streams = &jail->streams,
+        .resources = &jail->resources,
         .channel = init_end,
         .uid = geteuid(),
         .gid = getegid(),
@@ -72,7 +76,12 @@ static bool start_init(struct jail *jail, const struct plan *plan, struct error 
                                             : fail_errno(err, "cannot shield the supervisor");
 }
 
-struct jail *jail_create(const struct plan *plan, struct error *err)
+bool jail_guards_sockets(void)
+{
+    return landlock_version() >= LANDLOCK_WITH_SOCKETS;
+}
+
+struct jail *jail_create(const struct plan *plan, struct audit *audit, struct error *err)
 {
     struct jail *jail = calloc(1, sizeof *jail);
     if (!jail) {
@@ -82,8 +91,10 @@ struct jail *jail_create(const struct plan *plan, struct error *err)
     jail->channel = -1;
     for (size_t i = 0; i < HANDLE_COUNT; i++)
         jail->handles[i] = -1;
+    jail->witness.violations = (struct violations){.files = &plan->files, .audit = audit};
     job_open(&jail->job);
-    if (streams_prepare(&jail->streams, err) && start_init(jail, plan, err))
+    if (streams_prepare(&jail->streams, err) && resources_prepare(&jail->resources, plan, err) &&
+        start_init(jail, plan, err))
         return jail;
     jail_destroy(jail);
     return NULL;
@@ -136,7 +147,10 @@ bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err)
     } while (message.type != MESSAGE_READY);
     jail->owners.diagnostics = jail->handles[HANDLE_DIAGNOSTICS];
     jail->owners.processes = jail->handles[HANDLE_PROCESSES];
-    return true;
+    jail->witness.listener = jail->handles[HANDLE_WRITES];
+    jail->witness.root = jail->handles[HANDLE_ROOT];
+    jail->witness.owners = &jail->owners;
+    return jail->witness.listener < 0 || witness_start(&jail->witness, err);
 }
 
 static void on_message(void *owner)
@@ -149,6 +163,10 @@ static void on_message(void *owner)
         jail->wait_status = alive ? message.value : 0;
         watch_stop(&jail->channel_watch);
         jail->ended.wake(jail->ended.owner);
+    } else if (message.type == MESSAGE_FAILED) {
+        notice("%s", message.error.text);
+    } else if (message.type == MESSAGE_TIMED_OUT) {
+        jail->timed_out = true;
     } else if (message.type == MESSAGE_TERMINAL) {
         job_on_terminal_signal(&jail->job, message.value);
     } else if (message.type == MESSAGE_WANTS_TERMINAL) {
@@ -182,18 +200,18 @@ static struct jail_outcome outcome_of(const struct jail *jail)
 {
     if (!jail->has_status) {
         if (jail->launched)
-            notice("the jail's init process was ended from outside, and the command with it");
+            notice("the jail's init process has ended, and the command with it");
         return (struct jail_outcome){.status = EXIT_REFUSED};
     }
+    if (jail->timed_out)
+        return (struct jail_outcome){.status = EXIT_TIMED_OUT};
     if (WIFEXITED(jail->wait_status))
         return (struct jail_outcome){.status = WEXITSTATUS(jail->wait_status)};
     int number = WTERMSIG(jail->wait_status);
     if (number == SIGSYS)
-        notice("the command made a system call of another architecture; 32-bit programs cannot run"
-               " in the jail");
+        notice("SIGSYS ended the command; if it is a 32-bit program, those cannot run in the jail");
     return (struct jail_outcome){
         .status = EXIT_SIGNAL_BASE + number,
-        .signalled = true,
         .interrupted = number == SIGINT && jail->job.saw_interrupt && getsid(0) != getpid(),
     };
 }
@@ -210,6 +228,10 @@ struct jail_outcome jail_destroy(struct jail *jail)
     job_close(&jail->job);
     bool output_is_whole = streams_finish(&jail->streams);
     struct jail_outcome outcome = outcome_of(jail);
+    outcome.may_have_written = witness_finish(&jail->witness) && jail->launched;
+    outcome.limit_reached = resources_release(&jail->resources);
+    if (jail->timed_out)
+        outcome.limit_reached = "--timeout";
     if (!output_is_whole && outcome.status == 0)
         outcome.status = EXIT_REFUSED;
     fd_close(&jail->channel);

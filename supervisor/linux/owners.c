@@ -1,10 +1,8 @@
 #include "supervisor/linux/owners.h"
 
-#include "base/fd.h"
+#include "base/folder.h"
 #include "supervisor/linux/netlink.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <linux/inet_diag.h>
 #include <linux/sock_diag.h>
 #include <string.h>
@@ -68,20 +66,15 @@ static bool search_folder(struct search *search, unsigned pid)
     char path[32] = ".";
     if (pid)
         text_format(path, sizeof path, "%u/fd", pid);
-    AUTO_CLOSE int fd = openat(search->owners->processes, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder)
-        return false;
-    fd = -1;
+    AUTO_FOLDER DIR *folder = folder_open(search->owners->processes, path);
     bool found = false;
-    for (const struct dirent *entry; !found && search->budget && (entry = readdir(folder));) {
+    for (struct folder_entry entry; !found && search->budget && folder_next(folder, &entry);) {
         uint64_t number;
-        if (span_to_number(span_of(entry->d_name), INT32_MAX, &number))
+        if (span_to_number(span_of(entry.name), INT32_MAX, &number))
             found =
                 pid ? holds(search, pid, (unsigned)number)
                     : number != search->owners->last_pid && search_folder(search, (unsigned)number);
     }
-    closedir(folder);
     return found;
 }
 

@@ -90,31 +90,34 @@ bool streams_prepare(struct standard_streams *streams, struct error *err)
     return true;
 }
 
-static int reopen_input_file(const char *path)
+static int reopen_read_only(const char *path, int original)
 {
-    AUTO_CLOSE int mount = mount_clone_path(AT_FDCWD, path, MOUNT_READ_ONLY);
+    AUTO_CLOSE int mount = mount_clone_path(AT_FDCWD, path, MOUNT_READ_ONLY | MOUNT_WITH_DEVICES);
     struct stat given;
     struct stat found;
-    if (mount < 0 || fstat(STDIN_FILENO, &given) < 0 || fstat(mount, &found) < 0)
+    if (mount < 0 || fstat(original, &given) < 0 || fstat(mount, &found) < 0)
         return -1;
     errno = ESTALE;
-    if (!is_same_file(&given, &found))
+    if (S_ISREG(given.st_mode) && !is_same_file(&given, &found))
         return -1;
     char link[32];
     text_format(link, sizeof link, "/proc/self/fd/%d", mount);
-    AUTO_CLOSE int fd = open(link, O_RDONLY | O_CLOEXEC);
-    off_t offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    return fd >= 0 && (offset <= 0 || lseek(fd, offset, SEEK_SET) == offset) ? fd_take(&fd) : -1;
+    AUTO_CLOSE int fd = open(link, (fcntl(original, F_GETFL) & O_ACCMODE) | O_CLOEXEC);
+    off_t offset = lseek(original, 0, SEEK_CUR);
+    return fd >= 0 && (offset <= 0 || lseek(fd, offset, SEEK_SET) >= 0) ? fd_take(&fd) : -1;
 }
 
 bool streams_reopen(struct standard_streams *streams, struct error *err)
 {
-    /* With the supervisor's ends open in here too, no pipe would ever see its other side close. */
-    for (int fd = 0; fd < STANDARD_STREAMS; fd++)
-        pump_close(&streams->each[fd].pump);
-    struct standard_stream *input = &streams->each[STDIN_FILENO];
-    if (input->way == STREAM_INPUT_FILE && (input->jail_fd = reopen_input_file(input->path)) < 0)
-        return fail_errno(err, "cannot give the jail %s as its input", input->path);
+    for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
+        struct standard_stream *stream = &streams->each[fd];
+        /* With the supervisor's end open in here too, a pipe would never see that close. */
+        pump_close(&stream->pump);
+        bool by_name = stream->way == STREAM_DEVICE || stream->way == STREAM_INPUT_FILE;
+        if (by_name && (stream->jail_fd = reopen_read_only(stream->path, fd)) < 0)
+            return fail_errno(err, "cannot give the jail %s as its %s", stream->path,
+                              stream_names[fd]);
+    }
     return true;
 }
 
@@ -122,10 +125,7 @@ bool streams_install(const struct standard_streams *streams)
 {
     for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
         const struct standard_stream *stream = &streams->each[fd];
-        AUTO_CLOSE int device = -1;
         int source = stream->way == STREAM_LIKE_STDOUT ? STDOUT_FILENO : stream->jail_fd;
-        if (stream->way == STREAM_DEVICE)
-            source = device = open(stream->path, (fcntl(fd, F_GETFL) & O_ACCMODE) | O_CLOEXEC);
         if (stream->way != STREAM_AS_IS && dup2(source, fd) < 0)
             return false;
     }

@@ -32,6 +32,10 @@ static _Noreturn void become_workload(const struct init *init, int go)
         notice("cannot set up the command's descriptors: %s", strerror(errno));
         _exit(EXIT_REFUSED);
     }
+    if (!resources_enter(init->resources)) {
+        notice("cannot apply the limits: %s", strerror(errno));
+        _exit(EXIT_REFUSED);
+    }
     if (init->ignored_children)
         signal(SIGCHLD, SIG_IGN);
     sigprocmask(SIG_SETMASK, &init->user_mask, NULL);

@@ -33,6 +33,7 @@ class Box:
         self.processes = []
         self.env = {
             "PATH": world.path, "HOME": str(self.home), "LANG": "C.UTF-8", "TERM": "xterm",
+            **{f"GIT_{who}_{what}": "tester" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
         }
@@ -70,6 +71,14 @@ class Box:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    def shell(self, *options, **more):
+        return Shell(self.start(*options, "sh", stdin=subprocess.PIPE, **more))
+
+    def succeeding(self, commands, *options, **more):
+        """Which of the shell commands succeed in one jail."""
+        with self.shell(*options, **more) as shell:
+            return [command for command in commands if shell.can(command)]
+
     def jail(self, *options, **more):
         return Jail(self, options, more)
 
@@ -95,6 +104,27 @@ def finish(process, input=None):
     out, err = process.communicate(input, timeout=2 * PATIENCE)
     assert process.returncode != SANITIZER_EXIT, err
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+class Shell:
+    """A jailed shell that runs one command at a time. Leaving the `with` block sets `result`."""
+
+    def __init__(self, process):
+        self.process = process
+        assert self.can("true")
+
+    def can(self, command):
+        print(f"({command}) </dev/null >&2; echo $?", file=self.process.stdin, flush=True)
+        status = self.process.stdout.readline()
+        assert status, self.process.stderr.read()
+        return status == "0\n"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.result = finish(self.process)
+        print(self.result.stderr)
 
 
 class Jail:

@@ -91,3 +91,14 @@ def test_bytes_of_the_workload_are_escaped(box):
         via_socks(jail, 'a\x1b[2J\n"\u202e\x9b.test', 80)
     assert 'a\\x1b[2J\\x0a"\\xe2\\x80\\xae\\xc2\\x9b.test' in jail.result.stderr
     assert box.log(reason="bad-host")[0]["host"].isascii()
+
+
+def test_failures_do_not_crowd_denials_out_of_the_summary(box):
+    result = box.run("--allow", "web.test", "-c", f"curl -s 'http://web.test:[1-13]/' >/dev/null; {DENIED}")
+    assert "--allow denied.test" in result.stderr and "and 2 more" in result.stderr
+
+
+def test_a_url_in_the_place_of_a_host_is_not_logged(box):
+    with box.jail() as jail:
+        via_connect(jail, "[http://me:secret@web.test/p?secret]", 80)
+    assert box.log(kind="net") and "secret" not in str(box.log()) + jail.result.stderr

@@ -3,15 +3,16 @@ import os
 import socket
 import struct
 import subprocess
+import tempfile
 
 import pytest
 
 from box import PYTHON
-from wire import ask, client_hello, dns_query, look_up, read_answer, tunnel, via_capture
+from kernels import NO_TPROXY
+from wire import DOORS, ask, client_hello, dns_query, look_up, read_answer, tunnel, via_capture
 from world import NAME_SERVER, ORIGIN, ORIGIN6
 
 NO_ERROR, NO_SUCH_NAME = 0, 3
-NO_TPROXY = ["without", "socket:2=12/EPROTONOSUPPORT", "--"]  # 12 is NETLINK_NETFILTER
 UNAWARE = ["env"] + [f"-u{case(name + '_proxy')}" for case in (str.upper, str.lower)
                      for name in ("http", "https", "all", "ftp", "grpc", "no")]
 
@@ -158,3 +159,17 @@ def test_fallback_without_tproxy(box, web, origin):
             via_capture(jail, "web.test", 8080)
     assert "no nftables tproxy" in jail.result.stderr
     assert "hello" in box.ok("--allow", "web.test", *UNAWARE, "curl", "web.test/hello", under=NO_TPROXY)
+
+
+def test_a_looked_up_address_works_at_every_door(box, origin):
+    with box.jail("--allow", "web.test") as jail:
+        address = look_up(jail, "web.test")[1]
+        assert [ask(door, jail, origin, address) for door in DOORS] == [200] * len(DOORS)
+    assert {record["host"] for record in box.log(kind="net")} == {"web.test"}
+
+
+def test_the_users_ca_file_stays_readable(box):
+    with tempfile.NamedTemporaryFile("w", dir="/tmp") as bundle:
+        print("certificate", file=bundle, flush=True)
+        os.chmod(bundle.name, 0o644)
+        assert box.ok("-c", "cat $NODE_EXTRA_CA_CERTS", env={"NODE_EXTRA_CA_CERTS": bundle.name}) == "certificate\n"

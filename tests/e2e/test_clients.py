@@ -65,4 +65,4 @@ def test_proxy_variables_are_http_urls_in_both_cases(box):
     found = dict(line.split("=", 1) for line in box.ok("env", env={"no_proxy": "*"}).splitlines())
     for name in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "GRPC_PROXY"):
         assert found[name] == found[name.lower()] and found[name].startswith("http://127.0.0.1:")
-    assert found["NO_PROXY"] == found["no_proxy"] == "localhost,127.0.0.1,::1"
+    assert found["NO_PROXY"] == found["no_proxy"] and found["no_proxy"].startswith("localhost,127.0.0.1,::1,")

@@ -180,3 +180,13 @@ def test_a_client_that_leaves_frees_the_origin(client, origin, send):
     server.head()
     client.close()
     assert server.rest() == b""
+
+
+def test_the_body_goes_on_after_an_early_yes(client, origin, send):
+    send("PUT", "Content-Length: 10\r\n", b"12345")
+    server = origin.accept()
+    server.head()
+    server.sendall(b"HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n")
+    assert client.response().status == 202
+    client.sendall(b"67890")
+    assert server.take(10) == b"1234567890"

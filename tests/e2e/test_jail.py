@@ -7,10 +7,8 @@ from pathlib import Path
 import pytest
 
 from box import PYTHON
+from kernels import with_and_without_landlock
 from wire import Origin
-
-OLD_KERNEL = ["without", "landlock_create_ruleset", "--"]
-KERNELS = pytest.mark.parametrize("kernel", [[], OLD_KERNEL], ids=["landlock", "no-landlock"])
 
 
 def test_namespaces_and_identity(box):
@@ -29,7 +27,7 @@ def test_no_privileges(box):
     assert_no_privileges(box.ok("cat", "/proc/self/status"))
 
 
-@KERNELS
+@with_and_without_landlock
 def test_no_privileges_for_root(box, kernel):
     as_root = {"as_user": False} if box.world.is_root else {}
     under = kernel if box.world.is_root else ["unshare", "-Ur", *kernel]
@@ -55,7 +53,7 @@ def test_init_is_out_of_reach(box):
     assert box.ok("-c", "kill -KILL 1; kill -STOP 1; kill -TERM 1; echo alive") == "alive\n"
 
 
-@KERNELS
+@with_and_without_landlock
 def test_only_the_workspace_is_writable(box, kernel):
     box.prepare("mkdir ../../other; echo old >../../other/file")
     result = box.run("-c", "echo new >made; cd ../../other; cat file; echo new >file; chmod 0 file;"
@@ -90,7 +88,7 @@ def test_other_descriptors_are_not_inherited(box):
     assert box.prepare("sandy-net run -c 'ls /proc/$$/fd' 3</ 900</etc/hosts").split() == list("012")
 
 
-@KERNELS
+@with_and_without_landlock
 def test_redirected_files_give_no_more_access(box, kernel):
     box.prepare(f"""cd ../..; echo input >in; echo earlier >out; chmod 644 in out; cd - >/dev/null
         {' '.join(kernel)} sandy-net run -c '
@@ -117,7 +115,7 @@ def test_a_folder_or_network_socket_as_input_is_no_way_out(box):
         assert box.ok("stat", "-Lc", "%F", "/dev/stdin", stdin=in_host_network) == "fifo\n"
 
 
-@KERNELS
+@with_and_without_landlock
 def test_no_signal_leaves_the_jail(box, kernel):
     attack = "import os, signal; signal.signal(15, lambda *_: 0); os.kill(0, 15); os.kill(0, 9)"
     assert box.prepare(f"""sleep 60 & neighbour=$!

@@ -76,6 +76,7 @@ def test_the_guard_still_refuses_private_literals(box):
 def test_the_password_shows_nowhere(box, web):
     url = PARENTS["http"]
     env = {"https_proxy": url, "SANDY_UPSTREAM_PROXY": url, "npm_config_proxy": url, "PROXY_PASS": PASSWORD,
+           "FLAGS": f"-p {PASSWORD}", "QUERY": f"?password={PASSWORD}&x",
            "MAVEN_OPTS": f"-Dhttps.proxyPassword={PASSWORD} -Xmx1g"}
     result = box.run("--allow", "*", f"--upstream-proxy={url}", "-c",
                      "env; cat /proc/*/cmdline /proc/*/environ; curl -v https://banned.test http://web.test", env=env)

@@ -6,7 +6,7 @@ import pytest
 # Calls without which some protection would be missing. strace fails each use in turn.
 STEPS = ["clone", "socketpair", "mount", "open_tree", "mount_setattr", "move_mount", "fsopen",
          "fsconfig", "fsmount", "pivot_root", "umount2", "fchdir", "chdir", "bind", "listen",
-         "capset", "seccomp", "landlock_restrict_self", "setpgid", "close_range", "signalfd4"]
+         "capset", "seccomp", "landlock_restrict_self", "landlock_add_rule", "setpgid", "close_range", "signalfd4"]
 
 
 @pytest.mark.parametrize("call", STEPS)
@@ -18,6 +18,8 @@ def test_each_step_failing(box, call):
             "strace", "-f", "-o", trace, "-e", call, "-e", f"inject={call}:error=EIO:when={turn}"])
         if "INJECTED" not in trace.read_text():
             break
+        if "cannot mount a layer" in result.stderr or "notification is not available" in result.stderr:
+            continue  # a stated fallback, with tests of its own
         assert (result.returncode, result.stdout) == (125, ""), turn
         assert "sandy-net: cannot " in result.stderr and "Input/output error" in result.stderr
     assert turn > 1 and result.stdout == "ran\n"

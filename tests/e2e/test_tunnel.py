@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from box import PYTHON
+from box import PYTHON, finish
 from wire import client_hello, socks_request, tunnel, via_capture, via_connect, via_socks
 from world import wait_for
 
@@ -218,3 +218,58 @@ def test_odd_requests_in_a_tunnel_do_not_pass_unread(jail, origin, request_bytes
     client.sendall(request_bytes)
     assert b"denied.test" not in server.rest()
     assert client.response().status in (400, 403, 431)
+
+
+def test_urgent_data_does_not_stop_the_relay(jail, origin):
+    client, server = tunnel(jail, origin)
+    client.sendall(b"\0")
+    server.take(1)
+    for sender, receiver in ((client, server), (server, client)):
+        sender.send(b"!", socket.MSG_OOB)
+        sender.sendall(b"after")
+        sender.shutdown(socket.SHUT_WR)
+        assert receiver.rest() == b"after"
+
+
+def test_a_reset_is_noticed_while_the_client_is_not_being_read(jail, origin):
+    idle = jail.descriptors() + 4
+    pairs = [tunnel(jail, origin) for _ in range(10)]
+    fill(pairs[0][0])
+    for client, server in pairs[1:]:
+        client.shutdown(socket.SHUT_WR)
+        assert server.rest() == b""
+    for client, _ in pairs:
+        client.reset()
+    jail.await_descriptors(idle)
+
+
+UPLOAD = """import socket, sys
+s = socket.create_connection(("web.test", int(sys.argv[1])))
+s.settimeout(0.3)
+sent = 0
+try:
+    while True: sent += s.send(bytes(1 << 20))
+except TimeoutError: print(sent, flush=True)"""
+
+
+def test_an_upload_outlasts_the_workload_while_it_moves(box, origin):
+    process = box.start("--allow", "web.test", PYTHON, "-c", UPLOAD, origin.port)
+    server, sent = origin.accept(), int(process.stdout.readline())
+    for _ in range(6):
+        sent -= len(server.take(200000))
+        time.sleep(0.5)
+    assert len(server.rest()) == sent and finish(process).stderr == ""
+
+
+def test_an_upload_that_stands_still_is_reported_and_reset(box, origin):
+    result = box.run("--allow", "web.test", PYTHON, "-c", UPLOAD, origin.port)
+    assert "before all that it sent had been taken" in result.stderr
+    with pytest.raises(ConnectionResetError):
+        origin.accept().rest()
+
+
+def test_a_target_in_utf_8(jail, origin):
+    client, server = tunnel(jail, origin)
+    request = "GET /\u00e9?q=\u00fc HTTP/1.1\r\nX: \u00e9\r\n\r\n".encode()
+    client.sendall(request)
+    assert server.take(len(request)) == request

@@ -59,7 +59,7 @@ static bool goes_direct(const char *no_proxy, const char *target)
 
 TEST(no_proxy_lists)
 {
-    static const char list[] = " .corp, a.test:81 ,*.b.test;10.0.0.0/8, ::1,,fd00::/8";
+    static const char list[] = " .corp, a.test:81 ,*.b.test;10.9.9.9/8, ::1,,fd00::/8";
     static const char *const direct[] = {"x.corp",   "a.test:81", "x.a.test:81", "b.test",
                                          "10.1.2.3", "[fd00::1]", "localhost",   "127.0.0.2"};
     static const char *const chained[] = {"xcorp", "a.test", "xb.test", "11.0.0.1"};

@@ -57,10 +57,11 @@ TEST(openings_do_not_depend_on_the_split)
         const char *bytes;
         enum opening_kind kind;
     } cases[] = {
-        {"GET / HTTP/1.1", OPENING_HTTP1},  {"\r\nodd\t/ hTTp/", OPENING_HTTP1},
-        {"GET https://a", OPENING_HTTP1},   {"PRI * HTTP/2.0", OPENING_HTTP2},
-        {"GET /HTTP/1.1\n", OPENING_OTHER}, {"EHLO a.test\r\n", OPENING_OTHER},
-        {"{\"a\": HTTP/", OPENING_OTHER},   {"GET key", OPENING_UNCLEAR},
+        {"GET / HTTP/1.1", OPENING_HTTP1},     {"\r\nodd\t/ hTTp/1", OPENING_HTTP1},
+        {"GET https://a", OPENING_HTTP1},      {"PRI * HTTP/2.0", OPENING_HTTP2},
+        {"GET /HTTP/1.1\n", OPENING_OTHER},    {"EHLO a.test\r\n", OPENING_OTHER},
+        {"{\"a\": HTTP/", OPENING_OTHER},      {"GET key", OPENING_UNCLEAR},
+        {"set http/key 0\r\n", OPENING_OTHER},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct opening opening = {0};

@@ -1,4 +1,4 @@
-#include "supervisor/system_files.h"
+#include "supervisor/files/system_files.h"
 
 #include "base/fd.h"
 #include "base/path.h"
@@ -14,13 +14,18 @@ enum {
     DEEPEST_INCLUDE = 4
 };
 
+static bool put_file(struct view *view, const char *path, struct span content, struct error *err)
+{
+    return view_put(view, (struct view_entry){VIEW_FILE, path, content, .rank = RANK_LEVEL}, err);
+}
+
 /* A file that the host lacks needs no stand-in. A link is covered itself, wherever it leads. */
 static bool replace(struct view *view, const char *path, struct buffer *content, struct error *err)
 {
     struct stat status;
     if (content->failed)
         return fail_memory(err);
-    return lstat(path, &status) < 0 || view_add_file(view, path, buffer_span(content), err);
+    return lstat(path, &status) < 0 || put_file(view, path, buffer_span(content), err);
 }
 
 static bool add_resolver(struct view *view, struct error *err)
@@ -81,7 +86,7 @@ static bool copy_ssh_file(struct view *view, const char *path, int depth, struct
     if (!realpath(path, real) || stat(real, &status) < 0 || !file_read(AT_FDCWD, real, &content))
         return true;
     bool needs_copy = depth > 0 && status.st_uid == 0 && !(status.st_mode & (S_IWGRP | S_IWOTH));
-    return (!needs_copy || view_add_file(view, real, buffer_span(&content), err)) &&
+    return (!needs_copy || put_file(view, real, buffer_span(&content), err)) &&
            (depth == DEEPEST_INCLUDE ||
             copy_ssh_includes(view, buffer_span(&content), depth + 1, err));
 }

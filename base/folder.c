@@ -1,0 +1,71 @@
+#include "base/folder.h"
+
+#include "base/fd.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+DIR *folder_open(int dir, const char *name)
+{
+    int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        fd_close(&fd);
+    return folder;
+}
+
+bool folder_next(DIR *folder, struct folder_entry *entry)
+{
+    for (const struct dirent *next; folder && (next = readdir(folder));) {
+        if (!strcmp(next->d_name, ".") || !strcmp(next->d_name, ".."))
+            continue;
+        *entry = (struct folder_entry){next->d_name, next->d_type};
+        struct stat status;
+        if (entry->type == DT_UNKNOWN &&
+            fstatat(dirfd(folder), entry->name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            entry->type = IFTODT(status.st_mode);
+        return true;
+    }
+    return false;
+}
+
+void folder_close(DIR **folder)
+{
+    int saved = errno;
+    if (*folder)
+        closedir(*folder);
+    *folder = NULL;
+    errno = saved;
+}
+
+int folder_open_parent(int dir, const char *path)
+{
+    const int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    int at = openat(dir, path[0] == '/' ? "/" : ".", flags);
+    struct span word;
+    for (struct span rest = span_of(path);
+         at >= 0 && span_next_word(&rest, "/", &word) && rest.length;) {
+        char name[NAME_MAX + 2];
+        text_format(name, sizeof name, "%.*s", (int)word.length, word.data);
+        AUTO_CLOSE int folder = at;
+        at = openat(folder, name, flags);
+    }
+    return at;
+}
+
+bool folder_remove_tree(int dir, const char *name)
+{
+    if (unlinkat(dir, name, 0) == 0 || errno == ENOENT || unlinkat(dir, name, AT_REMOVEDIR) == 0)
+        return true;
+    if (errno != ENOTEMPTY && errno != EEXIST)
+        return false;
+    AUTO_FOLDER DIR *folder = fchmodat(dir, name, S_IRWXU, 0) == 0 ? folder_open(dir, name) : NULL;
+    for (struct folder_entry entry; folder_next(folder, &entry);)
+        if (!folder_remove_tree(dirfd(folder), entry.name))
+            return false;
+    return folder && unlinkat(dir, name, AT_REMOVEDIR) == 0;
+}

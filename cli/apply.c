@@ -1,0 +1,102 @@
+#include "cli/review.h"
+
+#include "supervisor/files/sweep.h"
+
+#include <string.h>
+
+struct tally {
+    size_t selected, refused;
+};
+
+/* Repositories that were made in the overlay must be harmless before they reach the workspace. */
+static bool disarm_repositories(const struct review *review, struct audit *audit, struct error *err)
+{
+    char upper[PATH_MAX];
+    struct protection lifted = {0};
+    struct aside aside = {.project = review->files.project, .audit = audit};
+    struct sweep sweep = {.protection = &lifted, .aside = &aside, .quiet = true};
+    bool ready = path_join(upper, review->layer.path, "upper");
+    const struct strings *unprotected = &review->files.protection.lifted;
+    for (size_t i = 0; ready && i < unprotected->count; i++)
+        ready = strings_adopt(
+            &lifted.lifted,
+            text_new("%s/%s", upper,
+                     path_relative_to(unprotected->items[i], review->files.project->workspace)));
+    if (ready)
+        sweep_tree(&sweep, upper);
+    protection_clear(&lifted);
+    return (ready && !aside.failed) || fail(err, "cannot make the overlay's repositories harmless");
+}
+
+/* The sweep cannot tell that a folder is a repository when the overlay holds only part of it. */
+static bool completes_repository(const struct review *review, const struct change *change)
+{
+    char path[PATH_MAX];
+    return change->new_mode && path_join(path, review->files.project->workspace, change->path) &&
+           !protection_is_lifted(&review->files.protection, path) && sweep_is_in_repository(path);
+}
+
+static const char *apply_one(const struct review *review, const struct change *change,
+                             struct error *err)
+{
+    if (review_protects(review, change) || completes_repository(review, change))
+        return "skipped: protected; see --unprotect";
+    if (change->conflicts && !config_flag(review->files.config, OPTION_FORCE))
+        return "refused: also changed on the host; see --force";
+    return changes_apply(&review->changes, change, err) ? NULL : err->text;
+}
+
+static struct tally apply_selected(const struct review *review)
+{
+    struct tally tally = {0};
+    for (size_t i = 0; i < review->changes.count; i++) {
+        const struct change *change = &review->changes.items[i];
+        if (!review_selects(review, change))
+            continue;
+        struct error err;
+        const char *problem = apply_one(review, change, &err);
+        review_print(change, problem);
+        tally.selected++;
+        tally.refused += problem != NULL;
+    }
+    return tally;
+}
+
+static bool settle(struct review *review, struct audit *audit, int *status, struct error *err)
+{
+    if (!disarm_repositories(review, audit, err) || !review_read(review, err))
+        return false;
+    struct tally tally = apply_selected(review);
+    if (!tally.selected && review->selection.count)
+        return fail(err, "the overlay has no change at those paths");
+    size_t left = review->changes.count - tally.selected + tally.refused;
+    *status = tally.refused ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (left)
+        notice("changes left in the overlay: %zu; `sandy-net discard` drops them", left);
+    return left || layer_empty(&review->layer, err);
+}
+
+static int apply(const struct invocation *invocation)
+{
+    struct review review;
+    struct audit audit;
+    struct error err;
+    int status = EXIT_SUCCESS;
+    bool fine = review_open(&review, invocation, &err) &&
+                audit_open(&audit, invocation->project.folder, NULL, &err);
+    if (fine) {
+        fine = settle(&review, &audit, &status, &err);
+        audit_close(&audit);
+    }
+    return review_close(&review, status, fine ? NULL : &err);
+}
+
+const struct command command_apply = {
+    .name = "apply",
+    .summary = "make the overlay's changes in the workspace",
+    .usage = "Usage: sandy-net apply [OPTIONS] [PATH...]\n"
+             "\n"
+             "Makes the changes that wait in this project's overlay, or those at the paths.\n"
+             "Exits with 1 if some were skipped or refused; they stay in the overlay.\n",
+    .run = apply,
+};

@@ -1,0 +1,34 @@
+#include "cli/review.h"
+
+static bool discard_overlay(const struct review *review, const struct invocation *invocation,
+                            struct error *err)
+{
+    return !layer_started_at(&review->layer, &(struct timespec){0}) ||
+           (review_confirm(invocation, "Drop the overlay's changes?", err) &&
+            layer_empty(&review->layer, err));
+}
+
+static int discard(const struct invocation *invocation)
+{
+    struct review review = {.layer.lock = -1, .changes = {.upper = -1, .workspace = -1}};
+    struct error err;
+    bool fine;
+    if (invocation->rest[0])
+        fine = fail(&err, "discard takes no paths; apply those to keep, and discard the rest");
+    else if (config_flag(&invocation->config, OPTION_HOME))
+        fine = review_confirm(invocation, "Empty this project's home layer?", &err) &&
+               layer_discard_homes(&invocation->project, &err);
+    else
+        fine = layer_take_workspace(&review.layer, &invocation->project, &err) &&
+               discard_overlay(&review, invocation, &err);
+    return review_close(&review, EXIT_SUCCESS, fine ? NULL : &err);
+}
+
+const struct command command_discard = {
+    .name = "discard",
+    .summary = "drop the overlay's changes, or the home layer",
+    .usage = "Usage: sandy-net discard [OPTIONS]\n"
+             "\n"
+             "Drops the changes that wait in this project's overlay.\n",
+    .run = discard,
+};

@@ -1,0 +1,33 @@
+/* What diff, apply and discard share: the project's overlay, and asking before a change. */
+#pragma once
+
+#include "cli/commands.h"
+#include "supervisor/files/changes.h"
+#include "supervisor/files/file_plan.h"
+
+struct review {
+    struct layer layer;
+    struct changes changes;
+    struct file_plan files;   /* only its protection */
+    struct strings selection; /* absolute; empty for everything */
+};
+
+/* Locks the overlay, and reads the paths on the command line. Close it also after a failure. */
+MUST_USE bool review_open(struct review *review, const struct invocation *invocation,
+                          struct error *err);
+
+/* Reads, or reads again, what the overlay would change. */
+MUST_USE bool review_read(struct review *review, struct error *err);
+
+bool review_selects(const struct review *review, const struct change *change);
+bool review_protects(const struct review *review, const struct change *change);
+
+/* Prints "M path", escaped, with a remark unless that is NULL. */
+void review_print(const struct change *change, const char *remark);
+
+/* True with --yes, or if the user agrees on the terminal. Without one, fails rather than wait. */
+MUST_USE bool review_confirm(const struct invocation *invocation, const char *question,
+                             struct error *err);
+
+/* Reports `failure` if there was one, and returns the exit status. */
+int review_close(struct review *review, int status, const struct error *failure);

@@ -1,0 +1,333 @@
+#include "supervisor/files/file_plan.h"
+
+#include "conf/values.h"
+#include "supervisor/files/expand.h"
+#include "supervisor/files/git_layout.h"
+#include "supervisor/files/level.h"
+#include "supervisor/files/sockets.h"
+#include "supervisor/files/system_files.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* A link in a writable tree must stay as it is, or the next run would hide something else. */
+bool file_plan_hide(struct file_plan *files, const char *path, enum view_rank rank,
+                    struct error *err)
+{
+    char real[PATH_MAX];
+    AUTO_STRINGS struct strings links = {0};
+    bool exists = path_resolve(path, real, &links);
+    if (!exists && errno == EACCES)
+        exists = path_to_parent(real);
+    else if (!exists && errno != ENOENT)
+        return errno == ENOTDIR || errno == ELOOP ? true : fail_errno(err, "cannot hide %s", path);
+    for (size_t i = 0; i < links.count; i++)
+        if (view_writes_host(view_at(&files->view, links.items[i])))
+            protection_add(&files->protection, links.items[i]);
+    const struct view_entry *holder = view_at(&files->view, real);
+    /* Where the jail sees only what it has put there itself, there is no secret. */
+    bool is_own = !view_shows_host(holder) || (!exists && holder->is_home);
+    if (is_own && strcmp(holder->path, real) != 0)
+        return true;
+    return view_put(&files->view, (struct view_entry){VIEW_HIDE, real, .rank = rank}, err);
+}
+
+static bool add_tree(struct file_plan *files, const char *path, struct error *err)
+{
+    return view_put(&files->view, (struct view_entry){VIEW_WRITE, path, .rank = RANK_LEVEL}, err) &&
+           (strings_add(&files->trees, path) || fail_memory(err));
+}
+
+static bool add_overlay(struct file_plan *files, struct error *err)
+{
+    struct layer *layer = &files->workspace_layer;
+    const char *workspace = files->project->workspace;
+    if (!layer_take_workspace(layer, files->project, err) || !layer_prepare(layer, workspace, err))
+        return false;
+    if (layer_started_at(layer, &(struct timespec){0}) && !config_flag(files->config, OPTION_QUIET))
+        notice("continuing from the overlay's earlier changes; `sandy-net discard` drops them");
+    return view_put(
+        &files->view,
+        (struct view_entry){VIEW_LAYER, workspace, span_of(layer->path), .rank = RANK_USER}, err);
+}
+
+static bool is_too_wide(const struct project *project)
+{
+    const char *path = project->workspace;
+    return !path[1] || (project->home[0] && path_is_within(project->home, path)) ||
+           path_is_within(path, "/proc") || path_is_within(path, "/sys") || !strcmp(path, "/dev") ||
+           !strcmp(path, "/run");
+}
+
+static bool add_workspace(struct file_plan *files, const struct strings *writes, struct error *err)
+{
+    const char *workspace = files->project->workspace;
+    if (config_flag(files->config, OPTION_OVERLAY))
+        return is_too_wide(files->project)
+                   ? fail(err, "--overlay needs a project folder, not %s", workspace)
+                   : add_overlay(files, err);
+    if (!is_too_wide(files->project)) {
+        char outside[PATH_MAX];
+        return add_tree(files, workspace, err) &&
+               (!git_layout_outside_folder(workspace, outside) || add_tree(files, outside, err));
+    }
+    for (size_t i = 0; i < writes->count; i++) {
+        char real[PATH_MAX];
+        if (realpath(writes->items[i], real) && !strcmp(real, workspace))
+            return true;
+    }
+    notice("%s is too wide for a workspace, so changes there will not reach it\n"
+           "  Start in a project folder, or give --write .",
+           workspace);
+    return true;
+}
+
+static bool add_grants(struct file_plan *files, const struct strings *paths, enum option_id option,
+                       struct error *err)
+{
+    const char *name = option_table[option].name;
+    for (size_t i = 0; i < paths->count; i++) {
+        char real[PATH_MAX];
+        if (!project_check_links(files->project, paths->items[i], &files->trees, err))
+            return fail_within(err, "--%s", name);
+        if (!realpath(paths->items[i], real))
+            return fail_errno(err, "--%s %s", name, paths->items[i]);
+        if (path_is_within(real, files->project->state) || path_is_within(real, "/proc") ||
+            !strcmp(real, "/dev") || !strcmp(real, "/run"))
+            return fail(err, "--%s %s: the jail never sees the host's %s", name, paths->items[i],
+                        real);
+        bool writes = option == OPTION_WRITE;
+        if (writes && files->workspace_layer.lock >= 0 &&
+            path_is_within(real, files->project->workspace))
+            continue; /* already writable, and to stay untouched */
+        struct view_entry entry = {writes ? VIEW_WRITE : VIEW_READ, paths->items[i],
+                                   .rank = RANK_USER};
+        if (!level_put_resolved(&files->view, entry, err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_write_trees(struct file_plan *files, const struct strings *paths, struct error *err)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        char real[PATH_MAX];
+        bool is_overlaid = files->workspace_layer.lock >= 0;
+        if (realpath(paths->items[i], real) && !strings_contain(&files->trees, real) &&
+            !(is_overlaid && path_is_within(real, files->project->workspace)) &&
+            !strings_add(&files->trees, real))
+            return fail_memory(err);
+    }
+    return true;
+}
+
+/* What the level shows by the way gives in to whatever the user said of a folder above. */
+static void yield_to_user(struct view *view)
+{
+    for (size_t i = 0; i < view->count; i++) {
+        const struct view_entry *entry = view->entries[i];
+        char parent[PATH_MAX];
+        text_format(parent, sizeof parent, "%s", entry->path);
+        bool is_default = (entry->rank == RANK_CONVENIENCE && entry->kind == VIEW_READ) ||
+                          entry->is_home || entry->is_fallback;
+        if (!is_default || map_get(&view->by_path, span_of(entry->path)) != entry ||
+            !path_to_parent(parent))
+            continue;
+        const struct view_entry *holder = view_at(view, parent);
+        if (holder->rank == RANK_USER &&
+            (holder->kind != VIEW_READ || !entry->is_home || holder->path[1]))
+            map_remove(&view->by_path, span_of(entry->path));
+    }
+}
+
+static bool add_hidden(struct file_plan *files, const struct strings *paths, struct error *err)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (!file_plan_hide(files, paths->items[i], RANK_USER, err))
+            return false;
+    yield_to_user(&files->view);
+    if (!level_hide_credentials(files, err) ||
+        !file_plan_hide(files, files->project->state, RANK_FIXED, err))
+        return false;
+    const char *workspace = files->project->workspace;
+    if (view_at(&files->view, workspace)->kind == VIEW_HIDE ||
+        path_is_within(workspace, files->project->state))
+        return fail(err, "the working directory %s is hidden from the jail", workspace);
+    return true;
+}
+
+static void search_tree(struct file_plan *files, const char *tree)
+{
+    struct protection *protection = &files->protection;
+    char path[PATH_MAX];
+    if (strcmp(tree, files->project->workspace) != 0 && protection_knows_name(tree))
+        protection_add(protection, tree);
+    /* A repository above may keep its hooks in here, or this may be part of its git folder. */
+    for (text_format(path, sizeof path, "%s", tree); path_to_parent(path);)
+        git_layout_protect(protection, path);
+    if (!is_folder(tree))
+        return;
+    protection_search(protection, tree,
+                      value_number(config_value(files->config, OPTION_SEARCH_DEPTH)));
+    protection_add_top(protection, tree, true);
+}
+
+static bool find_protected(struct file_plan *files, const struct given_paths *given,
+                           bool whole_workspace, struct error *err)
+{
+    struct protection *protection = &files->protection;
+    const struct strings *lifted = &given->of[OPTION_UNPROTECT];
+    for (size_t i = 0; i < lifted->count; i++) {
+        char real[PATH_MAX];
+        if (!project_check_links(files->project, lifted->items[i], &files->trees, err))
+            return fail_within(err, "--unprotect");
+        if (!path_resolve(lifted->items[i], real, NULL) && errno != ENOENT)
+            return fail_errno(err, "--unprotect %s", lifted->items[i]);
+        if (!strings_add(&protection->lifted, real))
+            return fail_memory(err);
+    }
+    if (whole_workspace)
+        search_tree(files, files->project->workspace);
+    for (size_t i = 0; i < files->trees.count; i++)
+        search_tree(files, files->trees.items[i]);
+    if (files->project->home[0])
+        protection_add_top(protection, files->project->home, false);
+    for (size_t i = 0; i < given->of[OPTION_PROTECT].count; i++)
+        protection_add(protection, given->of[OPTION_PROTECT].items[i]);
+    *err = protection->failure;
+    return !err->text[0];
+}
+
+static bool protect_path(struct view *view, const char *path, struct error *err)
+{
+    const struct view_entry *holder = view_at(view, path);
+    struct view_entry entry = {VIEW_READ, path, .rank = RANK_FIXED, .is_protected = true,
+                               .is_optional = holder->is_home};
+    return (holder->kind != VIEW_WRITE && holder->kind != VIEW_LAYER) || view_put(view, entry, err);
+}
+
+/* Protection beats any --write below it, and only --unprotect opens part of a protected folder. */
+static bool apply_protection(struct file_plan *files, struct error *err)
+{
+    const struct protection *protection = &files->protection;
+    struct view *view = &files->view;
+    AUTO_STRINGS struct strings reopened = {0};
+    for (size_t i = 0; i < protection->lifted.count; i++) {
+        const char *path = protection->lifted.items[i];
+        if (view_at(view, path)->kind == VIEW_WRITE && !strings_add(&reopened, path))
+            return fail_memory(err);
+    }
+    for (size_t i = 0; i < files->trees.count; i++)
+        if (protection_covering(protection, files->trees.items[i]) &&
+            !protect_path(view, files->trees.items[i], err))
+            return false;
+    for (size_t i = 0; i < protection->present.count; i++)
+        if (!protect_path(view, protection->present.items[i], err))
+            return false;
+    for (size_t i = 0; i < reopened.count; i++)
+        if (view_at(view, reopened.items[i])->is_protected &&
+            !view_put(view,
+                      (struct view_entry){VIEW_WRITE, reopened.items[i], .rank = RANK_FIXED,
+                                          .is_optional = true},
+                      err))
+            return false;
+    return true;
+}
+
+/* Not even --unprotect lifts this. */
+static bool protect_audit_log(struct file_plan *files, const char *path, struct error *err)
+{
+    char real[PATH_MAX];
+    return !realpath(path, real) || protect_path(&files->view, real, err);
+}
+
+/* Renaming a folder above a protected or hidden path would free the name for something else. */
+static bool pin_parents(struct file_plan *files, struct error *err)
+{
+    struct view *view = &files->view;
+    view_sort(view);
+    for (size_t i = 0; i < view->count; i++)
+        if (view->entries[i]->kind != VIEW_LINK &&
+            !view_pin_parents(view, view->entries[i]->path, err))
+            return false;
+    for (size_t i = 0; i < files->protection.absent.count; i++) {
+        const char *path = files->protection.absent.items[i];
+        if (!view_pin_parents(view, path, err))
+            return false;
+        if (view_at(view, path)->kind == VIEW_WRITE && !strings_add(&files->guarded, path))
+            return fail_memory(err);
+    }
+    view_sort(view);
+    return true;
+}
+
+static void start(struct file_plan *files, const struct config *config,
+                  const struct project *project)
+{
+    *files = (struct file_plan){
+        .config = config,
+        .project = project,
+        .paranoid = config_is(config, OPTION_LEVEL, "paranoid"),
+        .protection.home = project->home,
+        .home_layer.lock = -1,
+        .workspace_layer.lock = -1,
+    };
+}
+
+static bool compose(struct file_plan *files, const struct given_paths *given,
+                    struct file_context context, struct error *err)
+{
+    const struct strings *writes = &given->of[OPTION_WRITE];
+    return level_add_system(&files->view, files->paranoid, err) &&
+           level_add_home(files, config_flag(files->config, OPTION_FRESH_HOME), err) &&
+           add_workspace(files, writes, err) && add_write_trees(files, writes, err) &&
+           add_grants(files, writes, OPTION_WRITE, err) &&
+           add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
+           add_hidden(files, &given->of[OPTION_HIDE], err) &&
+           level_add_user_certificates(&files->view, err) && system_files_add(&files->view, err) &&
+           sockets_grant(files, &given->of[OPTION_UNIX_SOCKET], err) &&
+           find_protected(files, given, files->workspace_layer.lock >= 0, err) &&
+           apply_protection(files, err) && protect_audit_log(files, context.audit_log, err) &&
+           sockets_mask(files, context.kernel_guards_sockets, err) && pin_parents(files, err);
+}
+
+bool file_plan_build(struct file_plan *files, const struct config *config,
+                     const struct project *project, struct file_context context, struct error *err)
+{
+    start(files, config, project);
+    struct given_paths given;
+    bool built = expand_paths(&given, config, project, err) && compose(files, &given, context, err);
+    given_paths_clear(&given);
+    return built;
+}
+
+bool file_plan_protect_only(struct file_plan *files, const struct config *config,
+                            const struct project *project, struct error *err)
+{
+    start(files, config, project);
+    struct given_paths given;
+    bool built =
+        expand_paths(&given, config, project, err) && find_protected(files, &given, true, err);
+    given_paths_clear(&given);
+    return built;
+}
+
+void file_plan_clear(struct file_plan *files)
+{
+    if (!files->config)
+        return;
+    view_clear(&files->view);
+    protection_clear(&files->protection);
+    strings_clear(&files->trees);
+    strings_clear(&files->guarded);
+    strings_clear(&files->granted_sockets);
+    layer_release(&files->home_layer);
+    layer_release(&files->workspace_layer);
+}

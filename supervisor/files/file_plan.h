@@ -1,0 +1,40 @@
+/* The file side of a jail's plan: the level, adjusted by the options, with protection on top. */
+#pragma once
+
+#include "conf/config.h"
+#include "supervisor/files/layer.h"
+#include "supervisor/files/protection.h"
+#include "supervisor/view.h"
+
+struct file_plan {
+    const struct config *config;
+    const struct project *project;
+    bool paranoid;
+    struct view view;
+    struct protection protection;
+    struct strings trees;   /* where writes reach the host at once */
+    struct strings guarded; /* absent, protected, and in one of those trees */
+    struct strings granted_sockets;
+    struct layer home_layer, workspace_layer;
+};
+
+/* What the plan needs to know of the run. */
+struct file_context {
+    const char *audit_log;
+    bool kernel_guards_sockets;
+};
+
+/* Both borrow `config` and `project`. Clear the plan also after a failure. */
+MUST_USE bool file_plan_build(struct file_plan *files, const struct config *config,
+                              const struct project *project, struct file_context context,
+                              struct error *err);
+
+/* Fills in only `protection`, for the workspace. */
+MUST_USE bool file_plan_protect_only(struct file_plan *files, const struct config *config,
+                                     const struct project *project, struct error *err);
+
+/* Hides what a path leads to, now or once it exists. */
+MUST_USE bool file_plan_hide(struct file_plan *files, const char *path, enum view_rank rank,
+                             struct error *err);
+
+void file_plan_clear(struct file_plan *files);

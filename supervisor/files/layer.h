@@ -1,0 +1,36 @@
+/*
+ * Folders that take the writes of an overlay mount. Each holds `upper`, `work` and a `lock`,
+ * because two mounts must never share one.
+ */
+#pragma once
+
+#include "conf/project.h"
+
+#include <time.h>
+
+struct layer {
+    int lock; /* -1 if the layer is not held */
+    bool is_throwaway;
+    char path[PATH_MAX];
+};
+
+/* The first of the project's home layers that no other run holds. */
+MUST_USE bool layer_take_home(struct layer *layer, const struct project *project, bool throwaway,
+                              struct error *err);
+
+/* The project's one layer for --overlay. */
+MUST_USE bool layer_take_workspace(struct layer *layer, const struct project *project,
+                                   struct error *err);
+
+/* Readies the layer for a mount on `lower`. Changes that it already holds stay. */
+MUST_USE bool layer_prepare(const struct layer *layer, const char *lower, struct error *err);
+
+/* When the first of the changes that it holds can have been made. False if it holds none. */
+bool layer_started_at(const struct layer *layer, struct timespec *when);
+
+MUST_USE bool layer_empty(const struct layer *layer, struct error *err);
+
+void layer_release(struct layer *layer);
+
+/* Empties all home layers. Fails if a run holds one. */
+MUST_USE bool layer_discard_homes(const struct project *project, struct error *err);

@@ -1,0 +1,186 @@
+#include "supervisor/files/sweep.h"
+
+#include "base/fd.h"
+#include "base/folder.h"
+#include "supervisor/files/git_config.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_LISTED = 10
+};
+
+/* By the change time, which no program can set back. */
+static bool is_fresh(const struct sweep *sweep, int dir, const char *name)
+{
+    struct stat status;
+    return fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           !time_is_before(status.st_ctim, sweep->since);
+}
+
+static void list(struct sweep *sweep, const char *op, const char *path, const char *what)
+{
+    char shown[PATH_MAX];
+    if (sweep->listed++ < MOST_LISTED && !sweep->quiet)
+        notice("%s %s", what, text_escape(shown, sizeof shown, path, strlen(path)));
+    audit_record(
+        sweep->aside->audit,
+        &(struct event){.kind = EVENT_FILE, .verdict = VERDICT_ALLOW, .op = op, .path = path});
+}
+
+/* Whether the entry that `path` ends in is neither protected nor the user's own concern. */
+static bool is_suspect(const struct sweep *sweep, int dir, const char *path, bool all_fresh)
+{
+    struct stat status;
+    return fstatat(dir, path_basename(path), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           (all_fresh || !time_is_before(status.st_ctim, sweep->since)) &&
+           !protection_covering(sweep->protection, path) &&
+           !protection_is_lifted(sweep->protection, path);
+}
+
+static void disarm_config(struct sweep *sweep, int dir, const char *path)
+{
+    const char *name = path_basename(path);
+    AUTO_BUFFER struct buffer original = {0};
+    AUTO_BUFFER struct buffer kept = {0};
+    struct stat status;
+    char keys[256] = "unreadable lines";
+    if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
+        file_read(dir, name, &original) &&
+        !git_config_keep_harmless(buffer_span(&original), &kept, keys, sizeof keys))
+        return;
+    char why[400];
+    text_format(why, sizeof why,
+                "git could run a program because of it; the copy in its place lacks %s", keys);
+    if (!aside_move(sweep->aside, dir, path, why))
+        return;
+    AUTO_CLOSE int fd = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0 || !fd_write_all(fd, buffer_span(&kept).data, buffer_length(&kept)))
+        notice("cannot write that copy: %s", strerror(errno));
+}
+
+static void disarm_hooks(struct sweep *sweep, int dir, char *path, bool all_fresh)
+{
+    static const char why[] = "git would run it outside the jail";
+    AUTO_FOLDER DIR *hooks = folder_open(dir, "hooks");
+    if (!hooks && is_suspect(sweep, dir, path, all_fresh))
+        aside_move(sweep->aside, dir, path, why);
+    size_t length = strlen(path);
+    for (struct folder_entry entry; folder_next(hooks, &entry); path[length] = '\0')
+        if (!text_ends_with(entry.name, ".sample") && !strstr(entry.name, ".moved-aside-") &&
+            path_append(path, entry.name) && is_suspect(sweep, dirfd(hooks), path, all_fresh))
+            aside_move(sweep->aside, dirfd(hooks), path, why);
+}
+
+static void disarm_repository(struct sweep *sweep, int dir, char *path)
+{
+    static const char *const configs[] = {"config", "config.worktree"};
+    /* A folder that was renamed into place keeps its files' old times. */
+    bool all_fresh = is_fresh(sweep, dir, ".") && is_fresh(sweep, dir, "..");
+    size_t length = strlen(path);
+    for (size_t i = 0; i < COUNT_OF(configs); i++, path[length] = '\0')
+        if (path_append(path, configs[i]) && is_suspect(sweep, dir, path, all_fresh))
+            disarm_config(sweep, dir, path);
+    if (path_append(path, "hooks"))
+        disarm_hooks(sweep, dir, path, all_fresh);
+    path[length] = '\0';
+}
+
+/* Git needs no right to list a folder, so one that the workload closed is opened again. */
+static DIR *open_by_force(struct sweep *sweep, int parent, const char *name, const char *path)
+{
+    struct stat status;
+    if (faccessat(parent, name, R_OK | X_OK, 0) < 0 && is_fresh(sweep, parent, name) &&
+        fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
+        fchmodat(parent, name, (status.st_mode & ALLPERMS) | S_IRUSR | S_IXUSR, 0) < 0)
+        return NULL; /* another user's, so not the workload's */
+    DIR *folder = folder_open(parent, name);
+    if (!folder && errno != EACCES && errno != ENOENT && errno != ENOTDIR) {
+        list(sweep, "unchecked", path, "warning: cannot check for repositories in");
+        sweep->aside->failed = true;
+    }
+    return folder;
+}
+
+/* Git knows a repository by what it holds, whatever its name. */
+static unsigned repository_sign(const char *name)
+{
+    return !strcmp(name, "objects")     ? 1
+           : !strcmp(name, "refs")      ? 2
+           : !strcmp(name, "commondir") ? 3
+                                        : 0;
+}
+
+static void sweep_folder(struct sweep *sweep, int parent, const char *name, char *path)
+{
+    AUTO_FOLDER DIR *folder = open_by_force(sweep, parent, name, path);
+    unsigned signs = 0;
+    size_t length = strlen(path);
+    for (struct folder_entry entry; folder_next(folder, &entry); path[length] = '\0') {
+        signs |= repository_sign(entry.name);
+        bool may_be_protected = entry.name[0] == '.' || name[0] == '.';
+        if ((entry.type != DT_DIR && !may_be_protected) || !path_append(path, entry.name))
+            continue;
+        if (may_be_protected && protection_knows_name(path) &&
+            is_suspect(sweep, dirfd(folder), path, false))
+            list(sweep, "create", path, "programs outside the jail may obey the new");
+        if (entry.type == DT_DIR)
+            sweep_folder(sweep, dirfd(folder), entry.name, path);
+    }
+    if (signs == 3)
+        disarm_repository(sweep, dirfd(folder), path);
+}
+
+void sweep_tree(struct sweep *sweep, const char *tree)
+{
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s", tree);
+    sweep_folder(sweep, AT_FDCWD, tree, path);
+}
+
+bool sweep_is_in_repository(const char *path)
+{
+    char folder[PATH_MAX];
+    text_format(folder, sizeof folder, "%s", path);
+    const char *name = path_basename(path);
+    bool matters =
+        !strcmp(name, "config") || !strcmp(name, "config.worktree") || !strcmp(name, "hooks");
+    if (!matters && !(path_to_parent(folder) && text_ends_with(folder, "/hooks") &&
+                      !text_ends_with(name, ".sample")))
+        return false;
+    AUTO_FOLDER DIR *repository = path_to_parent(folder) ? folder_open(AT_FDCWD, folder) : NULL;
+    unsigned signs = 0;
+    for (struct folder_entry entry; folder_next(repository, &entry);)
+        signs |= repository_sign(entry.name);
+    return signs == 3;
+}
+
+static void list_fresh(struct sweep *sweep, int parent, const char *name, char *path)
+{
+    if (is_fresh(sweep, parent, name))
+        list(sweep, "write", path, "changed under --unprotect:");
+    AUTO_FOLDER DIR *folder = folder_open(parent, name);
+    size_t length = strlen(path);
+    for (struct folder_entry entry; folder_next(folder, &entry); path[length] = '\0')
+        if (path_append(path, entry.name))
+            list_fresh(sweep, dirfd(folder), entry.name, path);
+}
+
+void sweep_list_changes(struct sweep *sweep, const char *path, bool existed)
+{
+    char copy[PATH_MAX];
+    text_format(copy, sizeof copy, "%s", path);
+    if (existed && lstat(path, &(struct stat){0}) < 0)
+        list(sweep, "remove", path, "removed under --unprotect:");
+    list_fresh(sweep, AT_FDCWD, path, copy);
+}
+
+void sweep_finish(const struct sweep *sweep)
+{
+    if (sweep->listed > MOST_LISTED && !sweep->quiet)
+        notice("and %zu more, in %s", sweep->listed - MOST_LISTED, sweep->aside->audit->path);
+}

@@ -1,0 +1,195 @@
+#include "supervisor/linux/witness.h"
+
+#include "base/fd.h"
+#include "supervisor/linux/writing_calls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* Linux 6.6: switch straight between caller and listener, which halves the cost of a call. */
+#define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
+#define SYNCHRONOUS_WAKE_UP 1UL
+
+/* A read that runs into an unmapped page returns what came before it. */
+static size_t read_memory(unsigned pid, uint64_t address, void *out, size_t size)
+{
+    void *remote;
+    memcpy(&remote, &address, sizeof remote);
+    ssize_t length = process_vm_readv((pid_t)pid, &(struct iovec){out, size}, 1,
+                                      &(struct iovec){remote, size}, 1, 0);
+    return (size_t)LARGER(length, 0);
+}
+
+static bool read_link(const char *link, char *out)
+{
+    ssize_t length = readlink(link, out, PATH_MAX - 1);
+    out[LARGER(length, 0)] = '\0';
+    return out[0] == '/';
+}
+
+static bool read_name(const struct seccomp_notif *request, const struct writing_call *call,
+                      size_t which, char *path)
+{
+    char given[PATH_MAX];
+    uint64_t address = request->data.args[call->names[which].path - 1];
+    if (!memchr(given, '\0', read_memory(request->pid, address, given, 256)) &&
+        !memchr(given, '\0', read_memory(request->pid, address, given, sizeof given)))
+        return false;
+    if (given[0] == '/')
+        return text_format(path, PATH_MAX, "%s", given);
+    int folder = call->names[which].folder ? (int)request->data.args[call->names[which].folder - 1]
+                                           : AT_FDCWD;
+    char link[48];
+    if (folder == AT_FDCWD)
+        text_format(link, sizeof link, "/proc/%u/cwd", request->pid);
+    else
+        text_format(link, sizeof link, "/proc/%u/fd/%d", request->pid, folder);
+    return given[0] && read_link(link, path) && path_append(path, given);
+}
+
+static int open_in_jail(const struct witness *witness, const char *path, bool follow)
+{
+    struct open_how how = {
+        .flags = O_PATH | O_CLOEXEC | (follow ? 0U : O_NOFOLLOW),
+        .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+    };
+    return (int)syscall(SYS_openat2, witness->root, path, &how, sizeof how);
+}
+
+static bool path_of(int fd, char *out)
+{
+    char link[32];
+    text_format(link, sizeof link, "/proc/self/fd/%d", fd);
+    return fd >= 0 && read_link(link, out);
+}
+
+/* Resolves a path as the jail would. False if not even its folder exists. */
+static bool resolve(const struct witness *witness, char *path, bool follow, struct attempt *attempt)
+{
+    AUTO_CLOSE int fd = open_in_jail(witness, path, follow);
+    struct stat status;
+    attempt->existing = fd >= 0 && fstat(fd, &status) == 0 ? status.st_mode & S_IFMT : 0;
+    if (fd >= 0 || errno != ENOENT)
+        return path_of(fd, attempt->path);
+    while (text_ends_with(path, "/"))
+        path[strlen(path) - 1] = '\0';
+    char name[NAME_MAX + 1];
+    if (!text_format(name, sizeof name, "%s", path_basename(path)) || !path_to_parent(path))
+        return false;
+    fd = open_in_jail(witness, path, true);
+    return path_of(fd, attempt->path) && path_append(attempt->path, name);
+}
+
+/* The notification has the id of a thread on the host; the log wants the process in the jail. */
+static void identify(const struct witness *witness, unsigned thread, struct process *who)
+{
+    char path[32];
+    AUTO_BUFFER struct buffer status = {0};
+    text_format(path, sizeof path, "/proc/%u/status", thread);
+    uint64_t pid = 0;
+    struct span line;
+    struct span word;
+    bool readable = file_read(AT_FDCWD, path, &status);
+    for (struct span rest = buffer_span(&status); readable && span_next_word(&rest, "\n", &line);)
+        if (span_starts_nocase(line, "NStgid:"))
+            while (span_next_word(&line, "\t", &word))
+                pid = span_to_number(word, INT32_MAX, &pid) ? pid : 0;
+    owners_describe(witness->owners, (unsigned)pid, who);
+}
+
+static uint64_t open_flags(const struct seccomp_notif *request, const struct writing_call *call)
+{
+    uint64_t flags = call->flags ? request->data.args[call->flags - 1] : O_WRONLY | O_CREAT;
+    if (call->number == SYS_openat2 &&
+        !read_memory(request->pid, request->data.args[2], &flags, sizeof flags))
+        return 0;
+    return flags;
+}
+
+/* False for a name that this call cannot change. */
+static bool describe(const struct witness *witness, const struct seccomp_notif *request,
+                     const struct writing_call *call, size_t which, struct attempt *attempt)
+{
+    static const enum file_op ops[] = {
+        [CALL_OPENS] = FILE_WRITE,    [CALL_TRUNCATES] = FILE_WRITE, [CALL_CREATES] = FILE_CREATE,
+        [CALL_REMOVES] = FILE_REMOVE, [CALL_RENAMES] = FILE_RENAME,  [CALL_LINKS] = FILE_LINK,
+        [CALL_CHMODS] = FILE_CHMOD,
+    };
+    uint64_t flags = call->kind == CALL_OPENS ? open_flags(request, call) : O_WRONLY;
+    bool is_exclusive = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    attempt->op =
+        is_exclusive || (call->kind == CALL_LINKS && which) ? FILE_CREATE : ops[call->kind];
+    bool follow = (attempt->op == FILE_WRITE && !(flags & O_NOFOLLOW)) || attempt->op == FILE_CHMOD;
+    char path[PATH_MAX];
+    if (!(flags & (O_ACCMODE | O_CREAT | O_TRUNC)) || !read_name(request, call, which, path) ||
+        !resolve(witness, path, follow, attempt))
+        return false;
+    if (attempt->op == FILE_WRITE && !attempt->existing)
+        attempt->op = FILE_CREATE;
+    bool may_create = which || call->kind == CALL_CREATES || flags & O_CREAT;
+    return attempt->existing ? attempt->op != FILE_WRITE || flags & (O_ACCMODE | O_TRUNC)
+                             : may_create;
+}
+
+static bool must_refuse(struct witness *witness, const struct seccomp_notif *request)
+{
+    const struct writing_call *call = writing_calls;
+    while (call < writing_calls + COUNT_OF(writing_calls) - 1 && call->number != request->data.nr)
+        call++;
+    for (size_t which = 0; which < COUNT_OF(call->names) && call->names[which].path; which++) {
+        struct attempt attempt;
+        struct violation violation;
+        if (!describe(witness, request, call, which, &attempt) ||
+            !violations_judge(&witness->violations, &attempt, &violation))
+            continue;
+        struct process who;
+        identify(witness, request->pid, &who);
+        violations_record(&witness->violations, &attempt, &violation, &who);
+        return violation.must_refuse;
+    }
+    return false;
+}
+
+static void *hear_calls(void *argument)
+{
+    struct witness *witness = argument;
+    struct pollfd watched = {.fd = witness->listener, .events = POLLIN};
+    while (poll(&watched, 1, -1) < 0 || !(watched.revents & (POLLHUP | POLLNVAL))) {
+        struct seccomp_notif request = {0};
+        if (ioctl(witness->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
+            continue; /* the caller was interrupted or killed */
+        witness->calls++;
+        bool refused = must_refuse(witness, &request);
+        struct seccomp_notif_resp response = {
+            .id = request.id,
+            .error = refused ? -EROFS : 0,
+            .flags = refused ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE,
+        };
+        ioctl(witness->listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+    }
+    return NULL;
+}
+
+bool witness_start(struct witness *witness, struct error *err)
+{
+    ioctl(witness->listener, SET_LISTENER_FLAGS, SYNCHRONOUS_WAKE_UP);
+    witness->running = thread_start(&witness->thread, hear_calls, witness);
+    return witness->running || fail_errno(err, "cannot watch the jail's writes");
+}
+
+bool witness_finish(struct witness *witness)
+{
+    if (!witness->running)
+        return true;
+    pthread_join(witness->thread, NULL);
+    violations_finish(&witness->violations);
+    return witness->calls;
+}

@@ -1,0 +1,11 @@
+"""Prefixes that make a command see a kernel without some feature."""
+import pytest
+
+NO_LANDLOCK = ["without", "landlock_create_ruleset", "--"]
+NO_TPROXY = ["without", "socket:2=12/EPROTONOSUPPORT", "--"]  # 12 is NETLINK_NETFILTER
+# 8 asks for a listener, and 32 for killable waits.
+NO_NOTIFICATION = ["without", "seccomp:1=8/EBUSY", "seccomp:1=40/EBUSY", "--"]
+MOUNTS_ONLY = NO_LANDLOCK + NO_NOTIFICATION
+
+with_and_without_landlock = pytest.mark.parametrize("kernel", [[], NO_LANDLOCK], ids=["landlock", "no-landlock"])
+with_and_without_help = pytest.mark.parametrize("kernel", [[], MOUNTS_ONLY], ids=["all-layers", "mounts-only"])

@@ -1,0 +1,108 @@
+"""Ordinary git works, and nothing is left that git would run outside."""
+import pytest
+
+from kernels import with_and_without_help
+
+WORK = "echo $$ >>f; git add f && git commit -qm x && git checkout -qb b$$ && echo y >>f && git stash -q && git stash pop -q"
+LOCAL = "-c protocol.file.allow=always"
+
+
+@pytest.fixture(autouse=True)
+def repositories(box):
+    box.prepare("""for r in ~/library ~/project; do git init -q $r; cd $r; touch f; git add f; git commit -qm first; done""")
+
+
+def plants(folder):
+    return [f"touch {folder}/hooks/pre-commit", f"echo >>{folder}/config", f"mv {folder} moved", f"mv {folder}/hooks moved"]
+
+
+@with_and_without_help
+def test_everyday_work(box, kernel):
+    assert box.succeeding([WORK, *plants(".git"), "git config a.b c"], under=kernel) == [WORK]
+    assert box.prepare("git rev-list --count HEAD") == "2\n"
+
+
+def test_no_noise_and_no_redirection(box):
+    assert box.run("-c", WORK + " && git gc -q").stderr == ""
+    box.prepare("rm -r .git/hooks")
+    assert box.succeeding(["echo ../x >.git/commondir", "touch .git/config.worktree", "mkdir .git/hooks"]) == []
+
+
+def test_what_needs_the_config_names_the_option(box):
+    box.prepare("git init -q --bare ~/remote.git; git remote add origin ~/remote.git")
+    push = ["--write", "~/remote.git", "git", "push", "-qu", "origin", "HEAD"]
+    assert "to allow it: --unprotect .git/config" in box.run(*push).stderr
+    assert "changed under --unprotect" in box.run("--unprotect", ".git/config", *push).stderr
+    assert "origin" in box.prepare("git rev-parse --abbrev-ref @{u}")
+
+
+@with_and_without_help
+def test_submodule(box, kernel):
+    box.prepare(f"git {LOCAL} submodule -q add ~/library a/b/c/d/lib; git commit -qm second")
+    work = f"cd a/b/c/d/lib; {WORK}"
+    assert box.succeeding([work, *plants(".git/modules/a/b/c/d/lib"), "echo >a/b/c/d/lib/.git"], under=kernel) == [work]
+    inside = [WORK.replace("b$$", "c"), *plants("~/project/.git/modules/a/b/c/d/lib")[:2]]
+    assert box.succeeding(inside, cwd=box.work / "a/b/c/d/lib", under=kernel) == inside[:1]
+
+
+@with_and_without_help
+def test_linked_worktree(box, kernel):
+    box.prepare("git worktree add -q ~/linked")
+    tries = [WORK, *plants("~/project/.git")[:2], "echo >.git", "echo >~/project/.git/worktrees/linked/commondir", "touch ~/project/x"]
+    assert box.succeeding(tries, cwd=box.home / "linked", under=kernel) == [WORK]
+    assert box.prepare("git -C ~/linked rev-list --count HEAD") == "2\n"
+
+
+@pytest.mark.parametrize("forgery", [
+    "echo gitdir: ~/project/.git >.git", "echo gitdir: ~/project/.git/worktrees/linked >.git",
+    "mkdir -p worktrees/x; echo gitdir: worktrees/x >.git; echo $PWD/.git >worktrees/x/gitdir;"
+    " echo ~/project/.git >worktrees/x/commondir",
+])
+def test_a_git_file_that_is_not_pointed_back_at_opens_nothing(box, forgery):
+    box.prepare(f"git worktree add -q ~/linked; mkdir ~/forged; cd ~/forged; {forgery}")
+    assert box.succeeding(["touch ~/project/.git/x"], cwd=box.home / "forged") == []
+
+
+@with_and_without_help
+def test_hooks_and_settings_kept_elsewhere(box, kernel):
+    box.prepare("""mkdir -p .husky/_ tools global; touch tools/check shared.conf .husky/pre-commit
+        git config core.hooksPath .husky/_; git config include.path ../shared.conf
+        git config --global core.hooksPath global; ln -s ../../tools/check .git/hooks/pre-push""")
+    tries = ["touch .husky/_/x", "echo >.husky/pre-commit", "echo >shared.conf", "echo >tools/check", "touch global/x"]
+    assert box.succeeding(tries, under=kernel) == []
+
+
+def test_init_and_clone_work_and_protected_names_are_listed(box):
+    box.prepare("cd ~/library; mkdir .vscode; touch .vscode/tasks.json; git add -A; git commit -qm editor; mkdir ~/new")
+    result = box.run("-c", "git init -q && git clone -q ~/library sub && git -C sub pull -q", cwd=box.home / "new")
+    assert result.returncode == 0 and result.stderr.splitlines()[-1].endswith(f"obey the new {box.home}/new/sub/.vscode")
+    assert not box.log(reason="moved-aside")
+
+
+ARM = "git config core.fsmonitor 'touch ~/ran'; printf '#!/bin/sh\\ntouch ~/ran' >$hooks/post-index-change; chmod +x $hooks/post*"
+NESTED = "mkdir -p {0}; cd {0}; git init -q {1}; git commit -qm x --allow-empty; touch f; git add f; git config user.name kept; hooks=$(git rev-parse --git-path hooks); "
+
+
+@with_and_without_help
+@pytest.mark.parametrize("place, how, then", [
+    ("sub", "", ""), ("node_modules/a/b/c/d/e", "", ""), ("sub", "--separate-git-dir ../plain", ""),
+    ("sub", "", "chmod 111 . .git/hooks; chmod 511 .git"), ("sub", "", "mv .git/hooks h; ln -s ../h .git/hooks"),
+    ("sub", "", "mv .git/config c; ln -s ../c .git/config"),
+])
+def test_a_new_repository_runs_nothing_outside(box, kernel, place, how, then):
+    result = box.run("-c", f"{NESTED.format(place, how)} {ARM}; (cd ~/project; git add {place}); {then}", under=kernel)
+    assert result.returncode == 0 and "to restore it" in result.stderr
+    box.outside(f"git status; cd {place}; touch f; git status")
+    assert not (box.home / "ran").exists()
+    if "config" not in then:
+        assert box.prepare(f"git -C {place} config user.name") == "kept\n"
+
+
+def test_the_same_repository_would_run_if_nothing_were_done(box):
+    box.prepare(f"{NESTED.format('sub', '')} {ARM}; rm -f ~/ran; git status")
+    assert (box.home / "ran").exists()
+
+
+def test_an_untouched_deep_repository_keeps_its_hooks(box):
+    box.prepare(f"{NESTED.format('a/b/c/d/e', '')} {ARM}")
+    assert box.run("touch", "f").stderr == ""

@@ -1,0 +1,179 @@
+"""Levels, the home layer, and the options that adjust them."""
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from kernels import with_and_without_help
+from wire import DOORS, ask
+from world import HOST
+
+SOURCE = Path(__file__).parents[2]
+
+
+def published_credentials():
+    section = (SOURCE / "docs/files.md").read_text().partition("## Hidden credentials")[2]
+    return section.split("```")[1].split()
+
+
+def test_the_published_list_is_the_real_one():
+    table = (SOURCE / "supervisor/files/level.c").read_text().partition("credentials[] = {")[2].partition("};")[0]
+    assert sorted(re.findall(r'"(.+?)"', table)) == sorted(published_credentials())
+
+
+@with_and_without_help
+def test_credentials_are_hidden(box, kernel):
+    for index, name in enumerate(published_credentials()):
+        secret = box.home / name / "key" if index % 2 or name in (".ssh", ".sandy") else box.home / name
+        secret.parent.mkdir(parents=True, exist_ok=True)
+        secret.write_text("secret")
+    box.world.give_to_user(box.home)
+    box.prepare("cd ~/.ssh; echo public >known_hosts; echo public >../real; ln -s ../real config; ln -s ~/.ssh ~/project/link")
+    assert box.ok("-c", "grep -Rs secret ~; cat ~/.ssh/config ~/.ssh/known_hosts; ls ~/.sandy", under=kernel) == "public\npublic\n"
+    assert box.ok("--read", "~/.ssh", "cat", box.home / ".ssh/key") == "secret"
+
+
+def test_variables(box):
+    box.env.update(SSH_AUTH_SOCK="/tmp/agent", DOCKER_HOST="unix:///x", MINE="1", OTHER="2", XDG_RUNTIME_DIR="/x")
+    show = ["-c", 'echo "$SSH_AUTH_SOCK$DOCKER_HOST,$MINE,$OTHER,$NEW"']
+    assert box.ok(*show) == ",1,2,\n"
+    assert box.ok("--unset", "MINE", "--env", "NEW=a=b", *show) == ",,2,a=b\n"
+    assert box.ok("--level", "paranoid", "--env", "OTHER", *show) == ",,2,\n"
+    assert box.ok("-c", "stat -c %a $XDG_RUNTIME_DIR") == "700\n"
+
+
+@with_and_without_help
+def test_home_layer(box, kernel):
+    box.prepare("mkdir ~/.cache ~/papers; echo old >~/.cache/old; echo old >~/notes")
+    writes = ["echo new >~/.cache/old", "mkdir -p ~/.npm/x ~/go", "touch ~/papers/x", "echo new >~/notes", "rm ~/notes"]
+    assert box.succeeding(writes, under=kernel) == writes[:2]
+    assert box.prepare("cat ~/.cache/old; ls -A ~").split() == ["old", ".cache", ".sandy", "notes", "papers", "project"]
+    assert box.ok("-c", "cat ~/.cache/old") == "new\n"
+    assert box.ok("-c", "cat ~/.cache/old", cwd=box.home / "papers") == "old\n"
+    assert box.ok("--fresh-home", "-c", "cat ~/.cache/old; echo fresh >~/.cache/old") == "old\n"
+    assert box.outside("grep -rs fresh ~/.sandy --include old").stdout == ""
+
+    assert "--yes" in box.outside("sandy-net discard --home").stderr
+    box.prepare("sandy-net discard --home --yes")
+    assert box.ok("-c", "cat ~/.cache/old") == "old\n"
+
+
+def test_concurrent_runs(box):
+    with box.shell() as first, box.shell() as second:
+        assert first.can("echo 1 >~/.mine") and second.can("echo 2 >~/.mine") and first.can("grep 1 ~/.mine")
+        assert "running jail" in box.outside("sandy-net discard --home --yes").stderr
+    assert first.result.stderr == "1\n" and second.result.stderr == ""
+
+
+def test_what_the_layer_holds_cannot_stop_or_mislead_the_next_run(box):
+    box.ok("-c", "ln -s / ~/.aws; touch ~/later; mkdir ~/.netrc")
+    box.prepare("mkdir ~/.aws ~/later; echo secret | tee ~/.aws/key ~/.netrc")
+    assert box.ok("-c", "cat ~/.aws/key ~/.netrc; ls /bin/sh") == "/bin/sh\n"
+
+
+def test_caches_where_the_layer_cannot_be_mounted(box):
+    box.prepare("mkdir -p ~/mounted ~/.config ~/.aws; echo secret >~/.aws/key; echo mine >~/.config/x; ln -s .config ~/.l")
+    result = box.outside(["unshare", "-Urm", "sh", "-ec", """mount -t tmpfs none ~/mounted
+        sandy-net run -c 'echo kept >~/.cache/x; touch ~/.new; ! touch ~/.config/y'
+        sandy-net run -c 'cat ~/.cache/x ~/.l/x; ls ~/.aws'"""])
+    assert result.stdout == "kept\nmine\n" and "cannot mount a layer" in result.stderr
+    assert not (box.home / ".cache").exists() and not (box.home / ".new").exists()
+
+
+def test_paranoid(box):
+    box.prepare("mkdir ~/papers ~/tools; echo x >~/.bashrc; echo tool >~/tools/x")
+    seen = box.ok("--level", "paranoid", "--read", "~/tools", "-c", "touch made /tmp/x ~/.x; ls -A ~; cat ~/tools/x; ls /var")
+    assert seen.split() == [".x", "project", "tools", "tool", "tmp"] and (box.work / "made").exists()
+    assert box.succeeding(["touch /x", "ls /root", f"ls {box.world.bin}"], "--level=paranoid") == []
+
+
+@pytest.mark.parametrize("level", ["standard", "paranoid"])
+def test_nixos_system_stays_readable(box, level):
+    box.prepare(f"""unshare -Urm sh -ec 'mount -t tmpfs none /run; ln -s /usr/share /run/current-system
+        sandy-net run --level {level} ls /run/current-system/doc'""")
+
+
+def test_permissive(box, origin):
+    box.prepare("echo secret >~/.netrc")
+    with box.jail("--level", "permissive", "--deny", "denied.test", "--fail-on-deny=file") as jail:
+        for door in DOORS:
+            assert [ask(door, jail, origin, host) for host in ("web.test", "denied.test", HOST)] == [200, 403, 403]
+    assert jail.result.stderr.startswith("sandy-net: the level is permissive")
+    assert "would block web.test" in jail.result.stderr and len(box.log(verdict="would-deny", host="web.test")) == 4
+    assert box.ok("--level", "permissive", "-c", "cat ~/.netrc") == ""
+
+
+@pytest.mark.parametrize("folder", ["~", "/", "~/.."])
+def test_a_wide_working_directory_is_not_made_writable(box, folder):
+    result = box.outside(f"cd {folder}; sandy-net run -c 'touch ~/.bashrc ~/project/x ~/../x'")
+    assert "too wide" in result.stderr and box.prepare("ls -A ~/.. ~/project ~ | grep -e x$ -e bashrc || true") == ""
+
+
+def test_a_wide_working_directory_on_request(box):
+    box.prepare("cd; echo secret >.netrc; touch .profile")
+    tries = ["touch x", "touch .profile", "touch .bashrc", "grep secret .netrc", "ls .sandy/sandboxes"]
+    assert box.succeeding(tries, "--write", ".", cwd=box.home) == ["touch x"] and (box.home / "x").exists()
+
+
+@with_and_without_help
+def test_the_more_specific_path_wins_and_at_a_tie_the_stricter(box, kernel):
+    box.prepare("mkdir -p ~/a/b/c/d tie .vscode/sub; echo x | tee ~/a/b/f ~/a/b/c/f tie/f")
+    options = "--write ~/a --hide ~/a/b --read ~/a/b/c --write ../a/b/c/d --write tie --read tie --write .vscode/sub".split()
+    allowed = ["touch ~/a/x", "cat ~/a/b/c/f", "touch ~/a/b/c/d/x", "cat tie/f"]
+    refused = ["cat ~/a/b/f", "touch ~/a/b/x", "touch ~/a/b/c/x", "touch tie/x", "touch .vscode/sub/x"]
+    assert box.succeeding(allowed + refused, *options, under=kernel) == allowed
+    assert (box.home / "a/b/c/d/x").exists()
+
+
+@with_and_without_help
+def test_globs(box, kernel):
+    box.prepare("mkdir -p a/b closed '[id]'; echo x | tee .env a/b/.env a/k.pem closed/.env keep.txt '[id]/f' free; chmod 0 closed")
+    options = ["--hide", "**/.env", "--hide", "~/project/*/*.pe?", "--protect", "*.txt", "--hide", "[id]"]
+    tries = ["grep x .env", "grep x a/b/.env", "grep x a/k.pem", "echo >keep.txt", "grep x '[id]/f'", "mv a/b a/c",
+             "chmod 700 closed; grep x closed/.env", "grep x free"]
+    assert box.succeeding(tries, *options, under=kernel) == ["grep x free"]
+
+
+def test_many_files_and_globs_take_one_walk(box):
+    box.prepare("echo x >seed")
+    for number in range(250):
+        folder = box.work / f"deep/a/b/c/d{number}"
+        folder.mkdir(parents=True)
+        (folder / f"hidden.{number % 15}").write_text("secret")
+        for name in range(999):
+            os.link(folder / "0", folder / str(name)) if name else (folder / "0").touch()
+    globs = [f"--hide=**/*.{number}" for number in range(15)]
+    trace = box.folder / "trace"
+    box.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+    assert box.ok(*globs, "-c", "cat deep/a/b/c/*/hidden.*", under=["strace", "-o", trace, "-e", "openat"]) == ""
+    assert trace.read_text().count('"d17"') == 1
+
+
+def test_no_link_widens_access(box):
+    box.prepare("mkdir ~/.ssh ~/bin; echo secret >~/.ssh/key; ln -s ~/bin out; ln -s ~/.ssh keys; ln -s ~/.profile log")
+    for option, path in (("--write", "out"), ("--read", "keys/key"), ("--audit-log", "log"), ("--write", "o*")):
+        result = box.run(option, path, "true")
+        assert result.returncode == 125 and "a link that a jail can change" in result.stderr
+    assert box.succeeding(["touch out/x", "cat keys/key"]) == []
+
+
+@pytest.mark.parametrize("options, cause", [
+    ("--write missing", "No such file"), ("--read ~/.sandy", "never sees"), ("--hide .", "hidden from the jail"),
+    ("--level strict", "paranoid"), ("--memory 512", "512M"), ("--unix-socket .", "not a Unix socket"),
+    ("--ssh-agent", "SSH_AUTH_SOCK"), ("--hide */../x", "'..'"),
+])
+def test_bad_file_options(box, options, cause):
+    result = box.run(*options.split(), "echo", "ran")
+    assert (result.returncode, result.stdout) == (125, "") and cause in result.stderr
+
+
+def test_real_builds_make_no_noise(box, web, registry):
+    box.prepare("""git init -q; echo {} >package.json; echo 'int main(void) { return 0; }' >main.c
+        printf 'cmake_minimum_required(VERSION 3.18)\\nproject(x C)\\nadd_executable(x main.c)' >CMakeLists.txt""")
+    build = box.run("-c", "cmake -B build -G Ninja && cmake --build build && build/x")
+    assert (build.returncode, build.stderr) == (0, "")
+    install = box.run("npm", "install", "--no-audit", "--no-update-notifier", "--registry", registry, "greeter",
+                      env={"SANDY_ALLOWED_DOMAINS": "*.pkg.test", "npm_config_cafile": web.ca})
+    assert install.returncode == 0 and not box.log(verdict="deny")
+    assert install.stderr == f"sandy-net: programs outside the jail may obey the new {box.work}/node_modules/greeter/.vscode\n"
