@@ -85,6 +85,14 @@ bool audit_record(struct audit *audit, const struct event *event)
     return written;
 }
 
+struct summary audit_counts(struct audit *audit)
+{
+    pthread_mutex_lock(&audit->lock);
+    struct summary counts = audit->summary;
+    pthread_mutex_unlock(&audit->lock);
+    return counts;
+}
+
 void audit_close(struct audit *audit)
 {
     fd_close(&audit->everything);

@@ -26,4 +26,7 @@ MUST_USE bool audit_open(struct audit *audit, const char *folder, const char *fi
 /* False if the record could not be written; the user has then been told. */
 bool audit_record(struct audit *audit, const struct event *event);
 
+/* A copy of the summary, of which only the counts may be used. */
+struct summary audit_counts(struct audit *audit);
+
 void audit_close(struct audit *audit);

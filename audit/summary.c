@@ -71,6 +71,7 @@ static struct summary_line *line_for(struct summary *summary, const struct event
 
 void summary_add(struct summary *summary, const struct event *event)
 {
+    summary->connections += event->kind == EVENT_NET && event->op && !strcmp(event->op, "open");
     if (event->verdict == VERDICT_NONE || event->verdict == VERDICT_ALLOW ||
         event->kind == EVENT_RUN)
         return;

@@ -1,5 +1,6 @@
 #include "cli/review.h"
 
+#include "supervisor/files/baseline.h"
 #include "supervisor/files/sweep.h"
 
 #include <string.h>
@@ -14,8 +15,10 @@ static bool disarm_repositories(const struct review *review, struct audit *audit
     char upper[PATH_MAX];
     struct protection lifted = {0};
     struct aside aside = {.project = review->files.project, .audit = audit};
-    struct sweep sweep = {.protection = &lifted, .aside = &aside, .quiet = true};
-    bool ready = path_join(upper, review->layer.path, "upper");
+    AUTO_STRINGS struct strings trees = {0};
+    struct sweep sweep = {.protection = &lifted, .trees = &trees, .aside = &aside, .quiet = true};
+    bool ready = path_join(upper, review->layer.path, "upper") && strings_add(&trees, upper) &&
+                 strings_add(&trees, review->files.project->workspace);
     const struct strings *unprotected = &review->files.protection.lifted;
     for (size_t i = 0; ready && i < unprotected->count; i++)
         ready = strings_adopt(
@@ -73,7 +76,8 @@ static bool settle(struct review *review, struct audit *audit, int *status, stru
     *status = tally.refused ? EXIT_FAILURE : EXIT_SUCCESS;
     if (left)
         notice("changes left in the overlay: %zu; `sandy-net discard` drops them", left);
-    return left || layer_empty(&review->layer, err);
+    return left ? baseline_update(&review->layer, review->files.project->workspace, NULL, err)
+                : layer_empty(&review->layer, err);
 }
 
 static int apply(const struct invocation *invocation)
@@ -98,5 +102,6 @@ const struct command command_apply = {
              "\n"
              "Makes the changes that wait in this project's overlay, or those at the paths.\n"
              "Exits with 1 if some were skipped or refused; they stay in the overlay.\n",
+    .settings = SETTINGS_TO_OBEY,
     .run = apply,
 };

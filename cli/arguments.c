@@ -12,7 +12,9 @@ static const char *commands_of(const struct option *option)
 
 static bool takes(const struct command *command, const struct option *option)
 {
-    return value_lists(commands_of(option), command->name);
+    bool shows_a_run = command == &command_check || command == &command_explain;
+    return value_lists(commands_of(option), command->name) ||
+           (shows_a_run && value_lists(commands_of(option), "run"));
 }
 
 /* `given` is what follows '=', or NULL; the value may also be the next word. */
@@ -57,7 +59,7 @@ bool arguments_parse(const struct command *command, char **words, struct invocat
 {
     /* Except in a command to run, options may follow other words; those move to the front. */
     char **kept = invocation->rest = words;
-    while (*words && ((*words)[0] == '-' || command != &command_run)) {
+    while (*words && ((*words)[0] == '-' || !command->takes_command)) {
         char *word = *words++;
         if (!strcmp(word, "--"))
             break;
@@ -71,7 +73,7 @@ bool arguments_parse(const struct command *command, char **words, struct invocat
             invocation->shell_text = *words++;
         } else if (word[1] != '-') {
             return fail(err, "unknown option %s", word);
-        } else if (!parse_option(command, word + 2, &words, &invocation->config, err)) {
+        } else if (!parse_option(command, word + 2, &words, &invocation->given, err)) {
             return false;
         }
     }

@@ -1,22 +1,38 @@
 /* The commands. */
 #pragma once
 
-#include "conf/config.h"
-#include "conf/project.h"
+#include "conf/sources.h"
 
-/* What the command line and the environment say. */
+#include <jansson.h>
+
+/* What the command line, the environment and the configuration files say. */
 struct invocation {
-    struct config config;
+    struct config given;  /* without the files */
+    struct config config; /* with them, if the command reads them */
     struct project project;
-    char **rest;      /* from the first word that is no option; ends in NULL */
+    char **rest;      /* the words that are no options; ends in NULL */
     char *shell_text; /* of -c */
     bool wants_help;
 };
 
 struct command {
     const char *name, *summary, *usage;
+    enum {
+        SETTINGS_UNUSED,
+        SETTINGS_TO_OBEY, /* a project's must be approved */
+        SETTINGS_TO_SHOW,
+    } settings;
+    bool takes_command;                              /* options end at the first other word */
     int (*run)(const struct invocation *invocation); /* returns the exit status */
 };
 
-extern const struct command command_run, command_proxy, command_diff, command_apply,
-    command_discard;
+extern const struct command command_run, command_proxy, command_init, command_trust, command_check,
+    command_explain, command_diff, command_apply, command_discard, command_ps, command_exec,
+    command_stop, command_allow, command_deny, command_publish, command_host_port, command_reload,
+    command_ask;
+
+/* Reports the error unless all is fine, and returns the exit status for that. */
+int command_status(bool fine, const struct error *err);
+
+/* Prints one line of ASCII, and releases the value. */
+void command_print_json(json_t *value);

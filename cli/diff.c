@@ -131,5 +131,6 @@ const struct command command_diff = {
     .usage = "Usage: sandy-net diff [OPTIONS] [PATH...]\n"
              "\n"
              "Shows the changes that wait in this project's overlay.\n",
+    .settings = SETTINGS_TO_SHOW,
     .run = diff,
 };

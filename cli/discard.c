@@ -1,10 +1,12 @@
+#include "cli/confirm.h"
 #include "cli/review.h"
 
 static bool discard_overlay(const struct review *review, const struct invocation *invocation,
                             struct error *err)
 {
-    return !layer_started_at(&review->layer, &(struct timespec){0}) ||
-           (review_confirm(invocation, "Drop the overlay's changes?", err) &&
+    return !layer_holds_changes(&review->layer) ||
+           (confirm("Drop the overlay's changes?", config_flag(&invocation->config, OPTION_YES),
+                    err) &&
             layer_empty(&review->layer, err));
 }
 
@@ -16,7 +18,8 @@ static int discard(const struct invocation *invocation)
     if (invocation->rest[0])
         fine = fail(&err, "discard takes no paths; apply those to keep, and discard the rest");
     else if (config_flag(&invocation->config, OPTION_HOME))
-        fine = review_confirm(invocation, "Empty this project's home layer?", &err) &&
+        fine = confirm("Empty this project's home layer?",
+                       config_flag(&invocation->config, OPTION_YES), &err) &&
                layer_discard_homes(&invocation->project, &err);
     else
         fine = layer_take_workspace(&review.layer, &invocation->project, &err) &&

@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
-#include "base/error.h"
+#include "cli/settings.h"
+#include "conf/values.h"
 #include "supervisor/exit_status.h"
 
 #include <fcntl.h>
@@ -8,8 +9,12 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&command_run, &command_proxy, &command_diff,
-                                                 &command_apply, &command_discard};
+static const struct command *const commands[] = {
+    &command_run,     &command_proxy,   &command_init,      &command_trust,  &command_check,
+    &command_explain, &command_ps,      &command_exec,      &command_stop,   &command_allow,
+    &command_deny,    &command_publish, &command_host_port, &command_reload, &command_ask,
+    &command_diff,    &command_apply,   &command_discard,
+};
 
 static void print_usage(FILE *out)
 {
@@ -28,21 +33,33 @@ static bool fill_closed_streams(void)
     return true;
 }
 
+/* Before anything is opened that could get that number. */
+static bool check_control_fd(const struct config *given, struct error *err)
+{
+    int fd = (int)value_number(config_value(given, OPTION_CONTROL_FD));
+    return !fd || (fd > STDERR_FILENO && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0) ||
+           fail(err, "--control-fd %d: not an open descriptor above 2", fd);
+}
+
 static int invoke(const struct command *command, char **words)
 {
     struct invocation invocation = {0};
     struct error err;
     int status = EXIT_REFUSED;
-    bool parsed = config_add_environment(&invocation.config, &err) &&
-                  arguments_parse(command, words, &invocation, &err);
+    bool parsed =
+        (command->settings == SETTINGS_UNUSED || config_add_environment(&invocation.given, &err)) &&
+        arguments_parse(command, words, &invocation, &err);
     if (parsed && invocation.wants_help) {
         arguments_print_help(command);
         status = EXIT_SUCCESS;
-    } else if (parsed && project_locate(&invocation.project, &err)) {
+    } else if (parsed && check_control_fd(&invocation.given, &err) &&
+               project_locate(&invocation.project, &err) &&
+               settings_load(command, &invocation, &err)) {
         status = command->run(&invocation);
     } else {
         notice("%s", err.text);
     }
+    config_clear(&invocation.given);
     config_clear(&invocation.config);
     return status;
 }

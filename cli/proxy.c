@@ -18,5 +18,6 @@ const struct command command_proxy = {
              "\n"
              "Serves HTTP and SOCKS5 on one port, for containers, VMs and CI. Nothing forces\n"
              "a client to use it. SIGTERM lets open connections finish, for up to 25 s.\n",
+    .settings = SETTINGS_TO_OBEY,
     .run = serve,
 };

@@ -1,10 +1,10 @@
 #include "cli/review.h"
 
 #include "supervisor/exit_status.h"
+#include "supervisor/files/baseline.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 bool review_open(struct review *review, const struct invocation *invocation, struct error *err)
 {
@@ -24,7 +24,8 @@ bool review_open(struct review *review, const struct invocation *invocation, str
 bool review_read(struct review *review, struct error *err)
 {
     changes_clear(&review->changes);
-    return changes_read(&review->changes, &review->layer, review->files.project->workspace, err);
+    return changes_read(&review->changes, &review->layer, review->files.project->workspace, err) &&
+           baseline_find_conflicts(&review->changes, &review->layer, err);
 }
 
 /* A new folder above a selected path has to come along. */
@@ -67,18 +68,6 @@ void review_print(const struct change *change, const char *remark)
     if (change->kind == CHANGE_MODIFIED && change->old_mode != change->new_mode)
         printf(" (mode %o to %o)", change->old_mode, change->new_mode);
     printf(remark ? " (%s)\n" : "%s\n", remark ? remark : "");
-}
-
-bool review_confirm(const struct invocation *invocation, const char *question, struct error *err)
-{
-    if (config_flag(&invocation->config, OPTION_YES))
-        return true;
-    if (!isatty(STDIN_FILENO))
-        return fail(err, "there is no terminal to ask \"%s\" on; give --yes", question);
-    char answer[16] = "";
-    fprintf(stderr, "%s [y/N] ", question);
-    return (fgets(answer, sizeof answer, stdin) && strchr("yY", answer[0])) ||
-           fail(err, "nothing was changed");
 }
 
 int review_close(struct review *review, int status, const struct error *failure)

@@ -1,4 +1,4 @@
-/* What diff, apply and discard share: the project's overlay, and asking before a change. */
+/* What diff, apply and discard share: the project's overlay. */
 #pragma once
 
 #include "cli/commands.h"
@@ -24,10 +24,6 @@ bool review_protects(const struct review *review, const struct change *change);
 
 /* Prints "M path", escaped, with a remark unless that is NULL. */
 void review_print(const struct change *change, const char *remark);
-
-/* True with --yes, or if the user agrees on the terminal. Without one, fails rather than wait. */
-MUST_USE bool review_confirm(const struct invocation *invocation, const char *question,
-                             struct error *err);
 
 /* Reports `failure` if there was one, and returns the exit status. */
 int review_close(struct review *review, int status, const struct error *failure);

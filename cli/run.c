@@ -1,8 +1,14 @@
+/* The commands that run something in a jail: a new one, or one that is running. */
 #include "cli/commands.h"
 
-#include "base/list.h"
+#include "base/fd.h"
+#include "cli/client.h"
+#include "cli/detach.h"
 #include "supervisor/exit_status.h"
+#include "supervisor/jail.h"
 #include "supervisor/run.h"
+
+#include <string.h>
 
 static bool build_command(const struct invocation *invocation, struct strings *command)
 {
@@ -19,10 +25,17 @@ static bool build_command(const struct invocation *invocation, struct strings *c
 static int run(const struct invocation *invocation)
 {
     AUTO_STRINGS struct strings command = {0};
-    if (build_command(invocation, &command))
-        return supervisor_run(&invocation->config, &invocation->project, command.items);
-    notice("out of memory");
-    return EXIT_REFUSED;
+    if (!build_command(invocation, &command)) {
+        notice("out of memory");
+        return EXIT_REFUSED;
+    }
+    struct sources sources = {.project = &invocation->project, .given = &invocation->given};
+    struct run_request request = {&invocation->config, &sources, command.items, -1};
+    int status;
+    if (config_flag(&invocation->config, OPTION_DETACH) &&
+        !detach(invocation, &request.launched, &status))
+        return status;
+    return supervisor_run(&request);
 }
 
 const struct command command_run = {
@@ -34,5 +47,37 @@ const struct command command_run = {
              "Runs a command in a jail whose only way out is a filtering proxy. With no\n"
              "command it starts $SHELL. With no rule there is no network. A rule looks like\n"
              "example.test, *.example.test, example.test:443 or 203.0.113.0/24.\n",
+    .settings = SETTINGS_TO_OBEY,
+    .takes_command = true,
     .run = run,
+};
+
+static int exec(const struct invocation *invocation)
+{
+    AUTO_STRINGS struct strings command = {0};
+    struct error err = {.text = "out of memory"};
+    AUTO_CLOSE int fd = build_command(invocation, &command) ? client_connect(invocation, &err) : -1;
+    char name[256];
+    json_auto_t *reply =
+        fd < 0 ? NULL
+               : client_call(fd,
+                             json_pack("{s:s,s:s}", "op", "exec", "value",
+                                       text_escape(name, sizeof name, command.items[0],
+                                                   strlen(command.items[0]))),
+                             &err);
+    int status;
+    return reply && jail_run_guest(fd, invocation->project.workspace, command.items, &status, &err)
+               ? status
+               : command_status(false, &err);
+}
+
+const struct command command_exec = {
+    .name = "exec",
+    .summary = "run a command in a running jail",
+    .usage = "Usage: sandy-net exec [OPTIONS] [--] COMMAND [ARGUMENT...]\n"
+             "       sandy-net exec [OPTIONS] -c STRING\n"
+             "\n"
+             "The command gets the jail's confinement and environment, and your streams.\n",
+    .takes_command = true,
+    .run = exec,
 };

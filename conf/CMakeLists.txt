@@ -1,3 +1,12 @@
+file(READ presets.json presets HEX)
+string(REGEX REPLACE "(..)" "0x\\1," presets "${presets}")
+file(CONFIGURE OUTPUT presets_data.h
+    CONTENT "static const unsigned char presets_data[] = {${presets}};\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS presets.json)
+
 sandy_library(conf
-    SOURCES chain.c config.c guard.c host.c options.c policy.c project.c rule.c ruleset.c values.c
-    USES base PkgConfig::idn2 OpenSSL::Crypto)
+    SOURCES
+        chain.c config.c digest.c document.c guard.c host.c json_keys.c options.c policy.c presets.c
+        project.c rule.c ruleset.c sources.c srt.c trust.c values.c
+    USES base PkgConfig::idn2 PkgConfig::jansson OpenSSL::Crypto)
+target_include_directories(conf PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

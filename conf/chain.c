@@ -119,6 +119,8 @@ static bool choose_parent(struct chain *chain, const struct config *config, bool
     };
     struct parent *parent = plain_http ? &chain->for_plain_http : &chain->for_tunnels;
     const char *given = config_value(config, OPTION_UPSTREAM_PROXY);
+    if (!given)
+        given = config_value(config, plain_http ? OPTION_UPSTREAM_HTTP : OPTION_UPSTREAM_HTTPS);
     if (given)
         return set_parent(chain, parent, given, "--upstream-proxy", err);
     const char *variable = first_set(variables[plain_http]);
@@ -143,7 +145,7 @@ static struct span without_host_bits(struct span entry, char block[IP_TEXT_SIZE 
 /* Unlike in a rule, a name here covers its subdomains, with or without a leading dot. */
 static bool add_direct(struct chain *chain, struct span entry, struct error *err)
 {
-    static const struct rule_origin origin = {"", "--no-proxy"};
+    static const struct rule_origin origin = {.text = "", .source = "--no-proxy"};
     if (span_starts_nocase(entry, "*.") || span_starts_nocase(entry, "."))
         entry = span_from(entry, span_find(entry, ".") + 1);
     char block[IP_TEXT_SIZE + 8];
@@ -179,8 +181,10 @@ static bool choose_direct(struct chain *chain, const struct config *config, stru
 bool chain_build(struct chain *chain, const struct config *config, struct error *err)
 {
     *chain = (struct chain){0};
-    return choose_parent(chain, config, false, err) && choose_parent(chain, config, true, err) &&
-           (!chain->for_tunnels.protocol || choose_direct(chain, config, err));
+    if (!choose_parent(chain, config, false, err) || !choose_parent(chain, config, true, err))
+        return false;
+    return (!chain->for_tunnels.protocol && !chain->for_plain_http.protocol) ||
+           choose_direct(chain, config, err);
 }
 
 const struct parent *chain_choose(const struct chain *chain, const struct endpoint *target,

@@ -54,6 +54,40 @@ bool config_add_environment(struct config *config, struct error *err)
     return true;
 }
 
+bool config_merge(struct config *config, const struct config *stronger, struct error *err)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        for (size_t i = 0; i < stronger->settings[id].count; i++)
+            if (!store(&config->settings[id], span_of(stronger->settings[id].items[i].value),
+                       stronger->settings[id].items[i].source))
+                return fail_memory(err);
+    return true;
+}
+
+char *config_show(enum option_id id, const char *value, char *out, size_t size)
+{
+    const char *after_login = strrchr(value, '@');
+    size_t hidden = id == OPTION_TOKEN                          ? strlen(value)
+                    : option_table[id].is_secret && after_login ? (size_t)(after_login - value)
+                                                                : 0;
+    text_format(out, size, "%s", hidden ? "***" : "");
+    text_escape(out + strlen(out), size - strlen(out), value + hidden, strlen(value) - hidden);
+    return out;
+}
+
+void config_describe(enum option_id id, const struct setting *setting, struct buffer *out)
+{
+    /* In full: a user who approves a value must have seen all of it. */
+    size_t size = 4 * strlen(setting->value) + 16;
+    AUTO_FREE char *value = malloc(size);
+    char source[1024];
+    out->failed |= !value;
+    if (value)
+        buffer_format(out, "%-16s %-32s  %s\n", option_table[id].name,
+                      config_show(id, setting->value, value, size),
+                      text_escape(source, sizeof source, setting->source, strlen(setting->source)));
+}
+
 const char *config_value(const struct config *config, enum option_id id)
 {
     const struct settings *settings = &config->settings[id];

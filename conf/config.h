@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "conf/options.h"
 
 struct setting {
@@ -27,6 +28,15 @@ MUST_USE bool config_add(struct config *config, enum option_id id, struct span v
 
 /* Adds the SANDY_ variables of this process. */
 MUST_USE bool config_add_environment(struct config *config, struct error *err);
+
+/* Adds all of `stronger`. */
+MUST_USE bool config_merge(struct config *config, const struct config *stronger, struct error *err);
+
+/* A value fit to be shown: escaped, and without its secret. Returns `out`. */
+char *config_show(enum option_id id, const char *value, char *out, size_t size);
+
+/* Appends a line with the option, its value so shown, and its source. */
+void config_describe(enum option_id id, const struct setting *setting, struct buffer *out);
 
 /* The strongest value, else the default, else NULL. */
 const char *config_value(const struct config *config, enum option_id id);

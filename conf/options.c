@@ -5,83 +5,161 @@
 const struct option option_table[OPTION_COUNT] = {
     [OPTION_ALLOW] = {"allow", SHAPE_WORDS, "RULES", value_check_rule,
                       .variable = "SANDY_ALLOWED_DOMAINS", .section = "Network",
+                      .key = "network.allowedDomains", .is_live = true,
                       .help = "destinations that may be reached"},
     [OPTION_DENY] = {"deny", SHAPE_WORDS, "RULES", value_check_rule,
-                     .variable = "SANDY_DENIED_DOMAINS",
-                     .help = "destinations to refuse even if allowed"},
+                     .variable = "SANDY_DENIED_DOMAINS", .key = "network.deniedDomains",
+                     .is_live = true, .help = "destinations to refuse even if allowed"},
     [OPTION_ALLOW_PRIVATE] = {"allow-private", SHAPE_WORDS, "CIDR|NAME", value_check_private_rule,
+                              .key = "network.allowPrivate", .is_live = true,
                               .help = "let allowed names lead to these private addresses"},
+    [OPTION_ASK] = {"ask", SHAPE_FLAG, .only_for = "run", .key = "network.ask", .is_live = true,
+                    .help = "hold unlisted hosts until `sandy-net ask` answers"},
+    [OPTION_GROUP] = {"group", SHAPE_PAIRS, NULL, value_check_group, .only_for = "",
+                      .key = "groups", .is_live = true,
+                      .help = "lists of rules, to be used as @NAME"},
+    [OPTION_DENY_REASON] = {"deny-reason", SHAPE_PAIRS, .only_for = "",
+                            .key = "network.deniedDomainReasons", .is_live = true,
+                            .help = "for each deny rule, a message for its refusals"},
     [OPTION_CONNECT_TIMEOUT] = {"connect-timeout", SHAPE_SINGLE, "SECONDS", value_check_decimal,
-                                .fallback = "30", .help = "time to look up and reach a host"},
+                                .fallback = "30", .key = "network.connectTimeout", .is_live = true,
+                                .help = "time to look up and reach a host"},
     [OPTION_HOST_PORT] = {"host-port", SHAPE_WORDS, "N", value_check_port, .only_for = "run",
+                          .key = "network.hostPorts",
                           .help = "show the host's localhost:N at localhost:N in the jail"},
     [OPTION_PUBLISH] = {"publish", SHAPE_WORDS, "N[:JAILPORT]", value_check_port_pair,
-                        .only_for = "run",
+                        .only_for = "run", .key = "network.publish",
                         .help = "show a server in the jail at the host's localhost:N"},
     [OPTION_LISTEN] = {"listen", SHAPE_SINGLE, "[ADDR:]PORT", value_check_listen,
-                       .only_for = "proxy", .fallback = "127.0.0.1:3128",
+                       .only_for = "proxy", .fallback = "127.0.0.1:3128", .key = "proxy.listen",
                        .help = "where to listen"},
     [OPTION_TOKEN] = {"token", SHAPE_SINGLE, "TOKEN", value_check_token, .only_for = "proxy",
-                      .variable = "SANDY_PROXY_TOKEN", .is_secret = true,
+                      .variable = "SANDY_PROXY_TOKEN", .is_secret = true, .key = "proxy.token",
                       .help = "the password that clients must give"},
     [OPTION_UPSTREAM_PROXY] = {"upstream-proxy", SHAPE_SINGLE, "URL|none", value_check_parent,
-                               .variable = "SANDY_UPSTREAM_PROXY", .is_secret = true,
-                               .section = "Chaining",
+                               .variable = "SANDY_UPSTREAM_PROXY", .only_for = "run,proxy,reload",
+                               .is_secret = true, .section = "Chaining",
+                               .key = "network.upstreamProxy", .is_live = true,
                                .help = "the parent proxy, instead of $HTTPS_PROXY and its kin"},
-    [OPTION_NO_PROXY] = {"no-proxy", SHAPE_WORDS, "LIST",
+    [OPTION_UPSTREAM_HTTP] = {"upstream-http", SHAPE_SINGLE, NULL, value_check_parent,
+                              .only_for = "", .is_secret = true, .key = "network.parentProxy.http",
+                              .is_live = true, .help = "the parent proxy for plain HTTP"},
+    [OPTION_UPSTREAM_HTTPS] = {"upstream-https", SHAPE_SINGLE, NULL, value_check_parent,
+                               .only_for = "", .is_secret = true,
+                               .key = "network.parentProxy.https", .is_live = true,
+                               .help = "the parent proxy for tunnels"},
+    [OPTION_NO_PROXY] = {"no-proxy", SHAPE_WORDS, "LIST", .key = "network.noProxy", .is_live = true,
                          .help = "hosts to reach directly, instead of $NO_PROXY"},
     [OPTION_UPSTREAM_CA] = {"upstream-ca", SHAPE_SINGLE, "FILE", value_check_path,
+                            .key = "network.upstreamCa", .is_live = true,
                             .help = "more CAs to trust for an https:// parent"},
     [OPTION_WRITE] = {"write", SHAPE_LIST, "PATH", value_check_path, .only_for = "run",
-                      .section = "Files", .help = "make a path writable"},
+                      .section = "Files", .key = "filesystem.write",
+                      .help = "make a path writable"},
+    [OPTION_WRITE_IF_PRESENT] = {"write-if-present", SHAPE_LIST, NULL, value_check_path,
+                                 .only_for = ""},
+    [OPTION_ONLY_LISTED_WRITES] = {"only-listed-writes", SHAPE_FLAG, .only_for = ""},
+    [OPTION_REOPEN] = {"reopen", SHAPE_LIST, NULL, value_check_path, .only_for = "",
+                       .key = "filesystem.allowRead",
+                       .help = "make part of a hidden tree readable again"},
     [OPTION_READ] = {"read", SHAPE_LIST, "PATH", value_check_path, .only_for = "run",
-                     .help = "make a path readable, and read-only"},
+                     .key = "filesystem.read", .help = "make a path readable, and read-only"},
     [OPTION_HIDE] = {"hide", SHAPE_LIST, "PATH", value_check_path, .only_for = "run",
-                     .help = "show a path as empty"},
+                     .key = "filesystem.denyRead", .help = "show a path as empty"},
     [OPTION_PROTECT] = {"protect", SHAPE_LIST, "PATH", value_check_path,
-                        .only_for = "run,diff,apply",
+                        .only_for = "run,diff,apply", .key = "filesystem.denyWrite",
                         .help = "keep a path unchanged, whatever --write says"},
     [OPTION_UNPROTECT] = {"unprotect", SHAPE_LIST, "PATH", value_check_path,
-                          .only_for = "run,diff,apply", .help = "lift the protection of a path"},
+                          .only_for = "run,diff,apply", .key = "filesystem.unprotect",
+                          .help = "lift the protection of a path"},
     [OPTION_SEARCH_DEPTH] = {"search-depth", SHAPE_SINGLE, "N", value_check_depth,
                              .only_for = "run,diff,apply", .fallback = "3",
+                             .key = "mandatoryDenySearchDepth",
                              .help = "folder levels searched for protected names"},
     [OPTION_UNIX_SOCKET] = {"unix-socket", SHAPE_LIST, "PATH", value_check_path, .only_for = "run",
+                            .key = "network.allowUnixSockets",
                             .help = "let the jail use a socket or FIFO of the host"},
-    [OPTION_SSH_AGENT] = {"ssh-agent", SHAPE_FLAG, .only_for = "run",
+    [OPTION_SSH_AGENT] = {"ssh-agent", SHAPE_FLAG, .only_for = "run", .key = "network.sshAgent",
                           .help = "let the jail use your ssh agent"},
-    [OPTION_OVERLAY] = {"overlay", SHAPE_FLAG, .only_for = "run",
+    [OPTION_OVERLAY] = {"overlay", SHAPE_FLAG, .only_for = "run", .key = "filesystem.overlay",
                         .help = "hold changes to the workspace back, for diff and apply"},
     [OPTION_FRESH_HOME] = {"fresh-home", SHAPE_FLAG, .only_for = "run",
+                           .key = "filesystem.freshHome",
                            .help = "use a throwaway layer over the home folder"},
     [OPTION_TIMEOUT] = {"timeout", SHAPE_SINGLE, "SECONDS", value_check_decimal, .only_for = "run",
-                        .section = "Limits", .help = "then send TERM, and KILL 2 s later"},
+                        .section = "Limits", .key = "limits.timeout",
+                        .help = "then send TERM, and KILL 2 s later"},
     [OPTION_MEMORY] = {"memory", SHAPE_SINGLE, "SIZE", value_check_size, .only_for = "run",
-                       .help = "such as 512M or 2G"},
+                       .key = "limits.memory", .help = "such as 512M or 2G"},
     [OPTION_CPUS] = {"cpus", SHAPE_SINGLE, "N", value_check_decimal, .only_for = "run",
-                     .help = "such as 2 or 0.5"},
+                     .key = "limits.cpus", .help = "such as 2 or 0.5"},
     [OPTION_PIDS] = {"pids", SHAPE_SINGLE, "N", value_check_count, .only_for = "run",
-                     .help = "processes and threads at once"},
+                     .key = "limits.pids", .help = "processes and threads at once"},
     [OPTION_LEVEL] = {"level", SHAPE_SINGLE, "LEVEL", value_check_level, .fallback = "standard",
-                      .section = "General", .help = "permissive, standard or paranoid"},
+                      .section = "General", .key = "level",
+                      .help = "permissive, standard or paranoid"},
+    [OPTION_AGENT] = {"agent", SHAPE_SINGLE, "NAME", value_check_name, .only_for = "run",
+                      .key = "agent",
+                      .help = "set up for claude or codex: hosts, and a lasting login"},
+    [OPTION_CONFIG] = {"config", SHAPE_LIST, "FILE", value_check_path,
+                       .only_for = "run,proxy,diff,apply", .help = "read settings from a file"},
+    [OPTION_CONTROL_FD] = {"control-fd", SHAPE_SINGLE, "N", value_check_count, .only_for = "run",
+                           .help = "replace the --config by each JSON line read from N"},
+    [OPTION_NAME] = {"name", SHAPE_SINGLE, "NAME", value_check_name, .only_for = "run",
+                     .key = "name", .help = "the jail's name, for --jail"},
+    [OPTION_DETACH] = {"detach", SHAPE_FLAG, .only_for = "run", .key = "detach",
+                       .help = "run in the background, with the output in a file"},
     [OPTION_ENV] = {"env", SHAPE_LIST, "VAR[=VALUE]", value_check_assignment, .only_for = "run",
-                    .help = "pass or set a variable"},
+                    .key = "env", .help = "pass or set a variable"},
     [OPTION_UNSET] = {"unset", SHAPE_WORDS, "VAR", value_check_variable, .only_for = "run",
-                      .help = "keep a variable from the jail"},
-    [OPTION_AUDIT_LOG] = {"audit-log", SHAPE_SINGLE, "FILE", value_check_path,
+                      .key = "unset", .help = "keep a variable from the jail"},
+    [OPTION_AUDIT_LOG] = {"audit-log", SHAPE_SINGLE, "FILE", value_check_path, .key = "auditLog",
                           .help = "write the audit log to this file"},
     [OPTION_FAIL_ON_DENY] = {"fail-on-deny", SHAPE_OPTIONAL, "net,file", value_check_denial_kinds,
-                             .fallback = "net,file", .only_for = "run",
+                             .fallback = "net,file", .only_for = "run", .key = "failOnDeny",
                              .help = "turn success into exit 123 if anything was denied"},
-    [OPTION_QUIET] = {"quiet", SHAPE_FLAG, .help = "print no summary of what was blocked"},
-    [OPTION_JSON] = {"json", SHAPE_FLAG, .only_for = "diff",
-                     .help = "print a line of JSON for each change"},
+    [OPTION_QUIET] = {"quiet", SHAPE_FLAG, .key = "quiet",
+                      .help = "print no summary of what was blocked"},
+    [OPTION_JAIL] = {"jail", SHAPE_SINGLE, "NAME", value_check_name,
+                     .only_for = "exec,stop,allow,deny,publish,host-port,reload,ask",
+                     .help = "which jail, unless it is the project's only one"},
+    [OPTION_SCHEMA] = {"schema", SHAPE_FLAG, .only_for = "check",
+                       .help = "print the JSON Schema of the settings instead"},
+    [OPTION_JSON] = {"json", SHAPE_FLAG, .only_for = "diff,check,explain,ps,ask",
+                     .help = "print lines of JSON"},
     [OPTION_FORCE] = {"force", SHAPE_FLAG, .only_for = "apply",
                       .help = "overwrite files that also changed on the host"},
     [OPTION_HOME] = {"home", SHAPE_FLAG, .only_for = "discard",
                      .help = "empty the project's home layer instead"},
-    [OPTION_YES] = {"yes", SHAPE_FLAG, .only_for = "apply,discard", .help = "do not ask"},
+    [OPTION_YES] = {"yes", SHAPE_FLAG,
+                    .only_for =
+                        "apply,discard,init,trust,stop,allow,deny,publish,host-port,reload,ask",
+                    .help = "do not ask"},
 };
+
+bool option_is_list(enum option_id id)
+{
+    return option_table[id].shape == SHAPE_LIST || option_table[id].shape == SHAPE_WORDS;
+}
+
+bool option_adds_up(enum option_id id)
+{
+    return option_is_list(id) || option_table[id].shape == SHAPE_PAIRS;
+}
+
+bool option_lists_paths(enum option_id id)
+{
+    return option_is_list(id) && option_table[id].validate == value_check_path;
+}
+
+bool option_takes_numbers(enum option_id id)
+{
+    bool (*validate)(struct span, struct error *) = option_table[id].validate;
+    return validate == value_check_decimal || validate == value_check_count ||
+           validate == value_check_depth || validate == value_check_port ||
+           validate == value_check_port_pair || validate == value_check_size ||
+           validate == value_check_listen;
+}
 
 bool option_find(struct span name, enum option_id *id, struct error *err)
 {
@@ -90,6 +168,8 @@ bool option_find(struct span name, enum option_id *id, struct error *err)
     const char *nearest = NULL;
     size_t least = 4;
     for (*id = 0; *id < OPTION_COUNT; ++*id) {
+        if (option_table[*id].only_for && !option_table[*id].only_for[0])
+            continue;
         if (span_equals(name, option_table[*id].name))
             return true;
         size_t distance = text_distance(typed, option_table[*id].name);

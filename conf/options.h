@@ -1,4 +1,4 @@
-/* The one table of options. It gives parsing, validation, variables and --help. */
+/* The one table of options. It gives parsing, validation, variables, JSON keys and --help. */
 #pragma once
 
 #include "base/error.h"
@@ -8,16 +8,24 @@ enum option_id {
     OPTION_ALLOW,
     OPTION_DENY,
     OPTION_ALLOW_PRIVATE,
+    OPTION_ASK,
+    OPTION_GROUP,
+    OPTION_DENY_REASON,
     OPTION_CONNECT_TIMEOUT,
     OPTION_HOST_PORT,
     OPTION_PUBLISH,
     OPTION_LISTEN,
     OPTION_TOKEN,
     OPTION_UPSTREAM_PROXY,
+    OPTION_UPSTREAM_HTTP,
+    OPTION_UPSTREAM_HTTPS,
     OPTION_NO_PROXY,
     OPTION_UPSTREAM_CA,
     OPTION_WRITE,
+    OPTION_WRITE_IF_PRESENT,
+    OPTION_ONLY_LISTED_WRITES,
     OPTION_READ,
+    OPTION_REOPEN,
     OPTION_HIDE,
     OPTION_PROTECT,
     OPTION_UNPROTECT,
@@ -31,11 +39,18 @@ enum option_id {
     OPTION_CPUS,
     OPTION_PIDS,
     OPTION_LEVEL,
+    OPTION_AGENT,
+    OPTION_CONFIG,
+    OPTION_CONTROL_FD,
+    OPTION_NAME,
+    OPTION_DETACH,
     OPTION_ENV,
     OPTION_UNSET,
     OPTION_AUDIT_LOG,
     OPTION_FAIL_ON_DENY,
     OPTION_QUIET,
+    OPTION_JAIL,
+    OPTION_SCHEMA,
     OPTION_JSON,
     OPTION_FORCE,
     OPTION_HOME,
@@ -48,6 +63,7 @@ enum option_shape {
     SHAPE_SINGLE,   /* the strongest source wins */
     SHAPE_OPTIONAL, /* a single value that may be left out: --name[=VALUE] */
     SHAPE_LIST,     /* values add up */
+    SHAPE_PAIRS,    /* a list of "KEY VALUE", from an object in a file */
     SHAPE_WORDS,    /* a list whose values are split at commas and white space */
 };
 
@@ -60,11 +76,18 @@ struct option {
     const char *fallback; /* the default; for SHAPE_OPTIONAL, what no value stands for */
     const char *section;  /* starts a section of --help */
     const char *help;
-    const char *only_for; /* the commands that take it; NULL for run and proxy */
+    const char *only_for; /* the commands that take it; NULL for run and proxy, "" for none */
+    const char *key;      /* in a JSON file */
+    bool is_live;         /* a reload applies it */
     bool is_secret;       /* the value may hold a password */
 };
 
 extern const struct option option_table[OPTION_COUNT];
+
+bool option_is_list(enum option_id id);
+bool option_adds_up(enum option_id id);
+bool option_lists_paths(enum option_id id);
+bool option_takes_numbers(enum option_id id);
 
 /* The error suggests the nearest spelling. */
 MUST_USE bool option_find(struct span name, enum option_id *id, struct error *err);

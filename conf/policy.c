@@ -1,5 +1,17 @@
 #include "conf/policy.h"
 
+#include <string.h>
+
+static const char *remark_for(const struct config *config, const char *rule)
+{
+    const struct settings *pairs = &config->settings[OPTION_DENY_REASON];
+    for (size_t i = pairs->count; i-- > 0;)
+        if (text_starts_with(pairs->items[i].value, rule) &&
+            pairs->items[i].value[strlen(rule)] == ' ')
+            return pairs->items[i].value + strlen(rule) + 1;
+    return NULL;
+}
+
 static bool add_rules(struct ruleset *set, const struct config *config, enum option_id id,
                       struct error *err)
 {
@@ -9,7 +21,9 @@ static bool add_rules(struct ruleset *set, const struct config *config, enum opt
         struct rule rule;
         if (!rule_parse(span_of(setting->value), &rule, err))
             return fail_within(err, "%s", setting->source);
-        if (!ruleset_add(set, &rule, (struct rule_origin){setting->value, setting->source}))
+        if (!ruleset_add(set, &rule,
+                         (struct rule_origin){setting->value, setting->source,
+                                              remark_for(config, setting->value)}))
             return fail_memory(err);
     }
     ruleset_seal(set);
@@ -18,7 +32,8 @@ static bool add_rules(struct ruleset *set, const struct config *config, enum opt
 
 bool policy_build(struct policy *policy, const struct config *config, struct error *err)
 {
-    *policy = (struct policy){.is_permissive = config_is(config, OPTION_LEVEL, "permissive")};
+    *policy = (struct policy){.is_permissive = config_is(config, OPTION_LEVEL, "permissive"),
+                              .asks = config_flag(config, OPTION_ASK)};
     return add_rules(&policy->allow, config, OPTION_ALLOW, err) &&
            add_rules(&policy->deny, config, OPTION_DENY, err) &&
            add_rules(&policy->allow_private, config, OPTION_ALLOW_PRIVATE, err);
@@ -52,7 +67,9 @@ struct judgement policy_judge(const struct policy *policy, const struct endpoint
         return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
 
     rule = ruleset_match(&policy->allow, &target->host, target->port);
-    enum ruling unlisted = policy->is_permissive ? RULING_TOLERATED : RULING_NOT_ALLOWED;
+    enum ruling unlisted = policy->is_permissive ? RULING_TOLERATED
+                           : policy->asks        ? RULING_ASK
+                                                 : RULING_NOT_ALLOWED;
     return (struct judgement){.ruling = rule ? RULING_ALLOWED : unlisted, .rule = rule};
 }
 

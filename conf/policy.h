@@ -10,12 +10,13 @@
 
 struct policy {
     struct ruleset allow, deny, allow_private;
-    bool is_permissive;
+    bool is_permissive, asks;
 };
 
 enum ruling {
     RULING_ALLOWED,
     RULING_TOLERATED, /* not allowed, but the level is permissive */
+    RULING_ASK,       /* not allowed, unless the user says so */
     RULING_NOT_ALLOWED,
     RULING_DENIED,
     RULING_PRIVATE_ADDRESS,

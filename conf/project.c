@@ -1,6 +1,6 @@
 #include "conf/project.h"
 
-#include "base/text.h"
+#include "conf/digest.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -8,13 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The plain SHA-256 calls, because the EVP ones first spend a millisecond loading providers. */
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/sha.h>
-
 enum {
     LONGEST_NAME = 64,
-    HASH_BYTES = 6,
+    HASH_DIGITS = 12,
 };
 
 void project_name(const char *workspace, char out[NAME_MAX])
@@ -25,13 +21,9 @@ void project_name(const char *workspace, char out[NAME_MAX])
         bool plain = isalnum((unsigned char)name[i]) || (i > 0 && strchr(".-", name[i]));
         out[i] = (char)(plain ? name[i] : '_');
     }
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    SHA256_CTX hash;
-    SHA256_Init(&hash);
-    SHA256_Update(&hash, workspace, strlen(workspace));
-    SHA256_Final(digest, &hash);
-    out[length] = '-';
-    text_hex(out + length + 1, digest, HASH_BYTES);
+    char digest[DIGEST_TEXT_SIZE];
+    digest_text((const struct span[]){span_of(workspace)}, 1, digest);
+    text_format(out + length, NAME_MAX - length, "-%.*s", HASH_DIGITS, digest);
 }
 
 static void locate_home(char *home)

@@ -11,6 +11,7 @@
 struct rule_origin {
     const char *text;   /* as the user wrote it */
     const char *source; /* an option, a variable or a file */
+    const char *remark; /* for its refusals, or NULL */
 };
 
 struct ruleset {

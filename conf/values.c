@@ -9,13 +9,18 @@
 bool value_check_rule(struct span value, struct error *err)
 {
     struct rule rule;
-    return rule_parse(value, &rule, err);
+    return span_starts_nocase(value, "@") || rule_parse(value, &rule, err);
+}
+
+bool value_check_group(struct span value, struct error *err)
+{
+    return rule_parse(span_from(value, span_find(value, " ") + 1), &(struct rule){0}, err);
 }
 
 bool value_check_private_rule(struct span value, struct error *err)
 {
-    struct rule rule;
-    if (!rule_parse(value, &rule, err))
+    struct rule rule = {0};
+    if (!span_starts_nocase(value, "@") && !rule_parse(value, &rule, err))
         return false;
     if (rule.kind == RULE_ANY)
         return fail(err, "'*' would turn the address guard off; name a block or a host");
@@ -176,6 +181,14 @@ bool value_check_size(struct span value, struct error *err)
 uint64_t value_bytes(const char *size)
 {
     return size ? bytes(span_of(size)) : 0;
+}
+
+bool value_check_name(struct span value, struct error *err)
+{
+    bool valid = value.length && value.length <= 64;
+    for (size_t i = 0; valid && i < value.length; i++)
+        valid = isalnum((unsigned char)value.data[i]) || (i && strchr("._-", value.data[i]));
+    return valid || reject(value, "a name of up to 64 letters, digits, '.', '_' and '-'", err);
 }
 
 bool value_check_level(struct span value, struct error *err)

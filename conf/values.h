@@ -27,6 +27,8 @@ struct port_pair value_port_pair(const char *value);
 bool value_check_listen(struct span value, struct error *err);
 struct endpoint value_listen_address(const char *value);
 
+bool value_check_name(struct span value, struct error *err);
+bool value_check_group(struct span value, struct error *err); /* "NAME RULE" */
 bool value_check_level(struct span value, struct error *err);
 bool value_check_variable(struct span value, struct error *err);
 bool value_check_assignment(struct span value, struct error *err);

@@ -1,7 +1,7 @@
 sandy_library(proxy
     SOURCES
         connection.c door_direct.c door_proxy.c door_socks.c ending.c gate.c listener.c proxy.c
-        refusal.c socks.c token.c
+        questions.c refusal.c socks.c token.c
         dial/dial.c dial/interfaces.c dial/negotiate.c dial/parent.c dial/race.c dial/resolver.c
         dns/message.c dns/names.c dns/server.c
         http/exchange.c http/message.c http/rewrite.c http/route.c

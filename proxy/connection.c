@@ -147,6 +147,7 @@ void connection_close(struct connection *conn)
     timer_stop(&conn->deadline);
     LIST_REMOVE(conn, link);
     free(conn->rule);
+    free(conn->inner_host);
     free(conn->exe);
     free(conn->parent_login);
     free(conn);

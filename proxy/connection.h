@@ -34,6 +34,14 @@ enum reach {
     REACH_JAIL_PORT,
 };
 
+enum consent {
+    CONSENT_UNNEEDED,
+    CONSENT_PENDING,
+    CONSENT_GIVEN,
+    CONSENT_REFUSED,
+    CONSENT_TO_REVIEW, /* the policy has changed meanwhile */
+};
+
 struct connection {
     LIST_ENTRY(connection) link;
     struct proxy *proxy;
@@ -50,6 +58,9 @@ struct connection {
     unsigned pid;
     char *exe;
     char *rule;
+    char *inner_host; /* the last other host named inside the tunnel */
+    enum consent consent;
+    struct question *question;
     struct ip address;
     uint64_t opened_at;
 

@@ -58,6 +58,8 @@ static struct judgement judge(const struct proxy *proxy, const struct endpoint *
         refusal_set(refusal, REFUSAL_DENIED, target, "denied by the rule '%s' from %s",
                     judgement.rule->text, judgement.rule->source);
         refusal->rule = judgement.rule->text;
+        if (judgement.rule->remark)
+            text_append(refusal->detail, sizeof refusal->detail, ": %s", judgement.rule->remark);
     } else if (judgement.ruling != RULING_ALLOWED) {
         bool tolerated = judgement.ruling == RULING_TOLERATED;
         refusal_set(refusal, tolerated ? REFUSAL_TOLERATED : REFUSAL_NOT_ALLOWED, target,
@@ -84,12 +86,15 @@ bool gate_admit(struct connection *conn, const struct endpoint *target, struct r
 {
     struct endpoint meant = with_name_restored(conn, *target);
     struct judgement judgement = judge(conn->proxy, &meant, refusal);
-    if (!lets_through(judgement))
+    bool asks = judgement.ruling == RULING_ASK;
+    if (!lets_through(judgement) && !asks)
         return false;
     if (judgement.ruling == RULING_TOLERATED)
         gate_log_refusal(conn, refusal);
-    if (!endpoint_equals(&conn->target, &meant))
+    if (!endpoint_equals(&conn->target, &meant) || (asks && conn->consent != CONSENT_GIVEN))
         connection_drop_origin(conn);
+    if (!conn->origin)
+        conn->consent = asks ? CONSENT_PENDING : CONSENT_UNNEEDED;
     conn->target = meant;
     free(conn->rule);
     conn->rule = judgement.rule ? strdup(judgement.rule->text) : NULL;
@@ -108,7 +113,33 @@ bool gate_admit_inner(struct connection *conn, const struct host *host, const ch
                     conn->target.host.name);
     if (judgement.ruling == RULING_TOLERATED)
         gate_log_refusal(conn, refusal);
+    free(conn->inner_host);
+    conn->inner_host = strdup(inner.host.name);
     return lets_through(judgement);
+}
+
+void gate_refuse_unlisted(const struct connection *conn, const char *why, struct refusal *refusal)
+{
+    refusal_set(refusal, REFUSAL_NOT_ALLOWED, &conn->target, "%s", why);
+    suggest(refusal, "--allow");
+}
+
+bool gate_still_admits(struct connection *conn, struct refusal *refusal)
+{
+    if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT)
+        return true;
+    struct judgement judgement = judge(conn->proxy, &conn->target, refusal);
+    if (!lets_through(judgement) &&
+        !(judgement.ruling == RULING_ASK && conn->consent == CONSENT_GIVEN))
+        return false;
+    struct endpoint inner = {.port = conn->target.port};
+    if (conn->inner_host &&
+        host_parse(span_of(conn->inner_host), &inner.host, &(struct error){0}) &&
+        !lets_through(judge(conn->proxy, &inner, refusal)))
+        return false;
+    struct ip address = conn->address;
+    return !conn->origin || !address.length ||
+           gate_admit_addresses(conn, &address, &(size_t){1}, refusal);
 }
 
 static bool refuse_address(const struct connection *conn, const struct ip *address,
@@ -216,6 +247,12 @@ void gate_log_name_refusal(struct proxy *proxy, const struct client_socket *aske
     audit_record(proxy->settings.audit, &event);
 }
 
+/* Under --ask the question comes with the connection; answering the look-up leaks nothing. */
+static bool may_be_reached(struct judgement judgement)
+{
+    return lets_through(judgement) || judgement.ruling == RULING_ASK;
+}
+
 bool gate_admit_name(struct proxy *proxy, const struct client_socket *asker, struct span name,
                      struct host *host)
 {
@@ -226,7 +263,8 @@ bool gate_admit_name(struct proxy *proxy, const struct client_socket *asker, str
         refuse_host(name, &err, &refusal);
     else if (host_is_address(&any_port.host))
         return false;
-    else if (host_is_loopback(&any_port.host) || lets_through(judge(proxy, &any_port, &refusal))) {
+    else if (host_is_loopback(&any_port.host) ||
+             may_be_reached(judge(proxy, &any_port, &refusal))) {
         *host = any_port.host;
         return true;
     }

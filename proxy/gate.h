@@ -23,6 +23,12 @@ MUST_USE bool gate_admit(struct connection *conn, const struct endpoint *target,
 MUST_USE bool gate_admit_inner(struct connection *conn, const struct host *host, const char *what,
                                struct refusal *refusal);
 
+/* Judges an open or dialling connection again, after the policy has changed. */
+MUST_USE bool gate_still_admits(struct connection *conn, struct refusal *refusal);
+
+/* The refusal of a target that no rule allows. */
+void gate_refuse_unlisted(const struct connection *conn, const char *why, struct refusal *refusal);
+
 /* Keeps those addresses of the target that may be dialled. Fails if none may. */
 MUST_USE bool gate_admit_addresses(struct connection *conn, struct ip *addresses, size_t *count,
                                    struct refusal *refusal);

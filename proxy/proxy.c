@@ -7,16 +7,23 @@
 #include "proxy/door.h"
 #include "proxy/io/platform.h"
 #include "proxy/listener.h"
+#include "proxy/questions.h"
+
+#include <string.h>
 
 /* TLS takes long to set up, so only runs that need it do. */
-static bool prepare_parent_trust(struct proxy *proxy, struct error *err)
+static bool prepare_parent_trust(struct proxy *proxy, const struct proxy_settings *settings,
+                                 struct error *err)
 {
-    const struct proxy_settings *settings = &proxy->settings;
     if (!settings->parent_ca && settings->chain->for_tunnels.protocol != PARENT_HTTPS &&
         settings->chain->for_plain_http.protocol != PARENT_HTTPS)
         return true;
-    proxy->parent_trust = trust_new_client_context(settings->parent_ca, err);
-    return proxy->parent_trust;
+    SSL_CTX *trust = trust_new_client_context(settings->parent_ca, err);
+    if (trust) {
+        SSL_CTX_free(proxy->parent_trust);
+        proxy->parent_trust = trust;
+    }
+    return trust;
 }
 
 struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, struct error *err)
@@ -30,7 +37,7 @@ struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, 
     proxy->loop = loop;
     proxy->settings = *settings;
     proxy->spare_fd = -1;
-    if (prepare_parent_trust(proxy, err))
+    if (prepare_parent_trust(proxy, settings, err))
         return proxy;
     proxy_free(proxy);
     return NULL;
@@ -45,6 +52,55 @@ bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port, str
     if (door == DOOR_DNS_UDP)
         return dns_serve_datagrams(proxy, fd, err);
     return listener_open(proxy, fd, first_stages[door], port, err);
+}
+
+static bool is_same_parent(const struct parent *a, const struct parent *b)
+{
+    return a->protocol == b->protocol && endpoint_equals(&a->endpoint, &b->endpoint) &&
+           !strcmp(a->user, b->user) && !strcmp(a->password, b->password);
+}
+
+/* A tunnel through the old parent can stay; what still has to talk to that parent cannot. */
+static void review(struct connection *conn, const struct chain *old)
+{
+    const struct chain *chain = conn->proxy->settings.chain;
+    const struct parent *successor =
+        conn->parent == &old->for_tunnels ? &chain->for_tunnels : &chain->for_plain_http;
+    bool lost_parent = conn->parent && !is_same_parent(conn->parent, successor);
+    conn->parent = conn->parent && !lost_parent ? successor : NULL;
+    struct refusal refusal;
+    bool is_denied = (conn->origin || conn->dial) && !gate_still_admits(conn, &refusal);
+    if (is_denied)
+        gate_log_refusal(conn, &refusal);
+    if (is_denied || lost_parent)
+        dial_cancel(conn);
+    if (is_denied || (lost_parent && conn->origin && conn->forwards_http)) {
+        stream_reset_on_close(conn->client);
+        connection_close(conn);
+    } else if (lost_parent) {
+        connection_advance(conn);
+    }
+}
+
+bool proxy_reconfigure(struct proxy *proxy, const struct proxy_settings *settings,
+                       struct error *err)
+{
+    if (!prepare_parent_trust(proxy, settings, err))
+        return false;
+    const struct chain *old = proxy->settings.chain;
+    proxy->parent_wants_negotiate[0] &=
+        is_same_parent(&old->for_plain_http, &settings->chain->for_plain_http);
+    proxy->parent_wants_negotiate[1] &=
+        is_same_parent(&old->for_tunnels, &settings->chain->for_tunnels);
+    proxy->settings.policy = settings->policy;
+    proxy->settings.chain = settings->chain;
+    proxy->settings.connect_timeout_ms = settings->connect_timeout_ms;
+    for (struct connection *conn = LIST_FIRST(&proxy->connections), *next; conn; conn = next) {
+        next = LIST_NEXT(conn, link);
+        review(conn, old);
+    }
+    questions_review(proxy);
+    return true;
 }
 
 static void close_listeners(struct proxy *proxy)
@@ -98,6 +154,7 @@ void proxy_free(struct proxy *proxy)
     close_listeners(proxy);
     while (!LIST_EMPTY(&proxy->connections))
         connection_cut(LIST_FIRST(&proxy->connections));
+    questions_clear(proxy);
     timer_stop(&proxy->patrol);
     resolver_free(proxy->resolver);
     interfaces_clear(&proxy->interfaces);

@@ -39,6 +39,23 @@ enum door {
 MUST_USE bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port,
                           struct error *err);
 
+/*
+ * Swaps in another policy, chain, parent CA and timeout, and cuts the connections that are no
+ * longer allowed. The old ones must stay valid until it returns. On failure nothing has changed.
+ */
+MUST_USE bool proxy_reconfigure(struct proxy *proxy, const struct proxy_settings *settings,
+                                struct error *err);
+
+struct pending_question {
+    struct endpoint target;
+    char exe[256]; /* escaped */
+};
+
+/* What waits for the user under --ask, newest first. */
+size_t proxy_questions(const struct proxy *proxy, struct pending_question *out, size_t most);
+bool proxy_is_asking(const struct proxy *proxy, const char *host);
+void proxy_answer(struct proxy *proxy, const char *host, bool granted);
+
 /* Stops accepting, and wakes `done` once the open connections have ended, which may be at once. */
 void proxy_drain(struct proxy *proxy, struct waker done);
 

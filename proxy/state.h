@@ -17,6 +17,7 @@ struct proxy {
     struct pipe_pool pipes;
     LIST_HEAD(, listener) listeners;
     LIST_HEAD(, connection) connections;
+    LIST_HEAD(, question) questions;
     int spare_fd; /* given up to tell a client that descriptors have run out */
 
     SSL_CTX *parent_trust;

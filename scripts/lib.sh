@@ -60,7 +60,8 @@ need_llhttp() {
 
 need_build_tools() {
     need gcc:cc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config \
-        libuv1-dev libssl-dev libseccomp-dev libidn2-dev libnghttp2-dev libmnl-dev libkrb5-dev
+        libuv1-dev libssl-dev libseccomp-dev libidn2-dev libnghttp2-dev libmnl-dev \
+        libjansson-dev libkrb5-dev
     need_llhttp
 }
 

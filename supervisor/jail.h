@@ -28,9 +28,29 @@ struct client_network jail_network(struct jail *jail);
 /* Waits until the jail is complete, and gives its sockets to the proxy. */
 MUST_USE bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err);
 
-/* Starts the workload, and wakes `ended` once it and all it started are gone. */
-MUST_USE bool jail_launch(struct jail *jail, uv_loop_t *loop, struct waker ended,
+struct jail_events {
+    struct waker ended;  /* the workload and all that it started are gone */
+    struct waker reload; /* SIGUSR1 */
+};
+
+MUST_USE bool jail_launch(struct jail *jail, uv_loop_t *loop, struct jail_events events,
                           struct error *err);
+
+/* Sends TERM to everything in the jail, and KILL two seconds later. */
+void jail_stop(struct jail *jail);
+
+/* The devices of the terminals that the workload can use; 0 where there is none. */
+enum {
+    JAIL_TERMINALS = 4
+};
+const dev_t *jail_terminals(const struct jail *jail);
+
+/* Lets the process at the other end of a control connection call jail_run_guest on it. */
+void jail_exec(struct jail *jail, int caller);
+
+/* In that process: runs a command in the jail, with this process's streams and signals. */
+MUST_USE bool jail_run_guest(int control, const char *folder, char *const *command, int *status,
+                             struct error *err);
 
 /* Ends whatever is left, delivers the remaining output, and frees the jail. */
 struct jail_outcome jail_destroy(struct jail *jail);

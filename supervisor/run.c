@@ -1,13 +1,14 @@
 #include "supervisor/run.h"
 
-#include "conf/values.h"
+#include "base/fd.h"
+#include "supervisor/control/server.h"
 #include "supervisor/exit_status.h"
 #include "supervisor/files/backstop.h"
+#include "supervisor/files/baseline.h"
 #include "supervisor/host_socket.h"
 #include "supervisor/jail.h"
 #include "supervisor/service.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -17,39 +18,39 @@ enum {
 };
 
 struct run {
+    const struct run_request *request;
     struct service service;
+    struct live live;
+    struct control control;
     struct plan plan;
     struct jail *jail;
     struct backstop backstop;
     struct jail_outcome outcome;
 };
 
-/* Browsers try both addresses of localhost, so a server on either means that the port is taken. */
-static bool publish_port(struct proxy *proxy, struct port_pair pair, struct error *err)
-{
-    const struct ip addresses[] = {IP_LOOPBACK_V4, IP_LOOPBACK_V6};
-    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
-        int fd = host_listen(&(struct endpoint){host_from_address(&addresses[i]), pair.host}, err);
-        if (fd < 0 && i > 0 && (err->code == EAFNOSUPPORT || err->code == EADDRNOTAVAIL))
-            continue;
-        if (fd < 0) {
-            error_prefix(err, "--publish %u", pair.host);
-            return fail_advising(err, "Choose another port on the host: --publish OTHER:%u",
-                                 pair.jail);
-        }
-        if (!proxy_serve(proxy, fd, DOOR_PUBLISH, pair.jail, err))
-            return false;
-    }
-    return true;
-}
-
 static bool publish_ports(const struct service *service, struct error *err)
 {
     const struct settings *published = &service->config->settings[OPTION_PUBLISH];
     for (size_t i = 0; i < published->count; i++)
-        if (!publish_port(service->proxy, value_port_pair(published->items[i].value), err))
+        if (!host_forward_port(service->proxy, value_port_pair(published->items[i].value), NULL,
+                               err))
             return false;
     return true;
+}
+
+static bool open_control(struct run *run, struct error *err)
+{
+    run->control =
+        (struct control){.live = &run->live, .jail = run->jail, .command = run->plan.command[0]};
+    return live_begin(&run->live, &run->service, run->request->sources, err) &&
+           control_begin(&run->control, err);
+}
+
+static void announce_launch(int launched, off_t said)
+{
+    if (launched >= 0 && !fd_write_all(launched, &said, sizeof said))
+        notice("nobody is waiting for this launch any more");
+    fd_close(&launched);
 }
 
 static bool supervise(struct run *run, struct error *err)
@@ -59,14 +60,33 @@ static bool supervise(struct run *run, struct error *err)
         .path = run->plan.workspace,
         .exe = run->plan.command[0],
         .detail = jail_guards_sockets() ? NULL : "host sockets are masked only as found at launch"};
+    struct jail_events events = {service_stopper(service), {live_reload_and_report, &run->live}};
     if (!(run->jail = jail_create(&run->plan, &service->audit, err)) ||
         !service_start(service, start, jail_network(run->jail), err) ||
-        !publish_ports(service, err) || !jail_await(run->jail, service->proxy, err) ||
-        !backstop_begin(&run->backstop, &run->plan.files, &service->audit, &service->loop, err) ||
-        !jail_launch(run->jail, &service->loop, service_stopper(service), err))
+        !publish_ports(service, err) || !open_control(run, err) ||
+        !jail_await(run->jail, service->proxy, err) ||
+        !backstop_begin(&run->backstop, &run->plan.files, &service->audit, &service->loop, err))
         return false;
+    off_t said = lseek(STDERR_FILENO, 0, SEEK_CUR);
+    if (!jail_launch(run->jail, &service->loop, events, err))
+        return false;
+    announce_launch(run->request->launched, said);
     service_wait(service, 0);
     return true;
+}
+
+static void keep_overlay(struct run *run)
+{
+    const struct file_plan *files = &run->plan.files;
+    struct error err;
+    if (!run->backstop.files || files->workspace_layer.lock < 0 ||
+        !layer_holds_changes(&files->workspace_layer))
+        return;
+    if (!baseline_update(&files->workspace_layer, run->plan.workspace, &run->backstop.started,
+                         &err))
+        notice("%s; `apply` will need --force", err.text);
+    if (!run->plan.quiet)
+        notice("changes wait in the overlay: see `sandy-net diff`, then `apply` or `discard`");
 }
 
 static bool fails_on_denial(const struct config *config, const struct summary *summary)
@@ -94,6 +114,9 @@ static int conclude(struct run *run, const struct config *config)
     service->limit_reached = run->outcome.limit_reached;
     if (!backstop_end(&run->backstop, run->outcome.may_have_written) && run->outcome.status == 0)
         run->outcome.status = EXIT_REFUSED;
+    keep_overlay(run);
+    live_end(&run->live);
+    control_end(&run->control);
     if (service->proxy) {
         proxy_finish(service->proxy, service_stopper(service));
         deliver_last_bytes(service, run->outcome.interrupted);
@@ -104,9 +127,11 @@ static int conclude(struct run *run, const struct config *config)
     return run->outcome.status;
 }
 
-int supervisor_run(const struct config *config, const struct project *project, char *const *command)
+int supervisor_run(const struct run_request *request)
 {
-    struct run run = {0};
+    const struct config *config = request->config;
+    const struct project *project = request->sources->project;
+    struct run run = {.request = request};
     struct error err;
     if (!service_open(&run.service, config, project, &err)) {
         notice("%s", err.text);
@@ -114,14 +139,12 @@ int supervisor_run(const struct config *config, const struct project *project, c
     }
     struct plan_sources sources = {config,
                                    project,
-                                   &run.service.chain,
-                                   command,
-                                   {run.service.audit.path, jail_guards_sockets()}};
+                                   &run.service.rules->chain,
+                                   request->command,
+                                   {run.service.audit.path, jail_guards_sockets(), false}};
     bool ran = plan_build(&run.plan, &sources, &err) && supervise(&run, &err);
     int status = service_close(&run.service, conclude(&run, config), ran ? NULL : &err);
-    if (run.plan.files.config && run.plan.files.workspace_layer.lock >= 0 && !run.plan.quiet &&
-        layer_started_at(&run.plan.files.workspace_layer, &(struct timespec){0}))
-        notice("changes wait in the overlay: see `sandy-net diff`, then `apply` or `discard`");
+    live_clear(&run.live);
     plan_clear(&run.plan);
 
     /* A shell leaves its loop or script only if the command died of the Ctrl-C itself. */

@@ -1,9 +1,14 @@
 /* One run from start to end: the log, the jail, and the proxy that serves it. */
 #pragma once
 
-#include "conf/config.h"
-#include "conf/project.h"
+#include "conf/sources.h"
+
+struct run_request {
+    const struct config *config;
+    const struct sources *sources; /* of the config, for reloads */
+    char *const *command;
+    int launched; /* unless -1, gets the offset of stderr at the launch, and is closed */
+};
 
 /* Returns the exit status. Tells the user itself what went wrong. */
-int supervisor_run(const struct config *config, const struct project *project,
-                   char *const *command);
+int supervisor_run(const struct run_request *request);

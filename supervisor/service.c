@@ -17,20 +17,52 @@ static bool open_log(struct service *service, const struct project *project, str
     return audit_open(&service->audit, project->folder, given ? path : NULL, err);
 }
 
+static void clear_rules(struct rules *rules)
+{
+    policy_clear(&rules->policy);
+    chain_clear(&rules->chain);
+}
+
+static bool build_rules(struct rules *rules, const struct config *config, struct error *err)
+{
+    return policy_build(&rules->policy, config, err) && chain_build(&rules->chain, config, err);
+}
+
+static struct proxy_settings settings_for(const struct rules *rules, const struct config *config)
+{
+    return (struct proxy_settings){
+        .policy = &rules->policy,
+        .chain = &rules->chain,
+        .parent_ca = config_value(config, OPTION_UPSTREAM_CA),
+        .connect_timeout_ms = value_thousandths(config_value(config, OPTION_CONNECT_TIMEOUT)),
+    };
+}
+
 bool service_open(struct service *service, const struct config *config,
                   const struct project *project, struct error *err)
 {
-    *service = (struct service){.config = config, .opened_at_ns = uv_hrtime()};
-    if (policy_build(&service->policy, config, err) && chain_build(&service->chain, config, err) &&
-        open_log(service, project, err)) {
-        if (service->policy.is_permissive)
-            notice(
-                "the level is permissive: hosts that no rule allows are recorded, but not blocked");
-        return true;
+    *service =
+        (struct service){.config = config, .rules = service->slots, .opened_at_ns = uv_hrtime()};
+    if (!build_rules(service->rules, config, err) || !open_log(service, project, err)) {
+        clear_rules(service->rules);
+        return false;
     }
-    policy_clear(&service->policy);
-    chain_clear(&service->chain);
-    return false;
+    if (service->rules->policy.is_permissive)
+        notice("the level is permissive: hosts that no rule allows are recorded, but not blocked");
+    return true;
+}
+
+bool service_replace_policy(struct service *service, const struct config *config, struct error *err)
+{
+    struct rules *next = &service->slots[service->rules == service->slots];
+    struct proxy_settings settings = settings_for(next, config);
+    bool replaced = build_rules(next, config, err);
+    next->policy.is_permissive =
+        service->rules->policy.is_permissive; /* the level needs a restart */
+    replaced = replaced && proxy_reconfigure(service->proxy, &settings, err);
+    clear_rules(replaced ? service->rules : next);
+    service->rules = replaced ? next : service->rules;
+    return replaced;
 }
 
 /* The jail is cloned before this, so the workload keeps the user's own limits and signals. */
@@ -59,16 +91,10 @@ bool service_start(struct service *service, struct event start, struct client_ne
     if (result < 0)
         return fail(err, "cannot make the event loop: %s", uv_strerror(result));
     service->has_loop = true;
-    struct proxy_settings settings = {
-        .policy = &service->policy,
-        .chain = &service->chain,
-        .parent_ca = config_value(service->config, OPTION_UPSTREAM_CA),
-        .token = clients.context ? NULL : config_value(service->config, OPTION_TOKEN),
-        .clients = clients,
-        .audit = &service->audit,
-        .connect_timeout_ms =
-            value_thousandths(config_value(service->config, OPTION_CONNECT_TIMEOUT)),
-    };
+    struct proxy_settings settings = settings_for(service->rules, service->config);
+    settings.token = clients.context ? NULL : config_value(service->config, OPTION_TOKEN);
+    settings.clients = clients;
+    settings.audit = &service->audit;
     service->proxy = proxy_new(&service->loop, &settings, err);
     return service->proxy;
 }
@@ -136,7 +162,6 @@ int service_close(struct service *service, int status, const struct error *failu
             notice("the command ran into its %s limit", service->limit_reached);
     }
     audit_close(&service->audit);
-    policy_clear(&service->policy);
-    chain_clear(&service->chain);
+    clear_rules(service->rules);
     return status;
 }

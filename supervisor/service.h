@@ -6,8 +6,10 @@
 
 struct service {
     const struct config *config;
-    struct policy policy;
-    struct chain chain;
+    struct rules {
+        struct policy policy;
+        struct chain chain;
+    } slots[2], *rules; /* the one in force, and room for its successor */
     struct audit audit;
     uint64_t opened_at_ns;
     uv_loop_t loop;
@@ -23,6 +25,11 @@ MUST_USE bool service_open(struct service *service, const struct config *config,
 /* Logs `start`, and makes the loop and the proxy. */
 MUST_USE bool service_start(struct service *service, struct event start,
                             struct client_network clients, struct error *err);
+
+/* Makes the proxy obey `config`, which must last until the next change. On failure nothing changes.
+ */
+MUST_USE bool service_replace_policy(struct service *service, const struct config *config,
+                                     struct error *err);
 
 /* Runs the loop until the stopper is woken, or for `most_ms` unless that is 0; false then. */
 bool service_wait(struct service *service, uint64_t most_ms);

@@ -18,7 +18,8 @@ static bool check_address(const struct service *service, const struct endpoint *
                     "others can reach %s, so listening there needs a token; set "
                     "SANDY_PROXY_TOKEN, and let clients give it as the proxy's password",
                     address->host.name);
-    const struct parent *parents[] = {&service->chain.for_tunnels, &service->chain.for_plain_http};
+    const struct parent *parents[] = {&service->rules->chain.for_tunnels,
+                                      &service->rules->chain.for_plain_http};
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
         const struct endpoint *parent = &parents[i]->endpoint;
         if (parents[i]->protocol && parent->port == address->port &&
@@ -60,7 +61,7 @@ static bool serve(struct service *service, const struct project *project, struct
 {
     struct endpoint address = value_listen_address(config_value(service->config, OPTION_LISTEN));
     AUTO_CLOSE int fd = -1;
-    if (!check_address(service, &address, err) || (fd = host_listen(&address, err)) < 0)
+    if (!check_address(service, &address, err) || (fd = host_listen(&address, NULL, err)) < 0)
         return false;
     struct event start = {
         .path = project->workspace, .addr = address.host.name, .port = address.port};

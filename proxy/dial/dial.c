@@ -2,6 +2,7 @@
 
 #include "proxy/dial/parent.h"
 #include "proxy/dial/race.h"
+#include "proxy/questions.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -13,7 +14,7 @@ struct dial {
     struct parent_handshake handshake;
 };
 
-static void dial_free(struct connection *conn)
+void dial_cancel(struct connection *conn)
 {
     if (!conn->dial)
         return;
@@ -139,7 +140,9 @@ static enum dial_result advance(struct connection *conn, struct refusal *refusal
     }
     if (result != DIAL_CONNECTED)
         return result;
-    if (!gate_log_open(conn, refusal))
+    /* The policy may have changed while the connection was being made. */
+    struct answer reached = {{conn->address}, .count = 1};
+    if (!pass_guard(conn, &reached, refusal) || !gate_log_open(conn, refusal))
         return DIAL_REFUSED;
     conn->origin = handshake->stream;
     handshake->stream = NULL;
@@ -150,7 +153,13 @@ static enum dial_result advance(struct connection *conn, struct refusal *refusal
 
 enum dial_result dial_step(struct connection *conn, struct refusal *refusal)
 {
-    enum dial_result result;
+    struct endpoint target = conn->target;
+    if (conn->consent == CONSENT_TO_REVIEW && !gate_admit(conn, &target, refusal))
+        return DIAL_REFUSED;
+    enum dial_result result =
+        conn->consent == CONSENT_UNNEEDED ? DIAL_CONNECTED : questions_hold(conn, refusal);
+    if (result != DIAL_CONNECTED)
+        return result;
     do {
         if (!conn->dial && !begin(conn))
             return refuse_errno(conn, ENOMEM, refusal);
@@ -161,7 +170,7 @@ enum dial_result dial_step(struct connection *conn, struct refusal *refusal)
                  !stream_has_input(conn->client))
             result = refuse_unanswered(conn, "before the end of the run", refusal);
         if (result != DIAL_WAIT)
-            dial_free(conn);
+            dial_cancel(conn);
     } while (result == DIAL_AGAIN);
     return result;
 }
@@ -173,5 +182,5 @@ void dial_abandon(struct connection *conn)
     struct refusal refusal;
     refuse_unanswered(conn, "before the end of the run", &refusal);
     gate_log_refusal(conn, &refusal);
-    dial_free(conn);
+    dial_cancel(conn);
 }

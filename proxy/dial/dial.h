@@ -19,5 +19,8 @@ MUST_USE enum dial_result dial_step(struct connection *conn, struct refusal *ref
 /* Whether requests of plain HTTP for the target would go to a parent as requests, untunnelled. */
 bool dial_would_forward_http(const struct connection *conn);
 
+/* Forgets a dial that is under way, so that the next step starts over. */
+void dial_cancel(struct connection *conn);
+
 /* Ends and logs a dial that is still under way. */
 void dial_abandon(struct connection *conn);

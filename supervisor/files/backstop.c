@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "conf/trust.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,9 +38,23 @@ static void remove_matches(struct backstop *backstop, int dir, const char *patte
     }
 }
 
+/* Only sandy-net itself, for `ask` or `init`, makes a .sandy that is approved as it is. */
+static bool is_own_settings(const struct project *project, const char *path)
+{
+    if (strcmp(path_relative_to(path, project->workspace), ".sandy") != 0 || !exists(path))
+        return false;
+    struct project_settings settings;
+    bool approved =
+        project_settings_load(&settings, project, &(struct error){0}) && settings.is_approved;
+    project_settings_clear(&settings);
+    return approved;
+}
+
 /* A parent that has become a link could lead anywhere, so then it is the link that goes. */
 static void remove_if_present(struct backstop *backstop, const char *guarded)
 {
+    if (is_own_settings(backstop->files->project, guarded))
+        return;
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s", guarded);
     AUTO_CLOSE int dir = -1;
@@ -169,8 +184,12 @@ bool backstop_begin(struct backstop *backstop, const struct file_plan *files, st
 static void sweep_up(struct backstop *backstop)
 {
     const struct file_plan *files = backstop->files;
-    struct sweep sweep = {&files->protection, &backstop->aside, backstop->started,
-                          config_flag(files->config, OPTION_QUIET), 0};
+    struct sweep sweep = {&files->protection,
+                          &files->trees,
+                          &backstop->aside,
+                          backstop->started,
+                          config_flag(files->config, OPTION_QUIET),
+                          0};
     for (size_t i = 0; i < files->trees.count; i++)
         sweep_tree(&sweep, files->trees.items[i]);
     for (size_t i = 0; i < files->protection.lifted.count; i++) {

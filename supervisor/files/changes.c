@@ -33,7 +33,8 @@ static bool note(struct comparison *comparison, const struct stat *old, mode_t n
         .path = strdup(comparison->path + 2),
         .old_mode = old ? old->st_mode : 0,
         .new_mode = new_mode,
-        .conflicts = old && !S_ISDIR(old->st_mode) && time_is_before(changes->since, old->st_ctim),
+        .old_inode = old ? old->st_ino : 0,
+        .old_time = old && !S_ISDIR(old->st_mode) ? old->st_ctim : (struct timespec){0},
     };
     return items[changes->count++].path ? true : fail_memory(comparison->err);
 }
@@ -103,6 +104,9 @@ static bool compare_entry(struct comparison *comparison, int upper, int host, co
     if (!has_new)
         return true;
     /* Setuid bits are never applied, and a folder has to stay writable to be filled. */
+    if (S_ISDIR(new.st_mode) && (new.st_mode &S_IRWXU) != S_IRWXU &&
+        fchmodat(upper, name, (new.st_mode &ALLPERMS) | S_IRWXU, 0) < 0)
+        return fail_errno(comparison->err, "cannot read %s", comparison->path);
     mode_t ignored = S_ISUID | S_ISGID | S_ISVTX | (S_ISDIR(new.st_mode) ? S_IRWXU : 0);
     bool same = has_old && !((old.st_mode ^ new.st_mode) & ~ignored) &&
                 (S_ISDIR(new.st_mode) || has_same_content(upper, host, name, S_ISLNK(new.st_mode)));
@@ -144,7 +148,7 @@ bool changes_read(struct changes *changes, const struct layer *layer, const char
 {
     *changes = (struct changes){.upper = -1, .workspace = -1};
     char upper[PATH_MAX];
-    if (!layer_started_at(layer, &changes->since))
+    if (!layer_holds_changes(layer))
         return true;
     if (!path_join(upper, layer->path, "upper") ||
         (changes->upper = open(upper, O_PATH | O_CLOEXEC)) < 0 ||

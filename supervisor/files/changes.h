@@ -15,13 +15,14 @@ struct change {
     enum change_kind kind;
     char *path;                /* relative to the workspace */
     mode_t old_mode, new_mode; /* 0 where there is nothing */
-    bool conflicts;            /* the host's file has changed since the overlay began */
+    ino_t old_inode;
+    struct timespec old_time; /* of its last change */
+    bool conflicts;           /* see baseline.h */
 };
 
 /* In an order in which they can be applied. */
 struct changes {
     int upper, workspace;
-    struct timespec since;
     struct change *items;
     size_t count;
 };

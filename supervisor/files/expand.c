@@ -1,5 +1,6 @@
 #include "supervisor/files/expand.h"
 
+#include "base/fd.h"
 #include "base/folder.h"
 
 #include <errno.h>
@@ -9,8 +10,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const enum option_id path_options[] = {OPTION_WRITE,   OPTION_READ,      OPTION_HIDE,
-                                              OPTION_PROTECT, OPTION_UNPROTECT, OPTION_UNIX_SOCKET};
+static const enum option_id path_options[] = {OPTION_WRITE,
+                                              OPTION_READ,
+                                              OPTION_HIDE,
+                                              OPTION_PROTECT,
+                                              OPTION_UNPROTECT,
+                                              OPTION_UNIX_SOCKET,
+                                              OPTION_WRITE_IF_PRESENT,
+                                              OPTION_REOPEN};
 
 struct pattern {
     enum option_id option;
@@ -77,28 +84,55 @@ static bool visit(struct walk *walk, int folder, struct folder_entry entry, cons
     return walked;
 }
 
-/* The workload could make its own folder readable again, so a restriction takes all of it. */
-static bool restrict_unreadable(struct walk *walk, const positions *active)
+/* The name that a pattern needs next, if that is a plain one. */
+static const char *next_literal(const struct pattern *pattern, positions active)
 {
+    for (size_t part = 0; part < pattern->literal_count; part++)
+        if (active >> part & 1)
+            return pattern->parts.items[part];
+    return NULL;
+}
+
+/*
+ * Plain names need no listing. Where wildcards cannot have one, a restriction takes the whole
+ * folder, since the workload could make its own folder readable again.
+ */
+static bool walk_unlisted(struct walk *walk, int parent, const char *name, const positions *active,
+                          positions *next)
+{
+    AUTO_CLOSE int folder = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_STRINGS struct strings visited = {0};
     for (size_t i = 0; i < walk->count; i++) {
         enum option_id option = walk->patterns[i].option;
-        if (active[i] && (option == OPTION_HIDE || option == OPTION_PROTECT) &&
-            !strings_add(&walk->found->of[option], walk->path))
+        const char *literal = next_literal(&walk->patterns[i], active[i]);
+        bool restricts =
+            active[i] && !literal && (option == OPTION_HIDE || option == OPTION_PROTECT);
+        if (restricts && !strings_add(&walk->found->of[option], walk->path))
             return fail_memory(walk->err);
+        if (!literal || strings_contain(&visited, literal))
+            continue;
+        if (folder < 0 || !strings_add(&visited, literal))
+            return fail_errno(walk->err, "cannot search %s", walk->path);
+        if (!visit(walk, folder, (struct folder_entry){literal, DT_DIR}, active, next))
+            return false;
     }
     return true;
 }
 
 static bool walk_folder(struct walk *walk, int parent, const char *name, const positions *active)
 {
-    AUTO_FOLDER DIR *folder = folder_open(parent, name);
-    if (!folder && errno == EACCES)
-        return restrict_unreadable(walk, active);
-    if (!folder)
-        return errno == ENOENT ? true : fail_errno(walk->err, "cannot search %s", walk->path);
     AUTO_FREE positions *next = calloc(walk->count, sizeof *next);
     if (!next)
         return fail_memory(walk->err);
+    bool needs_listing = false;
+    for (size_t i = 0; i < walk->count; i++)
+        needs_listing |= active[i] && !next_literal(&walk->patterns[i], active[i]);
+    AUTO_FOLDER DIR *folder = needs_listing ? folder_open(parent, name) : NULL;
+    if (!needs_listing || (!folder && errno == EACCES))
+        return walk_unlisted(walk, parent, name, active, next);
+    if (!folder)
+        return errno == ENOENT || errno == ENOTDIR ||
+               fail_errno(walk->err, "cannot search %s", walk->path);
     for (struct folder_entry entry; folder_next(folder, &entry);)
         if (!visit(walk, dirfd(folder), entry, active, next))
             return false;
@@ -179,6 +213,10 @@ bool expand_paths(struct given_paths *paths, const struct config *config,
     for (size_t i = 0; i < walk.count; i++)
         strings_clear(&walk.patterns[i].parts);
     free(walk.patterns);
+    const struct strings *optional = &paths->of[OPTION_WRITE_IF_PRESENT];
+    for (size_t i = 0; expanded && i < optional->count; i++)
+        expanded = access(optional->items[i], F_OK) < 0 ||
+                   strings_add(&paths->of[OPTION_WRITE], optional->items[i]) || fail_memory(err);
     return expanded;
 }
 

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool is_folder(const char *path)
 {
@@ -49,9 +50,11 @@ static bool add_overlay(struct file_plan *files, struct error *err)
 {
     struct layer *layer = &files->workspace_layer;
     const char *workspace = files->project->workspace;
-    if (!layer_take_workspace(layer, files->project, err) || !layer_prepare(layer, workspace, err))
+    files->is_overlaid = true;
+    if (!files->is_dry && (!layer_take_workspace(layer, files->project, err) ||
+                           !layer_prepare(layer, workspace, err)))
         return false;
-    if (layer_started_at(layer, &(struct timespec){0}) && !config_flag(files->config, OPTION_QUIET))
+    if (!files->is_dry && layer_holds_changes(layer) && !config_flag(files->config, OPTION_QUIET))
         notice("continuing from the overlay's earlier changes; `sandy-net discard` drops them");
     return view_put(
         &files->view,
@@ -73,6 +76,10 @@ static bool add_workspace(struct file_plan *files, const struct strings *writes,
         return is_too_wide(files->project)
                    ? fail(err, "--overlay needs a project folder, not %s", workspace)
                    : add_overlay(files, err);
+    if (config_flag(files->config, OPTION_ONLY_LISTED_WRITES))
+        return is_too_wide(files->project) ||
+               view_put(&files->view, (struct view_entry){VIEW_READ, workspace, .rank = RANK_LEVEL},
+                        err);
     if (!is_too_wide(files->project)) {
         char outside[PATH_MAX];
         return add_tree(files, workspace, err) &&
@@ -104,8 +111,7 @@ static bool add_grants(struct file_plan *files, const struct strings *paths, enu
             return fail(err, "--%s %s: the jail never sees the host's %s", name, paths->items[i],
                         real);
         bool writes = option == OPTION_WRITE;
-        if (writes && files->workspace_layer.lock >= 0 &&
-            path_is_within(real, files->project->workspace))
+        if (writes && files->is_overlaid && path_is_within(real, files->project->workspace))
             continue; /* already writable, and to stay untouched */
         struct view_entry entry = {writes ? VIEW_WRITE : VIEW_READ, paths->items[i],
                                    .rank = RANK_USER};
@@ -119,9 +125,8 @@ static bool add_write_trees(struct file_plan *files, const struct strings *paths
 {
     for (size_t i = 0; i < paths->count; i++) {
         char real[PATH_MAX];
-        bool is_overlaid = files->workspace_layer.lock >= 0;
         if (realpath(paths->items[i], real) && !strings_contain(&files->trees, real) &&
-            !(is_overlaid && path_is_within(real, files->project->workspace)) &&
+            !(files->is_overlaid && path_is_within(real, files->project->workspace)) &&
             !strings_add(&files->trees, real))
             return fail_memory(err);
     }
@@ -147,13 +152,37 @@ static void yield_to_user(struct view *view)
     }
 }
 
-static bool add_hidden(struct file_plan *files, const struct strings *paths, struct error *err)
+/* sandbox-runtime's allowRead: it undoes a hiding, also of the same path, and takes no right away.
+ */
+static bool reopen(struct file_plan *files, const char *path, struct error *err)
 {
-    for (size_t i = 0; i < paths->count; i++)
-        if (!file_plan_hide(files, paths->items[i], RANK_USER, err))
+    char real[PATH_MAX];
+    if (!project_check_links(files->project, path, &files->trees, err))
+        return false;
+    if (!realpath(path, real) || view_at(&files->view, real)->kind != VIEW_HIDE ||
+        path_is_within(real, files->project->state))
+        return true;
+    map_remove(&files->view.by_path, span_of(real));
+    struct view_entry entry = {path_is_within_any(real, &files->trees) ? VIEW_WRITE : VIEW_READ,
+                               path, .rank = RANK_USER};
+    return level_put_resolved(&files->view, entry, err);
+}
+
+static bool add_hidden(struct file_plan *files, const struct given_paths *given, struct error *err)
+{
+    for (size_t i = 0; i < given->of[OPTION_HIDE].count; i++)
+        if (!file_plan_hide(files, given->of[OPTION_HIDE].items[i], RANK_USER, err))
             return false;
     yield_to_user(&files->view);
-    if (!level_hide_credentials(files, err) ||
+    /* Twice: what is reopened may hold credentials, or be one. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < given->of[OPTION_REOPEN].count; i++)
+            if (!reopen(files, given->of[OPTION_REOPEN].items[i], err))
+                return false;
+        if (!pass && !level_hide_credentials(files, err))
+            return false;
+    }
+    if (!level_add_agent(files, err) ||
         !file_plan_hide(files, files->project->state, RANK_FIXED, err))
         return false;
     const char *workspace = files->project->workspace;
@@ -197,8 +226,12 @@ static bool find_protected(struct file_plan *files, const struct given_paths *gi
         search_tree(files, files->project->workspace);
     for (size_t i = 0; i < files->trees.count; i++)
         search_tree(files, files->trees.items[i]);
-    if (files->project->home[0])
+    char git_settings[PATH_MAX];
+    if (files->project->home[0] &&
+        path_join(git_settings, files->project->home, ".config/git/config")) {
         protection_add_top(protection, files->project->home, false);
+        protection_add(protection, git_settings);
+    }
     for (size_t i = 0; i < given->of[OPTION_PROTECT].count; i++)
         protection_add(protection, given->of[OPTION_PROTECT].items[i]);
     *err = protection->failure;
@@ -231,13 +264,16 @@ static bool apply_protection(struct file_plan *files, struct error *err)
     for (size_t i = 0; i < protection->present.count; i++)
         if (!protect_path(view, protection->present.items[i], err))
             return false;
-    for (size_t i = 0; i < reopened.count; i++)
-        if (view_at(view, reopened.items[i])->is_protected &&
-            !view_put(view,
-                      (struct view_entry){VIEW_WRITE, reopened.items[i], .rank = RANK_FIXED,
-                                          .is_optional = true},
+    for (size_t i = 0; i < reopened.count; i++) {
+        const struct view_entry *holder = view_at(view, reopened.items[i]);
+        if (holder->is_protected && access(reopened.items[i], F_OK) < 0)
+            return fail(err, "--unprotect %s: it cannot be created unless %s is unprotected",
+                        reopened.items[i], holder->path);
+        if (holder->is_protected &&
+            !view_put(view, (struct view_entry){VIEW_WRITE, reopened.items[i], .rank = RANK_FIXED},
                       err))
             return false;
+    }
     return true;
 }
 
@@ -290,11 +326,11 @@ static bool compose(struct file_plan *files, const struct given_paths *given,
            add_workspace(files, writes, err) && add_write_trees(files, writes, err) &&
            add_grants(files, writes, OPTION_WRITE, err) &&
            add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
-           add_hidden(files, &given->of[OPTION_HIDE], err) &&
-           level_add_user_certificates(&files->view, err) && system_files_add(&files->view, err) &&
+           add_hidden(files, given, err) && level_add_user_certificates(&files->view, err) &&
+           system_files_add(&files->view, err) &&
            sockets_grant(files, &given->of[OPTION_UNIX_SOCKET], err) &&
-           find_protected(files, given, files->workspace_layer.lock >= 0, err) &&
-           apply_protection(files, err) && protect_audit_log(files, context.audit_log, err) &&
+           find_protected(files, given, files->is_overlaid, err) && apply_protection(files, err) &&
+           protect_audit_log(files, context.audit_log, err) &&
            sockets_mask(files, context.kernel_guards_sockets, err) && pin_parents(files, err);
 }
 
@@ -302,6 +338,7 @@ bool file_plan_build(struct file_plan *files, const struct config *config,
                      const struct project *project, struct file_context context, struct error *err)
 {
     start(files, config, project);
+    files->is_dry = context.is_dry;
     struct given_paths given;
     bool built = expand_paths(&given, config, project, err) && compose(files, &given, context, err);
     given_paths_clear(&given);

@@ -9,12 +9,13 @@
 struct file_plan {
     const struct config *config;
     const struct project *project;
-    bool paranoid;
+    bool paranoid, is_dry;
     struct view view;
     struct protection protection;
     struct strings trees;   /* where writes reach the host at once */
     struct strings guarded; /* absent, protected, and in one of those trees */
     struct strings granted_sockets;
+    bool is_overlaid;
     struct layer home_layer, workspace_layer;
 };
 
@@ -22,6 +23,7 @@ struct file_plan {
 struct file_context {
     const char *audit_log;
     bool kernel_guards_sockets;
+    bool is_dry; /* only to be looked at: takes no layer, and says nothing */
 };
 
 /* Both borrow `config` and `project`. Clear the plan also after a failure. */

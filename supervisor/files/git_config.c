@@ -91,6 +91,8 @@ static bool is_harmless(const struct git_setting *setting)
     if (is_url && (span_starts_nocase(span_from(value, span_find(value, ":")), "::") ||
                    setting->value[0] == '-'))
         return false;
+    if (!strcmp(setting->section, "advice"))
+        return true;
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (!strcmp(setting->section, harmless[i].section))
             return value_lists(harmless[i].keys, setting->key);

@@ -165,6 +165,31 @@ static void protect_git_folder(struct protection *protection, const char *git_fo
         protect_worktrees(protection, path, tree, depth);
 }
 
+unsigned git_layout_sign(const char *name)
+{
+    static const char *const by_sign[] = {"", "objects", "refs", "commondir", "HEAD"};
+    for (unsigned sign = 1; sign < COUNT_OF(by_sign); sign++)
+        if (!strcmp(name, by_sign[sign]))
+            return sign;
+    return 0;
+}
+
+bool git_layout_redirection(const char *folder, const char *name, char *target)
+{
+    char named[PATH_MAX];
+    struct stat status;
+    if (!follow(folder, name, strcmp(name, ".git") ? "" : "gitdir:", named) &&
+        !(path_join(named, folder, name) && lstat(named, &status) == 0 && S_ISLNK(status.st_mode)))
+        return false;
+    path_resolve(named, target, NULL);
+    return true;
+}
+
+void git_layout_protect_bare(struct protection *protection, const char *git_folder)
+{
+    protect_git_folder(protection, git_folder, git_folder, 0);
+}
+
 void git_layout_protect(struct protection *protection, const char *tree)
 {
     static const char *const global_files[] = {".gitconfig", ".config/git/config"};

@@ -77,24 +77,18 @@ bool layer_prepare(const struct layer *layer, const char *lower, struct error *e
     struct stat status;
     if (folder < 0 || stat(lower, &status) < 0)
         return fail_errno(err, "cannot prepare %s", layer->path);
-    unlinkat(folder, "upper", AT_REMOVEDIR); /* if it is empty, the changes start now */
-    bool is_new = mkdirat(folder, "upper", 0700) == 0;
-    if ((is_new ? futimens(layer->lock, NULL) < 0 : errno != EEXIST) ||
+    if ((mkdirat(folder, "upper", 0700) < 0 && errno != EEXIST) ||
         fchmodat(folder, "upper", (status.st_mode & ACCESSPERMS) | S_IRWXU, 0) < 0 ||
         (mkdirat(folder, "work", 0700) < 0 && errno != EEXIST) || !clear_mark(folder))
         return fail_errno(err, "cannot prepare %s", layer->path);
     return true;
 }
 
-bool layer_started_at(const struct layer *layer, struct timespec *when)
+bool layer_holds_changes(const struct layer *layer)
 {
     AUTO_CLOSE int folder = open_layer(layer);
     AUTO_FOLDER DIR *upper = folder_open(folder, "upper");
-    struct stat status;
-    if (!folder_next(upper, &(struct folder_entry){0}) || fstat(layer->lock, &status) < 0)
-        return false;
-    *when = status.st_mtim;
-    return true;
+    return folder_next(upper, &(struct folder_entry){0});
 }
 
 /* The rename makes it all or nothing: half a layer would read as other changes. */
@@ -104,7 +98,7 @@ bool layer_empty(const struct layer *layer, struct error *err)
     if (folder >= 0 && folder_remove_tree(folder, "discarded") &&
         (renameat(folder, "upper", folder, "discarded") == 0 || errno == ENOENT) &&
         folder_remove_tree(folder, "discarded") && folder_remove_tree(folder, "work") &&
-        folder_remove_tree(folder, "caches"))
+        folder_remove_tree(folder, "caches") && folder_remove_tree(folder, "baseline"))
         return true;
     return fail_errno(err, "cannot empty %s", layer->path);
 }

@@ -6,8 +6,6 @@
 
 #include "conf/project.h"
 
-#include <time.h>
-
 struct layer {
     int lock; /* -1 if the layer is not held */
     bool is_throwaway;
@@ -25,8 +23,7 @@ MUST_USE bool layer_take_workspace(struct layer *layer, const struct project *pr
 /* Readies the layer for a mount on `lower`. Changes that it already holds stay. */
 MUST_USE bool layer_prepare(const struct layer *layer, const char *lower, struct error *err);
 
-/* When the first of the changes that it holds can have been made. False if it holds none. */
-bool layer_started_at(const struct layer *layer, struct timespec *when);
+bool layer_holds_changes(const struct layer *layer);
 
 MUST_USE bool layer_empty(const struct layer *layer, struct error *err);
 

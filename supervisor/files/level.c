@@ -1,6 +1,7 @@
 #include "supervisor/files/level.h"
 
 #include "base/folder.h"
+#include "conf/presets.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -204,8 +205,8 @@ bool level_add_home(struct file_plan *files, bool throwaway, struct error *err)
         return view_put(
             &files->view,
             (struct view_entry){VIEW_SCRATCH, home, span_of("0700"), .rank = RANK_LEVEL}, err);
-    if (!layer_take_home(&files->home_layer, files->project, throwaway, err) ||
-        !layer_prepare(&files->home_layer, home, err))
+    if (!files->is_dry && (!layer_take_home(&files->home_layer, files->project, throwaway, err) ||
+                           !layer_prepare(&files->home_layer, home, err)))
         return fail_advising(err, "Set SANDY_HOME to a writable folder.");
     struct view_entry layer = {VIEW_LAYER, home, span_of(files->home_layer.path), RANK_LEVEL,
                                .is_home = true};
@@ -230,6 +231,38 @@ static bool add_ssh_exception(struct file_plan *files, const char *name, struct 
                     err);
 }
 
+/* Keys are often links into a folder of dotfiles, and variables can move whole stores. */
+static bool hide_moved_credentials(struct file_plan *files, struct error *err)
+{
+    static const char *const variables[] = {"GNUPGHOME", "KUBECONFIG",
+                                            "AWS_SHARED_CREDENTIALS_FILE",
+                                            "GOOGLE_APPLICATION_CREDENTIALS", "PASSWORD_STORE_DIR"};
+    char path[PATH_MAX];
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        struct span word;
+        for (struct span rest = span_of(value ? value : ""); span_next_word(&rest, ":", &word);)
+            if (word.data[0] == '/' &&
+                text_format(path, sizeof path, "%.*s", (int)word.length, word.data) &&
+                !file_plan_hide(files, path, RANK_LEVEL, err))
+                return false;
+    }
+    const char *settings = getenv("XDG_CONFIG_HOME");
+    for (size_t i = 0; settings && settings[0] == '/' && i < COUNT_OF(credentials); i++)
+        if (text_starts_with(credentials[i], ".config/") &&
+            path_join(path, settings, credentials[i] + strlen(".config/")) &&
+            !file_plan_hide(files, path, RANK_LEVEL, err))
+            return false;
+    AUTO_FOLDER DIR *ssh = path_join(path, files->project->home, ".ssh/") ? opendir(path) : NULL;
+    for (struct folder_entry entry; folder_next(ssh, &entry);)
+        if (entry.type == DT_LNK && !text_starts_with(entry.name, "config") &&
+            !text_starts_with(entry.name, "known_hosts") &&
+            text_format(path, sizeof path, "%s/.ssh/%s", files->project->home, entry.name) &&
+            access(path, R_OK) == 0 && !file_plan_hide(files, path, RANK_LEVEL, err))
+            return false;
+    return true;
+}
+
 bool level_hide_credentials(struct file_plan *files, struct error *err)
 {
     const char *home = files->project->home;
@@ -241,5 +274,17 @@ bool level_hide_credentials(struct file_plan *files, struct error *err)
     for (size_t i = 0; home[0] && !files->paranoid && i < COUNT_OF(ssh_exceptions); i++)
         if (!add_ssh_exception(files, ssh_exceptions[i], err))
             return false;
-    return true;
+    return hide_moved_credentials(files, err);
+}
+
+bool level_add_agent(struct file_plan *files, struct error *err)
+{
+    const char *agent = config_value(files->config, OPTION_AGENT);
+    char source[PATH_MAX];
+    if (agent && !text_format(source, sizeof source, "%s/agents/%s", files->project->state, agent))
+        return fail(err, "the path of the state folder is too long");
+    return !agent || view_put(&files->view,
+                              (struct view_entry){VIEW_WRITE, AGENT_FOLDER_IN_JAIL, span_of(source),
+                                                  .rank = RANK_FIXED},
+                              err);
 }

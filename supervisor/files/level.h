@@ -15,3 +15,6 @@ MUST_USE bool level_add_user_certificates(struct view *view, struct error *err);
 
 /* Adds what `entry.path` leads to, and the links on the way. Nothing if it leads nowhere. */
 MUST_USE bool level_put_resolved(struct view *view, struct view_entry entry, struct error *err);
+
+/* The lasting folder of --agent, which all projects share. */
+MUST_USE bool level_add_agent(struct file_plan *files, struct error *err);

@@ -106,6 +106,9 @@ void protection_add_top(struct protection *protection, const char *folder, bool 
     for (size_t i = 0; i < COUNT_OF(names); i++)
         add_named(protection, folder, names[i], absent_too);
     add_agent_files(protection, folder, absent_too);
+    for (size_t i = 0; !strcmp(path_basename(folder), AGENT_FOLDER) && i < COUNT_OF(agent_names);
+         i++)
+        add_named(protection, folder, agent_names[i], absent_too);
 }
 
 static void search_folder(struct protection *protection, int parent, const char *name, char *path,
@@ -116,12 +119,17 @@ static void search_entry(struct protection *protection, int folder, struct folde
 {
     bool is_channel = entry.type == DT_SOCK || entry.type == DT_FIFO;
     bool descends = entry.type == DT_DIR && depth && strcmp(entry.name, "node_modules") != 0;
+    char link[PATH_MAX];
+    if (entry.type == DT_LNK &&
+        (!path_join(link, path, entry.name) || !strings_add(&protection->links, link)))
+        error_set_errno(&protection->failure, "cannot search %s", path);
+    if (!strcmp(entry.name, AGENT_FOLDER))
+        add_agent_files(protection, path, false);
     if (entry.name[0] == '.' && !strcmp(entry.name, ".git")) {
         git_layout_protect(protection, path);
-    } else if (entry.name[0] == '.' && is_known_name(entry.name)) {
+    } else if (is_known_name(entry.name) ||
+               (text_ends_with(path, "/" AGENT_FOLDER) && is_agent_name(entry.name))) {
         add_named(protection, path, entry.name, false);
-    } else if (entry.name[0] == '.' && !strcmp(entry.name, AGENT_FOLDER)) {
-        add_agent_files(protection, path, false);
     } else if (is_channel || descends) {
         size_t length = strlen(path);
         if (!path_append(path, entry.name) ||
@@ -142,8 +150,13 @@ static void search_folder(struct protection *protection, int parent, const char 
         protection_add(protection, path);
     else if (!folder && errno != ENOENT && errno != ENOTDIR)
         error_set_errno(&protection->failure, "cannot search %s", path);
-    for (struct folder_entry entry; folder_next(folder, &entry);)
+    unsigned signs = 0;
+    for (struct folder_entry entry; folder_next(folder, &entry);) {
+        signs |= git_layout_sign(entry.name);
         search_entry(protection, dirfd(folder), entry, path, depth);
+    }
+    if (signs == GIT_SIGNS_OF_REPOSITORY)
+        git_layout_protect_bare(protection, path);
 }
 
 void protection_search(struct protection *protection, const char *tree, unsigned depth)
@@ -172,6 +185,7 @@ void protection_clear(struct protection *protection)
     strings_clear(&protection->lifted);
     strings_clear(&protection->present);
     strings_clear(&protection->absent);
+    strings_clear(&protection->links);
     strings_clear(&protection->channels);
     map_clear(&protection->known, NULL);
 }

@@ -11,6 +11,7 @@ struct protection {
     struct strings lifted; /* by --unprotect; set these first */
     struct strings present;
     struct strings absent;   /* the last component may be a glob */
+    struct strings links;    /* symlinks met on the way */
     struct strings channels; /* sockets and FIFOs met on the way */
     struct map known;        /* `present` and `absent` */
     struct error failure;    /* set once anything has failed */

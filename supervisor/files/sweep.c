@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "supervisor/files/git_config.h"
+#include "supervisor/files/git_layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,16 @@ static bool is_fresh(const struct sweep *sweep, int dir, const char *name)
            !time_is_before(status.st_ctim, sweep->since);
 }
 
+static bool is_newborn(const struct sweep *sweep, int dir, const char *name)
+{
+    struct statx status;
+    if (statx(dir, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) < 0 ||
+        !(status.stx_mask & STATX_BTIME))
+        return is_fresh(sweep, dir, name);
+    return !time_is_before((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec},
+                           sweep->since);
+}
+
 static void list(struct sweep *sweep, const char *op, const char *path, const char *what)
 {
     char shown[PATH_MAX];
@@ -32,13 +43,13 @@ static void list(struct sweep *sweep, const char *op, const char *path, const ch
         &(struct event){.kind = EVENT_FILE, .verdict = VERDICT_ALLOW, .op = op, .path = path});
 }
 
-/* Whether the entry that `path` ends in is neither protected nor the user's own concern. */
+/* Whether the entry that `path` ends in is new, and not the user's own concern. */
 static bool is_suspect(const struct sweep *sweep, int dir, const char *path, bool all_fresh)
 {
     struct stat status;
     return fstatat(dir, path_basename(path), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           (all_fresh || !time_is_before(status.st_ctim, sweep->since)) &&
-           !protection_covering(sweep->protection, path) &&
+           (all_fresh || (!time_is_before(status.st_ctim, sweep->since) &&
+                          !protection_covering(sweep->protection, path))) &&
            !protection_is_lifted(sweep->protection, path);
 }
 
@@ -49,8 +60,9 @@ static void disarm_config(struct sweep *sweep, int dir, const char *path)
     AUTO_BUFFER struct buffer kept = {0};
     struct stat status;
     char keys[256] = "unreadable lines";
-    if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
-        file_read(dir, name, &original) &&
+    if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || S_ISDIR(status.st_mode))
+        return;
+    if (S_ISREG(status.st_mode) && file_read(dir, name, &original) &&
         !git_config_keep_harmless(buffer_span(&original), &kept, keys, sizeof keys))
         return;
     char why[400];
@@ -72,15 +84,19 @@ static void disarm_hooks(struct sweep *sweep, int dir, char *path, bool all_fres
     size_t length = strlen(path);
     for (struct folder_entry entry; folder_next(hooks, &entry); path[length] = '\0')
         if (!text_ends_with(entry.name, ".sample") && !strstr(entry.name, ".moved-aside-") &&
+            (entry.type == DT_LNK ||
+             (entry.type == DT_REG && faccessat(dirfd(hooks), entry.name, X_OK, 0) == 0)) &&
             path_append(path, entry.name) && is_suspect(sweep, dirfd(hooks), path, all_fresh))
             aside_move(sweep->aside, dirfd(hooks), path, why);
 }
 
-static void disarm_repository(struct sweep *sweep, int dir, char *path)
+static void disarm_repository(struct sweep *sweep, int dir, char *path, bool is_complete)
 {
     static const char *const configs[] = {"config", "config.worktree"};
-    /* A folder that was renamed into place keeps its files' old times. */
-    bool all_fresh = is_fresh(sweep, dir, ".") && is_fresh(sweep, dir, "..");
+    /* Files that were moved into a new repository keep their old times. */
+    bool all_fresh =
+        is_complete && (is_newborn(sweep, dir, ".") || is_newborn(sweep, dir, "objects") ||
+                        is_newborn(sweep, dir, "refs"));
     size_t length = strlen(path);
     for (size_t i = 0; i < COUNT_OF(configs); i++, path[length] = '\0')
         if (path_append(path, configs[i]) && is_suspect(sweep, dir, path, all_fresh))
@@ -106,13 +122,14 @@ static DIR *open_by_force(struct sweep *sweep, int parent, const char *name, con
     return folder;
 }
 
-/* Git knows a repository by what it holds, whatever its name. */
-static unsigned repository_sign(const char *name)
+/* A repository outside the swept trees, such as one in the home layer, would stay armed. */
+static void check_redirection(struct sweep *sweep, int dir, const char *folder, const char *name)
 {
-    return !strcmp(name, "objects")     ? 1
-           : !strcmp(name, "refs")      ? 2
-           : !strcmp(name, "commondir") ? 3
-                                        : 0;
+    char path[PATH_MAX];
+    char target[PATH_MAX];
+    if (path_join(path, folder, name) && is_suspect(sweep, dir, path, false) &&
+        git_layout_redirection(folder, name, target) && !path_is_within_any(target, sweep->trees))
+        aside_move(sweep->aside, dir, path, "it sends git to a folder outside the writable trees");
 }
 
 static void sweep_folder(struct sweep *sweep, int parent, const char *name, char *path)
@@ -121,7 +138,10 @@ static void sweep_folder(struct sweep *sweep, int parent, const char *name, char
     unsigned signs = 0;
     size_t length = strlen(path);
     for (struct folder_entry entry; folder_next(folder, &entry); path[length] = '\0') {
-        signs |= repository_sign(entry.name);
+        signs |= git_layout_sign(entry.name);
+        if (entry.type != DT_DIR &&
+            (!strcmp(entry.name, ".git") || !strcmp(entry.name, "commondir")))
+            check_redirection(sweep, dirfd(folder), path, entry.name);
         bool may_be_protected = entry.name[0] == '.' || name[0] == '.';
         if ((entry.type != DT_DIR && !may_be_protected) || !path_append(path, entry.name))
             continue;
@@ -131,8 +151,8 @@ static void sweep_folder(struct sweep *sweep, int parent, const char *name, char
         if (entry.type == DT_DIR)
             sweep_folder(sweep, dirfd(folder), entry.name, path);
     }
-    if (signs == 3)
-        disarm_repository(sweep, dirfd(folder), path);
+    if (folder && ((signs & GIT_SIGNS_OF_STORE) == GIT_SIGNS_OF_STORE || !strcmp(name, ".git")))
+        disarm_repository(sweep, dirfd(folder), path, signs == GIT_SIGNS_OF_REPOSITORY);
 }
 
 void sweep_tree(struct sweep *sweep, const char *tree)
@@ -155,8 +175,8 @@ bool sweep_is_in_repository(const char *path)
     AUTO_FOLDER DIR *repository = path_to_parent(folder) ? folder_open(AT_FDCWD, folder) : NULL;
     unsigned signs = 0;
     for (struct folder_entry entry; folder_next(repository, &entry);)
-        signs |= repository_sign(entry.name);
-    return signs == 3;
+        signs |= git_layout_sign(entry.name);
+    return signs == GIT_SIGNS_OF_REPOSITORY;
 }
 
 static void list_fresh(struct sweep *sweep, int parent, const char *name, char *path)

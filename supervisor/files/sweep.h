@@ -10,6 +10,7 @@
 
 struct sweep {
     const struct protection *protection;
+    const struct strings *trees; /* all that is swept */
     struct aside *aside;
     struct timespec since;
     bool quiet;

@@ -67,7 +67,7 @@ bool violations_judge(const struct violations *violations, const struct attempt 
     const char *option =
         holder->rank == RANK_LEVEL || holder->rank == RANK_CONVENIENCE ? "--write" : NULL;
     if (holder->kind == VIEW_HIDE)
-        *violation = (struct violation){"hidden", "it is hidden", option, holder->path, false};
+        *violation = (struct violation){"hidden", "it is hidden", option, holder->path, true};
     else if (holder->kind == VIEW_READ && S_ISFIFO(attempt->existing))
         *violation = (struct violation){"read-only", "it is a FIFO of the host", "--unix-socket",
                                         attempt->path, true};

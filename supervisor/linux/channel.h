@@ -17,6 +17,8 @@ enum message_type {
 
     /* To init. */
     MESSAGE_LAUNCH,
+    MESSAGE_STOP,
+    MESSAGE_EXEC,            /* with the caller's connection */
     MESSAGE_SIGNAL_WORKLOAD, /* with signal `value` */
     MESSAGE_SIGNAL_GROUP,
 };

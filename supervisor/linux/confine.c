@@ -34,16 +34,20 @@ static int load_filter(const struct sock_filter *filter, size_t count, unsigned 
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
+bool confine_for_terminal(void)
+{
+    return landlock_version() >= LANDLOCK_WITH_SCOPES ||
+           load_filter(no_async_filter, COUNT_OF(no_async_filter), 0) == 0;
+}
+
 bool confine_self(const struct view *view, bool has_terminal, struct error *err)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0 || !drop_capabilities())
         return fail_errno(err, "cannot drop privileges");
-    int landlock = landlock_version();
-    if (!landlock_confine(landlock, view, err))
+    if (!landlock_confine(landlock_version(), view, err))
         return false;
-    bool async_is_a_way_out = has_terminal && landlock < LANDLOCK_WITH_SCOPES;
     if (load_filter(jail_filter, COUNT_OF(jail_filter), 0) < 0 ||
-        (async_is_a_way_out && load_filter(no_async_filter, COUNT_OF(no_async_filter), 0) < 0))
+        (has_terminal && !confine_for_terminal()))
         return fail_errno(err, "cannot load the seccomp filter");
     return true;
 }

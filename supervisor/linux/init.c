@@ -5,6 +5,7 @@
 #include "supervisor/exit_status.h"
 #include "supervisor/linux/channel.h"
 #include "supervisor/linux/confine.h"
+#include "supervisor/linux/guest.h"
 #include "supervisor/linux/keeper.h"
 #include "supervisor/linux/mounts.h"
 #include "supervisor/linux/netlink.h"
@@ -111,10 +112,8 @@ static bool build(struct init *init, struct workload *workload, int *signals, st
         !workload_prepare(init, workload, err))
         return false;
     streams_leave_to_workload(init->streams);
-    init->clock = -1;
-    if (init->plan->timeout_ms &&
-        (init->clock = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)
-        return fail_errno(err, "cannot set the --timeout");
+    if ((init->clock = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)
+        return fail_errno(err, "cannot make the jail's timer");
     *signals = open_signals();
     return *signals >= 0 ? true : fail_errno(err, "cannot watch the jail's signals");
 }
@@ -160,18 +159,17 @@ static void reap(const struct init *init, const struct workload *workload, int s
 static void check_time(struct init *init)
 {
     uint64_t expiries;
-    if (init->clock < 0 || read(init->clock, &expiries, sizeof expiries) < 0)
+    if (read(init->clock, &expiries, sizeof expiries) < 0)
         return;
-    if (!init->timed_out)
+    if (!init->sent_term && !init->is_stopping)
         channel_send(init->channel, MESSAGE_TIMED_OUT, 0, -1);
-    kill(-1, init->timed_out ? SIGKILL : SIGTERM);
+    kill(-1, init->sent_term ? SIGKILL : SIGTERM);
     kill(-1, SIGCONT);
-    init->timed_out = true;
+    init->sent_term = true;
 }
 
-static bool start_clock(struct init *init)
+static bool start_clock(const struct init *init, uint64_t ms)
 {
-    uint64_t ms = init->plan->timeout_ms;
     struct itimerspec times = {{.tv_sec = GRACE_SECONDS},
                                {(time_t)(ms / 1000), (long)(ms % 1000) * 1000000}};
     return !ms || timerfd_settime(init->clock, 0, &times, NULL) == 0;
@@ -180,9 +178,15 @@ static bool start_clock(struct init *init)
 static void obey(struct init *init, struct workload *workload)
 {
     struct message order;
-    if (!channel_receive(init->channel, &order, NULL))
+    AUTO_CLOSE int caller = -1;
+    if (!channel_receive(init->channel, &order, &caller))
         _exit(EXIT_REFUSED);
-    if (order.type == MESSAGE_LAUNCH && !(start_clock(init) && fd_write_all(workload->go, "", 1)))
+    if (order.type == MESSAGE_EXEC)
+        guest_serve(init, caller);
+    if (order.type == MESSAGE_STOP && !init->is_stopping)
+        init->is_stopping = start_clock(init, 1);
+    if (order.type == MESSAGE_LAUNCH &&
+        !(start_clock(init, init->plan->timeout_ms) && fd_write_all(workload->go, "", 1)))
         _exit(EXIT_REFUSED);
     if (order.type == MESSAGE_SIGNAL_WORKLOAD)
         kill(workload->pid, order.value);

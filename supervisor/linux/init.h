@@ -25,7 +25,7 @@ struct init {
 
     /* Init's own. */
     int socket_source, clock;
-    bool timed_out;
+    bool is_stopping, sent_term;
 };
 
 /* Expects all signals to be blocked. */

@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -30,6 +31,7 @@ struct jail {
     struct job job;
     struct watch *channel_watch, *signal_watch;
     struct waker ended;
+    dev_t terminals[JAIL_TERMINALS];
     bool launched, has_status, timed_out;
     int wait_status;
 };
@@ -93,8 +95,13 @@ struct jail *jail_create(const struct plan *plan, struct audit *audit, struct er
         jail->handles[i] = -1;
     jail->witness.violations = (struct violations){.files = &plan->files, .audit = audit};
     job_open(&jail->job);
-    if (streams_prepare(&jail->streams, err) && resources_prepare(&jail->resources, plan, err) &&
-        start_init(jail, plan, err))
+    for (int i = 0; i < JAIL_TERMINALS; i++) {
+        unsigned device = 0;
+        ioctl(i < STANDARD_STREAMS ? i : jail->job.terminal, TIOCGDEV, &device);
+        jail->terminals[i] = device;
+    }
+    if (streams_prepare(&jail->streams, true, err) &&
+        resources_prepare(&jail->resources, plan, err) && start_init(jail, plan, err))
         return jail;
     jail_destroy(jail);
     return NULL;
@@ -181,9 +188,10 @@ static void on_signals(void *owner)
     job_pass_signals(owner);
 }
 
-bool jail_launch(struct jail *jail, uv_loop_t *loop, struct waker ended, struct error *err)
+bool jail_launch(struct jail *jail, uv_loop_t *loop, struct jail_events events, struct error *err)
 {
-    jail->ended = ended;
+    jail->ended = events.ended;
+    jail->job.reload = events.reload;
     if (!job_begin(&jail->job, jail->channel, jail->init, err))
         return false;
     jail->channel_watch = watch_start(loop, jail->channel, (struct waker){on_message, jail});
@@ -194,6 +202,21 @@ bool jail_launch(struct jail *jail, uv_loop_t *loop, struct waker ended, struct 
         return fail_errno(err, "cannot launch the command");
     jail->launched = true;
     return true;
+}
+
+void jail_stop(struct jail *jail)
+{
+    channel_send(jail->channel, MESSAGE_STOP, 0, -1);
+}
+
+const dev_t *jail_terminals(const struct jail *jail)
+{
+    return jail->terminals;
+}
+
+void jail_exec(struct jail *jail, int caller)
+{
+    channel_send(jail->channel, MESSAGE_EXEC, 0, caller);
 }
 
 static struct jail_outcome outcome_of(const struct jail *jail)

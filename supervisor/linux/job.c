@@ -85,9 +85,9 @@ static bool is_terminal_access(int number)
 
 static void pass_signal(struct job *job, int number, bool from_terminal)
 {
-    if (number == SIGUSR1) /* kept for sandy-net's own use */
-        return;
-    if (number == SIGCONT) {
+    if (number == SIGUSR1) {
+        job->reload.wake(job->reload.owner);
+    } else if (number == SIGCONT) {
         resume(job);
     } else if (is_terminal_access(number) && from_terminal && job->terminal_is_lent) {
         /* A neighbour in the pipeline wants the terminal back. */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "proxy/io/timer.h"
 
 #include <signal.h>
 
@@ -13,6 +14,7 @@ struct job {
     int channel;
     int terminal; /* the controlling one, or -1 */
     int signals;  /* a signalfd */
+    struct waker reload;
     sigset_t user_mask;
     pid_t jail_group;
     pid_t foreground; /* the group in the jail that last had the terminal */

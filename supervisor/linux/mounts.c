@@ -195,6 +195,8 @@ static bool place_cover(struct builder *builder, size_t index)
 static bool pin_folders(const struct builder *builder, const struct view_entry *entry, int tree)
 {
     AUTO_CLOSE int visible = mount_clone(tree, MOUNT_WRITABLE);
+    if (visible < 0)
+        return false;
     for (size_t i = entry->pins.count; i-- > 0;) { /* deepest first: a pin hides what is below */
         AUTO_CLOSE int folder = mount_open(builder->root, entry->pins.items[i]);
         if (folder < 0 ? is_missing() : !is_folder(folder))

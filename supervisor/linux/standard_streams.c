@@ -56,12 +56,13 @@ static bool prepare_stream(struct standard_streams *streams, int fd, const struc
     const char *device = memory_device_path(&all[fd]);
     if (S_ISDIR(all[fd].st_mode))
         return fail(err, "%s is a folder, which would lead out of the jail", stream_names[fd]);
-    if (device) {
+    if (device && streams->can_reopen) {
         stream->way = STREAM_DEVICE;
         text_format(stream->path, sizeof stream->path, "%s", device);
     } else if (isatty(fd) || is_connected_unix_stream(fd)) {
         stream->way = STREAM_AS_IS;
-    } else if (fd == STDIN_FILENO && find_input_file(&all[fd], stream->path)) {
+    } else if (fd == STDIN_FILENO && streams->can_reopen &&
+               find_input_file(&all[fd], stream->path)) {
         stream->way = STREAM_INPUT_FILE;
     } else if (fd == STDERR_FILENO && is_same_file(&all[fd], &all[STDOUT_FILENO])) {
         stream->way = STREAM_LIKE_STDOUT;
@@ -73,8 +74,9 @@ static bool prepare_stream(struct standard_streams *streams, int fd, const struc
     return true;
 }
 
-bool streams_prepare(struct standard_streams *streams, struct error *err)
+bool streams_prepare(struct standard_streams *streams, bool can_reopen, struct error *err)
 {
+    streams->can_reopen = can_reopen;
     struct stat all[STANDARD_STREAMS];
     for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
         streams->each[fd].way = STREAM_AS_IS;
@@ -121,14 +123,18 @@ bool streams_reopen(struct standard_streams *streams, struct error *err)
     return true;
 }
 
+int streams_jail_end(const struct standard_streams *streams, int fd)
+{
+    const struct standard_stream *stream =
+        &streams->each[streams->each[fd].way == STREAM_LIKE_STDOUT ? STDOUT_FILENO : fd];
+    return stream->way == STREAM_AS_IS ? fd : stream->jail_fd;
+}
+
 bool streams_install(const struct standard_streams *streams)
 {
-    for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
-        const struct standard_stream *stream = &streams->each[fd];
-        int source = stream->way == STREAM_LIKE_STDOUT ? STDOUT_FILENO : stream->jail_fd;
-        if (stream->way != STREAM_AS_IS && dup2(source, fd) < 0)
+    for (int fd = 0; fd < STANDARD_STREAMS; fd++)
+        if (dup2(streams_jail_end(streams, fd), fd) < 0)
             return false;
-    }
     return true;
 }
 

@@ -29,10 +29,17 @@ struct standard_stream {
 
 struct standard_streams {
     struct standard_stream each[STANDARD_STREAMS];
+    bool can_reopen;
 };
 
-/* In the supervisor, before the jail exists. Call streams_finish also after a failure. */
-MUST_USE bool streams_prepare(struct standard_streams *streams, struct error *err);
+/*
+ * In the supervisor, before the jail exists. Call streams_finish also after a failure.
+ * A jail that already runs cannot reopen anything, so all that goes through pipes too.
+ */
+MUST_USE bool streams_prepare(struct standard_streams *streams, bool can_reopen, struct error *err);
+
+/* The descriptor that the jail is to get as `fd`. */
+int streams_jail_end(const struct standard_streams *streams, int fd);
 
 /* In init, while it still sees the host's files. */
 MUST_USE bool streams_reopen(struct standard_streams *streams, struct error *err);

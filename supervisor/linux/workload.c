@@ -22,26 +22,34 @@ static _Noreturn void report_exec_failure(const char *command)
     _exit(error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
 }
 
+static _Noreturn void give_up(const char *what)
+{
+    notice("cannot %s: %s", what, strerror(errno));
+    _exit(EXIT_REFUSED);
+}
+
+_Noreturn void workload_exec(const struct init *init, char *const *command)
+{
+    if (syscall(SYS_close_range, STANDARD_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+        give_up("close the command's other descriptors");
+    if (!resources_enter(init->resources))
+        give_up("apply the limits");
+    if (init->ignored_children)
+        signal(SIGCHLD, SIG_IGN);
+    sigprocmask(SIG_SETMASK, &init->user_mask, NULL);
+    environ = init->plan->environment.items;
+    execvp(command[0], command);
+    report_exec_failure(command[0]);
+}
+
 static _Noreturn void become_workload(const struct init *init, int go)
 {
     char byte;
     if (read(go, &byte, 1) != 1)
         _exit(EXIT_REFUSED);
-    if (!streams_install(init->streams) ||
-        syscall(SYS_close_range, STANDARD_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC) < 0) {
-        notice("cannot set up the command's descriptors: %s", strerror(errno));
-        _exit(EXIT_REFUSED);
-    }
-    if (!resources_enter(init->resources)) {
-        notice("cannot apply the limits: %s", strerror(errno));
-        _exit(EXIT_REFUSED);
-    }
-    if (init->ignored_children)
-        signal(SIGCHLD, SIG_IGN);
-    sigprocmask(SIG_SETMASK, &init->user_mask, NULL);
-    environ = init->plan->environment.items;
-    execvp(init->plan->command[0], init->plan->command);
-    report_exec_failure(init->plan->command[0]);
+    if (!streams_install(init->streams))
+        give_up("set up the command's streams");
+    workload_exec(init, init->plan->command);
 }
 
 bool workload_prepare(const struct init *init, struct workload *workload, struct error *err)

@@ -11,3 +11,6 @@ struct workload {
 /* Forks a process that waits. Init shares its group, to hear what the terminal sends there. */
 MUST_USE bool workload_prepare(const struct init *init, struct workload *workload,
                                struct error *err);
+
+/* The last steps of any command in the jail, once its streams are in place. */
+_Noreturn void workload_exec(const struct init *init, char *const *command);

@@ -1,5 +1,6 @@
 import itertools
 import json
+import signal
 import subprocess
 
 import pytest
@@ -11,6 +12,10 @@ from wire import Origin
 from world import World
 
 box_numbers = itertools.count()
+
+# A background job starts with these ignored, and would hand that down to the shells under test.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    signal.signal(number, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -80,7 +80,8 @@ def test_init_and_clone_work_and_protected_names_are_listed(box):
 
 
 ARM = "git config core.fsmonitor 'touch ~/ran'; printf '#!/bin/sh\\ntouch ~/ran' >$hooks/post-index-change; chmod +x $hooks/post*"
-NESTED = "mkdir -p {0}; cd {0}; git init -q {1}; git commit -qm x --allow-empty; touch f; git add f; git config user.name kept; hooks=$(git rev-parse --git-path hooks); "
+NESTED = "mkdir -p {0}; cd {0}; git init -q {1}; git commit -qm x --allow-empty; " \
+         "touch f; git add f; git config user.name kept; hooks=$(git rev-parse --git-path hooks); "
 
 
 @with_and_without_help
@@ -103,6 +104,36 @@ def test_the_same_repository_would_run_if_nothing_were_done(box):
     assert (box.home / "ran").exists()
 
 
-def test_an_untouched_deep_repository_keeps_its_hooks(box):
+def test_work_in_a_deep_repository_leaves_its_hooks(box):
     box.prepare(f"{NESTED.format('a/b/c/d/e', '')} {ARM}")
-    assert box.run("touch", "f").stderr == ""
+    assert box.run("-c", "cd a/b/c/d/e; touch new; git add new; git -c core.fsmonitor= commit -qm x").stderr.count("aside") == 0
+
+
+@pytest.mark.parametrize("runs", [
+    ["git init -q ~/.g; git -C ~/.g config core.fsmonitor 'touch ~/ran'; mkdir sub; echo gitdir: $LAYER/.g/.git >sub/.git"],
+    [f"{NESTED.format('sub', '')} {ARM}; mv .git/objects ../store", "mv store sub/.git/objects"],
+    [f"{NESTED.format('.claude/sub', '')} {ARM}; ln -s .claude/sub ~/project/sub"],
+])
+def test_roundabout_ways_to_arm_a_repository(box, runs):
+    box.ok("true")
+    layer, = box.home.glob(".sandy/sandboxes/*/home/0/upper")
+    for script in runs:
+        box.ok("-c", script, env={"LAYER": layer})
+    box.outside("cd sub; touch f; git status")
+    assert not (box.home / "ran").exists()
+
+
+def test_a_repository_put_in_the_place_of_a_deleted_one(box):
+    box.prepare("git init -q sub")
+    with box.shell() as shell:
+        box.prepare("rm -rf sub")
+        assert shell.can(f"{NESTED.format('new', '')} {ARM}; cd ..; mv new sub")
+    box.outside("cd sub; touch f; git status")
+    assert not (box.home / "ran").exists()
+
+
+def test_bare_and_agent_repositories_are_protected_and_lookalikes_left_alone(box):
+    box.prepare("git init -q --bare r.git; git init -q .claude/skill; mkdir -p src/{objects,refs,hooks,config}")
+    lookalike = "touch src/index.js src/hooks/use.js src/config/x"
+    assert box.succeeding([lookalike, "echo >>r.git/config", "echo >>.claude/skill/.git/config"]) == [lookalike]
+    assert not box.log(reason="moved-aside")

@@ -177,3 +177,19 @@ def test_real_builds_make_no_noise(box, web, registry):
                       env={"SANDY_ALLOWED_DOMAINS": "*.pkg.test", "npm_config_cafile": web.ca})
     assert install.returncode == 0 and not box.log(verdict="deny")
     assert install.stderr == f"sandy-net: programs outside the jail may obey the new {box.work}/node_modules/greeter/.vscode\n"
+
+
+def test_globs_below_a_folder_that_cannot_be_listed(box):
+    box.prepare("echo secret >b.pem; chmod 311 ~/..")
+    assert box.succeeding(["grep secret b.pem", "touch x"], "--hide", "*.pem", "--protect", "*.lock") == ["touch x"]
+
+
+def test_credentials_that_are_linked_or_moved(box):
+    box.prepare("mkdir -p ~/.ssh ~/dots/gh ~/gpg; echo secret | tee ~/dots/{id,gh/hosts} ~/gpg/key; ln -s ../dots/id ~/.ssh/id")
+    assert box.run("grep", "-r", "secret", box.home, env={"XDG_CONFIG_HOME": box.home / "dots", "GNUPGHOME": box.home / "gpg"}).stdout == ""
+
+
+def test_settings_in_writable_dot_folders(box):
+    box.prepare("mkdir -p ~/.claude ~/.config/git; touch ~/.config/git/config")
+    tries = ["touch ~/.claude/notes", "touch ~/.claude/settings.json", "mkdir ~/.claude/commands", "echo >~/.config/git/config", "touch .env"]
+    assert box.succeeding(tries, "--write", "~/.claude", "--write", "~/.config", "--hide", ".env") == tries[:1]

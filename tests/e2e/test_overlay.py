@@ -89,3 +89,20 @@ def test_protected_paths_are_skipped(box):
                        "git -C sub config core.bare").stdout == "old\nfalse\n"
     box.outside("sandy-net apply --unprotect .envrc")
     assert box.prepare("cat .envrc") == "new\n"
+
+
+def test_files_that_the_user_moved_in_are_refused(box):
+    box.prepare("mkdir out keep d d2; echo mine | tee out/old keep/thesis d/f d2/f")
+    box.ok("--overlay", "-c", "rm -r out; echo jail >d/f; mkdir closed; chmod 0 closed")
+    box.prepare("mv keep out/; mv d d.old; mv d2 d; sandy-net diff")
+    assert box.outside("sandy-net apply").returncode == 1
+    assert box.prepare("cat out/keep/thesis d/f") == "mine\nmine\n"
+
+
+def test_applied_files_can_change_again_and_deleted_ones_stay_away(box):
+    box.prepare("echo 0 | tee a b")
+    box.ok("--overlay", "-c", "echo 1 | tee a b")
+    box.prepare("sandy-net apply a; rm b")
+    assert box.outside("sandy-net apply b").returncode == 1 and not (box.work / "b").exists()
+    box.ok("--overlay", "-c", "echo 2 >a")
+    assert box.prepare("sandy-net apply a; cat a") == "M a\n2\n"

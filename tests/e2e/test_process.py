@@ -67,7 +67,7 @@ def test_nothing_outlives_a_killed_supervisor(box):
     process.wait()
     wait_for(lambda: not is_running("sleep 4711"), "the jail to end")
     assert open("/proc/self/mountinfo").read() == mounts
-    assert box.prepare("ss -Hltn sport = 61080; find ~ -type s") == ""
+    assert box.prepare("ss -Hltn sport = 61080; sandy-net ps --json; find ~/.sandy/jails ~/project -type s") == ""
 
 
 def test_a_daemon_ends_with_the_workload(box):

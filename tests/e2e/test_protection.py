@@ -62,7 +62,7 @@ def test_what_gets_past_that_is_moved_aside(box, kernel, creations):
     assert box.outside(f"ls -d {names}").stdout == ""
     assert ("notification is not available" in result.stderr) == bool(kernel)
     restore = [line.partition(": ")[2] for line in result.stderr.splitlines() if "to restore it" in line]
-    box.prepare("; ".join(restore))
+    box.prepare("; ".join(["chmod 700 .", *restore]))
     assert len(box.outside(f"ls -d {names}").stdout.split()) == len(restore) >= len(creations)
 
 

@@ -63,5 +63,5 @@ def test_kernel_too_old(box):
 
 
 def test_inside_another_jail(box):
-    result = box.run("sandy-net", "run", "--audit-log", "/tmp/log", "echo", "ran")
+    result = box.run("--env", "SANDY_HOME=/tmp/state", "sandy-net", "run", "echo", "ran")
     assert (result.returncode, result.stdout) == (125, "") and "another jail" in result.stderr

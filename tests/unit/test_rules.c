@@ -76,7 +76,7 @@ static struct rule add(struct ruleset *set, const char *text)
     struct error err;
     if (!rule_parse(span_of(text), &rule, &err))
         fail_msg("%s", err.text);
-    assert_true(ruleset_add(set, &rule, (struct rule_origin){text, "test"}));
+    assert_true(ruleset_add(set, &rule, (struct rule_origin){text, "test", NULL}));
     return rule;
 }
 

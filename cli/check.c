@@ -1,0 +1,156 @@
+#include "cli/commands.h"
+
+#include "base/fd.h"
+#include "conf/json_keys.h"
+#include "supervisor/plan.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Files of the home folder or the project, and what in them is worth a warning. */
+static const struct {
+    const char *file, *token, *proxy;
+} tool_files[] = {
+    {".npmrc", "_auth", "proxy"},
+    {".yarnrc.yml", "npmAuth", "Proxy:"},
+    {".gitconfig", "extraheader", "proxy"},
+    {".curlrc", "user", "proxy"},
+    {".config/pip/pip.conf", "@", "proxy"},
+    {".cargo/config.toml", "token", "proxy"},
+    {".m2/settings.xml", "<password>", "<proxy>"},
+    {".gradle/gradle.properties", "assword", "proxyHost"},
+};
+
+static void warn(json_t *warnings, const char *subject, const char *what)
+{
+    char shown[PATH_MAX];
+    json_array_append_new(
+        warnings,
+        json_sprintf("%s %s", text_escape(shown, sizeof shown, subject, strlen(subject)), what));
+}
+
+static bool mentions(struct span content, const char *word)
+{
+    for (struct span line; span_next_word(&content, "\n", &line);)
+        if (span_find(span_trim(line), "#;") > 0 &&
+            memmem(line.data, line.length, word, strlen(word)))
+            return true;
+    return false;
+}
+
+static void check_tool_files(const struct view *view, const char *folder, json_t *warnings)
+{
+    for (size_t i = 0; folder[0] && i < COUNT_OF(tool_files); i++) {
+        char path[PATH_MAX];
+        char real[PATH_MAX];
+        AUTO_BUFFER struct buffer content = {0};
+        if (!path_join(path, folder, tool_files[i].file) || !realpath(path, real) ||
+            !view_shows_host(view_at(view, real)) || !file_read(AT_FDCWD, real, &content))
+            continue;
+        if (mentions(buffer_span(&content), tool_files[i].token))
+            warn(warnings, path, "may hold a token that the jail can read; see --hide");
+        if (mentions(buffer_span(&content), tool_files[i].proxy))
+            warn(warnings, path, "names a proxy, which that tool would try instead of sandy-net's");
+    }
+}
+
+static void check_variables(const struct strings *environment, json_t *warnings)
+{
+    static const char *const signs[] = {"TOKEN", "SECRET", "PASSWORD", "API_KEY", "ACCESS_KEY"};
+    for (size_t i = 0; i < environment->count; i++) {
+        char name[128];
+        text_format(name, sizeof name, "%.*s", (int)strcspn(environment->items[i], "="),
+                    environment->items[i]);
+        size_t sign = 0;
+        while (sign < COUNT_OF(signs) && !strcasestr(name, signs[sign]))
+            sign++;
+        if (sign < COUNT_OF(signs))
+            warn(warnings, name, "looks like a token, and the jail gets it; see --unset");
+        if (strstr(environment->items[i], ".proxyHost="))
+            warn(warnings, name, "names a proxy, which Java would try instead of sandy-net's");
+    }
+}
+
+static void check_links(const struct file_plan *files, json_t *warnings)
+{
+    const struct strings *links = &files->protection.links;
+    for (size_t i = 0; i < links->count; i++)
+        if (!project_check_links(files->project, links->items[i], NULL, &(struct error){0}))
+            warn(warnings, links->items[i], "is a link that leaves the project");
+}
+
+/* Building the whole plan also finds the paths that would stop a launch. */
+static bool find_warnings(const struct invocation *invocation, json_t *warnings, struct error *err)
+{
+    struct chain chain;
+    struct plan plan = {0};
+    struct plan_sources sources = {
+        &invocation->config,
+        &invocation->project,
+        &chain,
+        NULL,
+        {.audit_log = "", .kernel_guards_sockets = true, .is_dry = true}};
+    bool valid = chain_build(&chain, &invocation->config, err) && plan_build(&plan, &sources, err);
+    if (valid) {
+        check_tool_files(&plan.files.view, invocation->project.home, warnings);
+        check_tool_files(&plan.files.view, invocation->project.workspace, warnings);
+        check_variables(&plan.environment, warnings);
+        check_links(&plan.files, warnings);
+    }
+    plan_clear(&plan);
+    chain_clear(&chain);
+    return valid;
+}
+
+static void print_report(const struct config *config, json_t *warnings)
+{
+    json_auto_t *settings = json_array();
+    AUTO_BUFFER struct buffer lines = {.limit = 1 << 28};
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        const struct settings *all = &config->settings[id];
+        size_t first = option_adds_up(id) || !all->count ? 0 : all->count - 1;
+        for (size_t i = first; id != OPTION_JSON && id != OPTION_GROUP && i < all->count; i++) {
+            char value[1024];
+            config_describe(id, &all->items[i], &lines);
+            json_array_append_new(
+                settings, json_pack("{s:s,s:s,s:s}", "option", option_table[id].name, "value",
+                                    config_show(id, all->items[i].value, value, sizeof value),
+                                    "source", all->items[i].source));
+        }
+    }
+    if (config_flag(config, OPTION_JSON)) {
+        command_print_json(json_pack("{s:O,s:O}", "settings", settings, "warnings", warnings));
+        return;
+    }
+    fwrite(buffer_span(&lines).data, 1, buffer_length(&lines), stdout);
+    if (!config->settings[OPTION_ALLOW].count)
+        puts("No rule allows anything, so there is no network.");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        printf("warning: %s\n", json_string_value(json_array_get(warnings, i)));
+}
+
+static int check(const struct invocation *invocation)
+{
+    if (config_flag(&invocation->config, OPTION_SCHEMA)) {
+        json_auto_t *schema = json_keys_schema();
+        return json_dumpf(schema, stdout, JSON_INDENT(2)) < 0 || puts("") < 0;
+    }
+    struct error err;
+    json_auto_t *warnings = json_array();
+    bool valid = find_warnings(invocation, warnings, &err);
+    if (valid)
+        print_report(&invocation->config, warnings);
+    return command_status(valid, &err);
+}
+
+const struct command command_check = {
+    .name = "check",
+    .summary = "validate the settings, and print the policy that results",
+    .usage = "Usage: sandy-net check [OPTIONS] [FILE]\n"
+             "\n"
+             "Prints each setting with its source, and warns of tokens that the jail can read.\n"
+             "FILE counts as --config. Takes the options of run.\n",
+    .settings = SETTINGS_TO_SHOW,
+    .run = check,
+};

@@ -1,0 +1,196 @@
+#include "cli/commands.h"
+
+#include "conf/policy.h"
+#include "conf/presets.h"
+#include "proxy/dial/interfaces.h"
+#include "proxy/http/rewrite.h"
+#include "supervisor/files/file_plan.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct explanation {
+    bool allowed;
+    const char *reason; /* a stable code */
+    const char *rule, *source;
+    char detail[1024];
+};
+
+static void print_explanation(const struct config *config, const char *subject,
+                              const struct explanation *result)
+{
+    char raw[2 * PATH_MAX];
+    char shown[2 * PATH_MAX];
+    text_format(raw, sizeof raw, "%s: %s: %s", subject, result->allowed ? "allowed" : "denied",
+                result->detail);
+    if (result->rule)
+        text_append(raw, sizeof raw, " '%s' from %s", result->rule, result->source);
+    text_escape(shown, sizeof shown, raw, strlen(raw));
+    if (config_flag(config, OPTION_JSON))
+        command_print_json(json_pack(
+            "{s:s,s:s,s:s*,s:s*,s:s}", "verdict", result->allowed ? "allow" : "deny", "reason",
+            result->reason, "rule", result->rule, "source", result->source, "detail", shown));
+    else
+        puts(shown);
+}
+
+static bool read_destination(const char *text, struct endpoint *target, struct error *err)
+{
+    struct http_url url;
+    bool is_url = http_split_url(span_of(text), &url);
+    uint16_t port = is_url && span_equals_nocase(url.scheme, "http")  ? HTTP_PORT
+                    : is_url && span_equals_nocase(url.scheme, "ssh") ? 22
+                                                                      : HTTPS_PORT;
+    return endpoint_parse(is_url ? url.authority : span_of(text), port, target, err) ||
+           fail_within(err, "%s", text);
+}
+
+/* No name is looked up, so the guard can speak only of addresses that are given as such. */
+static struct judgement judge_without_lookup(const struct policy *policy,
+                                             const struct endpoint *target)
+{
+    struct judgement judgement = policy_judge(policy, target);
+    struct ip address = host_is_address(&target->host) || !host_is_loopback(&target->host)
+                            ? target->host.address
+                            : IP_LOOPBACK_V4;
+    if (!address.length || judgement.ruling == RULING_DENIED ||
+        judgement.ruling == RULING_NOT_ALLOWED)
+        return judgement;
+    struct interfaces interfaces = {0};
+    interfaces_current(&interfaces, 0);
+    struct judgement guarded = policy_judge_address(policy, target, &address, &interfaces.own);
+    interfaces_clear(&interfaces);
+    return guarded.ruling == RULING_ALLOWED ? judgement : guarded;
+}
+
+static bool explain_host(const struct invocation *invocation, const char *text, bool *allowed,
+                         struct error *err)
+{
+    static const struct explanation by_ruling[] = {
+        [RULING_ALLOWED] = {true, "allowed", .detail = "by the rule"},
+        [RULING_TOLERATED] = {true, "permissive",
+                              .detail = "by no rule, but the level is permissive"},
+        [RULING_ASK] = {false, "ask", .detail = "no rule allows it, so you would be asked"},
+        [RULING_NOT_ALLOWED] = {false, "not-allowed", .detail = "no rule allows it"},
+        [RULING_DENIED] = {false, "denied", .detail = "by the rule"},
+        [RULING_PRIVATE_ADDRESS] = {false, "private-address", .detail = "it needs --allow-private"},
+    };
+    struct endpoint target;
+    struct policy policy = {0};
+    bool valid =
+        read_destination(text, &target, err) && policy_build(&policy, &invocation->config, err);
+    if (valid) {
+        struct judgement judgement = judge_without_lookup(&policy, &target);
+        struct explanation result = by_ruling[judgement.ruling];
+        result.rule = judgement.rule ? judgement.rule->text : NULL;
+        result.source = judgement.rule ? judgement.rule->source : NULL;
+        char subject[ENDPOINT_TEXT_SIZE];
+        print_explanation(&invocation->config, endpoint_format(&target, subject), &result);
+        *allowed = result.allowed;
+    }
+    policy_clear(&policy);
+    return valid;
+}
+
+static struct explanation describe_path(const struct file_plan *files, const char *path)
+{
+    const struct view_entry *holder = view_at(&files->view, path);
+    const char *covering =
+        view_writes_host(holder) ? protection_covering(&files->protection, path) : NULL;
+    struct explanation result = {true, "writable", holder->path,
+                                 holder->rank == RANK_USER ? "an option or setting" : "the level",
+                                 "writable, by the rule for"};
+    if (covering || holder->is_protected)
+        return (struct explanation){false, "protected", covering ? covering : holder->path,
+                                    "the protected files", "readable, but protected as"};
+    if (holder->kind == VIEW_HIDE || (holder->kind == VIEW_SCRATCH && !holder->path[1]))
+        return (struct explanation){false, "hidden", result.rule, result.source,
+                                    "hidden, by the rule for"};
+    if (holder->kind == VIEW_READ || holder->kind == VIEW_FILE)
+        return (struct explanation){false, "read-only", result.rule, result.source,
+                                    "read-only, by the rule for"};
+    if (!view_writes_host(holder))
+        return (struct explanation){true, "jail-only", result.rule, result.source,
+                                    "writable, but not on the host, by the rule for"};
+    return result;
+}
+
+static bool explain_path(const struct invocation *invocation, const char *text, bool *allowed,
+                         struct error *err)
+{
+    char path[PATH_MAX];
+    char real[PATH_MAX];
+    struct file_plan files = {0};
+    struct file_context context = {.audit_log = "", .kernel_guards_sockets = true, .is_dry = true};
+    bool valid = project_absolute_path(&invocation->project, text, path, err) &&
+                 file_plan_build(&files, &invocation->config, &invocation->project, context, err);
+    if (valid) {
+        path_resolve(path, real, NULL);
+        struct explanation result = describe_path(&files, real);
+        print_explanation(&invocation->config, real, &result);
+        *allowed = result.allowed;
+    }
+    file_plan_clear(&files);
+    return valid;
+}
+
+static bool list_groups(const struct config *config, const char *wanted, struct error *err)
+{
+    struct config all = {0};
+    json_auto_t *groups = json_object();
+    bool loaded = presets_add_groups(&all, err) && config_merge(&all, config, err);
+    for (size_t i = 0; loaded && i < all.settings[OPTION_GROUP].count; i++) {
+        const char *pair = all.settings[OPTION_GROUP].items[i].value;
+        size_t length = strcspn(pair, " ");
+        if (wanted && !span_equals_nocase((struct span){pair, length}, wanted + 1))
+            continue;
+        if (!json_object_getn(groups, pair, length))
+            json_object_setn_new(groups, pair, length, json_object());
+        json_object_set_new(json_object_getn(groups, pair, length), pair + length + 1,
+                            json_string(all.settings[OPTION_GROUP].items[i].source));
+    }
+    config_clear(&all);
+    if (config_flag(config, OPTION_JSON))
+        command_print_json(json_incref(groups));
+    for (void *at = json_object_iter(groups); at && !config_flag(config, OPTION_JSON);
+         at = json_object_iter_next(groups, at)) {
+        char shown[256];
+        json_t *rules = json_object_iter_value(at);
+        printf("@%s:", text_escape(shown, sizeof shown, json_object_iter_key(at),
+                                   strlen(json_object_iter_key(at))));
+        for (void *rule = json_object_iter(rules); rule; rule = json_object_iter_next(rules, rule))
+            printf(" %s", text_escape(shown, sizeof shown, json_object_iter_key(rule),
+                                      strlen(json_object_iter_key(rule))));
+        puts("");
+    }
+    return loaded && (json_object_size(groups) || fail(err, "there is no such group"));
+}
+
+static int explain(const struct invocation *invocation)
+{
+    const char *subject = invocation->rest[0];
+    struct error err;
+    bool allowed = true;
+    bool valid;
+    if (subject && invocation->rest[1])
+        valid = fail(&err, "explain takes one host, URL or path");
+    else if (!subject || subject[0] == '@')
+        valid = list_groups(&invocation->config, subject, &err);
+    else if (strchr("./~", subject[0]) || (strchr(subject, '/') && !strstr(subject, "://")))
+        valid = explain_path(invocation, subject, &allowed, &err);
+    else
+        valid = explain_host(invocation, subject, &allowed, &err);
+    return valid ? !allowed : command_status(false, &err);
+}
+
+const struct command command_explain = {
+    .name = "explain",
+    .summary = "say whether a host or path is allowed, and why",
+    .usage = "Usage: sandy-net explain [OPTIONS] [HOST[:PORT] | URL | PATH | @GROUP]\n"
+             "\n"
+             "Exits with 0 if the host can be reached or the path written, and with 1 if not.\n"
+             "The default port is 443. With no argument, lists the groups. Takes the options\n"
+             "of run.\n",
+    .settings = SETTINGS_TO_SHOW,
+    .run = explain,
+};

@@ -1,0 +1,137 @@
+#include "cli/commands.h"
+
+#include "base/fd.h"
+#include "cli/confirm.h"
+#include "conf/host.h"
+#include "supervisor/files/git_config.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Mirrors differ from user to user, so each tool's own settings are asked for their URLs. */
+static const struct {
+    const char *name, *markers, *query;
+} ecosystems[] = {
+    {"npm", "package.json", "npm config get registry"},
+    {"pip", "pyproject.toml requirements.txt setup.py",
+     "echo \"$PIP_INDEX_URL $PIP_EXTRA_INDEX_URL\"; python3 -m pip config list | grep index"},
+    {"cargo", "Cargo.toml",
+     "grep -hE '^ *(registry|index) *=' \"${CARGO_HOME:-$HOME/.cargo}\"/config*"},
+    {"Go", "go.mod",
+     "go env GOPROXY; echo \"https://$(go env GOSUMDB | cut -d+ -f1 | grep -vx off)\""},
+    {"Maven", "pom.xml", "grep -o '<url>[^<]*' \"$HOME/.m2/settings.xml\""},
+    {"Nix", "flake.nix devenv.nix",
+     "nix --extra-experimental-features nix-command config show substituters"},
+};
+
+static void add_host(struct strings *rules, struct span authority, bool with_port)
+{
+    for (size_t at; (at = span_find(authority, "@")) < authority.length;)
+        authority = span_from(authority, at + 1);
+    struct endpoint endpoint;
+    char rule[ENDPOINT_TEXT_SIZE];
+    if (!with_port)
+        authority.length = span_find(authority, ":");
+    if (!endpoint_parse(authority, HTTPS_PORT, &endpoint, &(struct error){0}))
+        return;
+    endpoint.port = endpoint.port == HTTPS_PORT ? 0 : endpoint.port;
+    if (!strings_contain(rules, endpoint_format(&endpoint, rule)) && !strings_add(rules, rule))
+        notice("out of memory");
+}
+
+static void add_urls(struct strings *rules, struct span text)
+{
+    for (const char *mark; (mark = memmem(text.data, text.length, "://", 3));) {
+        text = span_from(text, (size_t)(mark - text.data) + 3);
+        add_host(rules, (struct span){text.data, span_find(text, "/,|\"'< \t\r\n")}, true);
+    }
+}
+
+static void write_section(struct buffer *out, const char *title, const struct strings *rules)
+{
+    buffer_format(out, "\n# %s\n", title);
+    for (size_t i = 0; i < rules->count; i++)
+        buffer_format(out, "%s\n", rules->items[i]);
+    if (!rules->count)
+        buffer_add_text(
+            out, "# Your settings name no host. Run it once, and add what the summary lists.\n");
+}
+
+static void propose_remotes(struct buffer *out)
+{
+    AUTO_BUFFER struct buffer config = {0};
+    AUTO_STRINGS struct strings rules = {0};
+    struct span rest =
+        file_read(AT_FDCWD, ".git/config", &config) ? buffer_span(&config) : span_of("");
+    for (struct git_setting setting = {0}; git_config_next(&rest, &setting);) {
+        struct span url = span_of(setting.value);
+        if (!text_ends_with(setting.key, "url"))
+            continue;
+        if (strstr(setting.value, "://"))
+            add_urls(&rules, url);
+        else if (span_find(url, ":") < span_find(url, "/"))
+            add_host(&rules, url, false);
+    }
+    if (rules.count)
+        write_section(out, "git remotes", &rules);
+}
+
+static bool has_marker(const char *markers)
+{
+    struct span word;
+    for (struct span rest = span_of(markers); span_next_word(&rest, " ", &word);) {
+        char name[32];
+        if (text_format(name, sizeof name, "%.*s", (int)word.length, word.data) &&
+            access(name, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void propose_ecosystem(struct buffer *out, const char *name, const char *query)
+{
+    /* From the root, so that nothing in the project, which may be hostile, is read or run. */
+    char script[256];
+    text_format(script, sizeof script, "cd / && { %s; } </dev/null 2>/dev/null", query);
+    FILE *answer = popen(script, "re"); /* NOLINT(cert-env33-c): the script is a constant */
+    AUTO_BUFFER struct buffer text = {0};
+    AUTO_STRINGS struct strings rules = {0};
+    if (answer && fd_read_all(fileno(answer), &text))
+        add_urls(&rules, buffer_span(&text));
+    if (answer)
+        pclose(answer);
+    write_section(out, name, &rules);
+}
+
+static int init(const struct invocation *invocation)
+{
+    struct error err;
+    if (access(".sandy/network.conf", F_OK) == 0)
+        return command_status(fail(&err, ".sandy/network.conf exists already"), &err);
+    AUTO_BUFFER struct buffer proposal = {0};
+    buffer_add_text(
+        &proposal, "# Hosts that commands in this project's jail may reach, such as example.test,\n"
+                   "# *.example.test, example.test:443 or @github. `deny RULE` refuses one.\n");
+    propose_remotes(&proposal);
+    for (size_t i = 0; i < COUNT_OF(ecosystems); i++)
+        if (has_marker(ecosystems[i].markers))
+            propose_ecosystem(&proposal, ecosystems[i].name, ecosystems[i].query);
+    fwrite(buffer_span(&proposal).data, 1, buffer_length(&proposal), stdout);
+    fflush(stdout);
+    bool written = confirm("Write this to .sandy/network.conf, and trust it?",
+                           config_flag(&invocation->config, OPTION_YES), &err) &&
+                   project_settings_append(&invocation->project, buffer_span(&proposal), &err);
+    return command_status(written, &err);
+}
+
+const struct command command_init = {
+    .name = "init",
+    .summary = "propose a network.conf for this project",
+    .usage = "Usage: sandy-net init [OPTIONS]\n"
+             "\n"
+             "Proposes rules for the project's git remotes, and for the package mirrors that\n"
+             "your own tools are set to use.\n",
+    .run = init,
+};

@@ -1,0 +1,38 @@
+#include "cli/settings.h"
+
+#include "cli/confirm.h"
+#include "conf/presets.h"
+
+static bool ask_for_trust(const struct project_settings *settings, const struct project *project,
+                          struct error *err)
+{
+    return confirm_trust(settings, project, false, err) ||
+           fail(err, "this project's .sandy is not trusted; review it with `sandy-net trust`");
+}
+
+static bool show_anyway(const struct project_settings *settings, const struct project *project,
+                        struct error *err)
+{
+    (void)settings, (void)project, (void)err;
+    notice("this project's .sandy is not trusted yet; what follows holds after `sandy-net trust`");
+    return true;
+}
+
+bool settings_load(const struct command *command, struct invocation *invocation, struct error *err)
+{
+    for (char **file = invocation->rest; command == &command_check && *file; file++)
+        if (!config_add(&invocation->given, OPTION_CONFIG, span_of(*file), "the command line", err))
+            return false;
+    if (command->settings == SETTINGS_UNUSED)
+        return config_merge(&invocation->config, &invocation->given, err);
+
+    struct sources sources = {&invocation->project, &invocation->given, NULL,
+                              command->settings == SETTINGS_TO_OBEY ? ask_for_trust : show_anyway};
+    AUTO_STRINGS struct strings remarks = {0};
+    if (!sources_load(&invocation->config, &sources, &remarks, err) ||
+        !presets_expand(&invocation->config, err))
+        return false;
+    for (size_t i = 0; i < remarks.count; i++)
+        notice("%s", remarks.items[i]);
+    return true;
+}

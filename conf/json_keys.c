@@ -1,0 +1,223 @@
+#include "conf/json_keys.h"
+
+#include "base/buffer.h"
+#include "conf/srt.h"
+
+#include <string.h>
+
+bool json_reject(const struct json_place *place, const char *why)
+{
+    return fail(place->err, "%s: %s: %s", place->file, place->key[0] ? place->key : "the top", why);
+}
+
+bool json_add_text_option(const struct json_place *place, enum option_id id, const char *text)
+{
+    char source[1024];
+    text_format(source, sizeof source, "%s: %s", place->file, place->key);
+    return config_add(place->config, id, span_of(text), source, place->err);
+}
+
+/* {"path": P, "literal": true} is a path whose wildcards mean themselves. */
+static bool add_path_object(const struct json_place *place, enum option_id id, json_t *value)
+{
+    const char *path;
+    int is_literal = 0;
+    if (json_unpack(value, "{s:s,s?b!}", "path", &path, "literal", &is_literal) < 0)
+        return json_reject(place, "expected a path, or {\"path\": ..., \"literal\": true}");
+    AUTO_BUFFER struct buffer text = {0};
+    for (; *path; path++)
+        buffer_format(&text, is_literal && strchr("*?[", *path) ? "[%c]" : "%c", *path);
+    buffer_add_u8(&text, '\0');
+    return text.failed ? fail_memory(place->err)
+                       : json_add_text_option(place, id, buffer_span(&text).data);
+}
+
+static bool add_scalar(const struct json_place *place, enum option_id id, json_t *value)
+{
+    if (json_is_string(value))
+        return json_add_text_option(place, id, json_string_value(value));
+    if (json_is_object(value) && option_lists_paths(id))
+        return add_path_object(place, id, value);
+    if (!json_is_number(value) || !option_takes_numbers(id))
+        return json_reject(place, option_takes_numbers(id) ? "expected a number or a string"
+                                                           : "expected a string");
+    char text[40];
+    text_format(text, sizeof text, "%.15g", json_number_value(value));
+    return json_add_text_option(place, id, text);
+}
+
+static bool add_pair(const struct json_place *place, enum option_id id, const char *key,
+                     json_t *value)
+{
+    if (!json_is_string(value) || !*key || strchr(key, ' '))
+        return json_reject(place, "expected names without spaces, and strings as their values");
+    AUTO_FREE char *pair = text_new("%s %s", key, json_string_value(value));
+    return pair ? json_add_text_option(place, id, pair) : fail_memory(place->err);
+}
+
+bool json_add_pairs(const struct json_place *place, enum option_id id, json_t *object)
+{
+    if (!json_is_object(object))
+        return json_reject(place, "expected an object");
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        json_t *value = json_object_iter_value(at);
+        bool is_list = json_is_array(value);
+        for (size_t i = 0; i < (is_list ? json_array_size(value) : 1); i++)
+            if (!add_pair(place, id, json_object_iter_key(at),
+                          is_list ? json_array_get(value, i) : value))
+                return false;
+    }
+    return true;
+}
+
+bool json_add_option(const struct json_place *place, enum option_id id, json_t *value)
+{
+    const struct option *option = &option_table[id];
+    if (option->shape == SHAPE_PAIRS)
+        return json_add_pairs(place, id, value);
+    if (option->shape == SHAPE_FLAG && !json_is_boolean(value))
+        return json_reject(place, "expected true or false");
+    if (json_is_boolean(value) &&
+        (option->shape == SHAPE_FLAG || option->shape == SHAPE_OPTIONAL)) {
+        const char *yes = option->shape == SHAPE_FLAG ? "true" : option->fallback;
+        return json_add_text_option(place, id, json_is_true(value) ? yes : "false");
+    }
+    if (!option_is_list(id))
+        return add_scalar(place, id, value);
+    if (!json_is_array(value))
+        return json_reject(place, "expected a list, in [brackets]");
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!add_scalar(place, id, json_array_get(value, i)))
+            return false;
+    return true;
+}
+
+static size_t key_count(void)
+{
+    return OPTION_COUNT + srt_key_count;
+}
+
+static const char *key_at(size_t index)
+{
+    const char *key =
+        index < OPTION_COUNT ? option_table[index].key : srt_keys[index - OPTION_COUNT].key;
+    return key ? key : "";
+}
+
+static bool is_section(const char *path)
+{
+    for (size_t i = 0; i < key_count(); i++)
+        if (text_starts_with(key_at(i), path) && key_at(i)[strlen(path)] == '.')
+            return true;
+    return false;
+}
+
+static const char *last_name(const char *key)
+{
+    return strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+}
+
+/* The nearest is a key or section that is spelled alike, or the same name in another section. */
+static bool reject_unknown(const struct json_place *place)
+{
+    char nearest[128] = "";
+    size_t least = 5;
+    for (size_t i = 0; i < key_count(); i++) {
+        char candidate[sizeof nearest];
+        text_format(candidate, sizeof candidate, "%s", key_at(i));
+        bool is_misplaced = !text_distance(last_name(place->key), last_name(candidate));
+        for (char *dot = candidate + strlen(candidate); dot && candidate[0];
+             dot = strrchr(candidate, '.'), is_misplaced = false) {
+            *dot = '\0';
+            size_t distance =
+                SMALLER(text_distance(place->key, candidate), is_misplaced ? 3 : SIZE_MAX);
+            if (distance < least) {
+                least = distance;
+                memcpy(nearest, candidate, sizeof nearest);
+            }
+        }
+    }
+    char why[200];
+    text_format(why, sizeof why, nearest[0] ? "unknown key; did you mean %s?" : "unknown key%s",
+                nearest);
+    return json_reject(place, why);
+}
+
+static bool load_member(const struct json_place *place, json_t *value)
+{
+    for (size_t i = 0; place->key[0] && i < key_count(); i++)
+        if (!strcmp(key_at(i), place->key))
+            return i < OPTION_COUNT ? json_add_option(place, (enum option_id)i, value)
+                                    : srt_load(place, &srt_keys[i - OPTION_COUNT], value);
+    return is_section(place->key) ? json_keys_load(place, value) : reject_unknown(place);
+}
+
+bool json_keys_load(const struct json_place *place, json_t *root)
+{
+    if (!json_is_object(root))
+        return json_reject(place, "expected an object");
+    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
+        const char *name = json_object_iter_key(at);
+        char key[256];
+        text_format(key, sizeof key, "%s%s%s", place->key, place->key[0] ? "." : "", name);
+        struct json_place inner = *place;
+        inner.key = key;
+        if (strchr(name, '.'))
+            return json_reject(&inner, "write this as nested objects");
+        if (strcmp(key, "$schema") != 0 && !load_member(&inner, json_object_iter_value(at)))
+            return false;
+    }
+    return true;
+}
+
+static json_t *describe_option(enum option_id id)
+{
+    const struct option *option = &option_table[id];
+    const char *other = option_takes_numbers(id)          ? "number"
+                        : option_lists_paths(id)          ? "object"
+                        : option->shape == SHAPE_OPTIONAL ? "boolean"
+                                                          : NULL;
+    json_t *type = other ? json_pack("[ss]", "string", other)
+                         : json_string(option->shape == SHAPE_FLAG    ? "boolean"
+                                       : option->shape == SHAPE_PAIRS ? "object"
+                                                                      : "string");
+    if (option_is_list(id))
+        return json_pack("{s:s,s:s,s:{s:o}}", "description", option->help, "type", "array", "items",
+                         "type", type);
+    return json_pack("{s:s,s:o}", "description", option->help, "type", type);
+}
+
+static json_t *new_section(void)
+{
+    return json_pack("{s:s,s:b,s:{}}", "type", "object", "additionalProperties", 0, "properties");
+}
+
+static void add_to_schema(json_t *section, const char *key, json_t *description)
+{
+    json_t *properties = json_object_get(section, "properties");
+    size_t length = strcspn(key, ".");
+    if (!key[length]) {
+        json_object_set_new(properties, key, description);
+        return;
+    }
+    if (!json_object_getn(properties, key, length))
+        json_object_setn_new(properties, key, length, new_section());
+    add_to_schema(json_object_getn(properties, key, length), key + length + 1, description);
+}
+
+json_t *json_keys_schema(void)
+{
+    json_t *schema =
+        json_pack("{s:s,s:s}", "$schema", "https://json-schema.org/draft/2020-12/schema", "title",
+                  "sandy-net configuration");
+    json_object_update_new(schema, new_section());
+    add_to_schema(schema, "$schema", json_pack("{s:s}", "type", "string"));
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        if (option_table[id].key)
+            add_to_schema(schema, option_table[id].key, describe_option(id));
+    for (size_t i = 0; i < srt_key_count; i++)
+        add_to_schema(schema, srt_keys[i].key,
+                      json_pack("{s:s,s:s}", "description", "from sandbox-runtime", "type",
+                                srt_keys[i].type));
+    return schema;
+}

@@ -1,0 +1,100 @@
+#include "conf/sources.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool holds_password(const struct config *layer)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        for (size_t i = 0; option_table[id].is_secret && i < layer->settings[id].count; i++)
+            if (id == OPTION_TOKEN || strchr(layer->settings[id].items[i].value, '@'))
+                return true;
+    return false;
+}
+
+/* The jail must not change what a later run reads, nor read a password. */
+static bool add_layer(struct config *config, const struct config *layer, const char *path,
+                      bool protect, struct error *err)
+{
+    struct stat status;
+    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return config_merge(config, layer, err) &&
+           (!is_file || !protect ||
+            config_add(config, OPTION_PROTECT, span_of(path), "it holds settings", err)) &&
+           (!is_file || !holds_password(layer) ||
+            config_add(config, OPTION_HIDE, span_of(path), "it holds a password", err));
+}
+
+static bool add_file(struct config *config, const char *path, bool is_named,
+                     struct strings *remarks, struct error *err)
+{
+    AUTO_BUFFER struct buffer content = {0};
+    if (!document_read(path, is_named, &content, err))
+        return !is_named && err->code == ENOENT && lstat(path, &(struct stat){0}) < 0;
+    struct config layer = {0};
+    bool added = document_parse(&layer, path, buffer_span(&content), remarks, err) &&
+                 add_layer(config, &layer, path, true, err);
+    config_clear(&layer);
+    return added;
+}
+
+static bool add_project(struct config *config, const struct sources *sources,
+                        struct strings *remarks, struct error *err)
+{
+    struct project_settings settings;
+    char path[PATH_MAX];
+    bool added = project_settings_load(&settings, sources->project, err);
+    if (added && settings.needs_approval)
+        added = sources->on_unapproved ? sources->on_unapproved(&settings, sources->project, err)
+                                       : fail(err, "this project's .sandy has changed or is new; "
+                                                   "review it with `sandy-net trust`");
+    added = added && path_join(path, sources->project->workspace, ".sandy/config.json") &&
+            add_layer(config, &settings.config, path, false, err);
+    for (size_t i = 0; added && i < settings.remarks.count; i++)
+        added = strings_add(remarks, settings.remarks.items[i]) || fail_memory(err);
+    project_settings_clear(&settings);
+    return added;
+}
+
+static bool add_named(struct config *config, const struct sources *sources, struct strings *remarks,
+                      struct error *err)
+{
+    if (sources->replacement)
+        return document_parse(config, "--control-fd", buffer_span(sources->replacement), remarks,
+                              err);
+    const struct settings *named = &sources->given->settings[OPTION_CONFIG];
+    for (size_t i = 0; i < named->count; i++) {
+        char path[PATH_MAX];
+        if (!project_absolute_path(sources->project, named->items[i].value, path, err) ||
+            !add_file(config, path, true, remarks, err))
+            return false;
+    }
+    return true;
+}
+
+bool sources_load(struct config *config, const struct sources *sources, struct strings *remarks,
+                  struct error *err)
+{
+    char own[PATH_MAX];
+    if (!path_join(own, sources->project->state, "config.json"))
+        return fail_errno(err, "cannot read the settings in %s", sources->project->state);
+    return add_file(config, own, false, remarks, err) &&
+           add_project(config, sources, remarks, err) && add_named(config, sources, remarks, err) &&
+           config_merge(config, sources->given, err);
+}
+
+bool sources_list_files(const struct sources *sources, struct strings *paths)
+{
+    const struct project *project = sources->project;
+    const struct settings *named = &sources->given->settings[OPTION_CONFIG];
+    for (size_t i = 0; i < named->count; i++) {
+        char path[PATH_MAX];
+        if (!project_absolute_path(project, named->items[i].value, path, &(struct error){0}) ||
+            !strings_add(paths, path))
+            return false;
+    }
+    return strings_adopt(paths, text_new("%s/config.json", project->state)) &&
+           strings_adopt(paths, text_new("%s/.sandy/config.json", project->workspace)) &&
+           strings_adopt(paths, text_new("%s/.sandy/network.conf", project->workspace));
+}

@@ -1,0 +1,159 @@
+#include "conf/srt.h"
+
+#include "conf/values.h"
+
+#include <string.h>
+
+static const char stricter[] = "sandy-net stays stricter";
+static const char macos_only[] = "it is for macOS";
+static const char no_helpers[] = "sandy-net has no helper programs";
+static const char needs_inspection[] = "this needs TLS inspection, which sandy-net lacks";
+static const char other_proxy[] =
+    "sandy-net filters by itself; to chain to a proxy, use network.upstreamProxy";
+
+static bool says_nothing(json_t *value)
+{
+    return json_is_false(value) || (json_is_array(value) && !json_array_size(value));
+}
+
+static bool ignore(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    return says_nothing(value) ||
+           strings_adopt(place->remarks,
+                         text_new("%s: %s is ignored: %s", place->file, key->key, key->why)) ||
+           fail_memory(place->err);
+}
+
+static bool refuse(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    return says_nothing(value) || json_reject(place, key->why);
+}
+
+static bool load_default(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    if (!strcmp(json_string_value(value), "deny"))
+        return true;
+    bool loosens = key->why && !strcmp(json_string_value(value), "allow");
+    return loosens ? ignore(place, key, value) : json_reject(place, "expected \"deny\"");
+}
+
+static bool load_as_deny_rules(const struct json_place *place, const struct srt_key *key,
+                               json_t *value)
+{
+    (void)key;
+    return json_add_option(place, OPTION_DENY, value);
+}
+
+static bool load_strict(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    (void)key;
+    return json_is_false(value) || json_add_text_option(place, OPTION_ASK, "false");
+}
+
+static bool load_no_proxy(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    (void)key;
+    return json_add_text_option(place, OPTION_NO_PROXY, json_string_value(value));
+}
+
+static bool load_git_config(const struct json_place *place, const struct srt_key *key,
+                            json_t *value)
+{
+    (void)key;
+    return json_is_false(value) || json_add_text_option(place, OPTION_UNPROTECT, ".git/config");
+}
+
+/* Even an empty list says that the workspace is not writable by itself. */
+static bool load_writes(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    (void)key;
+    return json_add_text_option(place, OPTION_ONLY_LISTED_WRITES, "true") &&
+           json_add_option(place, OPTION_WRITE_IF_PRESENT, value);
+}
+
+/* Masking needs inspection. Withholding the credential instead is stricter. */
+static bool load_credentials(const struct json_place *place, const struct srt_key *key,
+                             json_t *list)
+{
+    bool is_file = text_ends_with(key->key, "files");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_t *entry = json_array_get(list, i);
+        const char *name;
+        const char *mode;
+        if (json_unpack(entry, "{s:s,s:s}", is_file ? "path" : "name", &name, "mode", &mode) < 0 ||
+            !value_lists("deny,mask", mode))
+            return json_reject(
+                place, "each entry needs a name or path, and the mode \"deny\" or \"mask\"");
+        for (void *at = json_object_iter(entry); at; at = json_object_iter_next(entry, at))
+            if (!value_lists("name,path,mode,injectHosts,extract,decode,awsPairs,sigv4",
+                             json_object_iter_key(at)))
+                return fail(place->err, "%s: %s: unknown key %s", place->file, key->key,
+                            json_object_iter_key(at));
+        if (!json_add_text_option(place, is_file ? OPTION_HIDE : OPTION_UNSET, name))
+            return false;
+        if (!strcmp(mode, "mask") &&
+            !strings_adopt(place->remarks, text_new("%s: %s is withheld, not masked: %s",
+                                                    place->file, name, key->why)))
+            return fail_memory(place->err);
+    }
+    return true;
+}
+
+const struct srt_key srt_keys[] = {
+    {"network.deniedResolvedAddresses", "array", load_as_deny_rules, NULL},
+    {"network.strictAllowlist", "boolean", load_strict, NULL},
+    {"network.default", "string", load_default, NULL},
+    {"network.parentProxy.noProxy", "string", load_no_proxy, NULL},
+    {"network.allowAllUnixSockets", "boolean", ignore, stricter},
+    {"network.allowLocalPorts", "array", ignore, "it is for macOS; see network.hostPorts"},
+    {"network.allowLocalBinding", "boolean", ignore, macos_only},
+    {"network.allowMachLookup", "array", ignore, macos_only},
+    {"network.tlsTerminate", "object", ignore, needs_inspection},
+    {"network.ambiguousRequestTarget", "string", ignore, needs_inspection},
+    {"network.requireHostMatch", "boolean", refuse, needs_inspection},
+    {"network.refuseOpaqueTunnels", "boolean", refuse, needs_inspection},
+    {"network.stripResponseHeaders", "array", refuse, needs_inspection},
+    {"network.allowRead", "array", refuse, needs_inspection},
+    {"network.allowWrite", "array", refuse, needs_inspection},
+    {"network.askRead", "array", refuse, needs_inspection},
+    {"network.askWrite", "array", refuse, needs_inspection},
+    {"network.denyRead", "array", refuse, needs_inspection},
+    {"network.denyWrite", "array", refuse, needs_inspection},
+    {"network.httpProxyPort", "number", refuse, other_proxy},
+    {"network.socksProxyPort", "number", refuse, other_proxy},
+    {"network.mitmProxy", "object", refuse, other_proxy},
+    {"filesystem.allowWrite", "array", load_writes, NULL},
+    {"filesystem.allowGitConfig", "boolean", load_git_config, NULL},
+    {"filesystem.disabled", "boolean", ignore, stricter},
+    {"filesystem.default", "string", load_default, stricter},
+    {"credentials.envVars", "array", load_credentials, needs_inspection},
+    {"credentials.files", "array", load_credentials, needs_inspection},
+    {"credentials.awsPairs", "array", ignore, needs_inspection},
+    {"credentials.sigv4", "object", ignore, needs_inspection},
+    {"ignoreViolations", "object", ignore, "every violation is shown"},
+    {"allowNestedUserNamespaces", "boolean", ignore, stricter},
+    {"enableWeakerNestedSandbox", "boolean", ignore, stricter},
+    {"enableWeakerNetworkIsolation", "boolean", ignore, stricter},
+    {"allowAppleEvents", "boolean", ignore, macos_only},
+    {"allowPty", "boolean", ignore, macos_only},
+    {"ripgrep", "object", ignore, no_helpers},
+    {"seccomp", "object", ignore, no_helpers},
+    {"bwrapPath", "string", ignore, no_helpers},
+    {"socatPath", "string", ignore, no_helpers},
+    {"javaAgentJarPath", "string", ignore, no_helpers},
+    {"git", "object", ignore, no_helpers},
+    {"windows", "object", ignore, "it is for Windows"},
+};
+const size_t srt_key_count = COUNT_OF(srt_keys);
+
+bool srt_load(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    static const char *const types[] = {
+        [JSON_OBJECT] = "object",  [JSON_ARRAY] = "array", [JSON_STRING] = "string",
+        [JSON_INTEGER] = "number", [JSON_REAL] = "number", [JSON_TRUE] = "boolean",
+        [JSON_FALSE] = "boolean",  [JSON_NULL] = "null",
+    };
+    if (strcmp(types[json_typeof(value)], key->type) != 0)
+        return fail(place->err, "%s: %s: expected the type %s", place->file, key->key, key->type);
+    return key->load(place, key, value);
+}

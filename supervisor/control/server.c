@@ -1,0 +1,233 @@
+#include "supervisor/control/server.h"
+
+#include "base/fd.h"
+#include "conf/values.h"
+#include "supervisor/control/socket.h"
+#include "supervisor/host_socket.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+struct caller {
+    LIST_ENTRY(caller) link;
+    struct control *control;
+    struct watch *watch;
+    int fd;
+};
+
+struct request {
+    struct control *control;
+    const char *op, *value, *host; /* "" if absent */
+    json_t *reply;
+    struct error err;
+};
+
+static json_t *text_of(const char *bytes)
+{
+    char shown[PATH_MAX];
+    return json_string(text_escape(shown, sizeof shown, bytes, strlen(bytes)));
+}
+
+static bool tell_status(struct request *request)
+{
+    const struct control *control = request->control;
+    struct service *service = control->live->service;
+    struct summary counts = audit_counts(&service->audit);
+    struct pending_question pending[64];
+    json_t *questions = json_array();
+    for (size_t i = proxy_questions(service->proxy, pending, COUNT_OF(pending)); i-- > 0;)
+        json_array_append_new(questions,
+                              json_pack("{s:s,s:i,s:s}", "host", pending[i].target.host.name,
+                                        "port", pending[i].target.port, "exe", pending[i].exe));
+    const dev_t *terminals = jail_terminals(control->jail);
+    json_t *devices = json_array();
+    for (size_t i = 0; i < JAIL_TERMINALS; i++)
+        if (terminals[i])
+            json_array_append_new(devices, json_integer((json_int_t)terminals[i]));
+    json_object_set_new(request->reply, "terminals", devices);
+    const struct project *project = control->live->sources.project;
+    return json_object_update_new(
+               request->reply,
+               json_pack("{s:s,s:s,s:i,s:o,s:s,s:o,s:I,s:I,s:I,s:o}", "name", control->name, "run",
+                         service->audit.run, "pid", getpid(), "workspace",
+                         text_of(project->workspace), "project", path_basename(project->folder),
+                         "command", text_of(control->command), "uptime",
+                         (json_int_t)((uv_hrtime() - service->opened_at_ns) / 1000000000),
+                         "allowed", (json_int_t)counts.connections, "denied",
+                         (json_int_t)(counts.network_denials + counts.file_denials), "questions",
+                         questions)) == 0 ||
+           fail_memory(&request->err);
+}
+
+static bool add_rules(struct request *request)
+{
+    bool allows = !strcmp(request->op, "allow");
+    return live_add(request->control->live, allows ? OPTION_ALLOW : OPTION_DENY, request->value,
+                    allows ? "sandy-net allow" : "sandy-net deny", &request->err);
+}
+
+static bool add_port(struct request *request)
+{
+    struct service *service = request->control->live->service;
+    bool publishes = !strcmp(request->op, "publish");
+    if (!(publishes ? value_check_port_pair : value_check_port)(span_of(request->value),
+                                                                &request->err))
+        return false;
+    struct port_pair pair = value_port_pair(request->value);
+    struct client_network jail = jail_network(request->control->jail);
+    if (!host_forward_port(service->proxy, pair, publishes ? NULL : &jail, &request->err))
+        return false;
+    audit_record(&service->audit,
+                 &(struct event){.kind = EVENT_POLICY, .op = request->op, .rule = request->value});
+    return true;
+}
+
+static bool reload(struct request *request)
+{
+    AUTO_BUFFER struct buffer remarks = {0};
+    if (!live_reload(request->control->live, request->value[0] ? request->value : NULL, &remarks,
+                     &request->err))
+        return false;
+    struct span text = span_trim(buffer_span(&remarks));
+    json_object_set_new(request->reply, "remarks", json_stringn(text.data, text.length));
+    return true;
+}
+
+static bool save_rule(struct request *request, const char *rule)
+{
+    struct control *control = request->control;
+    char line[ENDPOINT_TEXT_SIZE + 16];
+    text_format(line, sizeof line, "allow %s\n", rule);
+    bool saved =
+        project_settings_append(control->live->sources.project, span_of(line), &request->err);
+    live_note_files(control->live);
+    return saved;
+}
+
+static bool answer(struct request *request)
+{
+    struct live *live = request->control->live;
+    const char *choice = request->value;
+    struct endpoint host = {0};
+    char rule[ENDPOINT_TEXT_SIZE];
+    if (!value_lists("once,run,always,no", choice))
+        return fail(&request->err, "the answer is once, run, always or no");
+    if (!host_parse(span_of(request->host), &host.host, &request->err))
+        return false;
+    if (!proxy_is_asking(live->service->proxy, host.host.name))
+        return fail(&request->err, "no question about %s is waiting", host.host.name);
+    endpoint_format(&host, rule);
+    if (!strcmp(choice, "always") && !save_rule(request, rule))
+        return false;
+    if (value_lists("run,always", choice) &&
+        !live_add(live, OPTION_ALLOW, rule, "sandy-net ask", &request->err))
+        return false;
+    audit_record(&live->service->audit, &(struct event){.kind = EVENT_POLICY,
+                                                        .op = "answer",
+                                                        .host = host.host.name,
+                                                        .detail = choice});
+    proxy_answer(live->service->proxy, host.host.name, strcmp(choice, "no") != 0);
+    return true;
+}
+
+static bool stop(struct request *request)
+{
+    jail_stop(request->control->jail);
+    return true;
+}
+
+/* The command itself goes from the caller straight to the jail. */
+static bool accept_exec(struct request *request)
+{
+    struct event event = {.kind = EVENT_RUN, .op = "exec", .exe = request->value};
+    return audit_record(&request->control->live->service->audit, &event) ||
+           fail(&request->err, "nothing runs without an audit log");
+}
+
+static bool dispatch(struct request *request)
+{
+    static const struct {
+        const char *op;
+        bool (*handle)(struct request *request);
+    } handlers[] = {
+        {"status", tell_status}, {"allow", add_rules},    {"deny", add_rules},
+        {"publish", add_port},   {"host-port", add_port}, {"reload", reload},
+        {"answer", answer},      {"stop", stop},          {"exec", accept_exec},
+    };
+    for (size_t i = 0; i < COUNT_OF(handlers); i++)
+        if (!strcmp(request->op, handlers[i].op))
+            return handlers[i].handle(request);
+    return fail(&request->err, "unknown request");
+}
+
+static void drop(struct caller *caller)
+{
+    LIST_REMOVE(caller, link);
+    watch_stop(&caller->watch);
+    fd_close(&caller->fd);
+    free(caller);
+}
+
+static void on_request(void *owner)
+{
+    struct caller *caller = owner;
+    json_auto_t *message = control_receive(caller->fd);
+    if (!message && errno == EAGAIN)
+        return;
+    struct request request = {caller->control, "", "", "", message ? json_object() : NULL, {0}};
+    json_unpack(message, "{s:s,s?s,s?s}", "op", &request.op, "value", &request.value, "host",
+                &request.host);
+    bool done = message && dispatch(&request);
+    json_object_set_new(request.reply, "ok", json_boolean(done));
+    if (!done)
+        json_object_set_new(request.reply, "error", json_string(request.err.text));
+    bool answered = message && control_send(caller->fd, request.reply);
+    bool hands_over = done && answered && !strcmp(request.op, "exec");
+    if (hands_over)
+        jail_exec(caller->control->jail, caller->fd);
+    if (hands_over || !answered)
+        drop(caller);
+}
+
+static void on_caller(void *owner)
+{
+    struct control *control = owner;
+    AUTO_CLOSE int fd = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC);
+    struct caller *caller = fd >= 0 && control_peer_is_owner(fd) ? calloc(1, sizeof *caller) : NULL;
+    if (!caller)
+        return;
+    *caller = (struct caller){.control = control, .fd = fd_take(&fd)};
+    LIST_INSERT_HEAD(&control->callers, caller, link);
+    if (!(caller->watch = watch_start(&control->live->service->loop, caller->fd,
+                                      (struct waker){on_request, caller})))
+        drop(caller);
+}
+
+bool control_begin(struct control *control, struct error *err)
+{
+    struct service *service = control->live->service;
+    const char *name = config_value(service->config, OPTION_NAME);
+    char own[sizeof control->name];
+    text_format(own, sizeof own, "%.8s", service->audit.run);
+    name = name ? name : own;
+    if ((control->listener = control_listen(control->live->sources.project, name, err)) < 0)
+        return false;
+    text_format(control->name, sizeof control->name, "%s", name);
+    control->watch =
+        watch_start(&service->loop, control->listener, (struct waker){on_caller, control});
+    return control->watch || fail_errno(err, "cannot serve the control socket");
+}
+
+void control_end(struct control *control)
+{
+    if (!control->name[0])
+        return;
+    control_unlink(control->live->sources.project, control->name);
+    watch_stop(&control->watch);
+    fd_close(&control->listener);
+    for (struct caller *caller = LIST_FIRST(&control->callers), *next; caller; caller = next) {
+        next = LIST_NEXT(caller, link);
+        drop(caller);
+    }
+}

@@ -1,0 +1,24 @@
+/* Serves the control socket of one jail. */
+#pragma once
+
+#include "supervisor/control/live.h"
+#include "supervisor/jail.h"
+
+#include <sys/queue.h>
+
+/* A zeroed one has not begun. */
+struct control {
+    struct live *live;
+    struct jail *jail;
+    const char *command;
+    char name[80];
+    int listener;
+    struct watch *watch;
+    LIST_HEAD(, caller) callers;
+};
+
+/* Set the first three fields before. */
+MUST_USE bool control_begin(struct control *control, struct error *err);
+
+/* Call when the jail has gone. Those who asked it to stop learn it from this. */
+void control_end(struct control *control);
