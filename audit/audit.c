@@ -38,7 +38,7 @@ static bool open_in_folder(struct audit *audit, const char *folder, struct error
     if (path_make_folders(folder, 0700, err) && open_log(audit->path, &audit->everything, err) &&
         open_log(denials, &audit->denials, err))
         return true;
-    return fail_advising(err, "Set SANDY_HOME to a writable folder, or give --audit-log FILE.");
+    return fail_advising(err, "Set SANDY_HOME to a writable folder.");
 }
 
 bool audit_open(struct audit *audit, const char *folder, const char *file, struct error *err)

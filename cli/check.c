@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/fd.h"
+#include "ca/trust.h"
 #include "conf/json_keys.h"
 #include "supervisor/plan.h"
 
@@ -92,6 +93,10 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
         NULL,
         {.audit_log = "", .kernel_guards_sockets = true, .is_dry = true}};
     bool valid = chain_build(&chain, &invocation->config, err) && plan_build(&plan, &sources, err);
+    const char *parent_ca = config_value(&invocation->config, OPTION_UPSTREAM_CA);
+    SSL_CTX *trust = valid && parent_ca ? trust_new_client_context(parent_ca, err) : NULL;
+    valid = valid && (!parent_ca || trust);
+    SSL_CTX_free(trust);
     if (valid) {
         check_tool_files(&plan.files.view, invocation->project.home, warnings);
         check_tool_files(&plan.files.view, invocation->project.workspace, warnings);

@@ -9,6 +9,8 @@
 #include "supervisor/run.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static bool build_command(const struct invocation *invocation, struct strings *command)
 {
@@ -52,6 +54,17 @@ const struct command command_run = {
     .run = run,
 };
 
+/* The jail remembers them, so that `ask` can refuse to use one. */
+static json_t *own_terminals(void)
+{
+    json_t *devices = json_array();
+    struct stat status;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (isatty(fd) && fstat(fd, &status) == 0)
+            json_array_append_new(devices, json_integer((json_int_t)status.st_rdev));
+    return devices;
+}
+
 static int exec(const struct invocation *invocation)
 {
     AUTO_STRINGS struct strings command = {0};
@@ -61,7 +74,8 @@ static int exec(const struct invocation *invocation)
     json_auto_t *reply =
         fd < 0 ? NULL
                : client_call(fd,
-                             json_pack("{s:s,s:s}", "op", "exec", "value",
+                             json_pack("{s:s,s:o,s:s}", "op", "exec", "terminals", own_terminals(),
+                                       "value",
                                        text_escape(name, sizeof name, command.items[0],
                                                    strlen(command.items[0]))),
                              &err);

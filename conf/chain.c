@@ -125,7 +125,9 @@ static bool choose_parent(struct chain *chain, const struct config *config, bool
         return set_parent(chain, parent, given, "--upstream-proxy", err);
     const char *variable = first_set(variables[plain_http]);
     const char *url = variable ? getenv(variable) : NULL;
-    return !url || set_parent(chain, parent, url, variable, err);
+    if (!url)
+        url = config_value(config, plain_http ? OPTION_UPSTREAM_HTTPS : OPTION_UPSTREAM_HTTP);
+    return !url || set_parent(chain, parent, url, variable ? variable : "network.parentProxy", err);
 }
 
 /* People write 10.1.2.3/8 here, and other programs take it. */

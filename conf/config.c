@@ -2,7 +2,9 @@
 
 #include "base/list.h"
 #include "conf/rule.h"
+#include "conf/values.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static bool store(struct settings *settings, struct span value, const char *source)
@@ -26,6 +28,15 @@ static bool add_one(struct config *config, enum option_id id, struct span value,
                     struct error *err)
 {
     const struct option *option = &option_table[id];
+    char word[32];
+    if ((id == OPTION_LEVEL || id == OPTION_AGENT || id == OPTION_FAIL_ON_DENY) &&
+        value.length < sizeof word) {
+        for (size_t i = 0; i < value.length; i++)
+            word[i] = (char)tolower((unsigned char)value.data[i]);
+        value.data = word;
+    }
+    if (!option_adds_up(id) && option->validate != value_check_path && id != OPTION_TOKEN)
+        value = span_trim(value);
     if (option->validate && !option->validate(value, err))
         return fail_within(err, "%s", source);
     return store(&config->settings[id], value, source) ? true : fail_memory(err);
@@ -107,12 +118,16 @@ bool config_flag(const struct config *config, enum option_id id)
     return config_is(config, id, "true");
 }
 
+void config_forget(struct config *config, enum option_id id)
+{
+    for (size_t i = 0; i < config->settings[id].count; i++)
+        free(config->settings[id].items[i].value);
+    free(config->settings[id].items);
+    config->settings[id] = (struct settings){0};
+}
+
 void config_clear(struct config *config)
 {
-    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        for (size_t i = 0; i < config->settings[id].count; i++)
-            free(config->settings[id].items[i].value);
-        free(config->settings[id].items);
-    }
-    *config = (struct config){0};
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        config_forget(config, id);
 }

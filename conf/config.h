@@ -44,4 +44,5 @@ const char *config_value(const struct config *config, enum option_id id);
 bool config_is(const struct config *config, enum option_id id, const char *value);
 bool config_flag(const struct config *config, enum option_id id);
 
+void config_forget(struct config *config, enum option_id id);
 void config_clear(struct config *config);

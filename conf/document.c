@@ -58,7 +58,8 @@ static bool parse_rules(struct config *config, const char *name, struct span tex
         char source[1024];
         text_format(source, sizeof source, "%s:%u", name, number);
 
-        /* `deny` holds for the rest of its line, so no rule after it is allowed by mistake. */
+        /* `deny` holds until `allow` or the end of its line, so no rule after it is allowed by
+         * mistake. */
         enum option_id option = OPTION_ALLOW;
         bool lacks_rule = false;
         for (struct span word; span_next_word(&line, ", \t\v\f", &word);) {
@@ -134,7 +135,8 @@ bool document_parse(struct config *config, const char *name, struct span content
         return fail(err, "%s is not text in UTF-8, or in UTF-16 with a byte order mark", name);
     if (span_starts_nocase(content, "\xef\xbb\xbf"))
         content = span_from(content, 3);
-    bool is_json = text_ends_with(name, ".json") || span_starts_nocase(span_trim(content), "{");
+    bool is_json = text_ends_with(name, ".json") ||
+                   (!text_ends_with(name, ".conf") && span_starts_nocase(span_trim(content), "{"));
     return is_json ? parse_json(config, name, content, remarks, err)
                    : parse_rules(config, name, content, err);
 }

@@ -34,6 +34,8 @@ static bool add_path_object(const struct json_place *place, enum option_id id, j
 
 static bool add_scalar(const struct json_place *place, enum option_id id, json_t *value)
 {
+    if (json_is_string(value) && !span_trim(span_of(json_string_value(value))).length)
+        return json_reject(place, "expected a string that is not empty");
     if (json_is_string(value))
         return json_add_text_option(place, id, json_string_value(value));
     if (json_is_object(value) && option_lists_paths(id))

@@ -73,6 +73,10 @@ bool project_absolute_path(const struct project *project, const char *given, cha
                            struct error *err)
 {
     bool in_home = !strcmp(given, "~") || text_starts_with(given, "~/");
+    if (given[0] == '$' || (given[0] == '~' && !in_home))
+        return fail(
+            err, "%s: only ~/ is expanded in a path; for a file of that name, write ./ before it",
+            given);
     if (in_home && !project->home[0])
         return fail(err, "%s: there is no home folder", given);
     const char *base = in_home ? project->home : given[0] == '/' ? "" : project->workspace;

@@ -108,6 +108,8 @@ static bool parse_unquoted(struct span text, struct rule *rule, struct error *er
 bool rule_parse(struct span text, struct rule *rule, struct error *err)
 {
     *rule = (struct rule){.first_port = 1, .last_port = UINT16_MAX};
+    if (span_find(text, ":") < span_find(text, "@") && span_find(text, "@") < text.length)
+        return fail(err, "bad rule: it holds a login, and a rule names only a host");
     if (parse_unquoted(text, rule, err))
         return true;
     char shown[320];

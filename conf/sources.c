@@ -17,20 +17,23 @@ static bool holds_password(const struct config *layer)
 static bool add_layer(struct config *config, const struct config *layer, const char *path,
                       bool protect, struct error *err)
 {
+    /* Two spellings of one setting: the stronger source wins across them too. */
+    if (layer->settings[OPTION_UPSTREAM_HTTP].count || layer->settings[OPTION_UPSTREAM_HTTPS].count)
+        config_forget(config, OPTION_UPSTREAM_PROXY);
     struct stat status;
     bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
     return config_merge(config, layer, err) &&
            (!is_file || !protect ||
-            config_add(config, OPTION_PROTECT, span_of(path), "it holds settings", err)) &&
+            config_add(config, OPTION_PROTECT, span_of(path), SOURCE_HOLDS_SETTINGS, err)) &&
            (!is_file || !holds_password(layer) ||
-            config_add(config, OPTION_HIDE, span_of(path), "it holds a password", err));
+            config_add(config, OPTION_HIDE, span_of(path), SOURCE_HOLDS_PASSWORD, err));
 }
 
-static bool add_file(struct config *config, const char *path, bool is_named,
+static bool add_file(struct config *config, const char *path, bool is_named, bool may_be_pipe,
                      struct strings *remarks, struct error *err)
 {
     AUTO_BUFFER struct buffer content = {0};
-    if (!document_read(path, is_named, &content, err))
+    if (!document_read(path, may_be_pipe, &content, err))
         return !is_named && err->code == ENOENT && lstat(path, &(struct stat){0}) < 0;
     struct config layer = {0};
     bool added = document_parse(&layer, path, buffer_span(&content), remarks, err) &&
@@ -60,14 +63,21 @@ static bool add_project(struct config *config, const struct sources *sources,
 static bool add_named(struct config *config, const struct sources *sources, struct strings *remarks,
                       struct error *err)
 {
-    if (sources->replacement)
-        return document_parse(config, "--control-fd", buffer_span(sources->replacement), remarks,
-                              err);
+    if (sources->replacement) {
+        struct span line = span_trim(buffer_span(sources->replacement));
+        struct config layer = {0};
+        bool added =
+            (span_starts_nocase(line, "{") || fail(err, "--control-fd: expected a JSON object")) &&
+            document_parse(&layer, "--control-fd", line, remarks, err) &&
+            add_layer(config, &layer, "", false, err);
+        config_clear(&layer);
+        return added;
+    }
     const struct settings *named = &sources->given->settings[OPTION_CONFIG];
     for (size_t i = 0; i < named->count; i++) {
         char path[PATH_MAX];
         if (!project_absolute_path(sources->project, named->items[i].value, path, err) ||
-            !add_file(config, path, true, remarks, err))
+            !add_file(config, path, true, !sources->is_reload, remarks, err))
             return false;
     }
     return true;
@@ -79,7 +89,7 @@ bool sources_load(struct config *config, const struct sources *sources, struct s
     char own[PATH_MAX];
     if (!path_join(own, sources->project->state, "config.json"))
         return fail_errno(err, "cannot read the settings in %s", sources->project->state);
-    return add_file(config, own, false, remarks, err) &&
+    return add_file(config, own, false, false, remarks, err) &&
            add_project(config, sources, remarks, err) && add_named(config, sources, remarks, err) &&
            config_merge(config, sources->given, err);
 }

@@ -3,10 +3,16 @@
 
 #include "conf/trust.h"
 
+/* The sources of the entries that keep configuration files safe from the jail. */
+#define SOURCE_HOLDS_SETTINGS "it holds settings"
+#define SOURCE_HOLDS_PASSWORD "it holds a password"
+
 struct sources {
     const struct project *project;
     const struct config *given;       /* the environment and the options */
     const struct buffer *replacement; /* unless NULL, JSON in the place of the --config files */
+
+    bool is_reload; /* a pipe cannot be read a second time */
 
     /* Decides on a project's settings that need approval. NULL refuses them. */
     bool (*on_unapproved)(const struct project_settings *settings, const struct project *project,

@@ -34,6 +34,8 @@ bool value_check_path(struct span value, struct error *err)
 
 bool value_check_denial_kinds(struct span value, struct error *err)
 {
+    if (span_equals(value, "false"))
+        return true;
     struct span word;
     bool valid = false;
     while (span_next_word(&value, ",", &word))

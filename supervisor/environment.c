@@ -147,9 +147,11 @@ static bool apply_options(struct strings *environment, const struct config *conf
     const struct settings *wanted = &config->settings[OPTION_ENV];
     for (size_t i = 0; i < wanted->count; i++) {
         const char *given = wanted->items[i].value;
-        AUTO_FREE char *name = strndup(given, name_of(given).length);
         const char *value = strchr(given, '=') ? strchr(given, '=') + 1 : getenv(given);
-        if (!name || (value && !set(environment, name, value)))
+        char *name = strndup(given, name_of(given).length);
+        bool applied = name && (!value || set(environment, name, value));
+        free(name);
+        if (!applied)
             return false;
     }
     const struct settings *unwanted = &config->settings[OPTION_UNSET];

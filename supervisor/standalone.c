@@ -47,6 +47,7 @@ static void serve_until_signalled(struct service *service, const struct endpoint
         handles[i].data = service;
         uv_signal_start(&handles[i], on_signal, numbers[i]);
     }
+    signal(SIGUSR1, SIG_IGN); /* it reloads a jail, and must not end a proxy that it reaches too */
     char shown[ENDPOINT_TEXT_SIZE];
     notice("listening on %s", endpoint_format(address, shown));
     service_wait(service, 0);

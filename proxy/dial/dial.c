@@ -160,6 +160,8 @@ enum dial_result dial_step(struct connection *conn, struct refusal *refusal)
         conn->consent == CONSENT_UNNEEDED ? DIAL_CONNECTED : questions_hold(conn, refusal);
     if (result != DIAL_CONNECTED)
         return result;
+    if (conn->consent == CONSENT_GIVEN && !conn->dial && !gate_still_admits(conn, refusal))
+        return DIAL_REFUSED;
     do {
         if (!conn->dial && !begin(conn))
             return refuse_errno(conn, ENOMEM, refusal);

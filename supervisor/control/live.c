@@ -56,24 +56,47 @@ bool live_add(struct live *live, enum option_id id, const char *value, const cha
     return log_change(live, option_table[id].name, value, added ? NULL : err);
 }
 
+/* The entries that keep the files themselves safe are no settings of the user's. */
+static const char *next_value(const struct settings *settings, size_t *at)
+{
+    while (*at < settings->count && !strcmp(settings->items[*at].source, SOURCE_HOLDS_SETTINGS))
+        ++*at;
+    return *at < settings->count ? settings->items[(*at)++].value : NULL;
+}
+
 static bool are_equal(const struct settings *a, const struct settings *b)
 {
-    for (size_t i = 0; i < a->count && a->count == b->count; i++)
-        if (strcmp(a->items[i].value, b->items[i].value) != 0)
-            return false;
-    return a->count == b->count;
+    for (size_t at_a = 0, at_b = 0;;) {
+        const char *left = next_value(a, &at_a);
+        const char *right = next_value(b, &at_b);
+        if (!left || !right || strcmp(left, right) != 0)
+            return !left && !right;
+    }
+}
+
+static bool has_value(const struct settings *settings, const char *value)
+{
+    for (size_t i = 0; i < settings->count; i++)
+        if (!strcmp(settings->items[i].value, value))
+            return true;
+    return false;
 }
 
 static void list_restarts(const struct live *live, struct buffer *remarks)
 {
     const struct config *launched = live->service->config;
-    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        /* The protection of the --config files is no setting, and goes when they are replaced. */
-        bool is_own = id == OPTION_PROTECT && live->sources.replacement;
-        if (!option_table[id].is_live && !is_own &&
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        if (!option_table[id].is_live &&
             !are_equal(&launched->settings[id], &live->current.settings[id]))
             buffer_format(remarks, "the change to %s needs a restart\n", option_table[id].name);
-    }
+    const struct settings *hidden = &live->current.settings[OPTION_HIDE];
+    for (const struct setting *file = hidden->items; file && file < hidden->items + hidden->count;
+         file++)
+        if (!strcmp(file->source, SOURCE_HOLDS_PASSWORD) &&
+            !has_value(&launched->settings[OPTION_HIDE], file->value) &&
+            !path_is_within(file->value, live->sources.project->state))
+            buffer_format(remarks, "warning: until then, the jail can read the password in %s\n",
+                          file->value);
 }
 
 static bool reload(struct live *live, const char *parent, struct buffer *remarks, struct error *err)
@@ -92,6 +115,8 @@ static bool reload(struct live *live, const char *parent, struct buffer *remarks
     live->stored = stored;
     for (size_t i = 0; i < ignored.count; i++)
         buffer_format(remarks, "%s\n", ignored.items[i]);
+    if (!parent && live->added.settings[OPTION_UPSTREAM_PROXY].count)
+        buffer_add_text(remarks, "the parent proxy stays as an earlier --upstream-proxy set it\n");
     list_restarts(live, remarks);
     return true;
 }
@@ -220,6 +245,7 @@ bool live_begin(struct live *live, struct service *service, const struct sources
         .control_fd = control_fd ? (int)value_number(control_fd) : -1,
         .control_line.limit = DOCUMENT_MOST_BYTES,
     };
+    live->sources.is_reload = true;
     if (!sources_list_files(sources, &live->files))
         return fail_memory(err);
     live_note_files(live);

@@ -19,7 +19,7 @@ struct caller {
 struct request {
     struct control *control;
     const char *op, *value, *host; /* "" if absent */
-    json_t *reply;
+    json_t *message, *reply;
     struct error err;
 };
 
@@ -40,20 +40,15 @@ static bool tell_status(struct request *request)
         json_array_append_new(questions,
                               json_pack("{s:s,s:i,s:s}", "host", pending[i].target.host.name,
                                         "port", pending[i].target.port, "exe", pending[i].exe));
-    const dev_t *terminals = jail_terminals(control->jail);
-    json_t *devices = json_array();
-    for (size_t i = 0; i < JAIL_TERMINALS; i++)
-        if (terminals[i])
-            json_array_append_new(devices, json_integer((json_int_t)terminals[i]));
-    json_object_set_new(request->reply, "terminals", devices);
+    json_object_set(request->reply, "terminals", control->terminals);
+    uint64_t seconds = (uv_hrtime() - service->opened_at_ns) / 1000000000;
     const struct project *project = control->live->sources.project;
     return json_object_update_new(
                request->reply,
                json_pack("{s:s,s:s,s:i,s:o,s:s,s:o,s:I,s:I,s:I,s:o}", "name", control->name, "run",
                          service->audit.run, "pid", getpid(), "workspace",
                          text_of(project->workspace), "project", path_basename(project->folder),
-                         "command", text_of(control->command), "uptime",
-                         (json_int_t)((uv_hrtime() - service->opened_at_ns) / 1000000000),
+                         "command", text_of(control->command), "uptime", (json_int_t)seconds,
                          "allowed", (json_int_t)counts.connections, "denied",
                          (json_int_t)(counts.network_denials + counts.file_denials), "questions",
                          questions)) == 0 ||
@@ -137,9 +132,21 @@ static bool stop(struct request *request)
     return true;
 }
 
+static void note_terminal(struct control *control, json_int_t device)
+{
+    for (size_t i = 0; i < json_array_size(control->terminals); i++)
+        if (json_integer_value(json_array_get(control->terminals, i)) == device)
+            return;
+    if (device)
+        json_array_append_new(control->terminals, json_integer(device));
+}
+
 /* The command itself goes from the caller straight to the jail. */
 static bool accept_exec(struct request *request)
 {
+    json_t *offered = json_object_get(request->message, "terminals");
+    for (size_t i = 0; i < json_array_size(offered); i++)
+        note_terminal(request->control, json_integer_value(json_array_get(offered, i)));
     struct event event = {.kind = EVENT_RUN, .op = "exec", .exe = request->value};
     return audit_record(&request->control->live->service->audit, &event) ||
            fail(&request->err, "nothing runs without an audit log");
@@ -175,7 +182,8 @@ static void on_request(void *owner)
     json_auto_t *message = control_receive(caller->fd);
     if (!message && errno == EAGAIN)
         return;
-    struct request request = {caller->control, "", "", "", message ? json_object() : NULL, {0}};
+    struct request request = {
+        caller->control, "", "", "", message, message ? json_object() : NULL, {0}};
     json_unpack(message, "{s:s,s?s,s?s}", "op", &request.op, "value", &request.value, "host",
                 &request.host);
     bool done = message && dispatch(&request);
@@ -214,6 +222,9 @@ bool control_begin(struct control *control, struct error *err)
     if ((control->listener = control_listen(control->live->sources.project, name, err)) < 0)
         return false;
     text_format(control->name, sizeof control->name, "%s", name);
+    control->terminals = json_array();
+    for (size_t i = 0; i < JAIL_TERMINALS; i++)
+        note_terminal(control, (json_int_t)jail_terminals(control->jail)[i]);
     control->watch =
         watch_start(&service->loop, control->listener, (struct waker){on_caller, control});
     return control->watch || fail_errno(err, "cannot serve the control socket");
@@ -224,10 +235,12 @@ void control_end(struct control *control)
     if (!control->name[0])
         return;
     control_unlink(control->live->sources.project, control->name);
+    json_decref(control->terminals);
     watch_stop(&control->watch);
     fd_close(&control->listener);
     for (struct caller *caller = LIST_FIRST(&control->callers), *next; caller; caller = next) {
         next = LIST_NEXT(caller, link);
+        caller->fd = -1; /* left to close at exit, when the log is complete and the layers free */
         drop(caller);
     }
 }

@@ -4,6 +4,7 @@
 #include "supervisor/control/live.h"
 #include "supervisor/jail.h"
 
+#include <jansson.h>
 #include <sys/queue.h>
 
 /* A zeroed one has not begun. */
@@ -11,6 +12,7 @@ struct control {
     struct live *live;
     struct jail *jail;
     const char *command;
+    json_t *terminals; /* devices that the jail has been given, at launch or by exec */
     char name[80];
     int listener;
     struct watch *watch;
@@ -20,5 +22,5 @@ struct control {
 /* Set the first three fields before. */
 MUST_USE bool control_begin(struct control *control, struct error *err);
 
-/* Call when the jail has gone. Those who asked it to stop learn it from this. */
+/* Call when the jail has gone. Those who asked it to stop learn it when this process exits. */
 void control_end(struct control *control);

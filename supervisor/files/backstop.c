@@ -164,8 +164,10 @@ static bool write_record(struct backstop *backstop, const char *run, struct erro
 bool backstop_begin(struct backstop *backstop, const struct file_plan *files, struct audit *audit,
                     uv_loop_t *loop, struct error *err)
 {
-    *backstop = (struct backstop){
-        .files = files, .aside = {files->project, audit}, .record = -1, .loop = loop};
+    *backstop = (struct backstop){.files = files,
+                                  .aside = {.project = files->project, .audit = audit},
+                                  .record = -1,
+                                  .loop = loop};
     const struct strings *lifted = &files->protection.lifted;
     for (size_t i = 0; i < lifted->count; i++)
         if (exists(lifted->items[i]) &&

@@ -119,11 +119,9 @@ static bool walk_unlisted(struct walk *walk, int parent, const char *name, const
     return true;
 }
 
-static bool walk_folder(struct walk *walk, int parent, const char *name, const positions *active)
+static bool walk_entries(struct walk *walk, int parent, const char *name, const positions *active,
+                         positions *next)
 {
-    AUTO_FREE positions *next = calloc(walk->count, sizeof *next);
-    if (!next)
-        return fail_memory(walk->err);
     bool needs_listing = false;
     for (size_t i = 0; i < walk->count; i++)
         needs_listing |= active[i] && !next_literal(&walk->patterns[i], active[i]);
@@ -137,6 +135,14 @@ static bool walk_folder(struct walk *walk, int parent, const char *name, const p
         if (!visit(walk, dirfd(folder), entry, active, next))
             return false;
     return true;
+}
+
+static bool walk_folder(struct walk *walk, int parent, const char *name, const positions *active)
+{
+    positions *next = calloc(walk->count, sizeof *next);
+    bool walked = next ? walk_entries(walk, parent, name, active, next) : fail_memory(walk->err);
+    free(next);
+    return walked;
 }
 
 static bool add_parts(struct strings *parts, const char *path)
@@ -190,12 +196,14 @@ static bool add_value(struct walk *walk, const struct project *project, enum opt
 
 static bool walk_from_root(struct walk *walk)
 {
-    AUTO_FREE positions *start = calloc(walk->count, sizeof *start);
+    positions *start = calloc(walk->count, sizeof *start);
     if (!start)
         return fail_memory(walk->err);
     for (size_t i = 0; i < walk->count; i++)
         start[i] = is_any_depth(&walk->patterns[i], 0) ? 3 : 1;
-    return walk_folder(walk, AT_FDCWD, "/", start);
+    bool walked = walk_folder(walk, AT_FDCWD, "/", start);
+    free(start);
+    return walked;
 }
 
 bool expand_paths(struct given_paths *paths, const struct config *config,

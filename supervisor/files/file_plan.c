@@ -35,7 +35,8 @@ bool file_plan_hide(struct file_plan *files, const char *path, enum view_rank ra
     const struct view_entry *holder = view_at(&files->view, real);
     /* Where the jail sees only what it has put there itself, there is no secret. */
     bool is_own = !view_shows_host(holder) || (!exists && holder->is_home);
-    if (is_own && strcmp(holder->path, real) != 0)
+    bool may_be_reopened = rank == RANK_USER && holder->kind == VIEW_HIDE;
+    if (is_own && !may_be_reopened && strcmp(holder->path, real) != 0)
         return true;
     return view_put(&files->view, (struct view_entry){VIEW_HIDE, real, .rank = rank}, err);
 }
@@ -152,37 +153,52 @@ static void yield_to_user(struct view *view)
     }
 }
 
-/* sandbox-runtime's allowRead: it undoes a hiding, also of the same path, and takes no right away.
- */
-static bool reopen(struct file_plan *files, const char *path, struct error *err)
+/* sandbox-runtime's allowRead: it undoes a hiding, also of the same path, and nothing else. */
+static bool reopen(struct file_plan *files, const char *path, const struct view_entry *before,
+                   struct error *err)
 {
     char real[PATH_MAX];
     if (!project_check_links(files->project, path, &files->trees, err))
         return false;
-    if (!realpath(path, real) || view_at(&files->view, real)->kind != VIEW_HIDE ||
+    if (!before || !realpath(path, real) || view_at(&files->view, real)->kind != VIEW_HIDE ||
         path_is_within(real, files->project->state))
         return true;
     map_remove(&files->view.by_path, span_of(real));
-    struct view_entry entry = {path_is_within_any(real, &files->trees) ? VIEW_WRITE : VIEW_READ,
-                               path, .rank = RANK_USER};
+    bool was_writable =
+        before->kind == VIEW_WRITE || (view_writes_host(before) && !strcmp(before->path, real));
+    struct view_entry entry = {was_writable ? before->kind : VIEW_READ, path,
+                               was_writable ? before->content : span_of(""), .rank = RANK_USER};
     return level_put_resolved(&files->view, entry, err);
 }
 
+static bool reopen_all(struct file_plan *files, const struct strings *paths,
+                       const struct view_entry **before, struct error *err)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (!reopen(files, paths->items[i], before[i], err))
+            return false;
+    return true;
+}
+
+/* An unapproved project can hide, so no hiding, reopened or not, may end up granting anything. */
 static bool add_hidden(struct file_plan *files, const struct given_paths *given, struct error *err)
 {
+    const struct strings *reopened = &given->of[OPTION_REOPEN];
+    AUTO_FREE const struct view_entry **before =
+        calloc(reopened->count + 1, sizeof(struct view_entry *));
+    if (!before)
+        return fail_memory(err);
+    for (size_t i = 0; i < reopened->count; i++) {
+        char real[PATH_MAX];
+        before[i] = realpath(reopened->items[i], real) ? view_at(&files->view, real) : NULL;
+    }
     for (size_t i = 0; i < given->of[OPTION_HIDE].count; i++)
         if (!file_plan_hide(files, given->of[OPTION_HIDE].items[i], RANK_USER, err))
             return false;
     yield_to_user(&files->view);
     /* Twice: what is reopened may hold credentials, or be one. */
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < given->of[OPTION_REOPEN].count; i++)
-            if (!reopen(files, given->of[OPTION_REOPEN].items[i], err))
-                return false;
-        if (!pass && !level_hide_credentials(files, err))
-            return false;
-    }
-    if (!level_add_agent(files, err) ||
+    if (!reopen_all(files, reopened, before, err) || !level_hide_credentials(files, err) ||
+        !reopen_all(files, reopened, before, err) || !level_add_agent(files, err) ||
         !file_plan_hide(files, files->project->state, RANK_FIXED, err))
         return false;
     const char *workspace = files->project->workspace;

@@ -112,9 +112,11 @@ void job_pass_signals(struct job *job)
 bool job_on_terminal_wanted(struct job *job)
 {
     job->jail_wants_terminal = true;
+    job->was_continued = false;
     if (!job->terminal_is_lent && !in_foreground(job))
         return false;
     resume(job);
+    job->was_continued = true;
     return true;
 }
 
@@ -150,7 +152,13 @@ void job_on_stop(struct job *job, int number)
 {
     if (job->terminal < 0 && !job->stop_was_asked_for)
         return;
-    if (is_terminal_access(number) && !job->stop_was_asked_for && job_on_terminal_wanted(job))
+    /* A second SIGCONT, coming late, would undo a Ctrl-Z. */
+    bool is_stale = job->was_continued;
+    bool wants_terminal = is_terminal_access(number) && !job->stop_was_asked_for;
+    bool is_settled =
+        wants_terminal && (is_stale || (!job->terminal_is_lent && job_on_terminal_wanted(job)));
+    job->was_continued = false;
+    if (is_settled)
         return;
     reclaim_terminal(job);
     job->stop_is_for_all &= number != SIGSTOP;

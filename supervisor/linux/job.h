@@ -21,6 +21,7 @@ struct job {
     bool jail_wants_terminal, terminal_is_lent;
     bool stop_was_asked_for; /* from outside */
     bool stop_is_for_all;    /* the terminal sent it, and meant the user's whole job */
+    bool was_continued;      /* for wanting the terminal, so the report of that stop is stale */
     bool saw_interrupt;
 };
 

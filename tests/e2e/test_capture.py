@@ -23,7 +23,7 @@ JAVA = """public class Fetch { public static void main(String[] url) throws Exce
 CLIENTS = {
     "node": ["node", "-e", "fetch('https://%s/hello').then(r => r.text()).then(console.log)"],
     "python": [PYTHON, "-c", "import socket; s = socket.create_connection(('%s', 80));"
-               "s.sendall(b'GET /hello HTTP/1.0\\r\\nHost: web.test\\r\\n\\r\\n'); print(s.recv(999))"],
+               "s.sendall(b'GET /hello HTTP/1.0\\r\\nHost: web.test\\r\\n\\r\\n'); print(s.makefile().read())"],
     "java": ["java", "Fetch.java", "http://%s/hello"],
     "static_client": ["static_client", "https://%s/hello"],
     "curl": ["curl", "-fsS", "https://%s/hello"],

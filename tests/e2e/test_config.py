@@ -42,9 +42,9 @@ def test_lists_add_up_and_the_strongest_value_wins(box):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_as_people_save_them(box, encoding):
     write(box, "a.conf", "# note\r\n\r\n  A.test ,\thttps://b.test/ # why\r\nDENY c.test d.test\r\nallow e.test".encode(encoding))
-    write(box, "b.json", json.dumps(allowing("f.test"), indent=1).replace("\n", "\r\n").encode(encoding))
+    write(box, "b.json", json.dumps({**allowing(" f.test"), "level": " Paranoid "}, indent=1).replace("\n", "\r\n").encode(encoding))
     assert settings(box, "a.conf", "b.json") == [("allow", "A.test"), ("allow", "https://b.test/"), ("allow", "e.test"),
-                                                 ("allow", "f.test"), ("deny", "c.test"), ("deny", "d.test")]
+                                                 ("allow", "f.test"), ("deny", "c.test"), ("deny", "d.test"), ("level", "paranoid")]
 
 
 @pytest.mark.parametrize("name, content, message", [
@@ -63,6 +63,9 @@ def test_files_as_people_save_them(box, encoding):
     ("f.json", " " * (16 << 20) + "{}", "larger than 16 MiB"),
     ("f.json", '{"network": {"denyWrite": ["a.test"]}}', "needs TLS inspection"),
     ("f.json", '{"network": {"httpProxyPort": 8080}}', "filters by itself"),
+    ("f.json", '{"network": {"deniedDomains": [""]}}', "not empty"),
+    ("f.json", '{"filesystem": {"denyRead": ["$HOME/x"]}}', "only ~/ is expanded"),
+    ("f.conf", "https://me:secret@a.test/", "it holds a login"), ("f.conf", '{"quiet": true}', "bad rule"),
     ("f.conf", "ok.test\ndeny\nbad.test", "f.conf:2: a rule must follow"),
     ("f.conf", "ok.test\n\ndney bad.test", "f.conf:3: 'dney' is neither"),
     ("f.conf", "a\0.test", "not text"), ("missing.json", None, "No such file"),
@@ -201,3 +204,23 @@ def test_check_warns(box):
         assert subject in report
     assert "warning" not in box.prepare("rm out; sandy-net check --hide ~/.npmrc --unset GH_TOKEN", env={"GH_TOKEN": "x"})
     assert not os.path.exists(box.home / ".sandy/sandboxes")
+
+
+def test_an_untrusted_hiding_grants_nothing(box):
+    box.prepare("mkdir -p vendor ~/docs/a/secret; echo x | tee .env ~/docs/a/secret/f ~/docs/a/f")
+    write(box, ".sandy/config.json", {"filesystem": {"denyRead": [".", "vendor"]}})
+    write(box, "f.json", {"filesystem": {"denyRead": [".env", "~/docs", "~/docs/a/secret"], "read": ["vendor"],
+                                         "allowRead": [".", "vendor", "~/docs/a"]}})
+    tries = ["touch x", "grep x ~/docs/a/f", "grep x .env", "touch vendor/x", "grep x ~/docs/a/secret/f"]
+    assert box.succeeding(tries, "--config", "f.json") == tries[:2]
+
+
+def test_a_parent_from_a_stronger_file_serves_every_door(box, origin):
+    write(box, "../.sandy/config.json", {"network": {"upstreamProxy": "none"}, "failOnDeny": False})
+    write(box, "f.json", allowing("a.test", parentProxy={"http": "127.0.0.1:9"}))
+    with box.jail("--config", "f.json") as jail:
+        assert ask("connect", jail, origin, "a.test") == ask("http", jail, origin, "a.test") == 502
+
+
+def test_check_reads_the_ca_file(box):
+    assert box.outside("sandy-net check --upstream-ca nowhere.pem").returncode == 125

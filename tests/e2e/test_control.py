@@ -249,3 +249,41 @@ def test_dead_jails_clean_themselves_up_and_several_need_a_name(box):
         with box.shell("--name", "a"):
             assert len(jails(box)) == 2
     assert jails(box) == {} and not list((box.home / ".sandy/jails").iterdir())
+
+
+def test_consent_does_not_outrank_a_later_denial(box, origin):
+    with box.jail("--ask") as jail:
+        first = jail.connect()
+        first.sendall(b"CONNECT a.test:9 HTTP/1.1\r\n\r\n")
+        second = hold(box, jail, origin, "a.test")
+        box.prepare(f"sandy-net deny a.test:{origin.port}; sandy-net ask a.test once")
+        assert (first.response().status, second.response().status) == (502, 403)
+
+
+def test_a_piped_config_is_not_lost_at_a_reload(box, origin):
+    reader, writer = os.pipe()
+    os.fchmod(reader, 0o644)
+    os.write(writer, b"deny a.test")
+    os.close(writer)
+    with box.jail("--allow", "a.test", "--config", f"/dev/fd/{reader}", pass_fds=[reader]) as jail:
+        assert box.outside("sandy-net reload").returncode == 125 and verdicts(jail, origin, "a.test") == [403]
+
+
+def test_reloads_say_what_they_cannot_do(box, origin):
+    write(box, "f.json", {"network": {"deniedDomains": ["a.test"]}})
+    reader, writer = os.pipe()
+    with box.jail("--allow", "a.test", "--config", "f.json", "--control-fd", reader, pass_fds=[reader]) as jail:
+        os.write(writer, b"null\n")
+        wait_for(lambda: box.log(op="reload", reason="invalid"), "the refusal")
+        assert verdicts(jail, origin, "a.test") == [403]
+        write(box, "f.json", {"network": {"upstreamProxy": "me:secret@127.0.0.1:9"}})
+        assert "can read the password" in box.outside("sandy-net reload").stderr
+        os.write(writer, b'{"filesystem": {"denyWrite": ["x"]}}\n')
+        wait_for(lambda: len(box.log(op="reload")) == 3, "the last line")
+    assert "the change to protect needs a restart" in jail.result.stderr
+
+
+def test_a_terminal_given_by_exec_is_no_place_to_ask(box, detached):
+    terminal = Terminal(box)
+    terminal.type("sandy-net exec true; sandy-net ask\n")
+    terminal.expect("can use this terminal")
