@@ -64,8 +64,10 @@ bool folder_remove_tree(int dir, const char *name)
     if (errno != ENOTEMPTY && errno != EEXIST)
         return false;
     AUTO_FOLDER DIR *folder = fchmodat(dir, name, S_IRWXU, 0) == 0 ? folder_open(dir, name) : NULL;
+    if (!folder)
+        return false;
     for (struct folder_entry entry; folder_next(folder, &entry);)
         if (!folder_remove_tree(dirfd(folder), entry.name))
             return false;
-    return folder && unlinkat(dir, name, AT_REMOVEDIR) == 0;
+    return unlinkat(dir, name, AT_REMOVEDIR) == 0;
 }

@@ -84,13 +84,10 @@ static bool visit(struct walk *walk, int folder, struct folder_entry entry, cons
     return walked;
 }
 
-/* The name that a pattern needs next, if that is a plain one. */
-static const char *next_literal(const struct pattern *pattern, positions active)
+/* Before its first wildcard, a pattern is at exactly one position. */
+static bool needs_plain_name(const struct pattern *pattern, positions active)
 {
-    for (size_t part = 0; part < pattern->literal_count; part++)
-        if (active >> part & 1)
-            return pattern->parts.items[part];
-    return NULL;
+    return active && (size_t)__builtin_ctzll(active) < pattern->literal_count;
 }
 
 /*
@@ -104,12 +101,14 @@ static bool walk_unlisted(struct walk *walk, int parent, const char *name, const
     AUTO_STRINGS struct strings visited = {0};
     for (size_t i = 0; i < walk->count; i++) {
         enum option_id option = walk->patterns[i].option;
-        const char *literal = next_literal(&walk->patterns[i], active[i]);
+        bool is_plain = needs_plain_name(&walk->patterns[i], active[i]);
+        const char *literal =
+            is_plain ? walk->patterns[i].parts.items[__builtin_ctzll(active[i])] : "";
         bool restricts =
-            active[i] && !literal && (option == OPTION_HIDE || option == OPTION_PROTECT);
+            active[i] && !is_plain && (option == OPTION_HIDE || option == OPTION_PROTECT);
         if (restricts && !strings_add(&walk->found->of[option], walk->path))
             return fail_memory(walk->err);
-        if (!literal || strings_contain(&visited, literal))
+        if (!is_plain || strings_contain(&visited, literal))
             continue;
         if (folder < 0 || !strings_add(&visited, literal))
             return fail_errno(walk->err, "cannot search %s", walk->path);
@@ -124,7 +123,7 @@ static bool walk_entries(struct walk *walk, int parent, const char *name, const 
 {
     bool needs_listing = false;
     for (size_t i = 0; i < walk->count; i++)
-        needs_listing |= active[i] && !next_literal(&walk->patterns[i], active[i]);
+        needs_listing |= active[i] && !needs_plain_name(&walk->patterns[i], active[i]);
     AUTO_FOLDER DIR *folder = needs_listing ? folder_open(parent, name) : NULL;
     if (!needs_listing || (!folder && errno == EACCES))
         return walk_unlisted(walk, parent, name, active, next);

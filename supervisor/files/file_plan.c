@@ -181,13 +181,10 @@ static bool reopen_all(struct file_plan *files, const struct strings *paths,
 }
 
 /* An unapproved project can hide, so no hiding, reopened or not, may end up granting anything. */
-static bool add_hidden(struct file_plan *files, const struct given_paths *given, struct error *err)
+static bool hide_and_reopen(struct file_plan *files, const struct given_paths *given,
+                            const struct view_entry **before, struct error *err)
 {
     const struct strings *reopened = &given->of[OPTION_REOPEN];
-    AUTO_FREE const struct view_entry **before =
-        calloc(reopened->count + 1, sizeof(struct view_entry *));
-    if (!before)
-        return fail_memory(err);
     for (size_t i = 0; i < reopened->count; i++) {
         char real[PATH_MAX];
         before[i] = realpath(reopened->items[i], real) ? view_at(&files->view, real) : NULL;
@@ -197,8 +194,17 @@ static bool add_hidden(struct file_plan *files, const struct given_paths *given,
             return false;
     yield_to_user(&files->view);
     /* Twice: what is reopened may hold credentials, or be one. */
-    if (!reopen_all(files, reopened, before, err) || !level_hide_credentials(files, err) ||
-        !reopen_all(files, reopened, before, err) || !level_add_agent(files, err) ||
+    return reopen_all(files, reopened, before, err) && level_hide_credentials(files, err) &&
+           reopen_all(files, reopened, before, err);
+}
+
+static bool add_hidden(struct file_plan *files, const struct given_paths *given, struct error *err)
+{
+    const struct view_entry **before =
+        calloc(given->of[OPTION_REOPEN].count + 1, sizeof(struct view_entry *));
+    bool hidden = before ? hide_and_reopen(files, given, before, err) : fail_memory(err);
+    free(before);
+    if (!hidden || !level_add_agent(files, err) ||
         !file_plan_hide(files, files->project->state, RANK_FIXED, err))
         return false;
     const char *workspace = files->project->workspace;
