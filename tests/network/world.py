@@ -61,6 +61,7 @@ class World:
         self.root = next(Path(place) for place in ("/srv", "/mnt", "/media")
                          if os.path.isdir(place) and not self.build.is_relative_to(place))
         subprocess.run(["mount", "--bind", scratch, self.root], check=True)
+        subprocess.run(["mount", "-t", "tmpfs", "shm", "/dev/shm"], check=True)  # squid leaves files there
         self.bin = self.root / "bin"
         self.bin.mkdir()
         for program in [self.build / "sandy-net", *self.build.glob("tests/bin/*")]:
