@@ -18,9 +18,9 @@ DIR *folder_open(int dir, const char *name)
     return folder;
 }
 
-bool folder_read(DIR *folder, struct folder_entry *entry)
+bool folder_next(DIR *folder, struct folder_entry *entry)
 {
-    for (const struct dirent *next; (next = readdir(folder));) {
+    for (const struct dirent *next; folder && (next = readdir(folder));) {
         if (!strcmp(next->d_name, ".") || !strcmp(next->d_name, ".."))
             continue;
         *entry = (struct folder_entry){next->d_name, next->d_type};

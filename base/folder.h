@@ -12,14 +12,8 @@ struct folder_entry {
 
 MUST_USE DIR *folder_open(int dir, const char *name);
 
-/* Skips "." and "..". False at the end. */
-bool folder_read(DIR *folder, struct folder_entry *entry);
-
-/* The same, but a folder that could not be opened counts as empty. */
-static inline bool folder_next(DIR *folder, struct folder_entry *entry)
-{
-    return folder && folder_read(folder, entry);
-}
+/* Skips "." and "..". False at the end, and for a NULL folder. */
+bool folder_next(DIR *folder, struct folder_entry *entry);
 
 void folder_close(DIR **folder);
 

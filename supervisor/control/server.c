@@ -41,6 +41,7 @@ static bool tell_status(struct request *request)
                               json_pack("{s:s,s:i,s:s}", "host", pending[i].target.host.name,
                                         "port", pending[i].target.port, "exe", pending[i].exe));
     json_object_set(request->reply, "terminals", control->terminals);
+    uint64_t denied = counts.network_denials + counts.file_denials;
     uint64_t seconds = (uv_hrtime() - service->opened_at_ns) / 1000000000;
     const struct project *project = control->live->sources.project;
     return json_object_update_new(
@@ -49,9 +50,8 @@ static bool tell_status(struct request *request)
                          service->audit.run, "pid", getpid(), "workspace",
                          text_of(project->workspace), "project", path_basename(project->folder),
                          "command", text_of(control->command), "uptime", (json_int_t)seconds,
-                         "allowed", (json_int_t)counts.connections, "denied",
-                         (json_int_t)(counts.network_denials + counts.file_denials), "questions",
-                         questions)) == 0 ||
+                         "allowed", (json_int_t)counts.connections, "denied", (json_int_t)denied,
+                         "questions", questions)) == 0 ||
            fail_memory(&request->err);
 }
 

@@ -150,6 +150,8 @@ static void search_folder(struct protection *protection, int parent, const char 
         protection_add(protection, path);
     else if (!folder && errno != ENOENT && errno != ENOTDIR)
         error_set_errno(&protection->failure, "cannot search %s", path);
+    if (!folder)
+        return;
     unsigned signs = 0;
     for (struct folder_entry entry; folder_next(folder, &entry);) {
         signs |= git_layout_sign(entry.name);

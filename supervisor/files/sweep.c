@@ -81,6 +81,8 @@ static void disarm_hooks(struct sweep *sweep, int dir, char *path, bool all_fres
     AUTO_FOLDER DIR *hooks = folder_open(dir, "hooks");
     if (!hooks && is_suspect(sweep, dir, path, all_fresh))
         aside_move(sweep->aside, dir, path, why);
+    if (!hooks)
+        return;
     size_t length = strlen(path);
     for (struct folder_entry entry; folder_next(hooks, &entry); path[length] = '\0')
         if (!text_ends_with(entry.name, ".sample") && !strstr(entry.name, ".moved-aside-") &&

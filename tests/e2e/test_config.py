@@ -1,4 +1,5 @@
 """Configuration files, trust, and the commands that look at them."""
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -224,3 +225,12 @@ def test_a_parent_from_a_stronger_file_serves_every_door(box, origin):
 
 def test_check_reads_the_ca_file(box):
     assert box.outside("sandy-net check --upstream-ca nowhere.pem").returncode == 125
+
+
+def test_the_trust_record_keeps_its_format(box):
+    """Users have these stored, so later releases must go on reading them."""
+    box.ok("true")
+    write(box, ".sandy/network.conf", "a.test\n")
+    folder, = box.home.glob(".sandy/sandboxes/*")
+    (folder / "trust").write_text("sha256 " + hashlib.sha256(f"0 7 a.test\n{box.work}".encode()).hexdigest() + "\n")
+    box.ok("true")
