@@ -85,6 +85,14 @@ bool audit_record(struct audit *audit, const struct event *event)
     return written;
 }
 
+bool audit_is_failing(struct audit *audit)
+{
+    pthread_mutex_lock(&audit->lock);
+    bool failing = audit->failing;
+    pthread_mutex_unlock(&audit->lock);
+    return failing;
+}
+
 struct summary audit_counts(struct audit *audit)
 {
     pthread_mutex_lock(&audit->lock);

@@ -26,6 +26,9 @@ MUST_USE bool audit_open(struct audit *audit, const char *folder, const char *fi
 /* False if the record could not be written; the user has then been told. */
 bool audit_record(struct audit *audit, const struct event *event);
 
+/* Whether the last record could not be written. */
+bool audit_is_failing(struct audit *audit);
+
 /* A copy of the summary, of which only the counts may be used. */
 struct summary audit_counts(struct audit *audit);
 

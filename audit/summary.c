@@ -21,10 +21,14 @@ static void describe(const struct event *event, char *line)
     if (event->kind == EVENT_FILE) {
         text_append(raw, sizeof raw, " %s %s", event->op, event->path ? event->path : "...");
     } else if (event->host && *event->host) {
+        if (event->method)
+            text_append(raw, sizeof raw, " %s", event->method);
         bool bracketed = event->port && strchr(event->host, ':');
         text_append(raw, sizeof raw, bracketed ? " [%s]" : " %s", event->host);
         if (event->port)
             text_append(raw, sizeof raw, ":%u", event->port);
+        if (event->method)
+            text_append(raw, sizeof raw, "%.200s", event->path);
     } else {
         text_append(raw, sizeof raw, " a connection");
     }

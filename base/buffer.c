@@ -25,10 +25,10 @@ static bool make_room(struct buffer *buffer, size_t length)
         memmove(buffer->memory, buffer->memory + buffer->start, used);
         buffer->start = 0;
         buffer->end = (uint32_t)used;
-        if (used + length <= buffer->capacity)
+        if (2 * used + length <= buffer->capacity) /* or a queue would be moved at every append */
             return true;
     }
-    size_t capacity = LARGER(used + length, LARGER(2 * used, (size_t)SMALLEST_ALLOCATION));
+    size_t capacity = LARGER(2 * used + length, (size_t)SMALLEST_ALLOCATION);
     capacity = SMALLER(capacity, limit);
     char *memory = realloc(buffer->memory, capacity);
     if (!memory)

@@ -25,6 +25,12 @@ static inline size_t buffer_length(const struct buffer *buffer)
 /* The content, valid until the buffer next changes. */
 struct span buffer_span(const struct buffer *buffer);
 
+/* The same, to be changed in place. NULL if there is none. */
+static inline char *buffer_bytes(struct buffer *buffer)
+{
+    return buffer->memory ? buffer->memory + buffer->start : NULL;
+}
+
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add_span(struct buffer *buffer, struct span span);
 void buffer_add_text(struct buffer *buffer, const char *text);

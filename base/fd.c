@@ -23,6 +23,27 @@ int fd_take(int *fd)
     return taken;
 }
 
+bool fd_pipe(int ends[2])
+{
+    return pipe2(ends, O_CLOEXEC) == 0;
+}
+
+bool fd_socket_pair(int type, int ends[2])
+{
+    return socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) == 0;
+}
+
+bool fd_read_exactly(int fd, void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t more = read(fd, (char *)bytes + done, length - done);
+        if (more == 0 || (more < 0 && errno != EINTR))
+            return false;
+        done += more > 0 ? (size_t)more : 0;
+    }
+    return true;
+}
+
 bool fd_write_all(int fd, const void *bytes, size_t length)
 {
     struct span rest = {bytes, length};
@@ -60,6 +81,12 @@ bool file_read(int dir, const char *path, struct buffer *content)
     /* O_NONBLOCK: a FIFO in the file's place must not hang the launch. */
     AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     return fd >= 0 && fd_read_all(fd, content);
+}
+
+bool file_create(int dir, const char *path, mode_t mode, struct span content)
+{
+    AUTO_CLOSE int fd = openat(dir, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return fd >= 0 && fd_write_all(fd, content.data, content.length);
 }
 
 bool file_write(int dir, const char *path, const char *text)

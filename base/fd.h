@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+#include <sys/types.h>
+
 /* Closes *fd unless it is negative, and sets it to -1. Keeps errno. */
 void fd_close(int *fd);
 
@@ -12,6 +14,13 @@ void fd_close(int *fd);
 
 MUST_USE int fd_take(int *fd);
 
+/* Both ends of each are close-on-exec. */
+MUST_USE bool fd_pipe(int ends[2]);
+MUST_USE bool fd_socket_pair(int type, int ends[2]);
+
+/* False at the end of the file too. */
+MUST_USE bool fd_read_exactly(int fd, void *bytes, size_t length);
+
 /* Writes everything, waiting if the descriptor does not block by itself. */
 MUST_USE bool fd_write_all(int fd, const void *bytes, size_t length);
 
@@ -19,6 +28,9 @@ MUST_USE bool fd_write_all(int fd, const void *bytes, size_t length);
 MUST_USE bool fd_read_all(int fd, struct buffer *content);
 
 MUST_USE bool file_read(int dir, const char *path, struct buffer *content);
+
+/* Makes a file that does not exist yet. */
+MUST_USE bool file_create(int dir, const char *path, mode_t mode, struct span content);
 
 /* Writes to a file that exists, in one call, as the files of /proc and cgroups need. */
 MUST_USE bool file_write(int dir, const char *path, const char *text);

@@ -133,6 +133,17 @@ bool path_resolve(const char *path, char *real, struct strings *links)
     return !problem;
 }
 
+bool path_find_program(const char *name, char *out)
+{
+    const char *folders = getenv("PATH");
+    struct span folder;
+    for (struct span rest = span_of(folders ? folders : ""); span_next_word(&rest, ":", &folder);)
+        if (text_format(out, PATH_MAX, "%.*s/%s", (int)folder.length, folder.data, name) &&
+            access(out, X_OK) == 0)
+            return true;
+    return false;
+}
+
 bool time_is_before(struct timespec a, struct timespec b)
 {
     return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);

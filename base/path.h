@@ -36,6 +36,9 @@ MUST_USE bool path_append(char *path, const char *name);
  */
 bool path_resolve(const char *path, char *real, struct strings *links);
 
+/* Looks for a program in $PATH. */
+MUST_USE bool path_find_program(const char *name, char *out);
+
 /* For the times of files. */
 bool time_is_before(struct timespec a, struct timespec b);
 

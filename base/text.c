@@ -21,6 +21,14 @@ bool span_equals_nocase(struct span span, const char *text)
     return span.length == strlen(text) && span_starts_nocase(span, text);
 }
 
+bool span_equals_secretly(struct span span, const char *text)
+{
+    volatile unsigned difference = span.length != strlen(text);
+    for (size_t i = 0; i < span.length && text[i]; i++)
+        difference |= (unsigned char)(span.data[i] ^ text[i]);
+    return !difference;
+}
+
 bool span_starts_nocase(struct span span, const char *prefix)
 {
     size_t length = strlen(prefix);
@@ -215,4 +223,28 @@ size_t text_distance(const char *a, const char *b)
         }
     }
     return row[width];
+}
+
+bool text_overwrite_all(char *bytes, size_t length, struct span sought, const char *with)
+{
+    bool found = false;
+    for (char *at;
+         length >= sought.length && (at = memmem(bytes, length, sought.data, sought.length));
+         found = true) {
+        memmove(at, with, sought.length);
+        length -= (size_t)(at - bytes) + sought.length;
+        bytes = at + sought.length;
+    }
+    return found;
+}
+
+bool text_is_token_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || (byte && strchr("_-+/=.~", byte));
+}
+
+void memory_wipe(void *bytes, size_t length)
+{
+    for (volatile char *byte = bytes; length--; byte++)
+        *byte = 0;
 }

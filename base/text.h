@@ -12,6 +12,7 @@ struct span {
 struct span span_of(const char *text);
 bool span_equals(struct span span, const char *text);
 bool span_equals_nocase(struct span span, const char *text);
+bool span_equals_secretly(struct span span, const char *text); /* in constant time */
 bool span_starts_nocase(struct span span, const char *prefix);
 struct span span_from(struct span span, size_t offset);
 struct span span_trim(struct span span);
@@ -34,6 +35,15 @@ MUST_USE char *text_new(const char *format, ...) PRINTF_LIKE(1, 2);
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+
+/* Writes as many bytes of `with` over each place that holds `sought`. False if there was none. */
+bool text_overwrite_all(char *bytes, size_t length, struct span sought, const char *with);
+
+/* Zeroes memory even if nothing reads it afterwards. */
+void memory_wipe(void *bytes, size_t length);
+
+/* A letter, a digit, or punctuation that tokens and Base64 use. */
+bool text_is_token_byte(char byte);
 
 /* The length of the valid UTF-8 character at the start of `bytes`, or 0. */
 size_t utf8_decode(struct span bytes, uint32_t *code_point);

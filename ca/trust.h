@@ -1,15 +1,27 @@
-/* Whom the supervisor trusts when it is the TLS client. */
+/*
+ * Whom the supervisor trusts when it is the TLS client: the system's CAs, and the user's. Files
+ * are read at once, before a workload could change them, and parsed only when they are needed.
+ */
 #pragma once
 
-#include "base/error.h"
+#include "ca/bundle.h"
 
-#include <openssl/ssl.h>
+#include <openssl/types.h>
+
+/* A zeroed one has not been read. Must not move. */
+struct trust {
+    struct bundle unparsed[2]; /* the user's, then the system's */
+    SSL_CTX *context;
+};
+
+/* Reads the system's bundle, the files that the user's variables name, and `named`. On failure
+ * nothing has changed. */
+MUST_USE bool trust_read(struct trust *trust, const struct strings *named, struct error *err);
 
 /*
- * A context that verifies peers against the system's CAs, those named by SSL_CERT_FILE and
- * SSL_CERT_DIR, and the PEM file `extra` unless that is NULL.
+ * A context that verifies peers, or NULL if memory ran out. It stays the trust's. The app data of
+ * each connection must be a `char **`, which gets a new string that says why a peer was refused.
  */
-MUST_USE SSL_CTX *trust_new_client_context(const char *extra, struct error *err);
+SSL_CTX *trust_context(struct trust *trust);
 
-/* The reason for OpenSSL's oldest queued error. Empties the queue. */
-const char *trust_take_error(void);
+void trust_clear(struct trust *trust);

@@ -1,7 +1,7 @@
 sandy_library(cli
-    SOURCES 
-        apply.c arguments.c ask.c change.c check.c client.c commands.c confirm.c detach.c diff.c
-        discard.c explain.c init.c proxy.c ps.c review.c run.c settings.c trust.c
+    SOURCES
+        apply.c arguments.c ask.c ca.c change.c check.c client.c commands.c confirm.c detach.c
+        diff.c discard.c explain.c init.c proxy.c ps.c review.c run.c settings.c trust.c
     USES supervisor)
 
 add_executable(sandy-net main.c)

@@ -1,8 +1,11 @@
 #include "cli/commands.h"
 
 #include "base/fd.h"
-#include "ca/trust.h"
+#include "ca/bundle.h"
 #include "conf/json_keys.h"
+#include "conf/policy.h"
+#include "supervisor/inspect/ca_source.h"
+#include "supervisor/inspect/secret_source.h"
 #include "supervisor/plan.h"
 
 #include <fcntl.h>
@@ -56,7 +59,8 @@ static void check_tool_files(const struct view *view, const char *folder, json_t
     }
 }
 
-static void check_variables(const struct strings *environment, json_t *warnings)
+static void check_variables(const struct strings *environment, const struct strings *secrets,
+                            json_t *warnings)
 {
     static const char *const signs[] = {"TOKEN", "SECRET", "PASSWORD", "API_KEY", "ACCESS_KEY"};
     for (size_t i = 0; i < environment->count; i++) {
@@ -66,8 +70,9 @@ static void check_variables(const struct strings *environment, json_t *warnings)
         size_t sign = 0;
         while (sign < COUNT_OF(signs) && !strcasestr(name, signs[sign]))
             sign++;
-        if (sign < COUNT_OF(signs))
-            warn(warnings, name, "looks like a token, and the jail gets it; see --unset");
+        if (sign < COUNT_OF(signs) && !strings_contain(secrets, name))
+            warn(warnings, name,
+                 "looks like a token, and the jail gets it; see --secret and --unset");
         if (strstr(environment->items[i], ".proxyHost="))
             warn(warnings, name, "names a proxy, which Java would try instead of sandy-net's");
     }
@@ -81,26 +86,43 @@ static void check_links(const struct file_plan *files, json_t *warnings)
             warn(warnings, links->items[i], "is a link that leaves the project");
 }
 
+/* No command of a secret is run, and no value is read. */
+static bool check_inspection(const struct invocation *invocation, struct strings *secrets,
+                             struct error *err)
+{
+    const struct config *config = &invocation->config;
+    struct policy policy;
+    AUTO_STRINGS struct strings trusted = {0};
+    AUTO_BUNDLE struct bundle bundle = {0};
+    bool valid = policy_build(&policy, config, err) && secret_source_names(config, secrets, err) &&
+                 ca_source_list_trusted(config, &invocation->project, &trusted, err) &&
+                 (!trusted.count || bundle_add_users(&bundle, &trusted, err));
+    policy_clear(&policy);
+    if (!valid || !request_policy_needs_ca(config))
+        return valid;
+    struct authority *authority = ca_source_load(config, &invocation->project, true, err);
+    valid = authority;
+    authority_free(authority);
+    return valid;
+}
+
 /* Building the whole plan also finds the paths that would stop a launch. */
 static bool find_warnings(const struct invocation *invocation, json_t *warnings, struct error *err)
 {
     struct chain chain;
     struct plan plan = {0};
     struct plan_sources sources = {
-        &invocation->config,
-        &invocation->project,
-        &chain,
-        NULL,
-        {.audit_log = "", .kernel_guards_sockets = true, .is_dry = true}};
-    bool valid = chain_build(&chain, &invocation->config, err) && plan_build(&plan, &sources, err);
-    const char *parent_ca = config_value(&invocation->config, OPTION_UPSTREAM_CA);
-    SSL_CTX *trust = valid && parent_ca ? trust_new_client_context(parent_ca, err) : NULL;
-    valid = valid && (!parent_ca || trust);
-    SSL_CTX_free(trust);
+        .config = &invocation->config,
+        .project = &invocation->project,
+        .chain = &chain,
+        .context = {.audit_log = "", .kernel_guards_sockets = true, .is_dry = true}};
+    AUTO_STRINGS struct strings secrets = {0};
+    bool valid = chain_build(&chain, &invocation->config, err) &&
+                 plan_build(&plan, &sources, err) && check_inspection(invocation, &secrets, err);
     if (valid) {
         check_tool_files(&plan.files.view, invocation->project.home, warnings);
         check_tool_files(&plan.files.view, invocation->project.workspace, warnings);
-        check_variables(&plan.environment, warnings);
+        check_variables(&plan.environment, &secrets, warnings);
         check_links(&plan.files, warnings);
     }
     plan_clear(&plan);
@@ -129,7 +151,7 @@ static void print_report(const struct config *config, json_t *warnings)
         return;
     }
     fwrite(buffer_span(&lines).data, 1, buffer_length(&lines), stdout);
-    if (!config->settings[OPTION_ALLOW].count)
+    if (!config->settings[OPTION_ALLOW].count && !config->settings[OPTION_ALLOW_REQUEST].count)
         puts("No rule allows anything, so there is no network.");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         printf("warning: %s\n", json_string_value(json_array_get(warnings, i)));

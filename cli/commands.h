@@ -12,6 +12,8 @@ struct invocation {
     struct project project;
     char **rest;      /* the words that are no options; ends in NULL */
     char *shell_text; /* of -c */
+    char *arguments;  /* all of them, in one piece */
+    size_t arguments_length;
     bool wants_help;
 };
 
@@ -29,7 +31,7 @@ struct command {
 extern const struct command command_run, command_proxy, command_init, command_trust, command_check,
     command_explain, command_diff, command_apply, command_discard, command_ps, command_exec,
     command_stop, command_allow, command_deny, command_publish, command_host_port, command_reload,
-    command_ask;
+    command_ask, command_ca;
 
 /* Reports the error unless all is fine, and returns the exit status for that. */
 int command_status(bool fine, const struct error *err);

@@ -63,6 +63,21 @@ static struct judgement judge_without_lookup(const struct policy *policy,
     return guarded.ruling == RULING_ALLOWED ? judgement : guarded;
 }
 
+static struct judgement judge_url(const struct config *config, const struct policy *policy,
+                                  const struct endpoint *target, const char *text)
+{
+    struct judgement of_host = judge_without_lookup(policy, target);
+    struct http_url url;
+    if (!http_split_url(span_of(text), &url) || !request_policy_covers(&policy->requests, target) ||
+        (of_host.ruling != RULING_ALLOWED && of_host.ruling != RULING_TOLERATED))
+        return of_host;
+    url.path.length = span_find(url.path, "?");
+    struct request_facts request = {config_value(config, OPTION_METHOD),
+                                    url.path.length ? url.path : span_of("/"), false};
+    struct judgement of_request = policy_judge_request(policy, target, request);
+    return of_request.ruling == RULING_ALLOWED && !of_request.rule ? of_host : of_request;
+}
+
 static bool explain_host(const struct invocation *invocation, const char *text, bool *allowed,
                          struct error *err)
 {
@@ -74,14 +89,19 @@ static bool explain_host(const struct invocation *invocation, const char *text, 
         [RULING_NOT_ALLOWED] = {false, "not-allowed", .detail = "no rule allows it"},
         [RULING_DENIED] = {false, "denied", .detail = "by the rule"},
         [RULING_PRIVATE_ADDRESS] = {false, "private-address", .detail = "it needs --allow-private"},
+        [RULING_AMBIGUOUS] = {false, "ambiguous-request",
+                              .detail = "servers read this path in different ways"},
     };
     struct endpoint target;
     struct policy policy = {0};
     bool valid =
         read_destination(text, &target, err) && policy_build(&policy, &invocation->config, err);
     if (valid) {
-        struct judgement judgement = judge_without_lookup(&policy, &target);
+        struct judgement judgement = judge_url(&invocation->config, &policy, &target, text);
         struct explanation result = by_ruling[judgement.ruling];
+        if (judgement.is_per_request)
+            text_format(result.detail, sizeof result.detail,
+                        "for some requests only, as by the rule");
         result.rule = judgement.rule ? judgement.rule->text : NULL;
         result.source = judgement.rule ? judgement.rule->source : NULL;
         char subject[ENDPOINT_TEXT_SIZE];

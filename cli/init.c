@@ -28,8 +28,7 @@ static const struct {
 
 static void add_host(struct strings *rules, struct span authority, bool with_port)
 {
-    for (size_t at; (at = span_find(authority, "@")) < authority.length;)
-        authority = span_from(authority, at + 1);
+    authority = host_without_login(authority);
     struct endpoint endpoint;
     char rule[ENDPOINT_TEXT_SIZE];
     if (!with_port)

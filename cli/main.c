@@ -13,7 +13,7 @@ static const struct command *const commands[] = {
     &command_run,     &command_proxy,   &command_init,      &command_trust,  &command_check,
     &command_explain, &command_ps,      &command_exec,      &command_stop,   &command_allow,
     &command_deny,    &command_publish, &command_host_port, &command_reload, &command_ask,
-    &command_diff,    &command_apply,   &command_discard,
+    &command_diff,    &command_apply,   &command_discard,   &command_ca,
 };
 
 static void print_usage(FILE *out)
@@ -43,7 +43,10 @@ static bool check_control_fd(const struct config *given, struct error *err)
 
 static int invoke(const struct command *command, char **words)
 {
-    struct invocation invocation = {0};
+    struct invocation invocation = {.arguments = *words};
+    for (char **word = words; *word && *word == invocation.arguments + invocation.arguments_length;
+         word++)
+        invocation.arguments_length += strlen(*word) + 1;
     struct error err;
     int status = EXIT_REFUSED;
     bool parsed =

@@ -32,7 +32,9 @@ static int run(const struct invocation *invocation)
         return EXIT_REFUSED;
     }
     struct sources sources = {.project = &invocation->project, .given = &invocation->given};
-    struct run_request request = {&invocation->config, &sources, command.items, -1};
+    struct run_request request = {
+        &invocation->config,          &sources, command.items, invocation->arguments,
+        invocation->arguments_length, -1};
     int status;
     if (config_flag(&invocation->config, OPTION_DETACH) &&
         !detach(invocation, &request.launched, &status))

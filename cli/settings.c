@@ -32,6 +32,8 @@ bool settings_load(const struct command *command, struct invocation *invocation,
     if (!sources_load(&invocation->config, &sources, &remarks, err) ||
         !presets_expand(&invocation->config, err))
         return false;
+    if (command == &command_proxy) /* there is no jail to give a stand-in to */
+        config_forget(&invocation->config, OPTION_SECRET);
     for (size_t i = 0; i < remarks.count; i++)
         notice("%s", remarks.items[i]);
     return true;

@@ -35,7 +35,6 @@ struct url_parts {
     struct span user, password, authority;
 };
 
-/* The login ends at the last '@', so that an unencoded one in the password does no harm. */
 static bool split_url(struct span url, struct url_parts *parts, struct error *err)
 {
     *parts = (struct url_parts){0};
@@ -48,8 +47,7 @@ static bool split_url(struct span url, struct url_parts *parts, struct error *er
         return fail(err, "its scheme is none of http, https, socks5 and socks5h");
 
     parts->authority = url;
-    for (size_t at; (at = span_find(parts->authority, "@")) < parts->authority.length;)
-        parts->authority = span_from(parts->authority, at + 1);
+    parts->authority = host_without_login(parts->authority);
     if (parts->authority.length < url.length) {
         struct span login = {url.data, url.length - parts->authority.length - 1};
         parts->user = (struct span){login.data, span_find(login, ":")};

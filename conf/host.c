@@ -154,3 +154,10 @@ char *endpoint_format(const struct endpoint *endpoint, char out[ENDPOINT_TEXT_SI
         text_append(out, ENDPOINT_TEXT_SIZE, ":%u", endpoint->port);
     return out;
 }
+
+struct span host_without_login(struct span authority)
+{
+    for (size_t at; (at = span_find(authority, "@")) < authority.length;)
+        authority = span_from(authority, at + 1);
+    return authority;
+}

@@ -40,6 +40,9 @@ bool host_is_loopback(const struct host *host);
 
 struct host host_from_address(const struct ip *address);
 
+/* What follows the last '@', so that one which is not encoded in a password does no harm. */
+struct span host_without_login(struct span authority);
+
 /* Splits HOST[:PORT] without judging the parts. port->data is NULL if there is no colon. */
 void host_split_port(struct span text, struct span *host, struct span *port);
 

@@ -12,6 +12,7 @@ struct json_place {
     const char *file, *key;
     struct strings *remarks;
     struct error *err;
+    json_t *root;
 };
 
 MUST_USE bool json_keys_load(const struct json_place *place, json_t *root);

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    LONGEST_JUDGED_PATH = 8192
+};
+
 static const char *remark_for(const struct config *config, const char *rule)
 {
     const struct settings *pairs = &config->settings[OPTION_DENY_REASON];
@@ -36,7 +40,8 @@ bool policy_build(struct policy *policy, const struct config *config, struct err
                               .asks = config_flag(config, OPTION_ASK)};
     return add_rules(&policy->allow, config, OPTION_ALLOW, err) &&
            add_rules(&policy->deny, config, OPTION_DENY, err) &&
-           add_rules(&policy->allow_private, config, OPTION_ALLOW_PRIVATE, err);
+           add_rules(&policy->allow_private, config, OPTION_ALLOW_PRIVATE, err) &&
+           request_policy_build(&policy->requests, config, err);
 }
 
 void policy_clear(struct policy *policy)
@@ -44,6 +49,7 @@ void policy_clear(struct policy *policy)
     ruleset_clear(&policy->allow);
     ruleset_clear(&policy->deny);
     ruleset_clear(&policy->allow_private);
+    request_policy_clear(&policy->requests);
 }
 
 /* An IPv4 rule also covers the IPv6 addresses that lead to the same machine. */
@@ -67,6 +73,8 @@ struct judgement policy_judge(const struct policy *policy, const struct endpoint
         return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
 
     rule = ruleset_match(&policy->allow, &target->host, target->port);
+    if (!rule && (rule = ruleset_match(&policy->requests.allow.hosts, &target->host, target->port)))
+        return (struct judgement){.ruling = RULING_ALLOWED, .rule = rule, .is_per_request = true};
     enum ruling unlisted = policy->is_permissive ? RULING_TOLERATED
                            : policy->asks        ? RULING_ASK
                                                  : RULING_NOT_ALLOWED;
@@ -83,7 +91,38 @@ struct judgement policy_judge_address(const struct policy *policy, const struct 
     const char *address_class = guard_classify(address, own);
     if (!address_class || ruleset_match(&policy->allow_private, &target->host, target->port) ||
         match_any_spelling(&policy->allow_private, address, target->port) ||
-        ruleset_match_address(&policy->allow, address, target->port))
+        ruleset_match_address(&policy->allow, address, target->port) ||
+        (host_is_address(&target->host) &&
+         ruleset_match_address(&policy->requests.allow.hosts, address, target->port)))
         return (struct judgement){.ruling = RULING_ALLOWED};
     return (struct judgement){.ruling = RULING_PRIVATE_ADDRESS, .address_class = address_class};
+}
+
+static struct judgement judge_decoded(const struct policy *policy, const struct endpoint *target,
+                                      const struct request_facts *request)
+{
+    const struct rule_origin *rule =
+        request_rules_match(&policy->requests.deny, target, request, true);
+    if (rule)
+        return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
+    struct judgement of_host = policy_judge(policy, target);
+    if (!of_host.is_per_request)
+        return (struct judgement){.ruling = RULING_ALLOWED, .rule = of_host.rule};
+    rule = request_rules_match(&policy->requests.allow, target, request, false);
+    enum ruling unlisted = policy->is_permissive ? RULING_TOLERATED : RULING_NOT_ALLOWED;
+    return (struct judgement){.ruling = rule ? RULING_ALLOWED : unlisted, .rule = rule};
+}
+
+struct judgement policy_judge_request(const struct policy *policy, const struct endpoint *target,
+                                      struct request_facts request)
+{
+    if (!request_policy_judges_path(&policy->requests, target))
+        return judge_decoded(policy, target, &request);
+    char decoded[LONGEST_JUDGED_PATH];
+    const char *ambiguity = request.path.length > sizeof decoded
+                                ? "more than 8 KiB"
+                                : request_path_decode(request.path, decoded, &request.path.length);
+    request.path.data = decoded;
+    return ambiguity ? (struct judgement){.ruling = RULING_AMBIGUOUS, .ambiguity = ambiguity}
+                     : judge_decoded(policy, target, &request);
 }

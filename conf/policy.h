@@ -1,15 +1,15 @@
 /*
- * The network policy. Every door asks the same two questions: may this host be asked for, and
- * may this address be dialled for it. Both are pure functions.
+ * The network policy. Every door asks the same questions: may this host be asked for, may this
+ * address be dialled for it, and may this request be sent. All are pure functions.
  */
 #pragma once
 
-#include "conf/config.h"
 #include "conf/guard.h"
-#include "conf/ruleset.h"
+#include "conf/request_policy.h"
 
 struct policy {
     struct ruleset allow, deny, allow_private;
+    struct request_policy requests;
     bool is_permissive, asks;
 };
 
@@ -20,12 +20,15 @@ enum ruling {
     RULING_NOT_ALLOWED,
     RULING_DENIED,
     RULING_PRIVATE_ADDRESS,
+    RULING_AMBIGUOUS, /* a request that servers could read in different ways */
 };
 
 struct judgement {
     enum ruling ruling;
     const struct rule_origin *rule; /* the rule that decided, if one did */
     const char *address_class;      /* for RULING_PRIVATE_ADDRESS */
+    const char *ambiguity;          /* for RULING_AMBIGUOUS: what the path has */
+    bool is_per_request;            /* only request rules allow the host */
 };
 
 /* The policy borrows the text of its rules from `config`. Clear it also after a failure. */
@@ -38,3 +41,7 @@ struct judgement policy_judge(const struct policy *policy, const struct endpoint
 /* Decides on one address of a target that policy_judge has let through. */
 struct judgement policy_judge_address(const struct policy *policy, const struct endpoint *target,
                                       const struct ip *address, const struct own_addresses *own);
+
+/* Decides on one request to a target that policy_judge has let through. Its path is as sent. */
+struct judgement policy_judge_request(const struct policy *policy, const struct endpoint *target,
+                                      struct request_facts request);

@@ -1,6 +1,7 @@
 #include "conf/presets.h"
 
 #include "conf/json_keys.h"
+#include "conf/request_rule.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ static json_t *load_presets(void)
 bool presets_add_groups(struct config *config, struct error *err)
 {
     json_auto_t *presets = load_presets();
-    struct json_place place = {config, "built in", "groups", NULL, err};
+    struct json_place place = {config, "built in", "groups", NULL, err, presets};
     return presets ? json_add_pairs(&place, OPTION_GROUP, json_object_get(presets, "groups"))
                    : fail_memory(err);
 }
@@ -40,23 +41,61 @@ static bool add_agent(struct config *config, const char *name, struct error *err
            config_add(config, OPTION_ENV, span_of(assignment), source, err);
 }
 
-static bool add_members(struct config *config, enum option_id id, const struct setting *use,
-                        struct error *err)
+/* A value, split around a place where a rule or a group stands. */
+struct slot {
+    struct span before, word, after;
+};
+
+static bool add_filled(struct config *config, enum option_id id, const struct slot *slot,
+                       struct span rule, const char *source, struct error *err)
 {
+    char *value = text_new("%.*s%.*s%.*s", (int)slot->before.length, slot->before.data,
+                           (int)rule.length, rule.data, (int)slot->after.length, slot->after.data);
+    bool added = value ? config_add(config, id, span_of(value), source, err) : fail_memory(err);
+    free(value);
+    return added;
+}
+
+static bool add_members(struct config *config, enum option_id id, const struct slot *slot,
+                        const char *used_in, struct error *err)
+{
+    char group[256];
     char source[1024];
-    text_format(source, sizeof source, "%s in %s", use->value, use->source);
+    text_format(group, sizeof group, "%.*s", (int)slot->word.length, slot->word.data);
+    text_format(source, sizeof source, "%s in %s", group, used_in);
     const struct settings *groups = &config->settings[OPTION_GROUP];
     bool found = false;
     for (size_t i = 0; i < groups->count; i++) {
-        struct span name = {groups->items[i].value, strcspn(groups->items[i].value, " ")};
-        if (!span_equals_nocase(name, use->value + 1))
+        const char *pair = groups->items[i].value;
+        struct span name = {pair, strcspn(pair, " ")};
+        if (!span_equals_nocase(name, group + 1))
             continue;
         found = true;
-        if (!config_add(config, id, span_of(groups->items[i].value + name.length), source, err))
+        if (!add_filled(config, id, slot, span_of(pair + name.length + 1), source, err))
             return false;
     }
-    return found || fail(err, "%s: there is no group '%s'; `sandy-net explain` lists them",
-                         use->source, use->value);
+    return found ||
+           fail(err, "%s: there is no group '%s'; `sandy-net explain` lists them", used_in, group);
+}
+
+static bool expand_setting(struct config *config, enum option_id id, const struct setting *setting,
+                           bool *has_built_in, struct error *err)
+{
+    struct span rules = span_of(setting->value);
+    struct slot slot = {.before = {setting->value, 0}, .after = span_of("")};
+    if (id == OPTION_SECRET)
+        rules = span_from(rules, span_find(rules, "=") + 1);
+    if (id == OPTION_ALLOW_REQUEST || id == OPTION_DENY_REQUEST)
+        request_rule_split(rules, &(struct span){0}, &rules, &slot.after);
+    slot.before.length = (size_t)(rules.data - setting->value);
+    bool expanded = true;
+    while (expanded && span_next_word(&rules, RULE_SEPARATORS, &slot.word))
+        if (slot.word.data[0] != '@')
+            expanded = add_filled(config, id, &slot, slot.word, setting->source, err);
+        else
+            expanded = (*has_built_in || (*has_built_in = presets_add_groups(config, err))) &&
+                       add_members(config, id, &slot, setting->source, err);
+    return expanded;
 }
 
 static bool expand_groups(struct config *config, enum option_id id, bool *has_built_in,
@@ -66,14 +105,8 @@ static bool expand_groups(struct config *config, enum option_id id, bool *has_bu
     before.settings[id] = config->settings[id];
     config->settings[id] = (struct settings){0};
     bool expanded = true;
-    for (size_t i = 0; expanded && i < before.settings[id].count; i++) {
-        const struct setting *setting = &before.settings[id].items[i];
-        if (setting->value[0] != '@')
-            expanded = config_add(config, id, span_of(setting->value), setting->source, err);
-        else
-            expanded = (*has_built_in || (*has_built_in = presets_add_groups(config, err))) &&
-                       add_members(config, id, setting, err);
-    }
+    for (size_t i = 0; expanded && i < before.settings[id].count; i++)
+        expanded = expand_setting(config, id, &before.settings[id].items[i], has_built_in, err);
     config_clear(&before);
     return expanded;
 }
@@ -82,8 +115,12 @@ bool presets_expand(struct config *config, struct error *err)
 {
     const char *agent = config_value(config, OPTION_AGENT);
     bool has_built_in = false;
-    return (!agent || add_agent(config, agent, err)) &&
-           expand_groups(config, OPTION_ALLOW, &has_built_in, err) &&
-           expand_groups(config, OPTION_DENY, &has_built_in, err) &&
-           expand_groups(config, OPTION_ALLOW_PRIVATE, &has_built_in, err);
+    static const enum option_id with_rules[] = {
+        OPTION_ALLOW,  OPTION_DENY,          OPTION_ALLOW_PRIVATE, OPTION_NO_INSPECT,
+        OPTION_SECRET, OPTION_ALLOW_REQUEST, OPTION_DENY_REQUEST,
+    };
+    bool expanded = !agent || add_agent(config, agent, err);
+    for (size_t i = 0; expanded && i < COUNT_OF(with_rules); i++)
+        expanded = expand_groups(config, with_rules[i], &has_built_in, err);
+    return expanded;
 }

@@ -8,5 +8,6 @@
 
 MUST_USE bool presets_add_groups(struct config *config, struct error *err);
 
-/* Adds what --agent stands for, and replaces each @group by its rules. */
+/* Adds what --agent stands for, and replaces each @group by its rules. A secret ends up with one
+ * rule a value. */
 MUST_USE bool presets_expand(struct config *config, struct error *err);

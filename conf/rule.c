@@ -116,3 +116,42 @@ bool rule_parse(struct span text, struct rule *rule, struct error *err)
     return fail_within(err, "bad rule '%s'",
                        text_escape(shown, sizeof shown, text.data, text.length));
 }
+
+static bool covers_host(const struct rule *rule, const struct host *host)
+{
+    size_t length = strlen(host->name);
+    size_t suffix_length = strlen(rule->host.name);
+    switch (rule->kind) {
+    case RULE_NAME:
+        return !strcmp(host->name, rule->host.name);
+    case RULE_SUBDOMAINS:
+        return length > suffix_length && host->name[length - suffix_length - 1] == '.' &&
+               text_ends_with(host->name, rule->host.name);
+    case RULE_NETWORK:
+        return ip_is_in(&host->address,
+                        &(struct ip_network){rule->host.address, rule->prefix_bits});
+    case RULE_ANY:
+        break;
+    }
+    return true;
+}
+
+bool rule_matches(const struct rule *rule, const struct endpoint *target)
+{
+    return target->port >= rule->first_port && target->port <= rule->last_port &&
+           covers_host(rule, &target->host);
+}
+
+static bool reaches_into(const struct rule *outer, const struct rule *inner)
+{
+    if (inner->kind == RULE_SUBDOMAINS && outer->kind != RULE_ANY)
+        return outer->kind == RULE_SUBDOMAINS &&
+               (covers_host(outer, &inner->host) || !strcmp(outer->host.name, inner->host.name));
+    return covers_host(outer, &inner->host);
+}
+
+bool rules_overlap(const struct rule *a, const struct rule *b)
+{
+    return a->first_port <= b->last_port && b->first_port <= a->last_port &&
+           (reaches_into(a, b) || reaches_into(b, a));
+}

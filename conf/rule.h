@@ -21,3 +21,9 @@ struct rule {
 
 /* The error quotes the rule. */
 MUST_USE bool rule_parse(struct span text, struct rule *rule, struct error *err);
+
+/* For a few rules; a ruleset is for many. */
+bool rule_matches(const struct rule *rule, const struct endpoint *target);
+
+/* Whether some destination matches both. */
+bool rules_overlap(const struct rule *a, const struct rule *b);

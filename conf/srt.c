@@ -1,13 +1,13 @@
 #include "conf/srt.h"
 
-#include "conf/values.h"
+#include "conf/srt_inspection.h"
 
 #include <string.h>
 
 static const char stricter[] = "sandy-net stays stricter";
 static const char macos_only[] = "it is for macOS";
 static const char no_helpers[] = "sandy-net has no helper programs";
-static const char needs_inspection[] = "this needs TLS inspection, which sandy-net lacks";
+static const char no_signing[] = "sandy-net signs no requests";
 static const char other_proxy[] =
     "sandy-net filters by itself; to chain to a proxy, use network.upstreamProxy";
 
@@ -71,34 +71,6 @@ static bool load_writes(const struct json_place *place, const struct srt_key *ke
            json_add_option(place, OPTION_WRITE_IF_PRESENT, value);
 }
 
-/* Masking needs inspection. Withholding the credential instead is stricter. */
-static bool load_credentials(const struct json_place *place, const struct srt_key *key,
-                             json_t *list)
-{
-    bool is_file = text_ends_with(key->key, "files");
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        json_t *entry = json_array_get(list, i);
-        const char *name;
-        const char *mode;
-        if (json_unpack(entry, "{s:s,s:s}", is_file ? "path" : "name", &name, "mode", &mode) < 0 ||
-            !value_lists("deny,mask", mode))
-            return json_reject(
-                place, "each entry needs a name or path, and the mode \"deny\" or \"mask\"");
-        for (void *at = json_object_iter(entry); at; at = json_object_iter_next(entry, at))
-            if (!value_lists("name,path,mode,injectHosts,extract,decode,awsPairs,sigv4",
-                             json_object_iter_key(at)))
-                return fail(place->err, "%s: %s: unknown key %s", place->file, key->key,
-                            json_object_iter_key(at));
-        if (!json_add_text_option(place, is_file ? OPTION_HIDE : OPTION_UNSET, name))
-            return false;
-        if (!strcmp(mode, "mask") &&
-            !strings_adopt(place->remarks, text_new("%s: %s is withheld, not masked: %s",
-                                                    place->file, name, key->why)))
-            return fail_memory(place->err);
-    }
-    return true;
-}
-
 const struct srt_key srt_keys[] = {
     {"network.deniedResolvedAddresses", "array", load_as_deny_rules, NULL},
     {"network.strictAllowlist", "boolean", load_strict, NULL},
@@ -108,17 +80,15 @@ const struct srt_key srt_keys[] = {
     {"network.allowLocalPorts", "array", ignore, "it is for macOS; see network.hostPorts"},
     {"network.allowLocalBinding", "boolean", ignore, macos_only},
     {"network.allowMachLookup", "array", ignore, macos_only},
-    {"network.tlsTerminate", "object", ignore, needs_inspection},
-    {"network.ambiguousRequestTarget", "string", ignore, needs_inspection},
-    {"network.requireHostMatch", "boolean", refuse, needs_inspection},
-    {"network.refuseOpaqueTunnels", "boolean", refuse, needs_inspection},
-    {"network.stripResponseHeaders", "array", refuse, needs_inspection},
-    {"network.allowRead", "array", refuse, needs_inspection},
-    {"network.allowWrite", "array", refuse, needs_inspection},
-    {"network.askRead", "array", refuse, needs_inspection},
-    {"network.askWrite", "array", refuse, needs_inspection},
-    {"network.denyRead", "array", refuse, needs_inspection},
-    {"network.denyWrite", "array", refuse, needs_inspection},
+    {"network.tlsTerminate", "object", srt_load_tls, NULL},
+    {"network.ambiguousRequestTarget", "string", srt_load_ambiguity, NULL},
+    {"network.requireHostMatch", "boolean", srt_load_host_match, NULL},
+    {"network.allowRead", "array", srt_load_request_rules, NULL},
+    {"network.allowWrite", "array", srt_load_request_rules, NULL},
+    {"network.askRead", "array", srt_load_request_rules, NULL},
+    {"network.askWrite", "array", srt_load_request_rules, NULL},
+    {"network.denyRead", "array", srt_load_request_rules, NULL},
+    {"network.denyWrite", "array", srt_load_request_rules, NULL},
     {"network.httpProxyPort", "number", refuse, other_proxy},
     {"network.socksProxyPort", "number", refuse, other_proxy},
     {"network.mitmProxy", "object", refuse, other_proxy},
@@ -126,10 +96,10 @@ const struct srt_key srt_keys[] = {
     {"filesystem.allowGitConfig", "boolean", load_git_config, NULL},
     {"filesystem.disabled", "boolean", ignore, stricter},
     {"filesystem.default", "string", load_default, stricter},
-    {"credentials.envVars", "array", load_credentials, needs_inspection},
-    {"credentials.files", "array", load_credentials, needs_inspection},
-    {"credentials.awsPairs", "array", ignore, needs_inspection},
-    {"credentials.sigv4", "object", ignore, needs_inspection},
+    {"credentials.envVars", "array", srt_load_credentials, NULL},
+    {"credentials.files", "array", srt_load_credentials, NULL},
+    {"credentials.awsPairs", "array", ignore, no_signing},
+    {"credentials.sigv4", "object", ignore, no_signing},
     {"ignoreViolations", "object", ignore, "every violation is shown"},
     {"allowNestedUserNamespaces", "boolean", ignore, stricter},
     {"enableWeakerNestedSandbox", "boolean", ignore, stricter},

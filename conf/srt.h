@@ -6,10 +6,14 @@
 
 #include "conf/json_keys.h"
 
+struct srt_key;
+
+typedef bool srt_loader(const struct json_place *place, const struct srt_key *key, json_t *value);
+
 struct srt_key {
     const char *key;
     const char *type; /* as JSON Schema names it */
-    bool (*load)(const struct json_place *place, const struct srt_key *key, json_t *value);
+    srt_loader *load;
     const char *why;
 };
 

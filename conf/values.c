@@ -1,7 +1,7 @@
 #include "conf/values.h"
 
 #include "conf/chain.h"
-#include "conf/rule.h"
+#include "conf/request_rule.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -42,6 +42,38 @@ bool value_check_denial_kinds(struct span value, struct error *err)
         if (!(valid = span_equals(word, "net") || span_equals(word, "file")))
             break;
     return valid ? true : fail(err, "expected net, file or net,file");
+}
+
+bool value_check_request_rule(struct span value, struct error *err)
+{
+    return request_rule_parse(value, &(struct request_rule){0}, err);
+}
+
+bool value_check_stripped_field(struct span value, struct error *err)
+{
+    bool frames = span_equals_nocase(value, "Content-Length") ||
+                  span_equals_nocase(value, "Transfer-Encoding") ||
+                  span_find(value, ":") < value.length;
+    return !frames || fail(err, "expected the name of a header that a response can do without");
+}
+
+bool value_check_secret_source(struct span value, struct error *err)
+{
+    size_t name_length = span_find(value, "=");
+    return (name_length && span_trim(span_from(value, name_length + 1)).length) ||
+           fail(err, "expected the name of a variable, then '=' and a value");
+}
+
+/* Nothing is quoted, since the value itself may have been given by mistake. */
+bool value_check_secret(struct span value, struct error *err)
+{
+    size_t name_length = span_find(value, "=");
+    struct span rules = span_from(value, name_length + 1);
+    bool valid = false;
+    for (struct span word; name_length && span_next_word(&rules, RULE_SEPARATORS, &word);)
+        if (!(valid = value_check_rule(word, err)))
+            break;
+    return valid || fail(err, "expected a variable and its hosts, as in GITHUB_TOKEN=api.test");
 }
 
 bool value_check_parent(struct span value, struct error *err)

@@ -11,6 +11,17 @@ bool value_check_private_rule(struct span value, struct error *err);
 bool value_check_path(struct span value, struct error *err);
 bool value_check_denial_kinds(struct span value, struct error *err);
 
+bool value_check_request_rule(struct span value, struct error *err);
+bool value_check_stripped_field(struct span value, struct error *err);
+
+/* A shorter value would turn up in answers by chance, and its stand-in could be guessed. */
+enum {
+    SECRET_LEAST_BYTES = 8
+};
+
+bool value_check_secret(struct span value, struct error *err);        /* VAR=RULES */
+bool value_check_secret_source(struct span value, struct error *err); /* VAR=TEXT */
+
 bool value_check_parent(struct span value, struct error *err);
 bool value_check_token(struct span value, struct error *err);
 

@@ -147,7 +147,10 @@ void connection_close(struct connection *conn)
     timer_stop(&conn->deadline);
     LIST_REMOVE(conn, link);
     free(conn->rule);
-    free(conn->inner_host);
+    strings_clear(&conn->inner_hosts);
+    proxy->inspected_count -= conn->site != NULL;
+    free(conn->site);
+    free(conn->standing_refusal);
     free(conn->exe);
     free(conn->parent_login);
     free(conn);

@@ -58,7 +58,10 @@ struct connection {
     unsigned pid;
     char *exe;
     char *rule;
-    char *inner_host; /* the last other host named inside the tunnel */
+    struct strings inner_hosts;       /* the others that were named inside the tunnel */
+    bool is_opaque;                   /* bytes have passed that are no judged requests */
+    char *site;                       /* with inspected TLS, the name that both sides certify */
+    struct refusal *standing_refusal; /* the answer to every request, if the origin has failed */
     enum consent consent;
     struct question *question;
     struct ip address;

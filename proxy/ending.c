@@ -1,6 +1,7 @@
 #include "proxy/ending.h"
 
 #include "proxy/io/platform.h"
+#include "proxy/io/tls.h"
 
 /* No event reports that the send queue is empty, so it is polled, ever more slowly. */
 enum {
@@ -56,6 +57,9 @@ static enum step enter_ending(struct connection *conn, enum ending how)
 enum step ending_for_client(struct connection *conn, enum ending how)
 {
     enum step step = enter_ending(conn, how);
+    tls_pass_on_end(conn->origin, conn->client);
+    if (how == ENDING_CLEAN && conn->origin && conn->origin->tls)
+        stream_shut(conn->origin);
     connection_drop_origin(conn);
     return step;
 }

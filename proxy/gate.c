@@ -4,14 +4,18 @@
 #include <string.h>
 
 enum {
-    SAME_LOOKUP_MS = 250
+    MOST_INNER_HOSTS = 64,
+    LONGEST_SUGGESTED_PATH = 200,
 };
 
+/* A whole URL in the place of a host must not bring its login or query into the log. */
 static bool refuse_host(struct span text, const struct error *err, struct refusal *refusal)
 {
+    bool is_url = span_find(text, "/@?") < text.length;
     struct endpoint as_sent = {0};
-    text_escape(as_sent.host.name, sizeof as_sent.host.name, text.data, text.length);
-    refusal_set(refusal, REFUSAL_BAD_HOST, &as_sent, "not a valid destination (%s)", err->text);
+    text_escape(as_sent.host.name, sizeof as_sent.host.name, text.data, is_url ? 0 : text.length);
+    refusal_set(refusal, REFUSAL_BAD_HOST, &as_sent, "not a valid destination (%s)",
+                is_url ? "a host and port were expected, not a URL" : err->text);
     return false;
 }
 
@@ -19,13 +23,7 @@ bool gate_parse_authority(struct span text, uint16_t default_port, struct endpoi
                           struct refusal *refusal)
 {
     struct error err;
-    if (endpoint_parse(text, default_port, endpoint, &err))
-        return true;
-    /* A whole URL in the place of a host must not bring its login or query into the log. */
-    if (span_find(text, "/@?") == text.length)
-        return refuse_host(text, &err, refusal);
-    error_set(&err, "a host and port were expected, not a URL");
-    return refuse_host(span_of(""), &err, refusal);
+    return endpoint_parse(text, default_port, endpoint, &err) || refuse_host(text, &err, refusal);
 }
 
 bool gate_parse_host(struct span text, uint16_t port, struct endpoint *endpoint,
@@ -37,16 +35,14 @@ bool gate_parse_host(struct span text, uint16_t port, struct endpoint *endpoint,
     return valid || refuse_host(text, &err, refusal);
 }
 
-/* The narrowest option that users would want: the web's ports go without saying. */
-static void suggest(struct refusal *refusal, const char *option)
+static void refuse_by_rule(const struct endpoint *target, const struct rule_origin *rule,
+                           struct refusal *refusal)
 {
-    struct endpoint rule = refusal->subject;
-    if (rule.port == HTTP_PORT || rule.port == HTTPS_PORT)
-        rule.port = 0;
-    char text[ENDPOINT_TEXT_SIZE];
-    char quoted[ENDPOINT_TEXT_SIZE + 2];
-    text_shell_quote(quoted, sizeof quoted, endpoint_format(&rule, text));
-    text_format(refusal->fix, sizeof refusal->fix, "%s %s", option, quoted);
+    refusal_set(refusal, REFUSAL_DENIED, target, "denied by the rule '%s' from %s", rule->text,
+                rule->source);
+    refusal->rule = rule->text;
+    if (rule->remark)
+        text_append(refusal->detail, sizeof refusal->detail, ": %s", rule->remark);
 }
 
 /* Fills in the refusal unless the ruling is RULING_ALLOWED. */
@@ -55,16 +51,12 @@ static struct judgement judge(const struct proxy *proxy, const struct endpoint *
 {
     struct judgement judgement = policy_judge(proxy->settings.policy, target);
     if (judgement.ruling == RULING_DENIED) {
-        refusal_set(refusal, REFUSAL_DENIED, target, "denied by the rule '%s' from %s",
-                    judgement.rule->text, judgement.rule->source);
-        refusal->rule = judgement.rule->text;
-        if (judgement.rule->remark)
-            text_append(refusal->detail, sizeof refusal->detail, ": %s", judgement.rule->remark);
+        refuse_by_rule(target, judgement.rule, refusal);
     } else if (judgement.ruling != RULING_ALLOWED) {
         bool tolerated = judgement.ruling == RULING_TOLERATED;
         refusal_set(refusal, tolerated ? REFUSAL_TOLERATED : REFUSAL_NOT_ALLOWED, target,
                     "not on the allowlist");
-        suggest(refusal, "--allow");
+        refusal_suggest(refusal, "--allow");
     }
     return judgement;
 }
@@ -101,10 +93,21 @@ bool gate_admit(struct connection *conn, const struct endpoint *target, struct r
     return true;
 }
 
-bool gate_admit_inner(struct connection *conn, const struct host *host, const char *what,
+static bool remember_inner(struct connection *conn, const char *name, struct refusal *refusal)
+{
+    struct strings *named = &conn->inner_hosts;
+    if (strings_contain(named, name) ||
+        (named->count < MOST_INNER_HOSTS && strings_add(named, name)))
+        return true;
+    refusal_set(refusal, REFUSAL_OVERLOADED, &conn->target, "too many hosts in one tunnel");
+    return false;
+}
+
+bool gate_admit_inner(struct connection *conn, struct host *host, const char *what,
                       struct refusal *refusal)
 {
     struct endpoint inner = with_name_restored(conn, (struct endpoint){*host, conn->target.port});
+    *host = inner.host;
     if (endpoint_equals(&inner, &conn->target))
         return true;
     struct judgement judgement = judge(conn->proxy, &inner, refusal);
@@ -113,15 +116,84 @@ bool gate_admit_inner(struct connection *conn, const struct host *host, const ch
                     conn->target.host.name);
     if (judgement.ruling == RULING_TOLERATED)
         gate_log_refusal(conn, refusal);
-    free(conn->inner_host);
-    conn->inner_host = strdup(inner.host.name);
+    return lets_through(judgement) && remember_inner(conn, inner.host.name, refusal);
+}
+
+bool gate_inspects(const struct connection *conn, const struct host *host)
+{
+    return conn->site || request_policy_inspects(&conn->proxy->settings.policy->requests,
+                                                 &(struct endpoint){*host, conn->target.port});
+}
+
+bool gate_admit_opaque(const struct connection *conn, const struct host *host,
+                       struct refusal *refusal)
+{
+    struct endpoint site = {*host, conn->target.port};
+    if (!request_policy_covers(&conn->proxy->settings.policy->requests, &site))
+        return true;
+    refusal_set(refusal, REFUSAL_OPAQUE, &site,
+                "only HTTP that can be inspected may reach it, because of the request rules");
+    return false;
+}
+
+bool gate_reaches_secrets_host(const struct connection *conn)
+{
+    const struct secrets *secrets = conn->proxy->settings.secrets;
+    for (size_t i = 0; secrets && i <= conn->inner_hosts.count; i++) {
+        struct endpoint site = conn->target;
+        if (i &&
+            !host_parse(span_of(conn->inner_hosts.items[i - 1]), &site.host, &(struct error){0}))
+            return true;
+        for (size_t s = 0; s < secrets->count; s++)
+            if (secret_is_for(&secrets->items[s], &site))
+                return true;
+    }
+    return false;
+}
+
+static void suggest_request(struct refusal *refusal, const struct request_record *request)
+{
+    struct endpoint site = refusal->subject;
+    site.port = site.port == HTTP_PORT || site.port == HTTPS_PORT ? 0 : site.port;
+    char rule[2 * LONGEST_SUGGESTED_PATH + ENDPOINT_TEXT_SIZE];
+    char quoted[sizeof rule];
+    char host[ENDPOINT_TEXT_SIZE];
+    text_format(rule, sizeof rule, "%s %s%s", request->method, endpoint_format(&site, host),
+                request->path);
+    if (strlen(request->path) <= LONGEST_SUGGESTED_PATH && !strchr(request->path, '*'))
+        text_format(refusal->fix, sizeof refusal->fix, "--allow-request %s",
+                    text_shell_quote(quoted, sizeof quoted, rule));
+}
+
+bool gate_admit_request(struct connection *conn, const struct endpoint *site,
+                        struct request_facts facts, struct request_record *request,
+                        struct refusal *refusal)
+{
+    struct judgement judgement = policy_judge_request(conn->proxy->settings.policy, site, facts);
+    bool tolerated = judgement.ruling == RULING_TOLERATED;
+    if (judgement.ruling == RULING_DENIED) {
+        refuse_by_rule(site, judgement.rule, refusal);
+    } else if (judgement.ruling == RULING_AMBIGUOUS) {
+        refusal_set(refusal, REFUSAL_AMBIGUOUS, site,
+                    "the path has %s, which servers read in different ways", judgement.ambiguity);
+    } else if (judgement.ruling != RULING_ALLOWED) {
+        refusal_set(refusal, tolerated ? REFUSAL_TOLERATED : REFUSAL_NOT_ALLOWED, site,
+                    "no request rule allows it");
+        suggest_request(refusal, request);
+        refusal->request = request;
+    } else if (judgement.rule) {
+        free(request->rule);
+        request->rule = strdup(judgement.rule->text);
+    }
+    if (tolerated)
+        gate_log_refusal(conn, refusal);
     return lets_through(judgement);
 }
 
 void gate_refuse_unlisted(const struct connection *conn, const char *why, struct refusal *refusal)
 {
     refusal_set(refusal, REFUSAL_NOT_ALLOWED, &conn->target, "%s", why);
-    suggest(refusal, "--allow");
+    refusal_suggest(refusal, "--allow");
 }
 
 bool gate_still_admits(struct connection *conn, struct refusal *refusal)
@@ -132,11 +204,16 @@ bool gate_still_admits(struct connection *conn, struct refusal *refusal)
     if (!lets_through(judgement) &&
         !(judgement.ruling == RULING_ASK && conn->consent == CONSENT_GIVEN))
         return false;
-    struct endpoint inner = {.port = conn->target.port};
-    if (conn->inner_host &&
-        host_parse(span_of(conn->inner_host), &inner.host, &(struct error){0}) &&
-        !lets_through(judge(conn->proxy, &inner, refusal)))
+    if (conn->is_opaque && !gate_admit_opaque(conn, &conn->target.host, refusal))
         return false;
+    for (size_t i = 0; i < conn->inner_hosts.count; i++) {
+        struct endpoint inner;
+        if (!gate_parse_host(span_of(conn->inner_hosts.items[i]), conn->target.port, &inner,
+                             refusal) ||
+            !lets_through(judge(conn->proxy, &inner, refusal)) ||
+            (conn->is_opaque && !gate_admit_opaque(conn, &inner.host, refusal)))
+            return false;
+    }
     struct ip address = conn->address;
     return !conn->origin || !address.length ||
            gate_admit_addresses(conn, &address, &(size_t){1}, refusal);
@@ -155,7 +232,7 @@ static bool refuse_address(const struct connection *conn, const struct ip *addre
     } else {
         refusal_set(refusal, REFUSAL_PRIVATE_ADDRESS, &conn->target, "%s is %s", shown,
                     judgement->address_class);
-        suggest(refusal, "--allow-private");
+        refusal_suggest(refusal, "--allow-private");
     }
     refusal->address = *address;
     return false;
@@ -184,69 +261,6 @@ bool gate_admit_addresses(struct connection *conn, struct ip *addresses, size_t 
     return true;
 }
 
-static bool record(const struct connection *conn, struct event event,
-                   const struct endpoint *subject, const struct ip *address)
-{
-    char shown[IP_TEXT_SIZE];
-    event.kind = EVENT_NET;
-    event.via = conn->via;
-    event.pid = conn->pid;
-    event.exe = conn->exe;
-    char parent[ENDPOINT_TEXT_SIZE];
-    if (conn->parent && event.verdict != VERDICT_DENY)
-        event.parent = endpoint_format(&conn->parent->endpoint, parent);
-    event.host = subject->host.name;
-    event.port = subject->port;
-    event.addr = address->length ? ip_format(address, shown) : NULL;
-    return audit_record(conn->proxy->settings.audit, &event);
-}
-
-static struct event event_for(const struct refusal *refusal)
-{
-    return (struct event){
-        .verdict = refusal_codes(refusal)->verdict,
-        .reason = refusal_codes(refusal)->reason,
-        .status = {refusal->parent_status != 0, refusal->parent_status},
-        .rule = refusal->rule,
-        .detail = refusal->detail,
-        .fix = refusal->fix,
-    };
-}
-
-void gate_log_refusal(struct connection *conn, const struct refusal *refusal)
-{
-    if (refusal_codes(refusal)->verdict != VERDICT_NONE)
-        record(conn, event_for(refusal), &refusal->subject, &refusal->address);
-}
-
-/* One look-up is several queries, for A, AAAA and HTTPS records. */
-static bool is_same_lookup(struct proxy *proxy, const char *name)
-{
-    uint64_t now = uv_now(proxy->loop);
-    if (now - proxy->last_refused_at < SAME_LOOKUP_MS && !strcmp(proxy->last_refused_name, name))
-        return true;
-    text_format(proxy->last_refused_name, sizeof proxy->last_refused_name, "%s", name);
-    proxy->last_refused_at = now;
-    return false;
-}
-
-void gate_log_name_refusal(struct proxy *proxy, const struct client_socket *asker,
-                           const struct refusal *refusal)
-{
-    if (is_same_lookup(proxy, refusal->subject.host.name))
-        return;
-    struct event event = event_for(refusal);
-    event.kind = EVENT_DNS;
-    event.host = refusal->subject.host.name;
-    const struct client_network *clients = &proxy->settings.clients;
-    struct process process;
-    if (clients->find_process && clients->find_process(clients->context, asker, &process)) {
-        event.pid = process.pid;
-        event.exe = process.exe;
-    }
-    audit_record(proxy->settings.audit, &event);
-}
-
 /* Under --ask the question comes with the connection; answering the look-up leaks nothing. */
 static bool may_be_reached(struct judgement judgement)
 {
@@ -270,27 +284,4 @@ bool gate_admit_name(struct proxy *proxy, const struct client_socket *asker, str
     }
     gate_log_name_refusal(proxy, asker, &refusal);
     return false;
-}
-
-bool gate_log_open(struct connection *conn, struct refusal *refusal)
-{
-    conn->opened_at = uv_now(conn->proxy->loop);
-    struct event event = {.verdict = VERDICT_ALLOW, .op = "open", .rule = conn->rule};
-    if (record(conn, event, &conn->target, &conn->address))
-        return true;
-    refusal_set(refusal, REFUSAL_NO_AUDIT, &conn->target, "the audit log cannot be written");
-    return false;
-}
-
-void gate_log_close(struct connection *conn)
-{
-    struct event event = {
-        .verdict = VERDICT_ALLOW,
-        .op = "close",
-        .rule = conn->rule,
-        .bytes_up = SOME_NUMBER(conn->origin->sent),
-        .bytes_down = SOME_NUMBER(conn->origin->received),
-        .ms = SOME_NUMBER(uv_now(conn->proxy->loop) - conn->opened_at),
-    };
-    record(conn, event, &conn->target, &conn->address);
 }

@@ -1,7 +1,6 @@
 #include "proxy/state.h"
 
 #include "base/fd.h"
-#include "ca/trust.h"
 #include "proxy/dial/resolver.h"
 #include "proxy/dns/server.h"
 #include "proxy/door.h"
@@ -11,19 +10,14 @@
 
 #include <string.h>
 
-/* TLS takes long to set up, so only runs that need it do. */
-static bool prepare_parent_trust(struct proxy *proxy, const struct proxy_settings *settings,
-                                 struct error *err)
+/* Bundles take long to read, so only runs that need them do. */
+static bool prepare_trust(struct proxy *proxy, const struct proxy_settings *settings,
+                          struct error *err)
 {
-    if (!settings->parent_ca && settings->chain->for_tunnels.protocol != PARENT_HTTPS &&
-        settings->chain->for_plain_http.protocol != PARENT_HTTPS)
-        return true;
-    SSL_CTX *trust = trust_new_client_context(settings->parent_ca, err);
-    if (trust) {
-        SSL_CTX_free(proxy->parent_trust);
-        proxy->parent_trust = trust;
-    }
-    return trust;
+    bool speaks_tls = proxy->settings.authority || settings->ca_files->count ||
+                      settings->chain->for_tunnels.protocol == PARENT_HTTPS ||
+                      settings->chain->for_plain_http.protocol == PARENT_HTTPS;
+    return !speaks_tls || trust_read(&proxy->trust, settings->ca_files, err);
 }
 
 struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, struct error *err)
@@ -37,7 +31,7 @@ struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, 
     proxy->loop = loop;
     proxy->settings = *settings;
     proxy->spare_fd = -1;
-    if (prepare_parent_trust(proxy, settings, err))
+    if (prepare_trust(proxy, settings, err))
         return proxy;
     proxy_free(proxy);
     return NULL;
@@ -85,7 +79,7 @@ static void review(struct connection *conn, const struct chain *old)
 bool proxy_reconfigure(struct proxy *proxy, const struct proxy_settings *settings,
                        struct error *err)
 {
-    if (!prepare_parent_trust(proxy, settings, err))
+    if (!prepare_trust(proxy, settings, err))
         return false;
     const struct chain *old = proxy->settings.chain;
     proxy->parent_wants_negotiate[0] &=
@@ -159,7 +153,7 @@ void proxy_free(struct proxy *proxy)
     resolver_free(proxy->resolver);
     interfaces_clear(&proxy->interfaces);
     names_clear(&proxy->names);
-    SSL_CTX_free(proxy->parent_trust);
+    trust_clear(&proxy->trust);
     pipe_pool_clear(&proxy->pipes);
     fd_close(&proxy->spare_fd);
     free(proxy);

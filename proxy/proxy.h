@@ -5,17 +5,21 @@
 #pragma once
 
 #include "audit/audit.h"
+#include "ca/authority.h"
 #include "conf/chain.h"
 #include "conf/policy.h"
 #include "proxy/clients.h"
+#include "proxy/inspect/secrets.h"
 #include "proxy/io/timer.h"
 
 /* What the pointers lead to outlives the proxy. */
 struct proxy_settings {
     const struct policy *policy;
     const struct chain *chain;
-    const char *parent_ca; /* a file of more CAs, or NULL */
-    const char *token;     /* NULL if clients need none */
+    const struct strings *ca_files; /* more CAs to trust */
+    struct authority *authority;    /* NULL if nothing is inspected */
+    const struct secrets *secrets;  /* or NULL */
+    const char *token;              /* NULL if clients need none */
     struct client_network clients;
     struct audit *audit;
     uint64_t connect_timeout_ms;
@@ -40,7 +44,7 @@ MUST_USE bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t 
                           struct error *err);
 
 /*
- * Swaps in another policy, chain, parent CA and timeout, and cuts the connections that are no
+ * Swaps in another policy, chain, CA files and timeout, and cuts the connections that are no
  * longer allowed. The old ones must stay valid until it returns. On failure nothing has changed.
  */
 MUST_USE bool proxy_reconfigure(struct proxy *proxy, const struct proxy_settings *settings,

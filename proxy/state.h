@@ -1,12 +1,12 @@
 /* What all connections of one proxy share. Only for use inside proxy/. */
 #pragma once
 
+#include "ca/trust.h"
 #include "proxy/dial/interfaces.h"
 #include "proxy/dns/names.h"
 #include "proxy/io/flow.h"
 #include "proxy/proxy.h"
 
-#include <openssl/types.h>
 #include <sys/queue.h>
 
 struct proxy {
@@ -20,7 +20,8 @@ struct proxy {
     LIST_HEAD(, question) questions;
     int spare_fd; /* given up to tell a client that descriptors have run out */
 
-    SSL_CTX *parent_trust;
+    struct trust trust; /* read only if there will be TLS */
+    size_t inspected_count;
     bool parent_wants_negotiate[2]; /* the one for plain HTTP, the one for tunnels */
 
     struct names names;

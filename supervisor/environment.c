@@ -1,5 +1,6 @@
 #include "supervisor/environment.h"
 
+#include "ca/java_store.h"
 #include "conf/values.h"
 
 #include <ctype.h>
@@ -18,11 +19,9 @@ static const char socket_variables[] =
     "WAYLAND_DISPLAY,XAUTHORITY,SESSION_MANAGER,PULSE_SERVER,SWAYSOCK,I3SOCK,TMUX,STY,NVIM,"
     "KITTY_LISTEN_ON,VSCODE_IPC_HOOK_CLI,VSCODE_GIT_IPC_HANDLE,NOTIFY_SOCKET,WSL_INTEROP";
 
-/* What passes at the paranoid level, besides LC_*. */
+/* What passes at the paranoid level, besides LC_* and the variables that name CAs. */
 static const char basic_variables[] =
-    "PATH,HOME,USER,LOGNAME,SHELL,PWD,TERM,COLORTERM,NO_COLOR,LANG,LANGUAGE,TZ,"
-    "SSL_CERT_FILE,SSL_CERT_DIR,NODE_EXTRA_CA_CERTS,REQUESTS_CA_BUNDLE,CURL_CA_BUNDLE,GIT_SSL_"
-    "CAINFO,NIX_SSL_CERT_FILE";
+    "PATH,HOME,USER,LOGNAME,SHELL,PWD,TERM,COLORTERM,NO_COLOR,LANG,LANGUAGE,TZ,SSL_CERT_DIR";
 
 static struct span name_of(const char *variable)
 {
@@ -128,13 +127,21 @@ static bool point_at_own_tmp(struct strings *environment)
     return !unset(environment, "XDG_RUNTIME_DIR") || set(environment, "XDG_RUNTIME_DIR", runtime);
 }
 
+static bool names_cas(const char *name)
+{
+    const char *const *variable = bundle_variables;
+    while (*variable && strcmp(*variable, name) != 0)
+        variable++;
+    return *variable;
+}
+
 static bool passes(const struct file_plan *files, const char *variable)
 {
     char name[64];
     text_format(name, sizeof name, "%.*s", (int)name_of(variable).length, variable);
     if (!value_lists(socket_variables, name))
         return !files->paranoid || value_lists(basic_variables, name) ||
-               text_starts_with(name, "LC_");
+               text_starts_with(name, "LC_") || names_cas(name);
     for (size_t i = 0; i < files->granted_sockets.count; i++)
         if (strstr(variable, files->granted_sockets.items[i]))
             return true;
@@ -154,9 +161,52 @@ static bool apply_options(struct strings *environment, const struct config *conf
         if (!applied)
             return false;
     }
-    const struct settings *unwanted = &config->settings[OPTION_UNSET];
-    for (size_t i = 0; i < unwanted->count; i++)
-        unset(environment, unwanted->items[i].value);
+    return true;
+}
+
+static const char *value_of(const struct strings *environment, const char *name)
+{
+    for (size_t i = 0; i < environment->count; i++)
+        if (span_equals(name_of(environment->items[i]), name))
+            return span_from(span_of(environment->items[i]), strlen(name) + 1).data;
+    return "";
+}
+
+/* Java takes the last value of an option, so the user's others survive. */
+static bool point_java_at_store(struct strings *environment)
+{
+    for (const char *const *variable = java_variables; *variable; variable++) {
+        const char *users = value_of(environment, *variable);
+        if (variable != java_variables && !strstr(users, "-Djavax.net.ssl.trustStore"))
+            continue;
+        char *options = text_new("%s%s-Djavax.net.ssl.trustStore=" TRUST_FOLDER "/" TRUST_FILE_JAVA
+                                 " -Djavax.net.ssl.trustStoreType=JKS"
+                                 " -Djavax.net.ssl.trustStorePassword=" JAVA_STORE_PASSWORD,
+                                 users, *users ? " " : "");
+        bool is_set = options && set(environment, *variable, options);
+        free(options);
+        if (!is_set)
+            return false;
+    }
+    return true;
+}
+
+static bool point_at_stores(struct strings *environment)
+{
+    for (const char *const *variable = bundle_variables; *variable; variable++) {
+        bool adds_to_own = value_lists("NODE_EXTRA_CA_CERTS,DENO_CERT", *variable);
+        if (!set(environment, *variable,
+                 adds_to_own ? TRUST_FOLDER "/" TRUST_FILE_EXTRA : TRUST_FOLDER "/" TRUST_FILE_ALL))
+            return false;
+    }
+    return point_java_at_store(environment);
+}
+
+static bool add_stand_ins(struct strings *environment, const struct secrets *secrets)
+{
+    for (size_t i = 0; secrets && i < secrets->count; i++)
+        if (!set(environment, secrets->items[i].name, secrets->items[i].stand_in))
+            return false;
     return true;
 }
 
@@ -167,8 +217,13 @@ bool environment_build(struct plan *plan, const struct plan_sources *sources, st
         if (passes(&plan->files, *variable) && !strings_add(environment, *variable))
             return fail_memory(err);
     if (!point_at_proxy(environment) || !point_at_own_tmp(environment) ||
-        !apply_options(environment, sources->config))
+        !apply_options(environment, sources->config) ||
+        (sources->context.stores && !point_at_stores(environment)) ||
+        !add_stand_ins(environment, sources->secrets))
         return fail_memory(err);
+    const struct settings *unwanted = &sources->config->settings[OPTION_UNSET];
+    for (size_t i = 0; i < unwanted->count; i++)
+        unset(environment, unwanted->items[i].value);
     remove_secrets(plan, &sources->chain->passwords);
     return true;
 }

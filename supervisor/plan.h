@@ -3,6 +3,7 @@
 
 #include "conf/chain.h"
 #include "conf/project.h"
+#include "proxy/inspect/secrets.h"
 #include "supervisor/files/file_plan.h"
 #include "supervisor/ports.h"
 
@@ -13,6 +14,7 @@ struct plan_sources {
     const struct chain *chain;
     char *const *command;
     struct file_context context;
+    const struct secrets *secrets; /* or NULL */
 };
 
 enum limit {

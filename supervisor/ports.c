@@ -1,6 +1,6 @@
 #include "supervisor/ports.h"
 
-#include "conf/rule.h"
+#include "conf/request_rule.h"
 #include "conf/values.h"
 
 static bool contains(const struct ports *ports, uint16_t port)
@@ -51,6 +51,13 @@ void ports_named_in_rules(struct ports *ports, const struct config *config)
 {
     *ports = (struct ports){{22, HTTP_PORT, HTTPS_PORT}, 3};
     const struct settings *allowed = &config->settings[OPTION_ALLOW];
+    const struct settings *requests = &config->settings[OPTION_ALLOW_REQUEST];
+    for (size_t i = 0; i < requests->count; i++) {
+        struct request_rule rule;
+        if (request_rule_parse(span_of(requests->items[i].value), &rule, &(struct error){0}) &&
+            rule.hosts.first_port == rule.hosts.last_port && !is_reserved(rule.hosts.first_port))
+            add(ports, rule.hosts.first_port);
+    }
     /* Single ports first, so that one wide range cannot crowd them out. */
     for (int ranges = 0; ranges < 2; ranges++) {
         for (size_t i = 0; i < allowed->count; i++) {

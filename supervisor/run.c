@@ -6,6 +6,7 @@
 #include "supervisor/files/backstop.h"
 #include "supervisor/files/baseline.h"
 #include "supervisor/host_socket.h"
+#include "supervisor/inspect/inspection.h"
 #include "supervisor/jail.h"
 #include "supervisor/service.h"
 
@@ -22,6 +23,7 @@ struct run {
     struct service service;
     struct live live;
     struct control control;
+    struct inspection inspection;
     struct plan plan;
     struct jail *jail;
     struct backstop backstop;
@@ -62,9 +64,13 @@ static bool supervise(struct run *run, struct error *err)
         .detail = jail_guards_sockets() ? NULL : "host sockets are masked only as found at launch"};
     struct jail_events events = {service_stopper(service), {live_reload_and_report, &run->live}};
     if (!(run->jail = jail_create(&run->plan, &service->audit, err)) ||
-        !service_start(service, start, jail_network(run->jail), err) ||
-        !publish_ports(service, err) || !open_control(run, err) ||
-        !jail_await(run->jail, service->proxy, err) ||
+        !inspection_arm(&run->inspection, err))
+        return false;
+    struct proxy_settings own = {.clients = jail_network(run->jail),
+                                 .authority = run->inspection.authority,
+                                 .secrets = &run->inspection.secrets};
+    if (!service_start(service, start, own, err) || !publish_ports(service, err) ||
+        !open_control(run, err) || !jail_await(run->jail, service->proxy, err) ||
         !backstop_begin(&run->backstop, &run->plan.files, &service->audit, &service->loop, err))
         return false;
     off_t said = lseek(STDERR_FILENO, 0, SEEK_CUR);
@@ -127,6 +133,27 @@ static int conclude(struct run *run, const struct config *config)
     return run->outcome.status;
 }
 
+static bool prepare(struct run *run, struct error *err)
+{
+    const struct run_request *request = run->request;
+    const struct project *project = request->sources->project;
+    struct inspection_sources to_scrub = {
+        request->config,  request->sources->given, project,
+        request->command, request->arguments,      request->arguments_length};
+    if (!inspection_prepare(&run->inspection, &to_scrub, err))
+        return false;
+    struct plan_sources sources = {
+        request->config,
+        project,
+        &run->service.rules->chain,
+        request->command,
+        {run->service.audit.path, jail_guards_sockets(), false,
+         run->inspection.is_on ? &run->inspection.stores : NULL},
+        &run->inspection.secrets,
+    };
+    return plan_build(&run->plan, &sources, err);
+}
+
 int supervisor_run(const struct run_request *request)
 {
     const struct config *config = request->config;
@@ -137,15 +164,11 @@ int supervisor_run(const struct run_request *request)
         notice("%s", err.text);
         return EXIT_REFUSED;
     }
-    struct plan_sources sources = {config,
-                                   project,
-                                   &run.service.rules->chain,
-                                   request->command,
-                                   {run.service.audit.path, jail_guards_sockets(), false}};
-    bool ran = plan_build(&run.plan, &sources, &err) && supervise(&run, &err);
+    bool ran = prepare(&run, &err) && supervise(&run, &err);
     int status = service_close(&run.service, conclude(&run, config), ran ? NULL : &err);
     live_clear(&run.live);
     plan_clear(&run.plan);
+    inspection_clear(&run.inspection);
 
     /* A shell leaves its loop or script only if the command died of the Ctrl-C itself. */
     if (run.outcome.interrupted) {

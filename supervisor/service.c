@@ -2,6 +2,7 @@
 
 #include "conf/values.h"
 #include "supervisor/exit_status.h"
+#include "supervisor/inspect/ca_source.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -21,11 +22,14 @@ static void clear_rules(struct rules *rules)
 {
     policy_clear(&rules->policy);
     chain_clear(&rules->chain);
+    strings_clear(&rules->ca_files);
 }
 
-static bool build_rules(struct rules *rules, const struct config *config, struct error *err)
+static bool build_rules(struct rules *rules, const struct config *config,
+                        const struct project *project, struct error *err)
 {
-    return policy_build(&rules->policy, config, err) && chain_build(&rules->chain, config, err);
+    return policy_build(&rules->policy, config, err) && chain_build(&rules->chain, config, err) &&
+           ca_source_list_trusted(config, project, &rules->ca_files, err);
 }
 
 static struct proxy_settings settings_for(const struct rules *rules, const struct config *config)
@@ -33,22 +37,40 @@ static struct proxy_settings settings_for(const struct rules *rules, const struc
     return (struct proxy_settings){
         .policy = &rules->policy,
         .chain = &rules->chain,
-        .parent_ca = config_value(config, OPTION_UPSTREAM_CA),
+        .ca_files = &rules->ca_files,
         .connect_timeout_ms = value_thousandths(config_value(config, OPTION_CONNECT_TIMEOUT)),
     };
+}
+
+/* Rules add up, which can surprise someone who meant to narrow a host. */
+static void report_idle_request_rules(const struct policy *policy)
+{
+    for (size_t i = 0; i < policy->requests.allow.count; i++) {
+        const struct request_rule *rule = &policy->requests.allow.items[i];
+        struct host some = rule->hosts.host;
+        if (rule->hosts.kind == RULE_SUBDOMAINS)
+            text_format(some.name, sizeof some.name, "*.%s", rule->hosts.host.name);
+        bool is_one_port = rule->hosts.first_port == rule->hosts.last_port;
+        const struct rule_origin *wider =
+            ruleset_match(&policy->allow, &some, is_one_port ? rule->hosts.first_port : HTTPS_PORT);
+        if (wider)
+            notice("'%s' limits nothing, since '%s' from %s allows every request",
+                   rule->origin.text, wider->text, wider->source);
+    }
 }
 
 bool service_open(struct service *service, const struct config *config,
                   const struct project *project, struct error *err)
 {
-    *service =
-        (struct service){.config = config, .rules = service->slots, .opened_at_ns = uv_hrtime()};
-    if (!build_rules(service->rules, config, err) || !open_log(service, project, err)) {
+    *service = (struct service){
+        .config = config, .project = project, .rules = service->slots, .opened_at_ns = uv_hrtime()};
+    if (!build_rules(service->rules, config, project, err) || !open_log(service, project, err)) {
         clear_rules(service->rules);
         return false;
     }
     if (service->rules->policy.is_permissive)
         notice("the level is permissive: hosts that no rule allows are recorded, but not blocked");
+    report_idle_request_rules(&service->rules->policy);
     return true;
 }
 
@@ -56,9 +78,18 @@ bool service_replace_policy(struct service *service, const struct config *config
 {
     struct rules *next = &service->slots[service->rules == service->slots];
     struct proxy_settings settings = settings_for(next, config);
-    bool replaced = build_rules(next, config, err);
-    next->policy.is_permissive =
-        service->rules->policy.is_permissive; /* the level needs a restart */
+    bool replaced = build_rules(next, config, service->project, err);
+    /* The level needs a restart, and so does turning inspection on or off. */
+    struct request_policy *requests = &next->policy.requests;
+    bool has_ca = request_policy_needs_ca(service->config);
+    next->policy.is_permissive = service->rules->policy.is_permissive;
+    requests->inspects_all =
+        has_ca && (requests->inspects_all || service->rules->policy.requests.inspects_all);
+    if (replaced && !has_ca &&
+        (requests->allow.count || requests->deny.count || requests->refuses_opaque ||
+         requests->stripped_fields->count))
+        replaced = fail(
+            err, "request rules need a restart, since this jail was started without inspection");
     replaced = replaced && proxy_reconfigure(service->proxy, &settings, err);
     clear_rules(replaced ? service->rules : next);
     service->rules = replaced ? next : service->rules;
@@ -77,7 +108,7 @@ static void prepare_process(void)
     }
 }
 
-bool service_start(struct service *service, struct event start, struct client_network clients,
+bool service_start(struct service *service, struct event start, struct proxy_settings own,
                    struct error *err)
 {
     prepare_process();
@@ -92,8 +123,10 @@ bool service_start(struct service *service, struct event start, struct client_ne
         return fail(err, "cannot make the event loop: %s", uv_strerror(result));
     service->has_loop = true;
     struct proxy_settings settings = settings_for(service->rules, service->config);
-    settings.token = clients.context ? NULL : config_value(service->config, OPTION_TOKEN);
-    settings.clients = clients;
+    settings.token = own.clients.context ? NULL : config_value(service->config, OPTION_TOKEN);
+    settings.clients = own.clients;
+    settings.authority = own.authority;
+    settings.secrets = own.secrets;
     settings.audit = &service->audit;
     service->proxy = proxy_new(&service->loop, &settings, err);
     return service->proxy;

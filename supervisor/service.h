@@ -6,9 +6,11 @@
 
 struct service {
     const struct config *config;
+    const struct project *project;
     struct rules {
         struct policy policy;
         struct chain chain;
+        struct strings ca_files;
     } slots[2], *rules; /* the one in force, and room for its successor */
     struct audit audit;
     uint64_t opened_at_ns;
@@ -22,9 +24,9 @@ struct service {
 MUST_USE bool service_open(struct service *service, const struct config *config,
                            const struct project *project, struct error *err);
 
-/* Logs `start`, and makes the loop and the proxy. */
-MUST_USE bool service_start(struct service *service, struct event start,
-                            struct client_network clients, struct error *err);
+/* Logs `start`, and makes the loop and the proxy. Of `own`, the clients, CA and secrets count. */
+MUST_USE bool service_start(struct service *service, struct event start, struct proxy_settings own,
+                            struct error *err);
 
 /* Makes the proxy obey `config`, which must last until the next change. On failure nothing changes.
  */

@@ -4,6 +4,7 @@
 #include "conf/values.h"
 #include "supervisor/exit_status.h"
 #include "supervisor/host_socket.h"
+#include "supervisor/inspect/ca_source.h"
 #include "supervisor/service.h"
 
 enum {
@@ -58,15 +59,15 @@ static void serve_until_signalled(struct service *service, const struct endpoint
     service_stop(service);
 }
 
-static bool serve(struct service *service, const struct project *project, struct error *err)
+static bool serve(struct service *service, struct authority *authority, struct error *err)
 {
     struct endpoint address = value_listen_address(config_value(service->config, OPTION_LISTEN));
     AUTO_CLOSE int fd = -1;
     if (!check_address(service, &address, err) || (fd = host_listen(&address, NULL, err)) < 0)
         return false;
     struct event start = {
-        .path = project->workspace, .addr = address.host.name, .port = address.port};
-    if (!service_start(service, start, (struct client_network){0}, err) ||
+        .path = service->project->workspace, .addr = address.host.name, .port = address.port};
+    if (!service_start(service, start, (struct proxy_settings){.authority = authority}, err) ||
         !proxy_serve(service->proxy, fd_take(&fd), DOOR_PROXY, 0, err))
         return false;
     serve_until_signalled(service, &address);
@@ -81,7 +82,11 @@ int supervisor_serve(const struct config *config, const struct project *project)
         notice("%s", err.text);
         return EXIT_REFUSED;
     }
-    bool served = serve(&service, project, &err);
+    struct authority *authority = NULL;
+    bool served = (!request_policy_needs_ca(config) ||
+                   (authority = ca_source_load(config, project, false, &err))) &&
+                  serve(&service, authority, &err);
     service_stop(&service);
+    authority_free(authority);
     return service_close(&service, EXIT_SUCCESS, served ? NULL : &err);
 }

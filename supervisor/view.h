@@ -9,6 +9,7 @@
 enum view_kind {
     VIEW_LINK,      /* a symlink to `content`, made only where the jail would lack it */
     VIEW_SCRATCH,   /* an empty folder of mode `content` that ends with the jail */
+    VIEW_SEED,      /* a file that starts as `content`, in such a folder */
     VIEW_WRITE,     /* the host's tree, or the one at `content` */
     VIEW_LAYER,     /* the host's tree, with changes going to the layer at `content` */
     VIEW_READ,      /* the host's tree, read-only */

@@ -1,6 +1,6 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
-foreach(name base rules policy chain event http tunnel dns files)
+foreach(name base rules policy chain event http tunnel dns files requests)
     add_executable(test_${name} unit/test_${name}.c)
     target_link_libraries(test_${name} PRIVATE supervisor PkgConfig::cmocka warnings)
     add_test(NAME ${name} COMMAND test_${name})

@@ -1,10 +1,10 @@
 #include "proxy/dial/parent.h"
 
+#include "base/base64.h"
 #include "proxy/dial/negotiate.h"
 #include "proxy/io/tls.h"
 #include "proxy/socks.h"
 
-#include <openssl/evp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,11 +26,11 @@ enum dial_result parent_refuse(const struct connection *conn, enum refusal_kind 
 static bool set_login(struct connection *conn, const char *scheme, const void *secret,
                       size_t length)
 {
-    AUTO_FREE unsigned char *encoded = malloc(4 * (length / 3 + 1) + 1);
-    if (!encoded)
-        return false;
-    EVP_EncodeBlock(encoded, secret, (int)length);
-    conn->parent_login = text_new("%s %s", scheme, (const char *)encoded);
+    AUTO_BUFFER struct buffer encoded = {0};
+    base64_encode((struct span){secret, length}, &encoded);
+    if (!encoded.failed)
+        conn->parent_login =
+            text_new("%s %.*s", scheme, (int)buffer_length(&encoded), buffer_span(&encoded).data);
     return conn->parent_login;
 }
 
@@ -130,10 +130,11 @@ static bool ask_for_ticket(struct parent_handshake *handshake, struct connection
 static enum dial_result start_http(struct parent_handshake *handshake, struct connection *conn,
                                    struct refusal *refusal)
 {
-    const struct proxy *proxy = conn->proxy;
+    struct proxy *proxy = conn->proxy;
     const struct parent *parent = conn->parent;
     if (parent->protocol == PARENT_HTTPS &&
-        !tls_start_client(handshake->stream, proxy->parent_trust, &parent->endpoint.host))
+        !tls_start_client(handshake->stream, trust_context(&proxy->trust), &parent->endpoint.host,
+                          span_of("")))
         return out_of_memory(conn, refusal);
     free(conn->parent_login);
     conn->parent_login = NULL;

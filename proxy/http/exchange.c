@@ -2,8 +2,10 @@
 
 #include "proxy/dial/parent.h"
 #include "proxy/ending.h"
+#include "proxy/http/filter.h"
 #include "proxy/http/rewrite.h"
 #include "proxy/http/route.h"
+#include "proxy/inspect/handshakes.h"
 #include "proxy/io/tls.h"
 #include "proxy/tunnel/tunnel.h"
 
@@ -24,6 +26,7 @@ struct exchange {
         RELAYING_RESPONSE,
     } phase;
     struct half request, response;
+    struct request filtered;
     struct buffer sent_early;
     bool in_tunnel, captured;
     bool origin_reused;
@@ -50,6 +53,14 @@ static enum step refuse_because(struct connection *conn, enum refusal_kind kind,
     struct refusal refusal;
     refusal_set(&refusal, kind, has_target ? &conn->target : NULL, "%s (%s)", what, why);
     return refuse(conn, &refusal);
+}
+
+static void finish_request(struct connection *conn, struct exchange *exchange)
+{
+    const struct half *up = &exchange->request;
+    const struct half *down = &exchange->response;
+    filter_finish(conn, &exchange->filtered, up->flow.taken + up->message.chunked_bytes,
+                  down->flow.taken + down->message.chunked_bytes);
 }
 
 static void release_half(struct connection *conn, struct half *half)
@@ -153,9 +164,19 @@ static enum step route(struct connection *conn, struct exchange *exchange)
 {
     struct refusal refusal;
     timer_stop(&conn->deadline);
+    struct http_message *head = &exchange->request.message;
     bool target_is_fixed = exchange->in_tunnel || exchange->captured;
-    if (!(target_is_fixed ? route_tunnelled_request
-                          : route_proxy_request)(conn, &exchange->request.message, &refusal))
+    exchange->filtered = (struct request){
+        .method = http_method(head),
+        .target = http_start_text(head),
+        .head = head,
+        .has_body = head->framing == HTTP_BODY_CHUNKED || head->content_length,
+        .names_own_hosts = target_is_fixed,
+    };
+    if (!target_is_fixed && !route_proxy_request(conn, head, &refusal))
+        return refuse(conn, &refusal);
+    bool opens_tunnel = !target_is_fixed && conn->reach == REACH_TUNNEL;
+    if (!opens_tunnel && !filter_request(conn, &exchange->filtered, &refusal))
         return refuse(conn, &refusal);
     if (conn->origin)
         return send_head(conn, exchange);
@@ -183,6 +204,8 @@ static enum step await_request(struct connection *conn, struct exchange *exchang
         return refuse_because(conn, REFUSAL_BAD_REQUEST, "malformed HTTP", "the head is cut off");
     if (result != IO_WAIT || (conn->proxy->draining && !begun))
         return ending_for_client(conn, ENDING_CLEAN);
+    if (conn->deadline.expired && conn->standing_refusal)
+        return refuse(conn, conn->standing_refusal);
     if (conn->deadline.expired)
         return refuse_because(conn, REFUSAL_STALLED, "the request stalled", "in its head");
     return STEP_WAIT;
@@ -222,6 +245,10 @@ static void begin_response_body(struct exchange *exchange)
                     status != HTTP_STATUS_NOT_MODIFIED;
     if (has_body)
         begin_body(&exchange->response, FLOW_UNLIMITED);
+    if (exchange->filtered.mask.disguises)
+        *(exchange->response.more_chunks ? &exchange->response.message.mask
+                                         : &exchange->response.flow.mask) =
+            &exchange->filtered.mask;
 
     /* After an early answer, nobody knows whether the rest of the request will come. */
     bool reusable = exchange->request_sent && request->keep_alive &&
@@ -229,6 +256,18 @@ static void begin_response_body(struct exchange *exchange)
     exchange->origin_stays = reusable && response->keep_alive;
     exchange->client_stays = exchange->in_tunnel ? exchange->origin_stays : reusable;
     exchange->phase = RELAYING_RESPONSE;
+}
+
+/* The filter has seen the request, so a WebSocket needs no screen; what else follows does. */
+static enum step switch_protocol(struct connection *conn, struct exchange *exchange)
+{
+    const struct request *filtered = &exchange->filtered;
+    conn->forwards_http = false;
+    flow_release(&exchange->request.flow, &conn->proxy->pipes, conn->origin);
+    if (filtered->opens_websocket &&
+        http_field_lists(&exchange->response.message, "Upgrade", span_of("websocket")))
+        return tunnel_start_websocket(conn);
+    return tunnel_start(conn);
 }
 
 static enum step pass_response_head(struct connection *conn, struct exchange *exchange)
@@ -239,6 +278,8 @@ static enum step pass_response_head(struct connection *conn, struct exchange *ex
     bool interim = !switching && response->parser.status_code < HTTP_STATUS_OK;
     if (switching && !http_wants_upgrade(request) && request->parser.method != HTTP_CONNECT)
         return refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer", "an upgrade unasked");
+    filter_response(conn, &exchange->filtered, &exchange->response.message,
+                    response->parser.status_code);
     if (!switching && !interim)
         begin_response_body(exchange);
 
@@ -246,11 +287,8 @@ static enum step pass_response_head(struct connection *conn, struct exchange *ex
         http_write_response_as_is(response, &conn->client->out);
     else
         http_forward_response(response, exchange->client_stays, &conn->client->out);
-    if (switching) {
-        conn->forwards_http = false;
-        flow_release(&exchange->request.flow, &conn->proxy->pipes, conn->origin);
-        return tunnel_start(conn);
-    }
+    if (switching)
+        return switch_protocol(conn, exchange);
     if (interim)
         renew_half(conn, &exchange->response, HTTP_RESPONSE);
     return STEP_AGAIN;
@@ -302,6 +340,11 @@ static enum step read_response(struct connection *conn, struct exchange *exchang
     result = stream_fill(conn->origin);
     if (result == IO_DONE || result == IO_WAIT)
         return result == IO_DONE ? STEP_AGAIN : STEP_WAIT;
+    struct refusal refusal;
+    if (conn->site && tls_failure(conn->origin)) {
+        handshakes_blame_origin(conn, &refusal);
+        return refuse(conn, &refusal);
+    }
     /* Clients retry when a kept connection closes unanswered; a 502 would stop them. */
     if (!response->started &&
         (exchange->origin_reused || exchange->in_tunnel || conn->client->ended))
@@ -309,7 +352,6 @@ static enum step read_response(struct connection *conn, struct exchange *exchang
     if (!conn->forwards_http)
         return refuse_because(conn, REFUSAL_BAD_RESPONSE, "no answer",
                               tls_describe_failure(conn->origin));
-    struct refusal refusal;
     parent_refuse(conn, REFUSAL_PARENT_DOWN, &refusal, "gave no answer: %s",
                   tls_describe_failure(conn->origin));
     return refuse(conn, &refusal);
@@ -333,6 +375,7 @@ static enum step relay_response(struct connection *conn, struct exchange *exchan
     if (result != IO_DONE || !exchange->client_stays)
         return ending_for_client(conn, result == IO_READ_ERROR ? ENDING_RESET : ENDING_CLEAN);
 
+    finish_request(conn, exchange);
     if (!exchange->origin_stays)
         connection_drop_origin(conn);
     renew_half(conn, &exchange->request, HTTP_REQUEST);
@@ -381,6 +424,7 @@ static enum step exchange_step(struct connection *conn)
 static void exchange_leave(struct connection *conn)
 {
     struct exchange *exchange = conn->state;
+    finish_request(conn, exchange);
     release_half(conn, &exchange->request);
     release_half(conn, &exchange->response);
     buffer_clear(&exchange->sent_early);
@@ -426,6 +470,7 @@ enum step exchange_in_tunnel(struct connection *conn, struct buffer sent_early)
         buffer_clear(&sent_early);
         return STEP_CLOSE;
     }
+    conn->is_opaque = false;
     exchange->in_tunnel = true;
     exchange->sent_early = sent_early;
     return STEP_AGAIN;

@@ -1,7 +1,6 @@
 #include "proxy/http/message.h"
 
 #include <string.h>
-#include <strings.h>
 
 static int on_text(llhttp_t *parser, const char *at, size_t length)
 {
@@ -17,15 +16,28 @@ static int on_text_end(llhttp_t *parser)
     return message->text.failed ? -1 : 0;
 }
 
+static void write_chunk(struct span piece, struct buffer *out)
+{
+    if (piece.length) {
+        buffer_format(out, "%zx\r\n", piece.length);
+        buffer_add_span(out, piece);
+        buffer_add_text(out, "\r\n");
+    }
+}
+
 static int on_body(llhttp_t *parser, const char *at, size_t length)
 {
     struct http_message *message = parser->data;
-    if (length && message->body_out) {
-        buffer_format(message->body_out, "%zx\r\n", length);
-        buffer_add(message->body_out, at, length);
-        buffer_add_text(message->body_out, "\r\n");
+    struct span piece = {at, length};
+    AUTO_BUFFER struct buffer masked = {0};
+    if (message->mask) {
+        mask_pass(message->mask, piece, &masked);
+        piece = buffer_span(&masked);
     }
-    return 0;
+    if (message->body_out)
+        write_chunk(piece, message->body_out);
+    message->chunked_bytes += length;
+    return masked.failed ? -1 : 0;
 }
 
 static int on_message_complete(llhttp_t *parser)
@@ -62,55 +74,6 @@ void http_message_clear(struct http_message *message)
 const char *http_method(const struct http_message *request)
 {
     return llhttp_method_name((llhttp_method_t)request->parser.method);
-}
-
-static struct span text_at(const struct http_message *message, size_t *position)
-{
-    struct span rest = span_from(buffer_span(&message->text), *position);
-    struct span text = {rest.data, strnlen(rest.data, rest.length)};
-    *position += text.length + 1;
-    return text;
-}
-
-struct span http_start_text(const struct http_message *message)
-{
-    return text_at(message, &(size_t){0});
-}
-
-bool http_next_field(const struct http_message *message, size_t *position, struct http_field *field)
-{
-    if (!*position)
-        text_at(message, position);
-    if (*position >= buffer_length(&message->text))
-        return false;
-    field->name = text_at(message, position);
-    field->value = span_trim(text_at(message, position));
-    return true;
-}
-
-size_t http_find_field(const struct http_message *message, const char *name, struct span *value)
-{
-    size_t count = 0;
-    struct http_field field;
-    for (size_t position = 0; http_next_field(message, &position, &field);) {
-        if (span_equals_nocase(field.name, name)) {
-            *value = field.value;
-            count++;
-        }
-    }
-    return count;
-}
-
-bool http_field_lists(const struct http_message *message, const char *name, struct span token)
-{
-    struct http_field field;
-    for (size_t position = 0; http_next_field(message, &position, &field);) {
-        struct span word;
-        while (span_equals_nocase(field.name, name) && span_next_word(&field.value, ", \t", &word))
-            if (word.length == token.length && !strncasecmp(word.data, token.data, word.length))
-                return true;
-    }
-    return false;
 }
 
 static enum parse_result invalid(struct http_message *message, const char *problem)
@@ -259,6 +222,11 @@ enum parse_result http_copy_chunks(struct http_message *message, struct buffer *
     buffer_consume(in, used);
     if (!message->body_ended)
         return PARSE_NEED_MORE;
+    if (message->mask) {
+        write_chunk(buffer_span(&message->mask->held), out);
+        disguises_apply(message->mask->disguises, buffer_bytes(&message->text),
+                        buffer_length(&message->text));
+    }
     write_trailers(message, out);
     return PARSE_DONE;
 }

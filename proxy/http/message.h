@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "proxy/inspect/mask.h"
 
 #include <llhttp.h>
 
@@ -23,11 +24,13 @@ struct http_field {
     struct span name, value;
 };
 
-/* Must not move while in use. */
+/* Must not move while in use. HTTP/2 uses a zeroed one, for its fields alone. */
 struct http_message {
     llhttp_t parser;
     struct buffer text; /* the target or reason, then each name and value, all ending in NUL */
     struct buffer *body_out;
+    struct mask *mask; /* what a chunked body passes through, or NULL */
+    uint64_t chunked_bytes;
     size_t head_bytes, trailers_at;
     char previous_byte;
     bool started, head_ended, body_ended;
@@ -65,3 +68,12 @@ size_t http_find_field(const struct http_message *message, const char *name, str
 
 /* Whether a field of this name has `token` in its list. */
 bool http_field_lists(const struct http_message *message, const char *name, struct span token);
+
+bool http_is_grpc(const struct http_message *message);
+
+/* Sets `too_large` instead, if the field would take the head over the limit. */
+void http_add_field(struct http_message *message, struct span name, struct span value);
+void http_drop_field(struct http_message *message, const char *name);
+
+/* A part of the message's text, to be changed in place. */
+char *http_writable(struct http_message *message, struct span part);

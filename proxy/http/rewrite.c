@@ -1,5 +1,7 @@
 #include "proxy/http/rewrite.h"
 
+#include "conf/host.h"
+
 bool http_split_url(struct span target, struct http_url *url)
 {
     url->scheme = (struct span){target.data, span_find(target, ":/")};
@@ -10,8 +12,7 @@ bool http_split_url(struct span target, struct http_url *url)
     url->authority = (struct span){rest.data, span_find(rest, "/?#")};
     url->path = span_from(rest, url->authority.length);
     url->path.length = span_find(url->path, "#");
-    for (size_t at; (at = span_find(url->authority, "@")) < url->authority.length;)
-        url->authority = span_from(url->authority, at + 1);
+    url->authority = host_without_login(url->authority);
     return true;
 }
 

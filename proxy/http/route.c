@@ -55,27 +55,3 @@ bool route_proxy_request(struct connection *conn, const struct http_message *req
         return false;
     return plain || refuse(&target, "only http:// URLs are forwarded; use CONNECT", refusal);
 }
-
-static bool admit_inner(struct connection *conn, struct span authority, const char *what,
-                        struct refusal *refusal)
-{
-    struct endpoint inner;
-    return gate_parse_authority(authority, conn->target.port, &inner, refusal) &&
-           gate_admit_inner(conn, &inner.host, what, refusal);
-}
-
-bool route_tunnelled_request(struct connection *conn, const struct http_message *request,
-                             struct refusal *refusal)
-{
-    struct span host = {"", 0};
-    if (http_find_field(request, "Host", &host) > 1)
-        return refuse(&conn->target, "the request has more than one Host", refusal);
-    if (host.length && !admit_inner(conn, host, "Host", refusal))
-        return false;
-
-    struct span target = http_start_text(request);
-    struct http_url url;
-    if (request->parser.method == HTTP_CONNECT)
-        return admit_inner(conn, target, "CONNECT target", refusal);
-    return !http_split_url(target, &url) || admit_inner(conn, url.authority, "URL", refusal);
-}

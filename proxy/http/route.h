@@ -7,7 +7,3 @@
 /* A request to the proxy itself: CONNECT, or one with a whole URL. Sets the connection's target. */
 MUST_USE bool route_proxy_request(struct connection *conn, const struct http_message *request,
                                   struct refusal *refusal);
-
-/* A request inside a tunnel: every host it names must be allowed. */
-MUST_USE bool route_tunnelled_request(struct connection *conn, const struct http_message *request,
-                                      struct refusal *refusal);

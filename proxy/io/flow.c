@@ -44,6 +44,7 @@ void pipe_pool_clear(struct pipe_pool *pool)
 
 static void use_allowance(struct flow *flow, size_t length)
 {
+    flow->taken += length;
     if (flow->allowance != FLOW_UNLIMITED)
         flow->allowance -= length;
 }
@@ -60,21 +61,34 @@ static enum io empty_pipe(struct flow *flow, struct pipe_pool *pool, struct stre
     return result;
 }
 
+static void move_buffered(struct flow *flow, struct buffer *in, struct buffer *out)
+{
+    struct span bytes = {buffer_span(in).data, (size_t)SMALLER(buffer_length(in), flow->allowance)};
+    use_allowance(flow, bytes.length);
+    if (flow->mask) {
+        mask_pass(flow->mask, bytes, out);
+    } else if (bytes.length == buffer_length(in) && !out->memory && !out->failed) {
+        *out = *in;
+        *in = (struct buffer){0};
+    } else {
+        buffer_add_span(out, bytes);
+    }
+    buffer_consume(in, bytes.length);
+}
+
 static enum io take_more(struct flow *flow, struct pipe_pool *pool, struct stream *from,
                          struct stream *to)
 {
-    struct span early = buffer_span(&from->in);
-    if (early.length) {
-        size_t length = (size_t)SMALLER(early.length, flow->allowance);
-        buffer_add(&to->out, early.data, length);
-        buffer_consume(&from->in, length);
-        use_allowance(flow, length);
+    if (buffer_length(&from->in)) {
+        move_buffered(flow, &from->in, &to->out);
         return IO_DONE;
     }
+    if (from->tls || to->tls || flow->mask)
+        return stream_fill(from);
     enum io result = stream_may_read(from);
     if (result != IO_DONE)
         return result;
-    if (from->tls || to->tls || !pipe_borrow(pool, &flow->pipe))
+    if (!pipe_borrow(pool, &flow->pipe))
         return stream_fill(from);
 
     size_t most = (size_t)SMALLER(flow->allowance, (uint64_t)PIPE_CAPACITY);
@@ -96,11 +110,14 @@ enum io flow_pump(struct flow *flow, struct pipe_pool *pool, struct stream *from
         enum io result = stream_flush(to);
         if (result == IO_DONE)
             result = empty_pipe(flow, pool, to);
-        if (result != IO_DONE || !flow->allowance)
-            return result;
-        result = take_more(flow, pool, from, to);
         if (result != IO_DONE)
             return result;
+        if (flow->allowance && (result = take_more(flow, pool, from, to)) == IO_DONE)
+            continue;
+        bool is_whole = result == IO_DONE || result == IO_END;
+        if (!is_whole || !flow->mask || !buffer_length(&flow->mask->held))
+            return result;
+        mask_finish(flow->mask, &to->out);
     }
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "proxy/inspect/mask.h"
 #include "proxy/io/stream.h"
 
 #define FLOW_UNLIMITED UINT64_MAX
@@ -21,6 +22,8 @@ struct pipe_pool {
 /* A zeroed flow holds nothing and may move nothing. */
 struct flow {
     uint64_t allowance; /* how many more bytes may be taken from the source */
+    uint64_t taken;
+    struct mask *mask; /* what the bytes pass through, or NULL */
     struct pipe pipe;
     size_t in_pipe;
 };

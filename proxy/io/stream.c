@@ -96,16 +96,14 @@ enum io stream_note_write(struct stream *stream, ssize_t result)
 
 enum io stream_fill(struct stream *stream)
 {
+    if (stream->tls)
+        return tls_fill(stream);
     enum io result = stream_may_read(stream);
     if (result != IO_DONE)
         return result;
     /* Read beside the buffer, so that it only ever holds memory for bytes that came. */
     char bytes[READ_SIZE];
-    int awaited = 0;
-    ssize_t length = stream->tls ? tls_read(stream, bytes, sizeof bytes, &awaited)
-                                 : recv(stream->fd, bytes, sizeof bytes, 0);
-    if (awaited)
-        return await(stream, awaited);
+    ssize_t length = recv(stream->fd, bytes, sizeof bytes, 0);
     if (length > 0)
         buffer_add(&stream->in, bytes, (size_t)length);
     if (stream->in.failed) {
@@ -124,31 +122,33 @@ enum io stream_discard(struct stream *stream)
     return result;
 }
 
-enum io stream_flush(struct stream *stream)
+enum io stream_send(struct stream *stream, struct buffer *queue)
 {
-    if (stream->out.failed)
+    if (queue->failed || stream->out.failed)
         stream->write_error = ENOMEM;
     enum io result = stream->write_error ? IO_WRITE_ERROR : IO_DONE;
-    while (result == IO_DONE && buffer_length(&stream->out) &&
+    while (result == IO_DONE && buffer_length(queue) &&
            (result = stream_may_write(stream)) == IO_DONE) {
-        struct span bytes = buffer_span(&stream->out);
-        int awaited = 0;
-        ssize_t length = stream->tls ? tls_write(stream, bytes, &awaited)
-                                     : send(stream->fd, bytes.data, bytes.length, MSG_NOSIGNAL);
-        result = awaited ? await(stream, awaited) : stream_note_write(stream, length);
-        if (result == IO_DONE)
-            buffer_consume(&stream->out, (size_t)length);
+        struct span bytes = buffer_span(queue);
+        ssize_t length = send(stream->fd, bytes.data, bytes.length, MSG_NOSIGNAL);
+        if ((result = stream_note_write(stream, length)) == IO_DONE)
+            buffer_consume(queue, (size_t)length);
     }
     return result;
+}
+
+enum io stream_flush(struct stream *stream)
+{
+    return stream->tls ? tls_flush(stream) : stream_send(stream, &stream->out);
 }
 
 enum io stream_shut(struct stream *stream)
 {
     enum io result = stream_flush(stream);
+    if (result == IO_DONE && stream->tls)
+        result = tls_shut(stream);
     if (result == IO_DONE && !stream->shut) {
         stream->shut = true;
-        if (stream->tls)
-            tls_shut(stream);
         shutdown(stream->fd, SHUT_WR);
     }
     return result;

@@ -58,8 +58,9 @@ bool stream_has_input(const struct stream *stream);
 /* Call when the owner has done all it can. */
 void stream_watch(struct stream *stream);
 
-/* For system calls on the `fd` of a plain stream: ask first, and report the result after. */
+/* For system calls on the `fd` itself: ask first, and report the result after. */
 enum io stream_may_read(struct stream *stream);
 enum io stream_may_write(struct stream *stream);
 enum io stream_note_read(struct stream *stream, ssize_t result);
 enum io stream_note_write(struct stream *stream, ssize_t result);
+enum io stream_send(struct stream *stream, struct buffer *queue);

@@ -1,88 +1,296 @@
+/*
+ * OpenSSL never waits to write: records pile up in `sealed` and leave in one call. It reads the
+ * socket at most once per wake-up, and is then asked until it has nothing left, so no byte stays
+ * where poll cannot see it.
+ */
 #include "proxy/io/tls.h"
 
-#include "ca/trust.h"
+#include "ca/errors.h"
 
 #include <errno.h>
 #include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <string.h>
+
+enum {
+    BATCH_BYTES = 128 * 1024,
+    RECORD_BYTES = SSL3_RT_MAX_PLAIN_LENGTH,
+};
 
 struct tls {
     SSL *ssl;
+    struct stream *stream;
+    struct tls *below;
+    struct buffer early;  /* read before this layer began */
+    struct buffer sealed; /* of the lowest layer only */
+    char *complaint;      /* about the peer's certificate */
     const char *failure;
+    bool is_drained, heard_farewell, gives_no_farewell;
 };
+
+static struct tls *lowest(struct tls *tls)
+{
+    while (tls->below)
+        tls = tls->below;
+    return tls;
+}
+
+/* After a call that did not succeed. Leaves on the stream what reading will come to. */
+static void note_stop(struct tls *tls, int result)
+{
+    int kind = SSL_get_error(tls->ssl, result);
+    if (kind == SSL_ERROR_ZERO_RETURN) {
+        tls->heard_farewell = tls->stream->ended = true;
+    } else if (kind != SSL_ERROR_WANT_READ) {
+        const char *reason = openssl_take_error();
+        tls->failure = tls->failure ? tls->failure : reason;
+        tls->stream->read_error = EPROTO;
+    }
+}
+
+static int read_lower_layer(struct tls *tls, char *bytes, int size)
+{
+    struct stream *stream = tls->stream;
+    if (tls->below) {
+        int length = SSL_read(tls->below->ssl, bytes, size);
+        if (length <= 0)
+            note_stop(tls->below, length);
+        return length;
+    }
+    if (!(stream->ready & UV_READABLE) || stream->ended || stream->read_error)
+        return -1;
+    ssize_t length = recv(stream->fd, bytes, (size_t)size, 0);
+    if (length >= 0 || errno != EAGAIN)
+        stream_note_read(stream, length);
+    stream->ready &= ~UV_READABLE;
+    return (int)length;
+}
+
+/* The end and errors of the socket stay on the stream; OpenSSL only ever hears "later". */
+static int transport_read(BIO *transport, char *bytes, int size)
+{
+    struct tls *tls = BIO_get_data(transport);
+    int length = (int)SMALLER(buffer_length(&tls->early), (size_t)size);
+    memcpy(bytes, buffer_span(&tls->early).data, (size_t)length);
+    buffer_consume(&tls->early, (size_t)length);
+    BIO_clear_retry_flags(transport);
+    if (length || (length = read_lower_layer(tls, bytes, size)) > 0)
+        return length;
+    BIO_set_retry_read(transport);
+    return -1;
+}
+
+static bool write_lower_layer(struct tls *tls, struct span bytes)
+{
+    if (tls->below)
+        return !bytes.length || SSL_write(tls->below->ssl, bytes.data, (int)bytes.length) > 0;
+    buffer_add_span(&tls->sealed, bytes);
+    return !tls->sealed.failed;
+}
+
+static int transport_write(BIO *transport, const char *bytes, int length)
+{
+    return write_lower_layer(BIO_get_data(transport), (struct span){bytes, (size_t)length}) ? length
+                                                                                            : -1;
+}
+
+static long transport_control(BIO *transport, int request, long number, void *pointer)
+{
+    (void)transport, (void)number, (void)pointer;
+    return request == BIO_CTRL_FLUSH;
+}
+
+static BIO *new_transport(void)
+{
+    static BIO_METHOD *method;
+    if (!method && (method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "stream"))) {
+        BIO_meth_set_read(method, transport_read);
+        BIO_meth_set_write(method, transport_write);
+        BIO_meth_set_ctrl(method, transport_control);
+    }
+    return method ? BIO_new(method) : NULL;
+}
+
+static bool start(struct stream *stream, SSL *ssl)
+{
+    struct tls *tls = ssl ? calloc(1, sizeof *tls) : NULL;
+    BIO *transport = tls ? new_transport() : NULL;
+    if (!transport) {
+        SSL_free(ssl);
+        free(tls);
+        return false;
+    }
+    *tls = (struct tls){.ssl = ssl, .stream = stream, .below = stream->tls, .early = stream->in};
+    stream->tls = tls;
+    stream->in = (struct buffer){0};
+    BIO_set_data(transport, tls);
+    BIO_set_init(transport, 1);
+    SSL_set_bio(ssl, transport, transport);
+    SSL_set_read_ahead(ssl, 1);
+    SSL_set_default_read_buffer_len(ssl, BATCH_BYTES);
+    SSL_set_mode(ssl, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_RELEASE_BUFFERS);
+    SSL_set_options(ssl, SSL_OP_NO_RENEGOTIATION);
+    bool is_queued = !stream->out.failed && write_lower_layer(tls, buffer_span(&stream->out));
+    buffer_clear(&stream->out);
+    return is_queued;
+}
 
 static bool expect_host(SSL *ssl, const struct host *host)
 {
     if (host_is_address(host))
         return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host->name) == 1;
+    SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     return SSL_set1_host(ssl, host->name) == 1 && SSL_set_tlsext_host_name(ssl, host->name) == 1;
 }
 
-bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host *host)
+bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host *host,
+                      struct span protocols)
 {
-    if (!(stream->tls = calloc(1, sizeof *stream->tls)))
+    if (!context || !start(stream, SSL_new(context)))
         return false;
-    SSL *ssl = stream->tls->ssl = SSL_new(context);
-    if (!ssl || !expect_host(ssl, host) || SSL_set_fd(ssl, stream->fd) != 1)
-        return false;
-    SSL_set_mode(ssl, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
-                          SSL_MODE_RELEASE_BUFFERS);
-    /* Many proxies close without an alert. What runs inside notices a cut by itself. */
-    SSL_set_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION);
+    SSL *ssl = stream->tls->ssl;
     SSL_set_connect_state(ssl);
-    return true;
+    return SSL_set_app_data(ssl, &stream->tls->complaint) && expect_host(ssl, host) &&
+           (!protocols.length || SSL_set_alpn_protos(ssl, (const unsigned char *)protocols.data,
+                                                     (unsigned)protocols.length) == 0);
 }
 
-static ssize_t translate(struct tls *tls, int result, int *awaited)
+bool tls_start_server(struct stream *stream, SSL *server)
 {
-    if (result > 0)
-        return result;
-    int kind = SSL_get_error(tls->ssl, result);
-    if (kind == SSL_ERROR_ZERO_RETURN)
-        return 0;
-    if (kind == SSL_ERROR_WANT_READ || kind == SSL_ERROR_WANT_WRITE) {
-        *awaited = kind == SSL_ERROR_WANT_READ ? UV_READABLE : UV_WRITABLE;
-        errno = EAGAIN;
-    } else if (kind != SSL_ERROR_SYSCALL || !errno || errno == EAGAIN) {
-        long verdict = SSL_get_verify_result(tls->ssl);
-        tls->failure = verdict ? X509_verify_cert_error_string(verdict) : trust_take_error();
-        errno = EPROTO;
+    if (server)
+        SSL_set_accept_state(server);
+    return start(stream, server);
+}
+
+static enum io send_sealed(struct stream *stream)
+{
+    return stream_send(stream, &lowest(stream->tls)->sealed);
+}
+
+enum io tls_handshake(struct stream *stream)
+{
+    struct tls *tls = stream->tls;
+    ERR_clear_error();
+    int result = SSL_do_handshake(tls->ssl);
+    if (result != 1)
+        note_stop(tls, result);
+    tls->is_drained = false;
+    enum io sent = send_sealed(stream);
+    if (result == 1 || sent == IO_WRITE_ERROR)
+        return result == 1 ? IO_DONE : sent;
+    stream->ready &= ~UV_READABLE;
+    return stream_may_read(stream);
+}
+
+static void open_records(struct tls *tls)
+{
+    struct buffer *in = &tls->stream->in;
+    ERR_clear_error();
+    for (size_t wanted = BATCH_BYTES + RECORD_BYTES;; wanted = RECORD_BYTES) {
+        char *room = buffer_reserve(in, wanted);
+        int length = room ? SSL_read(tls->ssl, room, RECORD_BYTES) : 0;
+        if (length <= 0) {
+            if (room)
+                note_stop(tls, length);
+            else
+                tls->stream->read_error = ENOMEM;
+            break;
+        }
+        buffer_commit(in, (size_t)length);
     }
-    return -1;
+    buffer_consume(in, 0);
+    tls->is_drained = true;
 }
 
-ssize_t tls_read(struct stream *stream, char *bytes, size_t size, int *awaited)
+enum io tls_fill(struct stream *stream)
 {
-    /* `size` holds a whole record, so nothing stays in OpenSSL where poll cannot see it. */
+    size_t before = buffer_length(&stream->in);
+    if (!stream->read_error && (!stream->tls->is_drained || stream_may_read(stream) == IO_DONE))
+        open_records(stream->tls);
+    send_sealed(stream);
+    if (buffer_length(&stream->in) > before)
+        return IO_DONE;
+    stream->ready &= ~UV_READABLE;
+    return stream_may_read(stream);
+}
+
+static enum io seal_batch(struct stream *stream)
+{
+    struct tls *tls = stream->tls;
+    if (!SSL_is_init_finished(tls->ssl)) {
+        enum io result = tls_handshake(stream);
+        if (result == IO_DONE || result == IO_WAIT)
+            return result;
+    }
+    size_t length = SMALLER(buffer_length(&stream->out), (size_t)2 * BATCH_BYTES);
     ERR_clear_error();
-    return translate(stream->tls, SSL_read(stream->tls->ssl, bytes, (int)size), awaited);
+    if (stream->read_error == EPROTO || !SSL_is_init_finished(tls->ssl) ||
+        !buffer_reserve(&lowest(tls)->sealed, length + length / 128 + 128) ||
+        SSL_write(tls->ssl, buffer_span(&stream->out).data, (int)length) <= 0) {
+        stream->write_error = stream->write_error ? stream->write_error : EPIPE;
+        return IO_WRITE_ERROR;
+    }
+    buffer_consume(&stream->out, length);
+    return IO_DONE;
 }
 
-ssize_t tls_write(struct stream *stream, struct span bytes, int *awaited)
+enum io tls_flush(struct stream *stream)
 {
-    ERR_clear_error();
-    int result = SSL_write(stream->tls->ssl, bytes.data, (int)bytes.length);
-    ssize_t written = translate(stream->tls, result, awaited);
-    if (written == 0)
-        errno = EPIPE;
-    return written ? written : -1;
+    enum io result;
+    while ((result = send_sealed(stream)) == IO_DONE && buffer_length(&stream->out) &&
+           (result = seal_batch(stream)) == IO_DONE)
+        continue;
+    return result;
 }
 
-void tls_shut(struct stream *stream)
+enum io tls_shut(struct stream *stream)
 {
-    SSL_shutdown(stream->tls->ssl);
+    for (struct tls *tls = stream->tls; tls; tls = tls->below) {
+        if (!tls->gives_no_farewell && !tls->failure && SSL_is_init_finished(tls->ssl))
+            SSL_shutdown(tls->ssl);
+        tls->gives_no_farewell = true;
+    }
+    return send_sealed(stream);
+}
+
+void tls_pass_on_end(const struct stream *from, struct stream *to)
+{
+    if (from && from->tls && to->tls && from->ended && !from->tls->heard_farewell)
+        to->tls->gives_no_farewell = true;
 }
 
 void tls_free(struct stream *stream)
 {
-    SSL_free(stream->tls->ssl);
-    free(stream->tls);
+    for (struct tls *tls; (tls = stream->tls);) {
+        stream->tls = tls->below;
+        SSL_free(tls->ssl);
+        buffer_clear(&tls->early);
+        buffer_clear(&tls->sealed);
+        free(tls->complaint);
+        free(tls);
+    }
+}
+
+void tls_protocol(const struct stream *stream, char out[TLS_PROTOCOL_SIZE])
+{
+    const unsigned char *name;
+    unsigned length;
+    SSL_get0_alpn_selected(stream->tls->ssl, &name, &length);
+    text_format(out, TLS_PROTOCOL_SIZE, "%.*s", (int)length, length ? (const char *)name : "");
+}
+
+enum tls_failure tls_failure(const struct stream *stream)
+{
+    const struct tls *tls = stream->tls;
+    return !tls || !tls->failure ? TLS_FINE : tls->complaint ? TLS_BAD_CERTIFICATE : TLS_BROKEN;
 }
 
 const char *tls_describe_failure(const struct stream *stream)
 {
-    if (stream->tls && stream->tls->failure)
-        return stream->tls->failure;
+    for (const struct tls *tls = stream->tls; tls; tls = tls->below)
+        if (tls->failure)
+            return tls->complaint ? tls->complaint : tls->failure;
     int error = stream->read_error ? stream->read_error : stream->write_error;
     return error ? strerror(error) : "the connection closed";
 }

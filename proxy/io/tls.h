@@ -1,4 +1,8 @@
-/* TLS on a stream. The handshake happens by itself with the first read or write. */
+/*
+ * TLS on a stream, also inside other TLS, as behind an https:// parent. What the stream holds when
+ * TLS starts belongs to the layer below. The handshake happens by itself with the first read or
+ * write, or by tls_handshake.
+ */
 #pragma once
 
 #include "conf/host.h"
@@ -6,14 +10,38 @@
 
 #include <openssl/types.h>
 
-/* From now on the stream speaks TLS to a peer that has to prove that it is `host`. */
-MUST_USE bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host *host);
+enum {
+    TLS_PROTOCOL_SIZE = 256
+};
+
+/* The peer has to prove that it is `host`. `protocols` is an ALPN list, or empty. */
+MUST_USE bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host *host,
+                               struct span protocols);
+
+/* Takes over `server`, which may be NULL. */
+MUST_USE bool tls_start_server(struct stream *stream, SSL *server);
+
+enum io tls_handshake(struct stream *stream);
+
+/* What ALPN settled on, or "". */
+void tls_protocol(const struct stream *stream, char out[TLS_PROTOCOL_SIZE]);
+
+enum tls_failure {
+    TLS_FINE, /* at most, the connection below it broke */
+    TLS_BAD_CERTIFICATE,
+    TLS_BROKEN,
+};
+
+enum tls_failure tls_failure(const struct stream *stream);
 
 /* Why the stream broke, whether it speaks TLS or not. */
 const char *tls_describe_failure(const struct stream *stream);
 
-/* For stream.c. Like recv and send; on EAGAIN, `awaited` says for which event. */
-ssize_t tls_read(struct stream *stream, char *bytes, size_t size, int *awaited);
-ssize_t tls_write(struct stream *stream, struct span bytes, int *awaited);
-void tls_shut(struct stream *stream);
+/* If `from` has ended without TLS's farewell, `to` gives none either, so a cut still shows. */
+void tls_pass_on_end(const struct stream *from, struct stream *to);
+
+/* For stream.c. */
+enum io tls_fill(struct stream *stream);
+enum io tls_flush(struct stream *stream);
+enum io tls_shut(struct stream *stream);
 void tls_free(struct stream *stream);

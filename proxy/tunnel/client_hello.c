@@ -8,6 +8,7 @@ enum {
     RECORD_HANDSHAKE = 22,
     HANDSHAKE_CLIENT_HELLO = 1,
     EXTENSION_SERVER_NAME = 0,
+    EXTENSION_PROTOCOLS = 16,
     NAME_TYPE_HOST = 0,
     VERSION_AND_RANDOM_BYTES = 34,
 };
@@ -27,6 +28,22 @@ static bool read_server_name(struct cursor extension, struct client_hello *hello
     return true;
 }
 
+static void read_protocols(struct cursor extension, struct client_hello *hello)
+{
+    struct span list = cursor_vector(&extension, 2).rest;
+    hello->protocols_length = list.length <= sizeof hello->protocols ? list.length : 0;
+    memcpy(hello->protocols, list.data, hello->protocols_length);
+}
+
+bool client_hello_offers(const struct client_hello *hello, const char *protocol)
+{
+    for (struct cursor list = {.rest = {hello->protocols, hello->protocols_length}};
+         list.rest.length;)
+        if (span_equals(cursor_vector(&list, 1).rest, protocol))
+            return true;
+    return false;
+}
+
 static bool read_body(struct cursor body, struct client_hello *hello)
 {
     cursor_take(&body, VERSION_AND_RANDOM_BYTES);
@@ -42,6 +59,8 @@ static bool read_body(struct cursor body, struct client_hello *hello)
         struct cursor content = cursor_vector(&extensions, 2);
         if (type == EXTENSION_SERVER_NAME && !read_server_name(content, hello))
             return false;
+        if (type == EXTENSION_PROTOCOLS)
+            read_protocols(content, hello);
     }
     return !extensions.ran_out && !body.rest.length;
 }

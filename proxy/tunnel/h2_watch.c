@@ -110,3 +110,15 @@ enum parse_result h2_watch_frame(struct h2_watch *watch, struct span bytes, h2_h
     *passable = bytes.length - cursor.rest.length;
     return visit_hosts(watch, buffer_span(&block), visit, context) ? PARSE_DONE : PARSE_INVALID;
 }
+
+bool h2_watch_is_greeting(struct span bytes)
+{
+    enum {
+        SETTING_BYTES = 6,
+        MOST_SETTINGS = 32,
+    };
+    struct cursor cursor = {.rest = bytes};
+    struct frame frame = read_frame_header(&cursor);
+    return !cursor.ran_out && frame.type == NGHTTP2_SETTINGS && !frame.flags &&
+           frame.length % SETTING_BYTES == 0 && frame.length <= MOST_SETTINGS * SETTING_BYTES;
+}

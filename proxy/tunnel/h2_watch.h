@@ -21,4 +21,7 @@ MUST_USE struct h2_watch *h2_watch_new(void);
 enum parse_result h2_watch_frame(struct h2_watch *watch, struct span bytes, h2_host_visitor *visit,
                                  void *context, size_t *passable);
 
+/* Whether a server's first bytes are a SETTINGS frame. */
+bool h2_watch_is_greeting(struct span bytes);
+
 void h2_watch_free(struct h2_watch *watch);

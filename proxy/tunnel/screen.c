@@ -1,6 +1,5 @@
 #include "proxy/tunnel/screen.h"
 
-#include "proxy/tunnel/client_hello.h"
 #include "proxy/tunnel/h2_watch.h"
 
 static enum screening refuse(const struct connection *conn, enum refusal_kind kind, const char *why,
@@ -10,21 +9,27 @@ static enum screening refuse(const struct connection *conn, enum refusal_kind ki
     return SCREEN_REFUSE;
 }
 
-static enum screening screen_tls(struct connection *conn, struct refusal *refusal)
+static enum screening screen_tls(struct connection *conn, struct finding *finding)
 {
-    struct client_hello hello;
-    enum parse_result result = client_hello_parse(buffer_span(&conn->client->in), &hello);
+    struct refusal *refusal = &finding->refusal;
+    const struct client_hello *hello = &finding->hello;
+    enum parse_result result = client_hello_parse(buffer_span(&conn->client->in), &finding->hello);
     if (result == PARSE_NEED_MORE)
         return SCREEN_NEED_MORE;
     if (result == PARSE_INVALID)
         return refuse(conn, REFUSAL_BAD_REQUEST, "the TLS ClientHello is malformed", refusal);
-    if (!hello.has_server_name)
-        return SCREEN_PASS;
-    struct span name = {hello.server_name, hello.server_name_length};
-    struct endpoint inner;
-    bool allowed = gate_parse_host(name, conn->target.port, &inner, refusal) &&
-                   gate_admit_inner(conn, &inner.host, "TLS server name", refusal);
-    return allowed ? SCREEN_PASS : SCREEN_REFUSE;
+    struct endpoint inner = conn->target;
+    if (hello->has_server_name &&
+        !(gate_parse_host((struct span){hello->server_name, hello->server_name_length},
+                          conn->target.port, &inner, refusal) &&
+          gate_admit_inner(conn, &inner.host, "TLS server name", refusal)))
+        return SCREEN_REFUSE;
+    finding->named = inner.host;
+    if (!conn->site &&
+        (gate_inspects(conn, &conn->target.host) || gate_inspects(conn, &inner.host)))
+        return SCREEN_INSPECT;
+    finding->allowance = FLOW_UNLIMITED;
+    return gate_admit_opaque(conn, &inner.host, refusal) ? SCREEN_PASS : SCREEN_REFUSE;
 }
 
 struct host_check {
@@ -37,7 +42,8 @@ static bool admit_authority(void *context, struct span authority)
     struct host_check *check = context;
     struct endpoint inner;
     return gate_parse_authority(authority, check->conn->target.port, &inner, check->refusal) &&
-           gate_admit_inner(check->conn, &inner.host, "HTTP/2 authority", check->refusal);
+           gate_admit_inner(check->conn, &inner.host, "HTTP/2 authority", check->refusal) &&
+           gate_admit_opaque(check->conn, &inner.host, check->refusal);
 }
 
 static enum screening screen_http2(struct screen *screen, struct connection *conn,
@@ -45,7 +51,10 @@ static enum screening screen_http2(struct screen *screen, struct connection *con
 {
     refuse(conn, REFUSAL_BAD_REQUEST, "malformed HTTP/2", refusal);
     if (!screen->h2) {
-        if (screen->unclear_length >= H2_PREFACE_BYTES || !(screen->h2 = h2_watch_new()))
+        if (!screen->unclear_length && gate_inspects(conn, &conn->target.host))
+            return SCREEN_HTTP2;
+        if (conn->site || screen->unclear_length >= H2_PREFACE_BYTES ||
+            !(screen->h2 = h2_watch_new()))
             return SCREEN_REFUSE;
         *allowance = H2_PREFACE_BYTES - screen->unclear_length;
         buffer_clear(&screen->unclear);
@@ -70,47 +79,69 @@ static void remember_unclear(struct screen *screen, struct span bytes)
         buffer_clear(&screen->unclear);
 }
 
+/* Where only requests may pass, nothing goes ahead while it is unclear whether they are. */
+static enum screening screen_unclear(struct screen *screen, const struct connection *conn,
+                                     struct finding *finding)
+{
+    struct span bytes = buffer_span(&conn->client->in);
+    if (!gate_admit_opaque(conn, &conn->target.host, &finding->refusal)) {
+        screen->held_length = bytes.length;
+        return SCREEN_NEED_MORE;
+    }
+    screen->held_length = 0;
+    remember_unclear(screen, bytes);
+    finding->allowance = bytes.length;
+    return SCREEN_PASS;
+}
+
 static enum screening screen_by_kind(struct screen *screen, struct connection *conn,
-                                     uint64_t *allowance, struct refusal *refusal)
+                                     struct finding *finding)
 {
     switch (screen->kind) {
     case OPENING_UNCLEAR:
-        remember_unclear(screen, buffer_span(&conn->client->in));
-        *allowance = buffer_length(&conn->client->in);
-        return SCREEN_PASS;
+        return screen_unclear(screen, conn, finding);
     case OPENING_MAYBE_TLS:
         return SCREEN_NEED_MORE;
-    case OPENING_TLS: {
-        enum screening result = screen_tls(conn, refusal);
-        *allowance = result == SCREEN_PASS ? FLOW_UNLIMITED : 0;
-        return result;
-    }
+    case OPENING_TLS:
+        return screen_tls(conn, finding);
     case OPENING_HTTP1:
         if (screen->unclear_length == buffer_length(&screen->unclear))
             return SCREEN_HTTP1;
-        return refuse(conn, REFUSAL_HEAD_TOO_LARGE, "the request line is over 64 KiB", refusal);
+        return refuse(conn, REFUSAL_HEAD_TOO_LARGE, "the request line is over 64 KiB",
+                      &finding->refusal);
     case OPENING_HTTP2:
-        return screen_http2(screen, conn, allowance, refusal);
+        return screen_http2(screen, conn, &finding->allowance, &finding->refusal);
     case OPENING_OTHER:
         break;
     }
     buffer_clear(&screen->unclear);
-    *allowance = FLOW_UNLIMITED;
+    finding->allowance = FLOW_UNLIMITED;
     return SCREEN_PASS;
 }
 
-enum screening screen_step(struct screen *screen, struct connection *conn, uint64_t *allowance,
-                           struct refusal *refusal)
+/* The target is judged here, and every other host before its name is passed on. */
+static bool admit_passage(struct connection *conn, struct refusal *refusal)
+{
+    struct endpoint site = conn->target;
+    conn->is_opaque = true;
+    return gate_admit_opaque(conn, &site.host, refusal) &&
+           (!conn->site || (gate_parse_host(span_of(conn->site), site.port, &site, refusal) &&
+                            gate_admit_opaque(conn, &site.host, refusal)));
+}
+
+enum screening screen_step(struct screen *screen, struct connection *conn, struct finding *finding)
 {
     struct span bytes = buffer_span(&conn->client->in);
     if (!bytes.length)
         return SCREEN_NEED_MORE;
     if (screen->kind == OPENING_UNCLEAR || screen->kind == OPENING_MAYBE_TLS)
-        screen->kind = opening_scan(&screen->opening, bytes);
-    enum screening result = screen_by_kind(screen, conn, allowance, refusal);
+        screen->kind = opening_scan(&screen->opening, span_from(bytes, screen->held_length));
+    enum screening result = screen_by_kind(screen, conn, finding);
     if (result == SCREEN_NEED_MORE && bytes.length > MOST_HEAD_BYTES)
-        return refuse(conn, REFUSAL_HEAD_TOO_LARGE, "the handshake is over 64 KiB", refusal);
-    return result;
+        return refuse(conn, REFUSAL_HEAD_TOO_LARGE, "the handshake is over 64 KiB",
+                      &finding->refusal);
+    return result == SCREEN_PASS && !admit_passage(conn, &finding->refusal) ? SCREEN_REFUSE
+                                                                            : result;
 }
 
 void screen_write_refusal(const struct screen *screen, const struct refusal *refusal,

@@ -5,12 +5,14 @@
 #pragma once
 
 #include "proxy/gate.h"
+#include "proxy/tunnel/client_hello.h"
 #include "proxy/tunnel/opening.h"
 
 /* A zeroed screen has seen nothing. */
 struct screen {
     struct opening opening;
     enum opening_kind kind;
+    size_t held_length; /* scanned, but not passed on */
     uint64_t unclear_length;
     struct buffer unclear; /* what was passed on while `kind` was unclear, if it is short */
     struct h2_watch *h2;
@@ -19,13 +21,22 @@ struct screen {
 enum screening {
     SCREEN_PASS,
     SCREEN_NEED_MORE,
-    SCREEN_HTTP1, /* the HTTP stage takes over */
+    SCREEN_HTTP1, /* for these three, another stage takes over */
+    SCREEN_HTTP2,
+    SCREEN_INSPECT,
     SCREEN_REFUSE,
 };
 
-/* Looks at the client's `in`. On SCREEN_PASS, `allowance` more bytes may be relayed. */
-enum screening screen_step(struct screen *screen, struct connection *conn, uint64_t *allowance,
-                           struct refusal *refusal);
+/* What goes with each result. */
+struct finding {
+    uint64_t allowance;        /* SCREEN_PASS: how many more bytes may be relayed */
+    struct client_hello hello; /* SCREEN_INSPECT */
+    struct host named;
+    struct refusal refusal;
+};
+
+/* Looks at the client's `in`. */
+enum screening screen_step(struct screen *screen, struct connection *conn, struct finding *finding);
 
 /* Queues the refusal for the client, in the tunnel's protocol, where that has a way to say it. */
 void screen_write_refusal(const struct screen *screen, const struct refusal *refusal,

@@ -1,7 +1,11 @@
 #include "proxy/tunnel/tunnel.h"
 
 #include "proxy/ending.h"
+#include "proxy/h2/relay.h"
 #include "proxy/http/exchange.h"
+#include "proxy/inspect/handshakes.h"
+#include "proxy/io/tls.h"
+#include "proxy/tunnel/h2_watch.h"
 #include "proxy/tunnel/screen.h"
 
 struct tunnel {
@@ -9,21 +13,35 @@ struct tunnel {
     struct screen screen;
 };
 
+static void release_down(struct connection *conn, struct stream *to)
+{
+    struct flow *down = &((struct tunnel *)conn->state)->down;
+    if (down->mask)
+        mask_clear(down->mask);
+    free(down->mask);
+    flow_release(down, &conn->proxy->pipes, to);
+}
+
 static enum step refuse(struct connection *conn, const struct refusal *refusal)
 {
     struct tunnel *tunnel = conn->state;
     gate_log_refusal(conn, refusal);
-    flow_release(&tunnel->down, &conn->proxy->pipes, conn->client);
+    release_down(conn, conn->client);
     screen_write_refusal(&tunnel->screen, refusal, &conn->client->out);
     return ending_for_client(conn, ENDING_CLEAN);
 }
 
-static enum step hand_to_http(struct connection *conn)
+static enum step hand_over(struct connection *conn, enum screening to,
+                           const struct finding *finding)
 {
     struct tunnel *tunnel = conn->state;
+    timer_stop(&conn->deadline);
+    release_down(conn, conn->client);
+    if (to != SCREEN_HTTP1)
+        return to == SCREEN_HTTP2 ? h2_relay_start(conn)
+                                  : handshakes_start(conn, &finding->hello, &finding->named);
     struct buffer sent_early = tunnel->screen.unclear;
     tunnel->screen.unclear = (struct buffer){0};
-    flow_release(&tunnel->down, &conn->proxy->pipes, conn->client);
     return exchange_in_tunnel(conn, sent_early);
 }
 
@@ -38,14 +56,14 @@ static bool holding_too_long(struct connection *conn, enum io reading)
 }
 
 /* Relays the client's bytes as the screen allows. Unless SCREEN_PASS, the tunnel ends here. */
-static enum screening pump_up(struct connection *conn, enum io *result, struct refusal *refusal)
+static enum screening pump_up(struct connection *conn, enum io *result, struct finding *finding)
 {
     struct tunnel *tunnel = conn->state;
     while ((*result = flow_pump(&tunnel->up, &conn->proxy->pipes, conn->client, conn->origin)) ==
            IO_DONE) {
-        enum screening screening =
-            screen_step(&tunnel->screen, conn, &tunnel->up.allowance, refusal);
+        enum screening screening = screen_step(&tunnel->screen, conn, finding);
         if (screening == SCREEN_PASS) {
+            tunnel->up.allowance = finding->allowance;
             timer_stop(&conn->deadline);
             continue;
         }
@@ -55,7 +73,8 @@ static enum screening pump_up(struct connection *conn, enum io *result, struct r
             continue;
         if (!holding_too_long(conn, *result))
             break;
-        refusal_set(refusal, REFUSAL_STALLED, &conn->target, "the handshake in the tunnel stalled");
+        refusal_set(&finding->refusal, REFUSAL_STALLED, &conn->target,
+                    "the handshake in the tunnel stalled");
         return SCREEN_REFUSE;
     }
     return SCREEN_PASS;
@@ -90,7 +109,9 @@ static enum step settle(struct connection *conn, enum io up, enum io down)
         return ending_for_client(conn, ENDING_RESET);
     if (is_broken(client) && is_spent(up))
         return ending_for_origin(conn, conn->proxy->clients_gone ? ENDING_CLEAN : ENDING_RESET);
-    if (up == IO_END && down == IO_END)
+    tls_pass_on_end(origin, client);
+    tls_pass_on_end(client, origin);
+    if (up == IO_END && down == IO_END && !conn->site)
         return STEP_CLOSE;
     if (up == IO_END && conn->proxy->clients_gone)
         return ending_for_origin(conn, ENDING_CLEAN);
@@ -98,30 +119,59 @@ static enum step settle(struct connection *conn, enum io up, enum io down)
         stream_shut(origin);
     if (down == IO_END)
         stream_shut(client);
-    return STEP_WAIT;
+    return up == IO_END && down == IO_END ? STEP_CLOSE : STEP_WAIT;
+}
+
+/* An HTTP/2 server speaks first, and the relay that may take over must hear its greeting. */
+static bool holds_greeting(struct connection *conn)
+{
+    if (conn->is_opaque)
+        return false;
+    struct buffer *in = &conn->origin->in;
+    if (!buffer_length(in) && stream_fill(conn->origin) == IO_WAIT)
+        return true;
+    return h2_watch_is_greeting(buffer_span(in));
 }
 
 static enum step tunnel_step(struct connection *conn)
 {
     struct tunnel *tunnel = conn->state;
+    if (!tunnel->down.allowance && !holds_greeting(conn))
+        tunnel->down.allowance = FLOW_UNLIMITED;
     enum io down = flow_pump(&tunnel->down, &conn->proxy->pipes, conn->origin, conn->client);
     enum io up;
-    struct refusal refusal;
-    enum screening screening = pump_up(conn, &up, &refusal);
+    struct finding finding;
+    enum screening screening = pump_up(conn, &up, &finding);
+    if (screening == SCREEN_PASS && !tunnel->down.allowance && (conn->is_opaque || is_spent(up))) {
+        tunnel->down.allowance = FLOW_UNLIMITED;
+        return STEP_AGAIN;
+    }
     if (screening == SCREEN_PASS)
         return settle(conn, up, down);
-    return screening == SCREEN_HTTP1 ? hand_to_http(conn) : refuse(conn, &refusal);
+    return screening == SCREEN_REFUSE ? refuse(conn, &finding.refusal)
+                                      : hand_over(conn, screening, &finding);
 }
 
 static void tunnel_leave(struct connection *conn)
 {
     struct tunnel *tunnel = conn->state;
     flow_release(&tunnel->up, &conn->proxy->pipes, NULL);
-    flow_release(&tunnel->down, &conn->proxy->pipes, NULL);
+    release_down(conn, NULL);
     screen_clear(&tunnel->screen);
 }
 
-enum step tunnel_start(struct connection *conn)
+static bool mask_answers(struct connection *conn, enum mask_pauses pauses)
+{
+    const struct secrets *secrets = conn->proxy->settings.secrets;
+    struct flow *down = &((struct tunnel *)conn->state)->down;
+    if (!secrets || (!conn->site && pauses == PAUSES_ANYWHERE) || !gate_reaches_secrets_host(conn))
+        return true;
+    if ((down->mask = malloc(sizeof *down->mask)))
+        *down->mask = (struct mask){.disguises = &secrets->disguises, .pauses = pauses};
+    return down->mask;
+}
+
+static enum step start(struct connection *conn, bool is_websocket)
 {
     static const struct stage stage = {tunnel_step, tunnel_leave, sizeof(struct tunnel)};
     timer_stop(&conn->deadline);
@@ -129,9 +179,22 @@ enum step tunnel_start(struct connection *conn)
     if (step == STEP_CLOSE)
         return step;
     struct tunnel *tunnel = conn->state;
-    tunnel->down.allowance = FLOW_UNLIMITED;
     /* A local port is granted as a whole, whatever names its traffic uses. */
-    if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT)
+    if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT || is_websocket)
         tunnel->up.allowance = FLOW_UNLIMITED;
-    return step;
+    if (tunnel->up.allowance || !gate_inspects(conn, &conn->target.host))
+        tunnel->down.allowance = FLOW_UNLIMITED;
+    return mask_answers(conn, is_websocket ? PAUSES_AFTER_WEBSOCKET_FRAMES : PAUSES_ANYWHERE)
+               ? step
+               : STEP_CLOSE;
+}
+
+enum step tunnel_start(struct connection *conn)
+{
+    return start(conn, false);
+}
+
+enum step tunnel_start_websocket(struct connection *conn)
+{
+    return start(conn, true);
 }

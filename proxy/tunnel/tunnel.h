@@ -7,3 +7,6 @@
 #include "proxy/connection.h"
 
 MUST_USE enum step tunnel_start(struct connection *conn);
+
+/* After an upgrade that the filter has let through. Nothing is screened. */
+MUST_USE enum step tunnel_start_websocket(struct connection *conn);

@@ -6,6 +6,7 @@
 #include "supervisor/files/level.h"
 #include "supervisor/files/sockets.h"
 #include "supervisor/files/system_files.h"
+#include "supervisor/files/trust_files.h"
 
 #include <errno.h>
 #include <string.h>
@@ -349,7 +350,8 @@ static bool compose(struct file_plan *files, const struct given_paths *given,
            add_grants(files, writes, OPTION_WRITE, err) &&
            add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
            add_hidden(files, given, err) && level_add_user_certificates(&files->view, err) &&
-           system_files_add(&files->view, err) &&
+           system_files_add(&files->view, err) && trust_files_guard(files, err) &&
+           (!context.stores || trust_files_add(files, context.stores, err)) &&
            sockets_grant(files, &given->of[OPTION_UNIX_SOCKET], err) &&
            find_protected(files, given, files->is_overlaid, err) && apply_protection(files, err) &&
            protect_audit_log(files, context.audit_log, err) &&

@@ -4,7 +4,14 @@
 #include "conf/config.h"
 #include "supervisor/files/layer.h"
 #include "supervisor/files/protection.h"
+#include "supervisor/inspect/stores.h"
 #include "supervisor/view.h"
+
+/* Where the jail finds its trust stores. */
+#define TRUST_FOLDER "/run/sandy-ca"
+#define TRUST_FILE_ALL "bundle.pem"
+#define TRUST_FILE_EXTRA "extra.pem"
+#define TRUST_FILE_JAVA "java.jks"
 
 struct file_plan {
     const struct config *config;
@@ -23,7 +30,8 @@ struct file_plan {
 struct file_context {
     const char *audit_log;
     bool kernel_guards_sockets;
-    bool is_dry; /* only to be looked at: takes no layer, and says nothing */
+    bool is_dry;                 /* only to be looked at: takes no layer, and says nothing */
+    const struct stores *stores; /* NULL if nothing is inspected */
 };
 
 /* Both borrow `config` and `project`. Clear the plan also after a failure. */

@@ -1,6 +1,7 @@
 #include "supervisor/files/level.h"
 
 #include "base/folder.h"
+#include "ca/bundle.h"
 #include "conf/presets.h"
 
 #include <fcntl.h>
@@ -42,6 +43,7 @@ static const char *const credentials[] = {
     ".local/share/keyrings",
     ".local/share/kwalletd",
     ".pki",
+    ".local/share/pki",
     ".Xauthority",
     ".mozilla",
     ".config/mozilla",
@@ -138,28 +140,18 @@ bool level_add_system(struct view *view, bool paranoid, struct error *err)
     return true;
 }
 
+static bool show_named_by(struct view *view, const char *variable, struct error *err)
+{
+    const char *path = getenv(variable);
+    return !path || path[0] != '/' || show_if_missing(view, path, err);
+}
+
 bool level_add_user_certificates(struct view *view, struct error *err)
 {
-    static const char *const variables[] = {
-        "SSL_CERT_FILE",
-        "SSL_CERT_DIR",
-        "NODE_EXTRA_CA_CERTS",
-        "REQUESTS_CA_BUNDLE",
-        "CURL_CA_BUNDLE",
-        "GIT_SSL_CAINFO",
-        "PIP_CERT",
-        "CARGO_HTTP_CAINFO",
-        "AWS_CA_BUNDLE",
-        "NIX_SSL_CERT_FILE",
-        "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
-        "npm_config_cafile",
-    };
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *path = getenv(variables[i]);
-        if (path && path[0] == '/' && !show_if_missing(view, path, err))
+    for (const char *const *variable = bundle_variables; *variable; variable++)
+        if (!show_named_by(view, *variable, err))
             return false;
-    }
-    return true;
+    return show_named_by(view, "SSL_CERT_DIR", err);
 }
 
 /* Names without a dot hold the user's work, and a change to it must not vanish into the layer. */

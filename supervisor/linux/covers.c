@@ -9,21 +9,16 @@
 static const char empty_file[] = "empty-file";
 static const char empty_folder[] = "empty-folder";
 
-static bool add_file(int stock, const char *name, struct span content)
-{
-    AUTO_CLOSE int fd = openat(stock, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    return fd >= 0 && fd_write_all(fd, content.data, content.length);
-}
-
 bool covers_fill_stock(int stock, const struct view *view)
 {
     for (size_t i = 0; i < view->count; i++) {
         char name[32];
         if (view->entries[i]->kind == VIEW_FILE && text_format(name, sizeof name, "%zu", i) &&
-            !add_file(stock, name, view->entries[i]->content))
+            !file_create(stock, name, 0644, view->entries[i]->content))
             return false;
     }
-    return add_file(stock, empty_file, span_of("")) && mkdirat(stock, empty_folder, 0700) == 0;
+    return file_create(stock, empty_file, 0644, span_of("")) &&
+           mkdirat(stock, empty_folder, 0700) == 0;
 }
 
 bool covers_apply_to(const struct view_entry *entry)

@@ -140,6 +140,7 @@ static int make_mount(struct builder *builder, const struct view_entry *entry)
     case VIEW_PROCESSES:
         return mount_new("proc", NULL, MOUNT_WRITABLE);
     case VIEW_LINK:
+    case VIEW_SEED:
     case VIEW_FILE:
         break;
     }
@@ -162,6 +163,16 @@ static bool place_link(const struct builder *builder, const struct view_entry *e
     return folder < 0 || !is_own(builder, folder) ||
            symlinkat(entry->content.data, folder, path_basename(entry->path)) == 0 ||
            errno == EEXIST;
+}
+
+static bool place_seed(const struct builder *builder, const struct view_entry *entry)
+{
+    char parent[PATH_MAX];
+    text_format(parent, sizeof parent, "%s", entry->path);
+    AUTO_CLOSE int folder = path_to_parent(parent) ? open_target(builder, parent, true) : -1;
+    if (folder < 0 || !is_own(builder, folder))
+        return entry->is_optional && is_missing();
+    return file_create(folder, path_basename(entry->path), 0644, entry->content);
 }
 
 static bool has_entries_below(const struct view *view, size_t index)
@@ -237,8 +248,8 @@ static bool place(struct builder *builder, size_t index, struct error *err)
     const struct view_entry *entry = builder->view->entries[index];
     if (entry->is_fallback && !builder->needs_fallback)
         return true;
-    if (entry->kind == VIEW_LINK)
-        return place_link(builder, entry) ||
+    if (entry->kind == VIEW_LINK || entry->kind == VIEW_SEED)
+        return (entry->kind == VIEW_LINK ? place_link : place_seed)(builder, entry) ||
                fail_errno(err, "cannot make the jail's %s", entry->path);
     if (entry->kind == VIEW_HIDE || entry->kind == VIEW_FILE)
         return place_cover(builder, index) || fail_errno(err, "cannot cover %s", entry->path);

@@ -13,9 +13,10 @@ SANITIZER_EXIT = 99
 
 # A workload that hands out sockets of the jail's network, so that a test can hold both ends.
 SOCKET_VENDOR = """
-import os, socket
+import json, os, socket
 test = socket.socket(fileno=0)
-test.send(os.environ["http_proxy"].encode())
+extra = "/run/sandy-ca/extra.pem"
+test.sendall(json.dumps([dict(os.environ), os.path.exists(extra) and open(extra).read()]).encode() + b"\\n")
 while order := test.recv(2):
     with socket.socket(*order) as made:
         socket.send_fds(test, [b"."], [made.fileno()])
@@ -136,9 +137,11 @@ class Jail:
             self.process = box.start(*options, "--", PYTHON, "-Sc", SOCKET_VENDOR, stdin=theirs,
                                      **more)
         self.channel.settimeout(PATIENCE)
-        proxy = self.channel.recv(100).decode()
-        assert proxy, finish(self.process).stderr
-        self.proxy = ("127.0.0.1", int(proxy.rpartition(":")[2]))
+        with self.channel.makefile() as lines:
+            greeting = lines.readline()
+        assert greeting, finish(self.process).stderr
+        self.environment, self.trusted = json.loads(greeting)
+        self.proxy = ("127.0.0.1", int(self.environment["http_proxy"].rpartition(":")[2]))
         self.wires = []
 
     def __enter__(self):

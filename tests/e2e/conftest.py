@@ -1,15 +1,17 @@
 import itertools
 import json
+import shutil
 import signal
 import subprocess
 
 import pytest
 
-from box import Box
+from box import PYTHON, Box
 from name_server import NameServer
+import streams as stream_servers
 from web import Web
 from wire import Origin
-from world import World
+from world import ORIGIN, World
 
 box_numbers = itertools.count()
 
@@ -68,6 +70,20 @@ def registry(web):
     (web.files / "greeter").write_text(json.dumps(
         {"name": "greeter", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}))
     return "https://npm.pkg.test/"
+
+
+@pytest.fixture(scope="session")
+def streams(world, web):
+    """Starts the gRPC and WebSocket servers, and returns the script that holds their clients."""
+    script = shutil.copy(stream_servers.__file__, web.folder)
+    with world.internet():
+        world.serve([PYTHON, script, "serve"], (ORIGIN, stream_servers.WEBSOCKET_PORT), web.folder)
+    return script
+
+
+@pytest.fixture
+def origins_trusted(box, web):
+    box.env["SSL_CERT_FILE"] = str(web.ca)
 
 
 @pytest.fixture

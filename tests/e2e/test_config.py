@@ -62,7 +62,7 @@ def test_files_as_people_save_them(box, encoding):
     ("f.json", '{"env": ["a//b",\n]}', "f.json:2: JSON allows no trailing comma"),
     ("f.json", "[" * 33, "deeper than 32"), ("f.json", "", "f.json:1"), ("f.json", "[]", "expected an object"),
     ("f.json", " " * (16 << 20) + "{}", "larger than 16 MiB"),
-    ("f.json", '{"network": {"denyWrite": ["a.test"]}}', "needs TLS inspection"),
+    ("f.json", '{"network": {"denyWrite": [{"host": "a.test"}]}}', "conditions are not supported"),
     ("f.json", '{"network": {"httpProxyPort": 8080}}', "filters by itself"),
     ("f.json", '{"network": {"deniedDomains": [""]}}', "not empty"),
     ("f.json", '{"filesystem": {"denyRead": ["$HOME/x"]}}', "only ~/ is expanded"),

@@ -146,3 +146,11 @@ def test_negotiate(box, world, origin):
 def test_bad_settings_stop_the_launch(box, options, env):
     result = box.run(*options, "echo", "ran", env=env)
     assert (result.returncode, result.stdout) == (125, "") and "secret" not in result.stderr
+
+
+@pytest.mark.parametrize("kind", PARENTS)
+def test_inspection_through_a_parent(box, web, origins_trusted, no_outside_dns, kind):
+    (web.files / "large").write_bytes(os.urandom(5 << 20))
+    script = f"for port in 443 8443; do curl -fsS https://web.test:$port/large | cmp - {web.files}/large || exit; done"
+    box.ok("--inspect", "--allow", "web.test", "--upstream-proxy", PARENTS[kind], "-c", script)
+    assert len([record for record in box.log(kind="http", status=200) if record["parent"]]) == 2

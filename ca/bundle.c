@@ -1,0 +1,149 @@
+#include "ca/bundle.h"
+
+#include "base/base64.h"
+#include "base/fd.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MOST_BYTES = 16 << 20,
+    BYTES_PER_LINE = 48,
+};
+
+const char *const bundle_variables[] = {
+    "SSL_CERT_FILE",      "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",     "PIP_CERT",
+    "CARGO_HTTP_CAINFO",  "AWS_CA_BUNDLE",
+    "NIX_SSL_CERT_FILE",  "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+    "npm_config_cafile",  "DENO_CERT",
+    "HTTPLIB2_CA_CERTS",  "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
+    "CONDA_SSL_VERIFY",   NULL,
+};
+
+const char *const bundle_system_paths[] = {
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+    NULL,
+};
+
+static struct span from_marker(struct span text, const char *marker)
+{
+    const char *at = memmem(text.data, text.length, marker, strlen(marker));
+    return span_from(text, at ? (size_t)(at - text.data) : text.length);
+}
+
+/* A TRUSTED CERTIFICATE, as in Nix's bundle, is one followed by OpenSSL's notes on it. */
+static bool next_block(struct span *rest, struct span *block)
+{
+    static const char closing[] = "CERTIFICATE-----";
+    for (; (*rest = from_marker(*rest, "-----BEGIN ")).length; *rest = span_from(*rest, 1)) {
+        if (!span_starts_nocase(*rest, "-----BEGIN CERTIFICATE-----") &&
+            !span_starts_nocase(*rest, "-----BEGIN TRUSTED CERTIFICATE-----"))
+            continue;
+        struct span body = span_from(*rest, span_find(*rest, "\n"));
+        struct span end = span_from(body, span_find(body, "-"));
+        struct span label = from_marker((struct span){end.data, span_find(end, "\n")}, closing);
+        if (!span_starts_nocase(end, "-----END ") || !label.length)
+            continue;
+        *block = (struct span){rest->data, (size_t)(label.data - rest->data) + strlen(closing)};
+        *rest = span_from(*rest, block->length);
+        return true;
+    }
+    return false;
+}
+
+size_t bundle_add_text(struct bundle *bundle, struct span pem)
+{
+    size_t count = 0;
+    bundle->text.limit = MOST_BYTES;
+    for (struct span block; next_block(&pem, &block); count++) {
+        if (map_get(&bundle->known, block))
+            continue;
+        bundle->text.failed |= !map_add(&bundle->known, block, bundle);
+        buffer_add_span(&bundle->text, block);
+        buffer_add_u8(&bundle->text, '\n');
+    }
+    return count;
+}
+
+void bundle_add_der(struct bundle *bundle, struct span der)
+{
+    AUTO_BUFFER struct buffer pem = {0};
+    buffer_add_text(&pem, "-----BEGIN CERTIFICATE-----\n");
+    for (; der.length; der = span_from(der, BYTES_PER_LINE)) {
+        base64_encode((struct span){der.data, SMALLER(der.length, BYTES_PER_LINE)}, &pem);
+        buffer_add_u8(&pem, '\n');
+    }
+    buffer_add_text(&pem, "-----END CERTIFICATE-----\n");
+    bundle->text.failed |= pem.failed;
+    bundle_add_text(bundle, buffer_span(&pem));
+}
+
+bool bundle_add_file(struct bundle *bundle, const char *path, struct error *err)
+{
+    AUTO_BUFFER struct buffer content = {.limit = MOST_BYTES};
+    if (!file_read(AT_FDCWD, path, &content))
+        return fail_errno(err, "cannot read certificates from %s", path);
+    size_t count = bundle_add_text(bundle, buffer_span(&content));
+    if (bundle->text.failed)
+        return fail_memory(err);
+    return count || fail(err, "cannot read certificates from %s: it holds none in PEM", path);
+}
+
+static const char *system_path(struct stat *status)
+{
+    const char *const *path = bundle_system_paths;
+    while (*path && stat(*path, status) < 0)
+        path++;
+    return *path;
+}
+
+void bundle_add_system(struct bundle *bundle)
+{
+    const char *path = system_path(&(struct stat){0});
+    struct error err;
+    if (path && !bundle_add_file(bundle, path, &err))
+        notice("%s", err.text);
+}
+
+bool bundle_add_users(struct bundle *bundle, const struct strings *named, struct error *err)
+{
+    struct stat system = {0};
+    system_path(&system);
+    for (const char *const *variable = bundle_variables; *variable; variable++) {
+        const char *path = getenv(*variable);
+        struct stat status;
+        if (!path || stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+            (status.st_dev == system.st_dev && status.st_ino == system.st_ino))
+            continue;
+        if (!bundle_add_file(bundle, path, err))
+            notice("%s: %s", *variable, err->text);
+    }
+    for (size_t i = 0; i < named->count; i++)
+        if (!bundle_add_file(bundle, named->items[i], err))
+            return false;
+    return !bundle->text.failed || fail_memory(err);
+}
+
+bool bundle_next_der(struct span *rest, struct buffer *der)
+{
+    for (struct span block; next_block(rest, &block);) {
+        struct span body = span_from(block, span_find(block, "\n"));
+        body.length = span_find(body, "-");
+        if (base64_decode(body, der))
+            return true;
+    }
+    return false;
+}
+
+void bundle_clear(struct bundle *bundle)
+{
+    buffer_clear(&bundle->text);
+    map_clear(&bundle->known, NULL);
+}

@@ -1,0 +1,15 @@
+/* The certificate database that Chromium reads on Linux, made by the system's own NSS library. */
+#pragma once
+
+#include "ca/bundle.h"
+
+#define NSS_CERTIFICATES_FILE "cert9.db"
+#define NSS_KEYS_FILE "key4.db"
+
+/*
+ * Makes the two files of a database that trusts the bundle, and all that the certificates file
+ * at `existing` does, if there is one. It holds no key. Without NSS, and so without Chromium, they
+ * stay empty. The library stays loaded, so call this in a process of its own.
+ */
+MUST_USE bool nss_store_make(const struct bundle *bundle, const char *existing,
+                             struct buffer *certificates, struct buffer *keys, struct error *err);

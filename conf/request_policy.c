@@ -1,0 +1,141 @@
+#include "conf/request_policy.h"
+
+#include <string.h>
+
+/* A stand-in must be seen wherever it goes, so a secret has every host inspected. */
+static bool inspects_all(const struct config *config)
+{
+    return config_flag(config, OPTION_INSPECT) || config_flag(config, OPTION_REFUSE_OPAQUE) ||
+           config->settings[OPTION_SECRET].count || config->settings[OPTION_STRIP_FIELD].count;
+}
+
+bool request_policy_needs_ca(const struct config *config)
+{
+    return inspects_all(config) || config->settings[OPTION_ALLOW_REQUEST].count ||
+           config->settings[OPTION_DENY_REQUEST].count;
+}
+
+static bool add_rules(struct request_rules *rules, const struct settings *given, struct error *err)
+{
+    if (given->count && !(rules->items = calloc(given->count, sizeof *rules->items)))
+        return fail_memory(err);
+    for (; rules->count < given->count; rules->count++) {
+        const struct setting *setting = &given->items[rules->count];
+        struct request_rule *rule = &rules->items[rules->count];
+        if (!request_rule_parse(span_of(setting->value), rule, err))
+            return fail_within(err, "%s", setting->source);
+        rule->origin = (struct rule_origin){setting->value, setting->source, NULL};
+        if (!ruleset_add(&rules->hosts, &rule->hosts, rule->origin))
+            return fail_memory(err);
+    }
+    ruleset_seal(&rules->hosts);
+    return true;
+}
+
+static const char *overlapping_rule(const struct request_rules *rules, const struct rule *exempt)
+{
+    for (size_t i = 0; i < rules->count; i++)
+        if (rules_overlap(&rules->items[i].hosts, exempt))
+            return rules->items[i].origin.text;
+    return NULL;
+}
+
+static const char *overlapping_secret(const struct settings *secrets, const struct rule *exempt)
+{
+    for (size_t i = 0; i < secrets->count; i++) {
+        struct rule hosts;
+        const char *given = secrets->items[i].value;
+        if (rule_parse(span_of(strchr(given, '=') + 1), &hosts, &(struct error){0}) &&
+            rules_overlap(&hosts, exempt))
+            return given;
+    }
+    return NULL;
+}
+
+static bool add_exemption(struct request_policy *policy, const struct config *config,
+                          const struct setting *setting, struct error *err)
+{
+    struct rule exempt;
+    if (!rule_parse(span_of(setting->value), &exempt, err))
+        return fail_within(err, "%s", setting->source);
+    const char *rule = overlapping_rule(&policy->allow, &exempt);
+    rule = rule ? rule : overlapping_rule(&policy->deny, &exempt);
+    const char *secret = overlapping_secret(&config->settings[OPTION_SECRET], &exempt);
+    if (rule || secret)
+        return fail(err, "%s: %s cannot be exempt from inspection, which the %s '%s' needs",
+                    setting->source, setting->value, rule ? "request rule" : "secret",
+                    rule ? rule : secret);
+    return ruleset_add(&policy->exempt, &exempt,
+                       (struct rule_origin){setting->value, setting->source, NULL}) ||
+           fail_memory(err);
+}
+
+bool request_policy_build(struct request_policy *policy, const struct config *config,
+                          struct error *err)
+{
+    *policy = (struct request_policy){
+        .stripped_fields = &config->settings[OPTION_STRIP_FIELD],
+        .inspects_all = inspects_all(config),
+        .refuses_opaque = config_flag(config, OPTION_REFUSE_OPAQUE),
+    };
+    if (!add_rules(&policy->allow, &config->settings[OPTION_ALLOW_REQUEST], err) ||
+        !add_rules(&policy->deny, &config->settings[OPTION_DENY_REQUEST], err))
+        return false;
+    const struct settings *exempt = &config->settings[OPTION_NO_INSPECT];
+    for (size_t i = 0; i < exempt->count; i++)
+        if (!add_exemption(policy, config, &exempt->items[i], err))
+            return false;
+    ruleset_seal(&policy->exempt);
+    return true;
+}
+
+void request_policy_clear(struct request_policy *policy)
+{
+    free(policy->allow.items);
+    free(policy->deny.items);
+    ruleset_clear(&policy->allow.hosts);
+    ruleset_clear(&policy->deny.hosts);
+    ruleset_clear(&policy->exempt);
+    *policy = (struct request_policy){0};
+}
+
+static bool names(const struct ruleset *set, const struct endpoint *target)
+{
+    return ruleset_match(set, &target->host, target->port);
+}
+
+bool request_policy_covers(const struct request_policy *policy, const struct endpoint *target)
+{
+    return policy->refuses_opaque || (policy->allow.count && names(&policy->allow.hosts, target)) ||
+           (policy->deny.count && names(&policy->deny.hosts, target));
+}
+
+bool request_policy_inspects(const struct request_policy *policy, const struct endpoint *target)
+{
+    return (policy->inspects_all || request_policy_covers(policy, target)) &&
+           !names(&policy->exempt, target);
+}
+
+static bool has_path_for(const struct request_rules *rules, const struct endpoint *target)
+{
+    for (size_t i = 0; i < rules->count; i++)
+        if (rules->items[i].path.count && rule_matches(&rules->items[i].hosts, target))
+            return true;
+    return false;
+}
+
+bool request_policy_judges_path(const struct request_policy *policy, const struct endpoint *target)
+{
+    return has_path_for(&policy->allow, target) || has_path_for(&policy->deny, target);
+}
+
+const struct rule_origin *request_rules_match(const struct request_rules *rules,
+                                              const struct endpoint *target,
+                                              const struct request_facts *request, bool loosely)
+{
+    for (size_t i = 0; i < rules->count; i++)
+        if (rule_matches(&rules->items[i].hosts, target) &&
+            request_rule_matches(&rules->items[i], request, loosely))
+            return &rules->items[i].origin;
+    return NULL;
+}

@@ -1,0 +1,128 @@
+#include "proxy/h2/relay.h"
+
+#include "proxy/ending.h"
+#include "proxy/h2/state.h"
+#include "proxy/inspect/handshakes.h"
+
+enum {
+    MOST_QUEUED_FRAMES = 2000 /* for a peer that asks for answers and never reads them */
+};
+
+static bool feed(struct h2_side *side)
+{
+    struct buffer *in = &h2_socket(side)->in;
+    struct span bytes = buffer_span(in);
+    bool is_valid =
+        nghttp2_session_mem_recv(side->session, (const uint8_t *)bytes.data, bytes.length) >= 0;
+    buffer_clear(in);
+    return is_valid;
+}
+
+/* False once the peer has left, or has broken the protocol. */
+static bool receive(struct h2_side *side)
+{
+    enum io result = IO_DONE;
+    while (result == IO_DONE && feed(side))
+        result = stream_fill(h2_socket(side));
+    if (nghttp2_session_get_outbound_queue_size(side->session) > MOST_QUEUED_FRAMES)
+        side->relay->abuse = "a flood of frames";
+    if (result == IO_DONE && side->party == H2_CLIENT && !side->relay->abuse)
+        side->relay->abuse = "a protocol error";
+    return result == IO_WAIT;
+}
+
+static bool transmit(struct h2_side *side)
+{
+    struct stream *socket = h2_socket(side);
+    enum io result;
+    bool was_full;
+    do {
+        if (nghttp2_session_send(side->session) != 0)
+            return false;
+        was_full = buffer_length(&socket->out) >= H2_MOST_QUEUED_BYTES;
+        result = stream_flush(socket);
+    } while (result == IO_DONE && was_full);
+    return result != IO_WRITE_ERROR;
+}
+
+static bool is_over(const struct h2_side *side)
+{
+    return !nghttp2_session_want_read(side->session) && !nghttp2_session_want_write(side->session);
+}
+
+static void lose_origin(struct h2_relay *relay)
+{
+    struct h2_side *origin = &relay->sides[H2_ORIGIN];
+    struct refusal refusal;
+    handshakes_blame_origin(relay->conn, &refusal);
+    nghttp2_session_del(origin->session);
+    origin->session = NULL;
+    bool was_needed = refusal.kind != REFUSAL_BAD_RESPONSE;
+    for (struct h2_stream *stream = LIST_FIRST(&relay->streams), *next; stream; stream = next) {
+        next = LIST_NEXT(stream, link);
+        was_needed |= stream->of[H2_ORIGIN].is_open && stream->of[H2_CLIENT].is_open &&
+                      !stream->of[H2_ORIGIN].has_ended;
+        h2_stream_close(origin, stream, NGHTTP2_INTERNAL_ERROR, &refusal);
+    }
+    if (was_needed)
+        gate_log_refusal(relay->conn, &refusal);
+    connection_drop_origin(relay->conn);
+    h2_session_wind_down(relay);
+}
+
+static enum step end_for_abuse(struct connection *conn, struct h2_relay *relay)
+{
+    struct refusal refusal;
+    refusal_set(&refusal, REFUSAL_BAD_REQUEST, &conn->target, "HTTP/2 was ended: %s", relay->abuse);
+    gate_log_refusal(conn, &refusal);
+    nghttp2_session *session = relay->sides[H2_CLIENT].session;
+    if (nghttp2_session_terminate_session(session, NGHTTP2_ENHANCE_YOUR_CALM) == 0)
+        nghttp2_session_send(session);
+    return ending_for_client(conn, ENDING_CLEAN);
+}
+
+static enum step relay_step(struct connection *conn)
+{
+    struct h2_relay *relay = conn->state;
+    struct h2_side *client = &relay->sides[H2_CLIENT];
+    struct h2_side *origin = &relay->sides[H2_ORIGIN];
+    bool has_client = receive(client);
+    if (relay->abuse)
+        return end_for_abuse(conn, relay);
+    if (origin->session && !(receive(origin) && transmit(origin) && !is_over(origin)))
+        lose_origin(relay);
+    if (conn->proxy->draining || conn->deadline.expired)
+        h2_session_wind_down(relay);
+    has_client = has_client && transmit(client);
+    if (origin->session && !transmit(origin)) { /* the credit for what the client has just got */
+        lose_origin(relay);
+        return STEP_AGAIN;
+    }
+    if (relay->abuse)
+        return end_for_abuse(conn, relay);
+    if (!has_client)
+        return ending_for_origin(conn, ENDING_CLEAN);
+    return is_over(client) ? ending_for_client(conn, ENDING_CLEAN) : STEP_WAIT;
+}
+
+static void relay_leave(struct connection *conn)
+{
+    struct h2_relay *relay = conn->state;
+    for (size_t i = 0; i < COUNT_OF(relay->sides); i++)
+        nghttp2_session_del(relay->sides[i].session);
+    while (!LIST_EMPTY(&relay->streams))
+        h2_stream_free(relay, LIST_FIRST(&relay->streams));
+}
+
+enum step h2_relay_start(struct connection *conn)
+{
+    static const struct stage stage = {relay_step, relay_leave, sizeof(struct h2_relay)};
+    if (connection_enter(conn, &stage) == STEP_CLOSE)
+        return STEP_CLOSE;
+    struct h2_relay *relay = conn->state;
+    *relay = (struct h2_relay){.conn = conn, .sides = {{relay, H2_CLIENT}, {relay, H2_ORIGIN}}};
+    return h2_session_start(relay, H2_CLIENT) &&
+                   (!conn->origin || h2_session_start(relay, H2_ORIGIN))
+               ? STEP_AGAIN
+               : STEP_CLOSE;
+}

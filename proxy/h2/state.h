@@ -1,0 +1,81 @@
+/* What the parts of the HTTP/2 stage share. */
+#pragma once
+
+#include "proxy/http/filter.h"
+
+#include <nghttp2/nghttp2.h>
+
+enum {
+    H2_MOST_STREAMS = 100,
+    H2_STREAM_WINDOW = 1 << 20,
+    H2_CONNECTION_WINDOW = 16 << 20,
+    H2_MOST_QUEUED_BYTES = 256 * 1024, /* for the socket */
+};
+
+enum h2_party {
+    H2_CLIENT,
+    H2_ORIGIN,
+};
+
+/* One party's part in a stream, with what it has sent and the other has yet to get. */
+struct h2_half {
+    int32_t id;
+    bool is_open;
+    struct http_message fields; /* the block that is arriving, or the trailers */
+    struct buffer body;
+    size_t uncredited;
+    uint64_t body_bytes;
+    bool has_head, has_ended, was_told_end;
+};
+
+struct h2_stream {
+    LIST_ENTRY(h2_stream) link;
+    struct h2_half of[2];
+    struct request request;
+    unsigned interim_responses;
+    bool wants_no_body, is_grpc;
+};
+
+/* The user data of a session. */
+struct h2_side {
+    struct h2_relay *relay;
+    enum h2_party party;
+    nghttp2_session *session; /* NULL for an origin that has gone */
+    struct h2_stream *recent;
+    unsigned continuations;
+};
+
+struct h2_relay {
+    struct connection *conn;
+    struct h2_side sides[2];
+    LIST_HEAD(, h2_stream) streams;
+    size_t stream_count;
+    uint64_t resets_paid_at; /* when the client's resets will have been forgiven */
+    const char *abuse;       /* why the connection has to end */
+    bool is_closing;
+};
+
+/* In streams.c: what happens to one stream. */
+struct h2_stream *h2_stream_find(struct h2_side *side, int32_t id);
+MUST_USE bool h2_stream_open(struct h2_relay *relay, int32_t id);
+void h2_stream_take_fields(struct h2_side *side, struct h2_stream *stream, bool is_last);
+void h2_stream_take_bytes(struct h2_side *side, int32_t id, struct span bytes);
+void h2_stream_take_end(struct h2_side *side, struct h2_stream *stream);
+void h2_stream_give_bytes(struct h2_side *side, int32_t id, size_t length, struct buffer *out);
+void h2_stream_note_end_told(struct h2_side *side, struct h2_stream *stream);
+
+/* `lost`, unless NULL, says why the origin's connection has gone. May free the stream. */
+void h2_stream_close(struct h2_side *side, struct h2_stream *stream, uint32_t code,
+                     const struct refusal *lost);
+void h2_stream_free(struct h2_relay *relay, struct h2_stream *stream);
+
+/* In session.c: nghttp2's sessions and callbacks. */
+MUST_USE bool h2_session_start(struct h2_relay *relay, enum h2_party party);
+
+/* Tells the client to start no more streams here. */
+void h2_session_wind_down(struct h2_relay *relay);
+
+static inline struct stream *h2_socket(const struct h2_side *side)
+{
+    return side->party == H2_CLIENT ? side->relay->conn->client : side->relay->conn->origin;
+}

@@ -1,0 +1,31 @@
+/* The one filter that every request passes, in HTTP/1 and HTTP/2, with TLS or without. */
+#pragma once
+
+#include "proxy/gate.h"
+#include "proxy/http/message.h"
+
+/* A zeroed one has not been seen. */
+struct request {
+    /* From the protocol. These three need only last the call of filter_request. */
+    const char *method;
+    struct span target;
+    struct http_message *head;
+    bool has_body;
+    bool names_own_hosts; /* it is in a tunnel, so the proxy does not write its Host */
+
+    /* From the filter. */
+    struct request_record *record; /* NULL unless its host is inspected */
+    bool opens_websocket;
+    struct mask mask; /* for the body of the response */
+};
+
+/* Judges the request, and changes its head to what the origin is to get. */
+MUST_USE bool filter_request(struct connection *conn, struct request *request,
+                             struct refusal *refusal);
+
+/* Changes the head of a response, or its trailers, to what the client is to get. */
+void filter_response(const struct connection *conn, struct request *request,
+                     struct http_message *head, unsigned status);
+
+/* Logs a request that was let through, with the sizes of its bodies, and releases it. */
+void filter_finish(struct connection *conn, struct request *request, uint64_t up, uint64_t down);

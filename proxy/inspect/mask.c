@@ -1,0 +1,101 @@
+#include "proxy/inspect/mask.h"
+
+#include <string.h>
+
+enum {
+    GRPC_HEADER_BYTES = 5,
+    WEBSOCKET_SHORT_LENGTH = 126,
+    WEBSOCKET_LONG_LENGTH = 127,
+};
+
+void disguises_apply(const struct disguises *disguises, char *bytes, size_t length)
+{
+    for (const struct disguise *one = disguises->items; one < disguises->items + disguises->count;
+         one++)
+        text_overwrite_all(bytes, length, (struct span){one->real, one->length}, one->stand_in);
+}
+
+/* The length of the frame's body, once its header is whole (RFC 6455, section 5.2). */
+static bool read_frame_length(const struct mask *mask, uint64_t *length)
+{
+    size_t from = 1;
+    size_t to = GRPC_HEADER_BYTES;
+    *length = 0;
+    if (mask->pauses == PAUSES_AFTER_WEBSOCKET_FRAMES) {
+        unsigned first = mask->header[1] & 0x7f;
+        from = 2;
+        to = first == WEBSOCKET_LONG_LENGTH ? 10 : first == WEBSOCKET_SHORT_LENGTH ? 4 : 2;
+        *length = to == from ? first : 0;
+    }
+    for (size_t i = from; i < to; i++)
+        *length = *length << 8 | mask->header[i];
+    return mask->header_length >= to;
+}
+
+static bool ends_frame(struct mask *mask, struct span bytes)
+{
+    while (bytes.length) {
+        size_t skipped = (size_t)SMALLER(mask->left_in_frame, bytes.length);
+        mask->left_in_frame -= skipped;
+        uint64_t length;
+        if (!skipped) {
+            mask->header[mask->header_length++] = (uint8_t)bytes.data[0];
+            if (read_frame_length(mask, &length)) {
+                mask->left_in_frame = length;
+                mask->header_length = 0;
+            }
+        }
+        bytes = span_from(bytes, LARGER(skipped, 1));
+    }
+    return !mask->left_in_frame;
+}
+
+static size_t possible_start(const struct disguise *disguise, struct span bytes)
+{
+    size_t longest = 0;
+    for (size_t length = 1; length < disguise->length && length <= bytes.length; length++) {
+        const char *start = bytes.data + bytes.length - length;
+        if (disguise->is_token ? !text_is_token_byte(*start) : (uint8_t)*start < ' ')
+            break;
+        if (!memcmp(start, disguise->stand_in, SMALLER(length, disguise->public_length)))
+            longest = length;
+    }
+    return longest;
+}
+
+void mask_pass(struct mask *mask, struct span bytes, struct buffer *out)
+{
+    size_t length = buffer_length(&mask->held) + bytes.length;
+    char *joined = length ? buffer_reserve(out, length) : NULL;
+    if (!joined)
+        return;
+    memcpy(joined, buffer_span(&mask->held).data, buffer_length(&mask->held));
+    memcpy(joined + buffer_length(&mask->held), bytes.data, bytes.length);
+    size_t waiting = 0;
+    if (mask->disguises) {
+        disguises_apply(mask->disguises, joined, length);
+        bool may_pause = mask->pauses == PAUSES_ANYWHERE ||
+                         (mask->pauses != PAUSES_AFTER_TEXT && ends_frame(mask, bytes));
+        for (size_t i = 0; !may_pause && i < mask->disguises->count; i++) {
+            size_t start =
+                possible_start(&mask->disguises->items[i], (struct span){joined, length});
+            waiting = LARGER(waiting, start);
+        }
+    }
+    buffer_clear(&mask->held);
+    buffer_add(&mask->held, joined + length - waiting, waiting);
+    buffer_commit(out, length - waiting);
+    out->failed |= mask->held.failed;
+}
+
+void mask_finish(struct mask *mask, struct buffer *out)
+{
+    buffer_add_span(out, buffer_span(&mask->held));
+    buffer_clear(&mask->held);
+}
+
+void mask_clear(struct mask *mask)
+{
+    buffer_clear(&mask->held);
+    *mask = (struct mask){0};
+}

@@ -1,0 +1,199 @@
+#include "supervisor/inspect/inspection.h"
+
+#include "base/child.h"
+#include "base/fd.h"
+#include "conf/request_policy.h"
+#include "supervisor/inspect/ca_source.h"
+#include "supervisor/inspect/secret_source.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    MOST_PART_BYTES = 16 << 20,
+    PARKING_BYTES = 128 * 1024,
+};
+
+static bool write_part(int fd, struct span part)
+{
+    return fd_write_all(fd, &part.length, sizeof part.length) &&
+           fd_write_all(fd, part.data, part.length);
+}
+
+/* Nobody reads yet, so a socket that is full would stay full. */
+static bool park(int fd, struct span part)
+{
+    return send(fd, &part.length, sizeof part.length, MSG_DONTWAIT) == sizeof part.length &&
+           send(fd, part.data, part.length, MSG_DONTWAIT) == (ssize_t)part.length;
+}
+
+static bool read_part(int fd, struct buffer *part)
+{
+    size_t length;
+    part->limit = MOST_PART_BYTES;
+    char *room =
+        fd_read_exactly(fd, &length, sizeof length) ? buffer_reserve(part, length + 1) : NULL;
+    if (!room || !fd_read_exactly(fd, room, length))
+        return false;
+    buffer_commit(part, length);
+    return true;
+}
+
+static _Noreturn void be_maker(const struct inspection_sources *sources, int out, int parking)
+{
+    struct error err;
+    struct stores stores = {0};
+    struct buffer certificates = {0};
+    struct buffer key = {0};
+    struct authority *authority = ca_source_load(sources->config, sources->project, true, &err);
+    if (!authority || !stores_make(&stores, authority, sources->config, sources->project, &err))
+        _exit(!write_part(out, span_of(err.text)));
+    authority_write_certificates(authority, &certificates);
+    authority_write_key(authority, &key);
+    bool sent = !certificates.failed && !key.failed && park(parking, buffer_span(&key)) &&
+                write_part(out, span_of("")) && write_part(out, buffer_span(&certificates));
+    for (size_t i = 0; sent && i < STORE_COUNT; i++)
+        sent = write_part(out, buffer_span(&stores.of[i]));
+    _exit(!sent);
+}
+
+static bool make_ca(struct inspection *inspection, const struct inspection_sources *sources,
+                    int parking, struct error *err)
+{
+    struct child maker;
+    if (!child_fork(&maker))
+        return fail_errno(err, "cannot prepare the CA");
+    if (maker.pid == 0)
+        be_maker(sources, maker.pipe, parking);
+    AUTO_BUFFER struct buffer complaint = {0};
+    bool is_whole =
+        read_part(maker.pipe, &complaint) && read_part(maker.pipe, &inspection->certificates);
+    for (size_t i = 0; is_whole && i < STORE_COUNT; i++)
+        is_whole = read_part(maker.pipe, &inspection->stores.of[i]);
+    is_whole &= child_finish(&maker);
+    if (buffer_length(&complaint))
+        return fail(err, "%.*s", (int)buffer_length(&complaint), buffer_span(&complaint).data);
+    return is_whole || fail(err, "cannot prepare the CA: the process for that has failed");
+}
+
+static void scrub_config(const struct config *config, struct span real, const char *stand_in)
+{
+    const struct settings *variables = &config->settings[OPTION_ENV];
+    for (size_t i = 0; i < variables->count; i++)
+        text_overwrite_all(variables->items[i].value, strlen(variables->items[i].value), real,
+                           stand_in);
+}
+
+/* So `-H "Authorization: $TOKEN"` works also when the shell outside has expanded it. */
+static void scrub(const struct inspection_sources *sources, struct span real, const char *stand_in)
+{
+    for (char **variable = environ; *variable; variable++)
+        text_overwrite_all(*variable, strlen(*variable), real, stand_in);
+    for (char *const *word = sources->command; *word; word++)
+        text_overwrite_all(*word, strlen(*word), real, stand_in);
+    text_overwrite_all(sources->arguments, sources->arguments_length, real, stand_in);
+    scrub_config(sources->config, real, stand_in);
+    scrub_config(sources->given, real, stand_in);
+}
+
+static bool add_hosts(struct secret *secret, const struct settings *given, struct error *err)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        const char *text = secret_source_setting(&given->items[i], secret->name);
+        struct rule rule;
+        if (text && !rule_parse(span_of(text), &rule, err))
+            return false;
+        if (text && !ruleset_add(&secret->hosts, &rule, (struct rule_origin){.text = secret->name}))
+            return fail_memory(err);
+    }
+    ruleset_seal(&secret->hosts);
+    return true;
+}
+
+static bool take_secrets(struct secrets *secrets, const struct inspection_sources *sources,
+                         const struct strings *names, struct secret_value *values, int parking,
+                         struct error *err)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (!secret_source_read(sources->config, sources->project, names->items[i], &values[i],
+                                err))
+            return false;
+    for (size_t i = 0; i < names->count; i++) {
+        struct span real = {values[i].bytes, values[i].length};
+        struct secret *secret = secrets_add(secrets, names->items[i], real);
+        if (!secret)
+            return fail_memory(err);
+        if (!add_hosts(secret, &sources->config->settings[OPTION_SECRET], err))
+            return false;
+        if (!park(parking, real))
+            return fail_errno(err, "cannot hold so many secrets");
+        scrub(sources, real, secret->stand_in);
+    }
+    return true;
+}
+
+static bool make_secrets(struct secrets *secrets, const struct inspection_sources *sources,
+                         const struct strings *names, int parking, struct error *err)
+{
+    struct secret_value *values = calloc(names->count + 1, sizeof *values);
+    if (!values)
+        return fail_memory(err);
+    bool taken = take_secrets(secrets, sources, names, values, parking, err);
+    memory_wipe(values, names->count * sizeof *values);
+    free(values);
+    return taken;
+}
+
+bool inspection_prepare(struct inspection *inspection, const struct inspection_sources *sources,
+                        struct error *err)
+{
+    *inspection = (struct inspection){.parked = -1};
+    AUTO_STRINGS struct strings names = {0};
+    if (!secret_source_names(sources->config, &names, err))
+        return false;
+    if (!request_policy_needs_ca(sources->config))
+        return true;
+    int ends[2];
+    if (!fd_socket_pair(SOCK_STREAM, ends))
+        return fail_errno(err, "cannot prepare the CA");
+    inspection->is_on = true;
+    inspection->parked = ends[0];
+    AUTO_CLOSE int parking = ends[1];
+    setsockopt(parking, SOL_SOCKET, SO_SNDBUF, &(int){PARKING_BYTES}, sizeof(int));
+    return make_ca(inspection, sources, parking, err) &&
+           make_secrets(&inspection->secrets, sources, &names, parking, err);
+}
+
+bool inspection_arm(struct inspection *inspection, struct error *err)
+{
+    if (!inspection->is_on)
+        return true;
+    AUTO_CLOSE int parked = fd_take(&inspection->parked);
+    AUTO_BUFFER struct buffer key = {0};
+    if (!read_part(parked, &key))
+        return fail(err, "cannot fetch the key of the CA");
+    for (size_t i = 0; i < inspection->secrets.count; i++) {
+        AUTO_BUFFER struct buffer value = {0};
+        if (!read_part(parked, &value) ||
+            !secrets_arm(&inspection->secrets, &inspection->secrets.items[i],
+                         buffer_span(&value).data))
+            return fail(err, "cannot fetch the secret %s", inspection->secrets.items[i].name);
+    }
+    inspection->authority =
+        authority_parse((struct authority_source){buffer_span(&inspection->certificates),
+                                                  buffer_span(&key), "the CA", "the CA"},
+                        err);
+    return inspection->authority;
+}
+
+void inspection_clear(struct inspection *inspection)
+{
+    if (inspection->is_on)
+        fd_close(&inspection->parked);
+    for (size_t i = 0; i < STORE_COUNT; i++)
+        buffer_clear(&inspection->stores.of[i]);
+    buffer_clear(&inspection->certificates);
+    secrets_clear(&inspection->secrets);
+    authority_free(inspection->authority);
+}

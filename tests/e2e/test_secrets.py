@@ -1,0 +1,167 @@
+"""Secrets that never enter the jail."""
+import base64
+import json
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from box import PYTHON
+from secure import h2_tunnel, secure_tunnel
+from web import H2_PORT, issue
+from wire import tunnel
+from world import ORIGIN
+
+REAL = "ghp_Zq7rT2mX9vK4wB8nL1cY5dH3jF6sG0pA"
+SECRET = ["--secret", "TOKEN=web.test", "--allow", f"web.test,git.test,{ORIGIN}"]
+
+
+@pytest.fixture(autouse=True)
+def token(box, origins_trusted):
+    box.env["TOKEN"] = REAL
+    yield
+    assert REAL[4:] not in str(box.log())
+
+
+def basic(password):
+    return "Basic " + base64.b64encode(f"me:{password}".encode()).decode()
+
+
+def test_the_stand_in_looks_like_the_value_and_is_new_each_run(box):
+    first, second = (box.ok(*SECRET, "--level", level, "printenv", "TOKEN").strip() for level in ("standard", "paranoid"))
+    assert re.fullmatch(r"ghp_\w{32}", first) and len({first, second, REAL}) == 3
+
+
+def test_the_host_gets_the_real_value(box, web, origin):
+    with box.jail(*SECRET) as jail:
+        stand_in = jail.environment["TOKEN"]
+        client, server = secure_tunnel(jail, web, origin)
+        client.sendall(f"GET / HTTP/1.1\r\nHost: web.test\r\nX-Key: a {stand_in};{stand_in}\r\nAuthorization: {basic(stand_in)}\r\n"
+                       "Accept-Encoding: gzip\r\n\r\n".encode())
+        assert server.head() == f"GET / HTTP/1.1\r\nHost: web.test\r\nX-Key: a {REAL};{REAL}\r\nAuthorization: {basic(REAL)}\r\n\r\n"
+        client, server = h2_tunnel(jail, web, origin)
+        client.request(more=[("authorization", basic(stand_in)), ("x-key", stand_in)])
+        assert server.next("RequestReceived").headers[4:] == [("authorization", basic(REAL)), ("x-key", REAL)]
+    assert not box.log(verdict="deny")
+
+
+@pytest.mark.parametrize("case", ["other host", "no TLS", "by address", "in the URL"])
+def test_elsewhere_it_stays_a_stand_in_and_is_logged(box, web, origin, case):
+    host = "git.test" if case == "other host" else "web.test"
+    with box.jail(*SECRET) as jail:
+        stand_in = jail.environment["TOKEN"]
+        client, server = tunnel(jail, origin) if case == "no TLS" else secure_tunnel(
+            jail, web, origin, ORIGIN if case == "by address" else host, name=host)
+        head = f"GET /?{stand_in} HTTP/1.1\r\n" if case == "in the URL" else f"GET / HTTP/1.1\r\nAuthorization: {basic(stand_in)}\r\n"
+        client.sendall(f"{head}Host: {host}\r\n\r\n".encode())
+        assert server.head().startswith(head)
+    assert box.log(reason="secret-withheld") and "the stand-in for TOKEN" in jail.result.stderr
+
+
+@pytest.mark.parametrize("framing", ["length", "chunks", "close", "h2"])
+def test_an_echo_gets_the_stand_in_back_however_it_is_split(box, web, origin, framing):
+    def echo(cut):
+        pieces = [REAL[:cut].encode(), f"{REAL[cut:]} gh".encode()]
+        if framing == "h2":
+            client, server = h2_tunnel(jail, web, origin)
+            client.request()
+            server.answer(server.next("RequestReceived").stream_id, more=[("x-echo", REAL)], end=False)
+            for piece in pieces:
+                server.h2.send_data(1, piece, end_stream=piece is pieces[-1])
+                server.flush()
+            head = client.next("ResponseReceived").headers
+            client.next("StreamEnded")
+            return str(head), b"".join(getattr(event, "data", b"") for event in client.events)
+        client, server = secure_tunnel(jail, web, origin)
+        client.sendall(b"GET / HTTP/1.1\r\nHost: web.test\r\n\r\n")
+        server.head()
+        field = {"length": f"Content-Length: {len(REAL) + 3}", "chunks": "Transfer-Encoding: chunked", "close": "A: b"}[framing]
+        server.sendall(f"HTTP/1.1 200 {REAL}\r\nX-Echo: {REAL}\r\n{field}\r\n\r\n".encode())
+        head = client.head()
+        for piece in pieces:
+            server.sendall(b"%x\r\n%s\r\n" % (len(piece), piece) if framing == "chunks" else piece)
+            time.sleep(0.02)
+        if framing == "chunks":
+            server.sendall(f"0\r\nX-Last: {REAL}\r\n\r\n".encode())
+            body, trailers = client.chunks()
+            return head + trailers.decode(), body
+        server.close()
+        return head, client.take(len(REAL) + 3)
+
+    with box.jail(*SECRET) as jail:
+        stand_in = jail.environment["TOKEN"]
+        for cut in (1, 4, 5, len(REAL) - 1):
+            head, body = echo(cut)
+            assert stand_in in head and REAL not in head and body.decode() == f"{stand_in} gh"
+
+
+@pytest.mark.parametrize("user", ["a", "ab", "abc"])
+def test_an_echo_of_basic_credentials(box, web, user):
+    echoed = box.ok(*SECRET, "-c", f"curl -fsS -u {user}:$TOKEN https://web.test:{H2_PORT}/authorization").split()[1]
+    login = base64.b64decode(echoed).decode("latin-1")
+    assert login.startswith(f"{user}:ghp_") and not any(REAL[at:at + 4] in login for at in range(4, len(REAL) - 3))
+    assert base64.b64encode(f"{user}:{REAL}".encode()).decode() in (web.folder / "access.log").read_text()
+
+
+@pytest.mark.parametrize("client", ["grpc", "websocket"])
+def test_streams_are_masked_and_do_not_stall(box, streams, client):
+    stand_in, output = box.ok(*SECRET, "-c", f"echo $TOKEN; {PYTHON} {streams} {client} 0").splitlines()
+    assert output.endswith(stand_in)
+
+
+def memory_of(pid):
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            start, end = (int(address, 16) for address in line.split()[0].split("-"))
+            if line.split()[1].startswith("rw") and end - start <= 64 << 20:
+                memory.seek(start)
+                yield memory.read(end - start)
+
+
+@pytest.mark.parametrize("source", ["variable", "file", "command", "option"])
+def test_the_value_is_nowhere_in_the_jail(box, web, source):
+    (box.work / "token").write_text(REAL + "\n")
+    options = {"variable": [], "file": ["--secret-file", "TOKEN=token"], "option": ["--env", f"TOKEN={REAL}"],
+               "command": ["--secret-command", "TOKEN=cat project/token", "--hide", "token"]}[source]
+    if source in ("variable", "option"):
+        (box.work / "token").unlink()
+    env = {"TOKEN": REAL if source == "variable" else "something else", "COPY": f"https://me:{REAL}@web.test"}
+    look = f"env; cat token /proc/*/environ /proc/*/cmdline; echo {REAL}; curl -sH \"Authorization: {source} $TOKEN\" https://web.test/authorization"
+    output = box.ok(*SECRET, *options, "-c", look, env=env)
+    assert "COPY=https://me:ghp_" in output and REAL[4:] not in output
+    assert f"{source} {REAL}" in (web.folder / "access.log").read_text()
+
+
+def test_init_holds_neither_the_value_nor_the_key(box):
+    if not box.world.is_root:
+        pytest.skip("only root can read the memory of a process that is not dumpable")
+    issue(box.work, "ca", "-addext", "keyUsage=keyCertSign")
+    box.world.give_to_user(box.work)
+    key = (box.work / "ca.key").read_text().splitlines()[1:-1]
+    private = base64.b64decode("".join(key))[36:68]
+    with box.jail(*SECRET, "--ca-cert", "ca.pem", "--ca-key", "ca.key") as jail:
+        init = Path(f"/proc/{jail.process.pid}/task/{jail.process.pid}/children").read_text().split()[0]
+        for traces in ([REAL[4:].encode()], [key[1].encode(), private, private[::-1]]):
+            holds = [any(trace in part for part in memory_of(pid) for trace in traces) for pid in (jail.process.pid, init)]
+            assert holds == [True, False]
+
+
+@pytest.mark.parametrize("options, reason", [
+    (["--secret", "ABSENT=web.test"], "is not set"), (["--secret", "TERM=web.test"], "8 to 8192 bytes"), (["--secret", "TOKEN"], "and its hosts"),
+    (["--secret-file", "TOKEN=file"], "has no hosts"), ([*SECRET, "--secret-file", "TOKEN=absent"], "No such file"),
+    ([*SECRET, "--secret-command", "TOKEN=echo $TOKEN; false"], "command failed"),
+    ([*SECRET, "--secret-command", "TOKEN=echo $TOKEN; echo Host: x"], "one line"),
+])
+def test_a_bad_secret_stops_the_launch(box, options, reason):
+    result = box.run(*options, "true")
+    assert result.returncode == 125 and reason in result.stderr and REAL not in result.stderr
+
+
+@pytest.mark.parametrize("hosts", [{"injectHosts": ["web.test"]}, {}])
+def test_masked_variables_of_sandbox_runtime(box, web, hosts):
+    (box.home / "srt.json").write_text(json.dumps({
+        "credentials": {"envVars": [{"name": "TOKEN", "mode": "mask", **hosts}, {"name": "ABSENT", "mode": "mask"}]},
+        "network": {"allowedDomains": ["web.test"], "tlsTerminate": {}}}))
+    assert REAL not in box.ok("--config", "~/srt.json", "-c", f'curl -fsH "Authorization: srt{len(hosts)} $TOKEN" https://web.test/authorization')
+    assert f"srt{len(hosts)} {REAL}" in (web.folder / "access.log").read_text()
