@@ -105,7 +105,8 @@ static size_t certificate_length(struct span der)
 {
     struct cursor header = {.rest = span_from(der, 1)};
     uint32_t width = cursor_number(&header, 1) & 3;
-    return SMALLER(der.length, 2U + width + cursor_number(&header, width));
+    size_t length = 2U + width + cursor_number(&header, width);
+    return SMALLER(der.length, length);
 }
 
 static size_t add_entries(const struct bundle *bundle, struct buffer *out)

@@ -1,6 +1,7 @@
 /* The commands that run something in a jail: a new one, or one that is running. */
 #include "cli/commands.h"
 
+#include "base/base64.h"
 #include "base/fd.h"
 #include "cli/client.h"
 #include "cli/detach.h"
@@ -67,6 +68,36 @@ static json_t *own_terminals(void)
     return devices;
 }
 
+static bool disguise_word(int fd, char *word, struct error *err)
+{
+    AUTO_BUFFER struct buffer encoded = {.limit = 120 * 1024};
+    AUTO_BUFFER struct buffer disguised = {0};
+    base64_encode(span_of(word), &encoded);
+    if (encoded.failed)
+        return fail(err, "an argument is too long to be searched for the jail's secrets");
+    json_auto_t *reply = client_call(fd,
+                                     json_pack("{s:s,s:s%}", "op", "disguise", "value",
+                                               buffer_span(&encoded).data, buffer_length(&encoded)),
+                                     err);
+    if (!reply)
+        return false;
+    if (!base64_decode(span_of(client_text(reply, "value")), &disguised) ||
+        buffer_length(&disguised) != strlen(word))
+        return fail(err, "the jail has not searched the arguments for its secrets");
+    memcpy(word, buffer_span(&disguised).data, buffer_length(&disguised));
+    return true;
+}
+
+static bool disguise_secrets(int fd, const struct strings *command, struct error *err)
+{
+    json_auto_t *status = client_call(fd, json_pack("{s:s}", "op", "status"), err);
+    for (size_t i = 0; json_integer_value(json_object_get(status, "secrets")) && i < command->count;
+         i++)
+        if (!disguise_word(fd, command->items[i], err))
+            return false;
+    return status;
+}
+
 static int exec(const struct invocation *invocation)
 {
     AUTO_STRINGS struct strings command = {0};
@@ -74,13 +105,14 @@ static int exec(const struct invocation *invocation)
     AUTO_CLOSE int fd = build_command(invocation, &command) ? client_connect(invocation, &err) : -1;
     char name[256];
     json_auto_t *reply =
-        fd < 0 ? NULL
-               : client_call(fd,
-                             json_pack("{s:s,s:o,s:s}", "op", "exec", "terminals", own_terminals(),
-                                       "value",
-                                       text_escape(name, sizeof name, command.items[0],
-                                                   strlen(command.items[0]))),
-                             &err);
+        fd < 0 || !disguise_secrets(fd, &command, &err)
+            ? NULL
+            : client_call(fd,
+                          json_pack("{s:s,s:o,s:s}", "op", "exec", "terminals", own_terminals(),
+                                    "value",
+                                    text_escape(name, sizeof name, command.items[0],
+                                                strlen(command.items[0]))),
+                          &err);
     int status;
     return reply && jail_run_guest(fd, invocation->project.workspace, command.items, &status, &err)
                ? status

@@ -21,7 +21,7 @@ struct proxy {
     int spare_fd; /* given up to tell a client that descriptors have run out */
 
     struct trust trust; /* read only if there will be TLS */
-    size_t inspected_count;
+    size_t inspected_count, h2_stream_count, h2_wide_windows;
     bool parent_wants_negotiate[2]; /* the one for plain HTTP, the one for tunnels */
 
     struct names names;

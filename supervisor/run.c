@@ -42,8 +42,10 @@ static bool publish_ports(const struct service *service, struct error *err)
 
 static bool open_control(struct run *run, struct error *err)
 {
-    run->control =
-        (struct control){.live = &run->live, .jail = run->jail, .command = run->plan.command[0]};
+    run->control = (struct control){.live = &run->live,
+                                    .jail = run->jail,
+                                    .secrets = &run->inspection.secrets,
+                                    .command = run->plan.command[0]};
     return live_begin(&run->live, &run->service, run->request->sources, err) &&
            control_begin(&run->control, err);
 }

@@ -49,9 +49,11 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
 static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const uint8_t *bytes,
                    size_t length, void *owner)
 {
-    (void)session, (void)flags;
+    (void)flags;
     h2_stream_take_bytes(owner, id, (struct span){(const char *)bytes, length});
-    return 0;
+    /* At once, or streams that nobody reads would use up the window of all the others. */
+    return nghttp2_session_consume_connection(session, length) ? give_up(owner, "out of memory")
+                                                               : 0;
 }
 
 static int count_reset(struct h2_side *side)
@@ -170,7 +172,7 @@ bool h2_session_start(struct h2_relay *relay, enum h2_party party)
 {
     static const nghttp2_settings_entry settings[] = {
         {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, H2_MOST_STREAMS},
-        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, H2_STREAM_WINDOW},
+        {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, H2_NARROW_WINDOW},
         {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, HTTP_MOST_HEAD_BYTES},
         {NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
     };

@@ -7,7 +7,11 @@
 
 enum {
     H2_MOST_STREAMS = 100,
-    H2_STREAM_WINDOW = 1 << 20,
+    H2_MOST_STREAMS_IN_ALL = 2048,
+    /* A stream starts with a narrow window, and gets a wide one if it is busy and one is free. */
+    H2_NARROW_WINDOW = 64 * 1024,
+    H2_WIDE_WINDOW = 2 << 20,
+    H2_MOST_WIDE_WINDOWS = 48,
     H2_CONNECTION_WINDOW = 16 << 20,
     H2_MOST_QUEUED_BYTES = 256 * 1024, /* for the socket */
 };
@@ -25,7 +29,7 @@ struct h2_half {
     struct buffer body;
     size_t uncredited;
     uint64_t body_bytes;
-    bool has_head, has_ended, was_told_end;
+    bool has_head, has_ended, was_told_end, is_wide;
 };
 
 struct h2_stream {
@@ -49,7 +53,6 @@ struct h2_relay {
     struct connection *conn;
     struct h2_side sides[2];
     LIST_HEAD(, h2_stream) streams;
-    size_t stream_count;
     uint64_t resets_paid_at; /* when the client's resets will have been forgiven */
     const char *abuse;       /* why the connection has to end */
     bool is_closing;

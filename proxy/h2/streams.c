@@ -22,18 +22,18 @@ struct h2_stream *h2_stream_find(struct h2_side *side, int32_t id)
     return NULL;
 }
 
-/* A stream that the client has reset lives on until the origin has been told. */
 bool h2_stream_open(struct h2_relay *relay, int32_t id)
 {
+    struct proxy *proxy = relay->conn->proxy;
     struct h2_stream *stream =
-        relay->stream_count < (size_t)4 * H2_MOST_STREAMS ? calloc(1, sizeof *stream) : NULL;
+        proxy->h2_stream_count < H2_MOST_STREAMS_IN_ALL ? calloc(1, sizeof *stream) : NULL;
     if (!stream)
         return false;
     stream->of[H2_CLIENT] = (struct h2_half){.id = id, .is_open = true};
     stream->of[H2_ORIGIN].id = -1;
-    stream->of[H2_CLIENT].body.limit = stream->of[H2_ORIGIN].body.limit = 2 * H2_STREAM_WINDOW;
+    stream->of[H2_CLIENT].body.limit = stream->of[H2_ORIGIN].body.limit = 2 * H2_WIDE_WINDOW;
     LIST_INSERT_HEAD(&relay->streams, stream, link);
-    relay->stream_count++;
+    proxy->h2_stream_count++;
     return true;
 }
 
@@ -48,7 +48,8 @@ static void credit(struct h2_side *side, struct h2_half *half, size_t length)
 {
     length = SMALLER(length, half->uncredited);
     half->uncredited -= length;
-    if (length && side->session && nghttp2_session_consume(side->session, half->id, length) != 0)
+    if (length && side->session &&
+        nghttp2_session_consume_stream(side->session, half->id, length) != 0)
         side->relay->abuse = "out of memory";
 }
 
@@ -101,6 +102,17 @@ static ssize_t offer_body(nghttp2_session *session, int32_t id, uint8_t *unused,
 
 static const nghttp2_data_provider body_provider = {.read_callback = offer_body};
 
+static void widen_if_busy(struct h2_side *side, struct h2_half *sender)
+{
+    struct proxy *proxy = side->relay->conn->proxy;
+    if (sender->is_wide || !sender->is_open || sender->has_ended ||
+        sender->body_bytes < H2_NARROW_WINDOW / 2 || proxy->h2_wide_windows >= H2_MOST_WIDE_WINDOWS)
+        return;
+    sender->is_wide =
+        nghttp2_session_set_local_window_size(side->session, 0, sender->id, H2_WIDE_WINDOW) == 0;
+    proxy->h2_wide_windows += sender->is_wide;
+}
+
 void h2_stream_give_bytes(struct h2_side *side, int32_t id, size_t length, struct buffer *out)
 {
     struct h2_stream *stream = h2_stream_find(side, id);
@@ -112,6 +124,7 @@ void h2_stream_give_bytes(struct h2_side *side, int32_t id, size_t length, struc
     buffer_add(out, buffer_span(&sender->body).data, length);
     buffer_consume(&sender->body, length);
     credit(other_side(side), sender, length);
+    widen_if_busy(other_side(side), sender);
 }
 
 static void send_response(struct h2_relay *relay, struct h2_stream *stream, bool is_last)
@@ -309,7 +322,6 @@ void h2_stream_close(struct h2_side *side, struct h2_stream *stream, uint32_t co
     buffer_clear(&other->body);
     credit(other_side(side), other, SIZE_MAX);
     if (!other->is_open) {
-        credit(side, own, SIZE_MAX);
         h2_stream_free(side->relay, stream);
     } else if (side->party == H2_CLIENT) {
         if (!own->has_ended || !own->was_told_end)
@@ -331,8 +343,9 @@ void h2_stream_free(struct h2_relay *relay, struct h2_stream *stream)
         http_message_clear(&stream->of[i].fields);
         buffer_clear(&stream->of[i].body);
         relay->sides[i].recent = NULL;
+        relay->conn->proxy->h2_wide_windows -= stream->of[i].is_wide;
     }
     LIST_REMOVE(stream, link);
-    relay->stream_count--;
+    relay->conn->proxy->h2_stream_count--;
     free(stream);
 }

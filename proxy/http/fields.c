@@ -73,6 +73,7 @@ void http_add_field(struct http_message *message, struct span name, struct span 
     buffer_add_u8(text, '\0');
     buffer_add_span(text, value);
     buffer_add_u8(text, '\0');
+    message->trailers_at = buffer_length(text);
 }
 
 void http_drop_field(struct http_message *message, const char *name)

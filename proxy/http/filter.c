@@ -1,7 +1,9 @@
 #include "proxy/http/filter.h"
 
+#include "conf/values.h"
 #include "proxy/http/rewrite.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* Where a request may end up: the target, the TLS server name, and what its head names. */
@@ -101,18 +103,34 @@ static void limit_upgrade(struct request *request, bool is_covered)
     }
 }
 
+/* CGI turns both '-' and '_' into '_', so either spelling may count. */
+static bool overrides_request(struct span name)
+{
+    char spelled[32] = "";
+    for (size_t i = 0; name.length < sizeof spelled && i < name.length; i++)
+        spelled[i] = (char)(name.data[i] == '_' ? '-' : tolower((unsigned char)name.data[i]));
+    return value_lists("x-http-method-override,x-http-method,x-method-override,x-original-url,"
+                       "x-rewrite-url",
+                       spelled);
+}
+
+static const char *find_ambiguity(const struct request *request)
+{
+    struct http_field field;
+    for (size_t position = 0; http_next_field(request->head, &position, &field);)
+        if (overrides_request(field.name))
+            return "a header could make it another request than the rules see";
+    return span_find(request->target, "#") < request->target.length
+               ? "the target has a '#', which servers read in different ways"
+               : NULL;
+}
+
 static bool admit_by_rules(struct connection *conn, struct request *request,
                            const struct sites *sites, struct refusal *refusal)
 {
-    static const char *const overrides[] = {"X-HTTP-Method-Override", "X-HTTP-Method",
-                                            "X-Method-Override", "X-Original-URL", "X-Rewrite-URL"};
-    for (size_t i = 0; i < COUNT_OF(overrides); i++) {
-        if (http_find_field(request->head, overrides[i], &(struct span){0})) {
-            refusal_set(refusal, REFUSAL_AMBIGUOUS, &conn->target,
-                        "its %s could make it another request than the rules see", overrides[i]);
-            return false;
-        }
-    }
+    const char *ambiguity = find_ambiguity(request);
+    if (ambiguity)
+        return refuse(conn, REFUSAL_AMBIGUOUS, ambiguity, refusal);
     struct request_facts facts = {request->method, path_of(request),
                                   request->has_body || request->opens_websocket};
     for (size_t i = 0; i < sites->count; i++)
@@ -164,6 +182,7 @@ static void swap_secrets(struct connection *conn, struct request *request)
         http_drop_field(request->head, "Accept-Encoding");
         http_drop_field(request->head, "grpc-accept-encoding");
         http_drop_field(request->head, "Sec-WebSocket-Extensions");
+        http_add_field(request->head, span_of("accept-encoding"), span_of("identity"));
     }
 }
 

@@ -74,8 +74,7 @@ void mask_pass(struct mask *mask, struct span bytes, struct buffer *out)
     size_t waiting = 0;
     if (mask->disguises) {
         disguises_apply(mask->disguises, joined, length);
-        bool may_pause = mask->pauses == PAUSES_ANYWHERE ||
-                         (mask->pauses != PAUSES_AFTER_TEXT && ends_frame(mask, bytes));
+        bool may_pause = mask->pauses != PAUSES_AFTER_TEXT && ends_frame(mask, bytes);
         for (size_t i = 0; !may_pause && i < mask->disguises->count; i++) {
             size_t start =
                 possible_start(&mask->disguises->items[i], (struct span){joined, length});

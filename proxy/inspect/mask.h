@@ -14,6 +14,7 @@ struct disguise {
     bool is_token; /* it has no space or unusual punctuation */
 };
 
+/* The longest first, since one secret may be part of another. */
 struct disguises {
     struct disguise *items;
     size_t count;
@@ -26,7 +27,6 @@ enum mask_pauses {
     PAUSES_AFTER_TEXT, /* such as the end of a line */
     PAUSES_AFTER_GRPC_MESSAGES,
     PAUSES_AFTER_WEBSOCKET_FRAMES,
-    PAUSES_ANYWHERE,
 };
 
 /* A zeroed mask changes nothing. */

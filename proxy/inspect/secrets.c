@@ -81,6 +81,8 @@ static struct disguise *add_disguise(struct disguises *disguises, const char *re
         return NULL;
     disguises->items = items;
     struct disguise *one = &items[disguises->count++];
+    for (; one > items && one[-1].length < length; one--)
+        one[0] = one[-1];
     *one = (struct disguise){strndup(real, length), strndup(stand_in, length), length,
                              public_length, true};
     for (size_t i = 0; i < length; i++)

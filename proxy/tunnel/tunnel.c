@@ -164,7 +164,8 @@ static bool mask_answers(struct connection *conn, enum mask_pauses pauses)
 {
     const struct secrets *secrets = conn->proxy->settings.secrets;
     struct flow *down = &((struct tunnel *)conn->state)->down;
-    if (!secrets || (!conn->site && pauses == PAUSES_ANYWHERE) || !gate_reaches_secrets_host(conn))
+    if (!secrets || (!conn->site && pauses == PAUSES_AFTER_TEXT) ||
+        !gate_reaches_secrets_host(conn))
         return true;
     if ((down->mask = malloc(sizeof *down->mask)))
         *down->mask = (struct mask){.disguises = &secrets->disguises, .pauses = pauses};
@@ -184,7 +185,7 @@ static enum step start(struct connection *conn, bool is_websocket)
         tunnel->up.allowance = FLOW_UNLIMITED;
     if (tunnel->up.allowance || !gate_inspects(conn, &conn->target.host))
         tunnel->down.allowance = FLOW_UNLIMITED;
-    return mask_answers(conn, is_websocket ? PAUSES_AFTER_WEBSOCKET_FRAMES : PAUSES_ANYWHERE)
+    return mask_answers(conn, is_websocket ? PAUSES_AFTER_WEBSOCKET_FRAMES : PAUSES_AFTER_TEXT)
                ? step
                : STEP_CLOSE;
 }

@@ -1,5 +1,6 @@
 #include "supervisor/control/server.h"
 
+#include "base/base64.h"
 #include "base/fd.h"
 #include "conf/values.h"
 #include "supervisor/control/socket.h"
@@ -41,6 +42,8 @@ static bool tell_status(struct request *request)
                               json_pack("{s:s,s:i,s:s}", "host", pending[i].target.host.name,
                                         "port", pending[i].target.port, "exe", pending[i].exe));
     json_object_set(request->reply, "terminals", control->terminals);
+    json_object_set_new(request->reply, "secrets",
+                        json_integer((json_int_t)control->secrets->count));
     uint64_t denied = counts.network_denials + counts.file_denials;
     uint64_t seconds = (uv_hrtime() - service->opened_at_ns) / 1000000000;
     const struct project *project = control->live->sources.project;
@@ -152,15 +155,31 @@ static bool accept_exec(struct request *request)
            fail(&request->err, "nothing runs without an audit log");
 }
 
+/* For `exec`, whose arguments must not bring a real value into the jail either. */
+static bool disguise(struct request *request)
+{
+    AUTO_BUFFER struct buffer words = {0};
+    AUTO_BUFFER struct buffer encoded = {0};
+    if (!base64_decode(span_of(request->value), &words))
+        return fail(&request->err, "the value is not Base64");
+    disguises_apply(&request->control->secrets->disguises, buffer_bytes(&words),
+                    buffer_length(&words));
+    base64_encode(buffer_span(&words), &encoded);
+    return (!encoded.failed && json_object_set_new(request->reply, "value",
+                                                   json_stringn(buffer_span(&encoded).data,
+                                                                buffer_length(&encoded))) == 0) ||
+           fail_memory(&request->err);
+}
+
 static bool dispatch(struct request *request)
 {
     static const struct {
         const char *op;
         bool (*handle)(struct request *request);
     } handlers[] = {
-        {"status", tell_status}, {"allow", add_rules},    {"deny", add_rules},
-        {"publish", add_port},   {"host-port", add_port}, {"reload", reload},
-        {"answer", answer},      {"stop", stop},          {"exec", accept_exec},
+        {"status", tell_status}, {"allow", add_rules},   {"deny", add_rules}, {"publish", add_port},
+        {"host-port", add_port}, {"reload", reload},     {"answer", answer},  {"stop", stop},
+        {"exec", accept_exec},   {"disguise", disguise},
     };
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (!strcmp(request->op, handlers[i].op))

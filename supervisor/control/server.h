@@ -11,6 +11,7 @@
 struct control {
     struct live *live;
     struct jail *jail;
+    const struct secrets *secrets;
     const char *command;
     json_t *terminals; /* devices that the jail has been given, at launch or by exec */
     char name[80];

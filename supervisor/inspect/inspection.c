@@ -128,8 +128,12 @@ static bool take_secrets(struct secrets *secrets, const struct inspection_source
             return false;
         if (!park(parking, real))
             return fail_errno(err, "cannot hold so many secrets");
-        scrub(sources, real, secret->stand_in);
     }
+    /* The longest first, since one may be part of another. */
+    for (size_t length = SECRET_MOST_BYTES; length; length--)
+        for (size_t i = 0; i < names->count; i++)
+            if (values[i].length == length)
+                scrub(sources, (struct span){values[i].bytes, length}, secrets->items[i].stand_in);
     return true;
 }
 

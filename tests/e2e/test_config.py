@@ -103,7 +103,7 @@ def test_settings_of_sandbox_runtime(box, origin):
     allowed = ["touch out/x", "grep x ~/open/f", "grep x ab"]
     refused = ["touch x", "grep x ~/papers/f", "grep x 'a*'", "echo >.env", "printenv KEY", "echo >srt.json"]
     assert box.succeeding(allowed + refused, "--config", "srt.json", env={"KEY": "secret"}) == allowed
-    with box.jail("--config", "srt.json") as jail:
+    with box.jail("--config", "srt.json", env={"KEY": "secret"}) as jail:
         assert [ask("connect", jail, origin, host) for host in ("a.ok.test", "no.ok.test")] == [200, 403]
     for remark in ("allowLocalBinding is ignored", "ripgrep is ignored", "KEY is withheld", "ask Sam"):
         assert remark in jail.result.stderr

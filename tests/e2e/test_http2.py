@@ -69,25 +69,28 @@ def read_or_end(peer):
     return b""
 
 
-def test_a_reader_that_stalls_holds_up_only_its_own_stream(peers):
+def test_readers_that_stall_hold_up_only_their_own_streams(peers):
     client, server = peers
-    client.h2.increment_flow_control_window(1 << 24)
-    client.request("/endless")
-    server.next("RequestReceived")
-    server.answer(1, end=False)
+    client.h2.increment_flow_control_window(1 << 30)
+    stalled = [client.request("/endless") for _ in range(10)]
+    for number in stalled:
+        server.answer(server.next("RequestReceived").stream_id, end=False)
     sent = 0
-    while server.h2.local_flow_control_window(1) or server.has_input(0.5):
-        if room := min(server.h2.local_flow_control_window(1), 16384):
-            server.h2.send_data(1, bytes(room))
+    while (open_ones := [number for number in stalled if server.h2.local_flow_control_window(number)]) or server.has_input(0.5):
+        for number in open_ones:
+            room = min(server.h2.local_flow_control_window(number), 16384)
+            server.h2.send_data(number, bytes(room))
             server.flush()
             sent += room
-        else:
+        if not open_ones:
             server.receive()
-        assert sent <= (1 << 20) + 65535
-    assert client.status() == 200
-    client.request("/other")
-    server.answer(server.next("RequestReceived").stream_id, 204)
-    assert client.status() == 204
+        assert sent <= len(stalled) * ((2 << 20) + 65535)
+    assert sent > 16 << 20
+    other = client.request("/other")
+    server.answer(server.next("RequestReceived").stream_id, end=False)
+    server.h2.send_data(other, b"still flowing", end_stream=True)
+    server.flush()
+    assert client.next("StreamEnded").stream_id == other
 
 
 def test_the_limits_are_announced(peers):

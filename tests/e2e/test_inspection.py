@@ -208,9 +208,7 @@ def test_a_cut_answer_does_not_look_whole(box, web, origin, is_cut):
             with pytest.raises(ssl.SSLError, match="EOF|eof"):
                 client.recv(1)
         else:
-            server.setblocking(False)
-            with pytest.raises(ssl.SSLWantReadError):
-                server.unwrap()
+            server.unwrap()
             assert client.recv(1) == b""
 
 

@@ -24,6 +24,7 @@ CASES = [
     ("", "/repos/me/private/a", "denied"), ("", "/repos/me/%50rivate", "denied"),
     *[("", f"/repos/me/{path}", "ambiguous-request") for path in ("../you", "%2e%2E/you", "a%2fb", "/private", "private;a/b", "%252e", "a%00")],
     ("-H 'X-HTTP-Method-Override: DELETE'", "/repos/me/a", "ambiguous-request"),
+    ("-H 'x_http_method_override: DELETE'", "/repos/me/a", "ambiguous-request"),
 ]
 
 
@@ -48,6 +49,13 @@ def test_every_request_on_a_connection_is_judged(box, web, origin):
         assert "h2c" not in server.head()
         server.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
         assert (client.response().status, client.response().status, server.rest()) == (204, 403, b"")
+
+
+def test_a_fragment_hides_nothing(box, web, origin):
+    with box.jail(*RULES) as jail:
+        client, server = secure_tunnel(jail, web, origin)
+        client.sendall(b"GET https://web.test/repos/me/a#/../../you HTTP/1.1\r\nHost: web.test\r\n\r\n")
+        assert (client.response().status, server.rest()) == (403, b"")
 
 
 def test_only_the_rules_host_is_inspected(box):

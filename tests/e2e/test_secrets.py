@@ -39,10 +39,11 @@ def test_the_host_gets_the_real_value(box, web, origin):
         client, server = secure_tunnel(jail, web, origin)
         client.sendall(f"GET / HTTP/1.1\r\nHost: web.test\r\nX-Key: a {stand_in};{stand_in}\r\nAuthorization: {basic(stand_in)}\r\n"
                        "Accept-Encoding: gzip\r\n\r\n".encode())
-        assert server.head() == f"GET / HTTP/1.1\r\nHost: web.test\r\nX-Key: a {REAL};{REAL}\r\nAuthorization: {basic(REAL)}\r\n\r\n"
+        assert server.head() == (f"GET / HTTP/1.1\r\nHost: web.test\r\nX-Key: a {REAL};{REAL}\r\nAuthorization: {basic(REAL)}\r\n"
+                                 "accept-encoding: identity\r\n\r\n")
         client, server = h2_tunnel(jail, web, origin)
         client.request(more=[("authorization", basic(stand_in)), ("x-key", stand_in)])
-        assert server.next("RequestReceived").headers[4:] == [("authorization", basic(REAL)), ("x-key", REAL)]
+        assert server.next("RequestReceived").headers[4:6] == [("authorization", basic(REAL)), ("x-key", REAL)]
     assert not box.log(verdict="deny")
 
 
@@ -108,6 +109,18 @@ def test_an_echo_of_basic_credentials(box, web, user):
 def test_streams_are_masked_and_do_not_stall(box, streams, client):
     stand_in, output = box.ok(*SECRET, "-c", f"echo $TOKEN; {PYTHON} {streams} {client} 0").splitlines()
     assert output.endswith(stand_in)
+
+
+def test_one_secret_inside_another(box):
+    both = f"{REAL}:AndTheRestOfIt"
+    script = 'echo $COPY; curl -sH "Authorization: $BOTH" https://web.test/authorization'
+    output = box.ok(*SECRET, "--secret", "BOTH=web.test", "-c", script, env={"BOTH": both, "COPY": both})
+    assert len(set(output.splitlines())) == 1 and "TheRest" not in output
+
+
+def test_exec_brings_no_real_value_in(box):
+    with box.jail(*SECRET) as jail:
+        assert box.prepare('sandy-net exec -- printf %s/ "" "a$TOKEN"') == f"/a{jail.environment['TOKEN']}/"
 
 
 def memory_of(pid):
