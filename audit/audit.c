@@ -1,94 +1,224 @@
 #include "audit/audit.h"
 
-#include "base/fd.h"
+#include "audit/read/last_run.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-/* A line torn by a crash or a full disk must not swallow the next record. */
-static bool end_torn_line(int fd)
+static bool open_in_folder(struct audit *audit, const char *folder, struct retention retention,
+                           struct error *err)
 {
-    struct stat status;
-    char last = '\n';
-    if (fstat(fd, &status) < 0)
-        return false;
-    if (S_ISREG(status.st_mode) && status.st_size && pread(fd, &last, 1, status.st_size - 1) < 0)
-        return false;
-    return last == '\n' || fd_write_all(fd, "\n", 1);
-}
-
-static bool open_log(const char *path, int *fd, struct error *err)
-{
-    *fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
-    if (*fd >= 0 && end_torn_line(*fd))
-        return true;
-    return fail_errno(err, "cannot open the audit log %s", path);
-}
-
-static bool open_in_folder(struct audit *audit, const char *folder, struct error *err)
-{
+    char everything[PATH_MAX];
     char denials[PATH_MAX];
-    if (!path_join(audit->path, folder, "audit.log") ||
+    if (!path_join(everything, folder, "audit.log") ||
         !path_join(denials, folder, "violations.log"))
         return fail_errno(err, "cannot open the audit log in %s", folder);
-    if (path_make_folders(folder, 0700, err) && open_log(audit->path, &audit->everything, err) &&
-        open_log(denials, &audit->denials, err))
-        return true;
-    return fail_advising(err, "Set SANDY_HOME to a writable folder.");
+    return (path_make_folders(folder, 0700, err) &&
+            logfile_open(&audit->everything, everything, retention, err) &&
+            logfile_open(&audit->denials, denials, retention, err)) ||
+           fail_advising(err, "Set SANDY_HOME to a writable folder.");
 }
 
-bool audit_open(struct audit *audit, const char *folder, const char *file, struct error *err)
+/* At least one full file is kept, so half of one cannot push anything of the same run out. */
+static void renew_budget(struct audit *audit)
 {
-    *audit = (struct audit){.lock = PTHREAD_MUTEX_INITIALIZER, .everything = -1, .denials = -1};
+    audit->folds.budget = audit->everything.retention.most_bytes / 2;
+}
+
+bool audit_open(struct audit *audit, const char *folder, const char *file,
+                struct retention retention, struct error *err)
+{
+    const struct logfile closed = {.fd = -1, .folder = -1};
+    *audit =
+        (struct audit){.lock = PTHREAD_MUTEX_INITIALIZER, .everything = closed, .denials = closed};
     uint8_t id[sizeof audit->run / 2];
     if (getentropy(id, sizeof id) < 0)
         return fail_errno(err, "cannot make an id for the run");
     text_hex(audit->run, id, sizeof id);
-
-    if (file)
-        text_format(audit->path, sizeof audit->path, "%s", file);
-    if (file ? open_log(file, &audit->everything, err) : open_in_folder(audit, folder, err))
+    if (file ? logfile_open(&audit->everything, file, retention, err)
+             : open_in_folder(audit, folder, retention, err)) {
+        renew_budget(audit);
         return true;
+    }
     audit_close(audit);
     return false;
 }
 
-static bool append(const struct audit *audit, int fd, struct span line)
+static bool copy_denial(struct logfile *log, struct span line)
 {
-    return (!audit->failing || end_torn_line(fd)) && fd_write_all(fd, line.data, line.length);
+    enum logfile_state state = logfile_check(log);
+    if (state == LOGFILE_OUTDATED) {
+        logfile_lock(log);
+        state = logfile_renew(log) ? LOGFILE_READY : LOGFILE_BROKEN;
+        logfile_unlock(log);
+    }
+    return state == LOGFILE_READY && logfile_append(log, line);
+}
+
+/* The chain moves on only past what is in the file. */
+static bool append(struct audit *audit, const struct buffer *fields, bool is_denial)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    AUTO_BUFFER struct buffer line = {0};
+    event_format_start(audit->run, &now, &line);
+    buffer_add_span(&line, buffer_span(fields));
+    json_add_number(&line, "seq", audit->sequence + 1);
+    struct link next = chain_next(&audit->link, buffer_span(&line));
+    buffer_add_text(&line, CHAIN_HASH_KEY);
+    buffer_add_text(&line, next.hash);
+    buffer_add_text(&line, "\"}\n");
+    errno = ENOMEM;
+    if (line.failed || fields->failed || !logfile_append(&audit->everything, buffer_span(&line)))
+        return false;
+    audit->sequence++;
+    audit->link = next;
+    if (is_denial && audit->denials.fd >= 0 && !copy_denial(&audit->denials, buffer_span(&line)) &&
+        !audit->denials.has_complained) {
+        audit->denials.has_complained = true;
+        notice("cannot write %s: %s", audit->denials.path, strerror(errno));
+    }
+    return true;
+}
+
+/* So that each file can be read and verified without the ones before it. */
+static bool introduce_run(struct audit *audit)
+{
+    AUTO_BUFFER struct buffer fields = {0};
+    event_format_fields(&(struct event){.kind = EVENT_RUN, .op = "continue"}, &fields);
+    buffer_add_span(&fields, buffer_span(&audit->identity));
+    json_add_text(&fields, "prev", audit->link.hash);
+    audit->must_introduce = !append(audit, &fields, false);
+    return !audit->must_introduce;
+}
+
+static bool report_loss(struct audit *audit)
+{
+    AUTO_BUFFER struct buffer fields = {0};
+    event_format_fields(&(struct event){.kind = EVENT_RUN,
+                                        .verdict = VERDICT_ERROR,
+                                        .op = "lost",
+                                        .reason = "audit-failed",
+                                        .count = audit->lost},
+                        &fields);
+    audit->lost = append(audit, &fields, false) ? 0 : audit->lost;
+    return !audit->lost;
+}
+
+static bool make_ready(struct audit *audit)
+{
+    struct logfile *log = &audit->everything;
+    enum logfile_state state = logfile_check(log);
+    if (state == LOGFILE_OUTDATED) {
+        ino_t before = log->inode;
+        logfile_lock(log);
+        bool is_renewed = logfile_renew(log);
+        audit->must_introduce |= is_renewed && log->inode != before;
+        is_renewed = is_renewed && (!audit->must_introduce || introduce_run(audit));
+        logfile_unlock(log);
+        state = is_renewed ? LOGFILE_READY : LOGFILE_BROKEN;
+        /* Denials alone cause one rotation at most, so a second one is due to other records. */
+        if (log->inode != before && ++audit->rotations > 1)
+            renew_budget(audit);
+    }
+    return state == LOGFILE_READY && (!audit->must_introduce || introduce_run(audit)) &&
+           (!audit->lost || report_loss(audit));
+}
+
+static bool note_outcome(struct audit *audit, bool written)
+{
+    if (!written && !audit->failing)
+        notice("cannot write the audit log %s: %s\n  Nothing new is let through until that works.",
+               audit->everything.path, strerror(errno));
+    audit->failing = !written;
+    return written;
+}
+
+static bool write_event(struct audit *audit, const struct event *event)
+{
+    AUTO_BUFFER struct buffer fields = {0};
+    event_format_fields(event, &fields);
+    return note_outcome(audit, make_ready(audit) && append(audit, &fields, event_is_denial(event)));
+}
+
+static bool write_count(struct audit *audit, struct fold *fold)
+{
+    AUTO_BUFFER struct buffer fields = {0};
+    buffer_add_text(&fields, fold->fields);
+    json_add_number(&fields, "count", fold->unwritten);
+    bool written =
+        note_outcome(audit, make_ready(audit) && append(audit, &fields, fold->is_denial));
+    fold->unwritten = written ? 0 : fold->unwritten;
+    return written;
+}
+
+bool audit_start(struct audit *audit, const struct event *start, struct span identity,
+                 struct span policy)
+{
+    struct logfile *log = &audit->everything;
+    logfile_lock(log);
+    enum logfile_state state = logfile_check(log);
+    bool is_ready = state == LOGFILE_OUTDATED ? logfile_renew(log) : state == LOGFILE_READY;
+    struct last_run last = {0};
+    if (log->is_file)
+        last_run_find(log->path, &last);
+    json_add_number(&audit->identity, "number", last.number + 1);
+    buffer_add_span(&audit->identity, identity);
+
+    AUTO_BUFFER struct buffer fields = {0};
+    event_format_fields(start, &fields);
+    buffer_add_span(&fields, buffer_span(&audit->identity));
+    buffer_add_text(&fields, last.is_rotated ? ",\"rotated\":true" : "");
+    buffer_add_span(&fields, policy);
+    bool written =
+        note_outcome(audit, is_ready && !audit->identity.failed && append(audit, &fields, false));
+    logfile_unlock(log);
+    return written;
+}
+
+/* What could not be written stays in its fold's count, so a denial is late but never lost. */
+static bool record_folding(struct audit *audit, const struct event *event)
+{
+    struct fold *fold;
+    enum fold_action action = folds_add(&audit->folds, event, &fold);
+    if (action != FOLD_WRITE_EVENT)
+        return action == FOLD_NOTHING ? !audit->failing : write_count(audit, fold);
+    bool written = write_event(audit, event);
+    if (fold && written)
+        fold->unwritten -= LARGER(event->count, 1);
+    audit->lost += !fold && !written;
+    return written;
 }
 
 bool audit_record(struct audit *audit, const struct event *event)
 {
     pthread_mutex_lock(&audit->lock);
     summary_add(&audit->summary, event);
-
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    AUTO_BUFFER struct buffer line = {0};
-    event_format(event, audit->run, &now, &line);
-
-    bool is_denial = event->verdict == VERDICT_DENY || event->verdict == VERDICT_WOULD_DENY;
-    errno = ENOMEM;
-    bool written = !line.failed && append(audit, audit->everything, buffer_span(&line));
-    if (written && is_denial && audit->denials >= 0)
-        written = append(audit, audit->denials, buffer_span(&line));
-    if (!written && !audit->failing)
-        notice("cannot write the audit log %s: %s\n  Nothing new is let through until that works.",
-               audit->path, strerror(errno));
-    audit->failing = !written;
+    bool may_flood =
+        (event_is_denial(event) || event->verdict == VERDICT_ERROR) && !event->is_announced;
+    bool written = may_flood ? record_folding(audit, event) : write_event(audit, event);
+    audit->lost += !may_flood && !written;
     pthread_mutex_unlock(&audit->lock);
     return written;
+}
+
+void audit_end(struct audit *audit, const struct event *end)
+{
+    pthread_mutex_lock(&audit->lock);
+    for (struct fold *fold = audit->folds.first; fold; fold = fold->next)
+        if (fold->unwritten && !write_count(audit, fold))
+            audit->lost++;
+    if (audit->sequence)
+        write_event(audit, end);
+    pthread_mutex_unlock(&audit->lock);
 }
 
 bool audit_is_failing(struct audit *audit)
 {
     pthread_mutex_lock(&audit->lock);
-    bool failing = audit->failing;
+    bool failing = audit->failing && !(audit->lost && note_outcome(audit, make_ready(audit)));
     pthread_mutex_unlock(&audit->lock);
     return failing;
 }
@@ -103,7 +233,9 @@ struct summary audit_counts(struct audit *audit)
 
 void audit_close(struct audit *audit)
 {
-    fd_close(&audit->everything);
-    fd_close(&audit->denials);
+    logfile_close(&audit->everything);
+    logfile_close(&audit->denials);
+    buffer_clear(&audit->identity);
+    folds_clear(&audit->folds);
     summary_clear(&audit->summary);
 }

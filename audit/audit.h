@@ -1,32 +1,50 @@
 /*
  * The audit log of one run. Each record is one append, so runs that share a file never mix their
- * lines, and it is in the file when audit_record returns.
+ * lines, and it is in the file when audit_record returns, unless it is folded into a count.
  */
 #pragma once
 
+#include "audit/chain.h"
+#include "audit/fold.h"
+#include "audit/logfile.h"
 #include "audit/summary.h"
-#include "base/path.h"
 
 #include <pthread.h>
 
 struct audit {
     pthread_mutex_t lock; /* audit_record may be called from any thread */
-    int everything;
-    int denials; /* -1 when the user named the file */
-    bool failing;
+    struct logfile everything;
+    struct logfile denials; /* not open when the user named the file */
     char run[17];
-    char path[PATH_MAX];
+    uint64_t sequence;
+    struct link link;
+    struct buffer identity; /* the fields that introduce the run in each file */
+    bool must_introduce;
+    uint64_t rotations;
+    struct folds folds;
+    bool failing;
+    uint64_t lost;
     struct summary summary;
 };
 
 /* Opens `file`, or if that is NULL, audit.log and violations.log in `folder`. */
 MUST_USE bool audit_open(struct audit *audit, const char *folder, const char *file,
-                         struct error *err);
+                         struct retention retention, struct error *err);
+
+/*
+ * Writes the first record, with the run's number. `identity` and `policy` are more fields, each
+ * with a comma before it; the first are repeated after a rotation.
+ */
+MUST_USE bool audit_start(struct audit *audit, const struct event *start, struct span identity,
+                          struct span policy);
 
 /* False if the record could not be written; the user has then been told. */
 bool audit_record(struct audit *audit, const struct event *event);
 
-/* Whether the last record could not be written. */
+/* Writes the counts that are still open, and the last record, unless there is no other. */
+void audit_end(struct audit *audit, const struct event *end);
+
+/* Whether the log still cannot be written. */
 bool audit_is_failing(struct audit *audit);
 
 /* A copy of the summary, of which only the counts may be used. */

@@ -1,7 +1,5 @@
 #include "audit/event.h"
 
-#include <inttypes.h>
-
 enum {
     FORMAT_VERSION = 1
 };
@@ -18,50 +16,10 @@ static const char *const verdict_names[] = {
     [VERDICT_ERROR] = "error",
 };
 
-static size_t plain_prefix(struct span text)
-{
-    size_t length = 0;
-    while (length < text.length && text.data[length] >= ' ' && text.data[length] <= '~' &&
-           text.data[length] != '"' && text.data[length] != '\\')
-        length++;
-    return length;
-}
-
-/* JSON cannot hold invalid UTF-8, so such a byte becomes the four characters \xNN. */
-static size_t add_escaped_character(struct buffer *line, struct span text)
-{
-    uint32_t point;
-    size_t width = utf8_decode(text, &point);
-    if (!width)
-        buffer_format(line, "\\\\x%02x", (uint8_t)text.data[0]);
-    else if (point == '"' || point == '\\')
-        buffer_format(line, "\\%c", (char)point);
-    else if (point < 0x10000)
-        buffer_format(line, "\\u%04x", point);
-    else
-        buffer_format(line, "\\u%04x\\u%04x", 0xd7c0 + (point >> 10), 0xdc00 + (point & 0x3ff));
-    return LARGER(width, 1);
-}
-
-void json_add_text(struct buffer *line, const char *key, const char *value)
-{
-    if (!value || !*value)
-        return;
-    buffer_add_text(line, ",\"");
-    buffer_add_text(line, key);
-    buffer_add_text(line, "\":\"");
-    for (struct span rest = span_of(value); rest.length;) {
-        size_t taken = plain_prefix(rest);
-        buffer_add(line, rest.data, taken);
-        rest = span_from(rest, taken ? taken : add_escaped_character(line, rest));
-    }
-    buffer_add_text(line, "\"");
-}
-
 static void add_number(struct buffer *line, const char *key, struct optional_number number)
 {
     if (number.present)
-        buffer_format(line, ",\"%s\":%" PRIu64, key, number.value);
+        json_add_number(line, key, number.value);
 }
 
 static struct optional_number unless_zero(uint64_t value)
@@ -69,8 +27,7 @@ static struct optional_number unless_zero(uint64_t value)
     return (struct optional_number){value != 0, value};
 }
 
-void event_format(const struct event *event, const char *run, const struct timespec *when,
-                  struct buffer *line)
+void event_format_start(const char *run, const struct timespec *when, struct buffer *line)
 {
     struct tm utc;
     gmtime_r(&when->tv_sec, &utc);
@@ -78,6 +35,10 @@ void event_format(const struct event *event, const char *run, const struct times
                   utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min,
                   utc.tm_sec, when->tv_nsec / 1000000);
     json_add_text(line, "run", run);
+}
+
+void event_format_fields(const struct event *event, struct buffer *line)
+{
     json_add_text(line, "kind", kind_names[event->kind]);
     json_add_text(line, "verdict", verdict_names[event->verdict]);
     json_add_text(line, "op", event->op);
@@ -99,5 +60,4 @@ void event_format(const struct event *event, const char *run, const struct times
     add_number(line, "bytes_down", event->bytes_down);
     add_number(line, "ms", event->ms);
     add_number(line, "count", unless_zero(event->count));
-    buffer_add_text(line, "}\n");
 }

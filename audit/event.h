@@ -1,7 +1,7 @@
 /* One record of the audit log. docs/audit.md gives the format. */
 #pragma once
 
-#include "base/buffer.h"
+#include "audit/json.h"
 
 #include <time.h>
 
@@ -49,9 +49,11 @@ struct event {
     bool is_announced; /* the user has been told already, so the summary only counts it */
 };
 
-/* Appends ,"key":"value", unless the value is NULL or empty. */
-void json_add_text(struct buffer *line, const char *key, const char *value);
+static inline bool event_is_denial(const struct event *event)
+{
+    return event->verdict == VERDICT_DENY || event->verdict == VERDICT_WOULD_DENY;
+}
 
-/* Appends one line of JSON, all ASCII. */
-void event_format(const struct event *event, const char *run, const struct timespec *when,
-                  struct buffer *line);
+/* A record is its start, its fields, and the chain's end. All are ASCII. */
+void event_format_start(const char *run, const struct timespec *when, struct buffer *line);
+void event_format_fields(const struct event *event, struct buffer *line);

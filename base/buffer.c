@@ -84,6 +84,16 @@ void buffer_add_u16(struct buffer *buffer, unsigned value)
     buffer_add(buffer, bytes, sizeof bytes);
 }
 
+void buffer_add_decimal(struct buffer *buffer, uint64_t value)
+{
+    char digits[20];
+    size_t start = sizeof digits;
+    do
+        digits[--start] = (char)('0' + value % 10);
+    while (value /= 10);
+    buffer_add(buffer, digits + start, sizeof digits - start);
+}
+
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
     char small[256];

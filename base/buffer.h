@@ -36,6 +36,7 @@ void buffer_add_span(struct buffer *buffer, struct span span);
 void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_add_u8(struct buffer *buffer, unsigned value);
 void buffer_add_u16(struct buffer *buffer, unsigned value); /* big-endian */
+void buffer_add_decimal(struct buffer *buffer, uint64_t value);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Room for `length` more bytes, or NULL. buffer_commit says how many were filled. */

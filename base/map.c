@@ -10,13 +10,19 @@ struct map_node {
     char key[];
 };
 
-/* FNV-1a, seeded by address-space randomisation because the workload chooses some keys. */
+/* Eight bytes a step, seeded by address-space randomisation because the workload chooses some keys.
+ */
 static uint64_t hash_of(struct span key)
 {
-    uint64_t hash = 0xcbf29ce484222325U ^ (uintptr_t)&hash_of;
-    for (size_t i = 0; i < key.length; i++)
-        hash = (hash ^ (uint8_t)key.data[i]) * 0x100000001b3U;
-    return hash ^ hash >> 32;
+    uint64_t hash = (uintptr_t)&hash_of + key.length;
+    for (uint64_t word; key.length; key = span_from(key, sizeof word)) {
+        word = 0;
+        memcpy(&word, key.data, SMALLER(key.length, sizeof word));
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+        hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
+        hash ^= hash >> 32;
+    }
+    return hash;
 }
 
 static struct map_node **find_link(const struct map *map, struct span key)
@@ -84,20 +90,20 @@ void map_remove(struct map *map, struct span key)
     map->count--;
 }
 
-void map_each(const struct map *map, void (*visit)(void *value))
+void map_visit(const struct map *map, void (*visit)(void *value, void *context), void *context)
 {
     for (size_t i = 0; i < map->bucket_count; i++)
         for (const struct map_node *node = map->buckets[i]; node; node = node->next)
-            visit(node->value);
+            visit(node->value, context);
 }
 
 void map_clear(struct map *map, void (*release)(void *value))
 {
-    if (release)
-        map_each(map, release);
     for (size_t i = 0; i < map->bucket_count; i++) {
         for (struct map_node *node = map->buckets[i], *next; node; node = next) {
             next = node->next;
+            if (release)
+                release(node->value);
             free(node);
         }
     }

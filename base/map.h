@@ -16,7 +16,7 @@ MUST_USE bool map_add(struct map *map, struct span key, void *value);
 void map_remove(struct map *map, struct span key);
 
 /* Calls `visit` on each value, in no particular order. */
-void map_each(const struct map *map, void (*visit)(void *value));
+void map_visit(const struct map *map, void (*visit)(void *value, void *context), void *context);
 
 /* `release`, if given, is called on each value. */
 void map_clear(struct map *map, void (*release)(void *value));

@@ -1,7 +1,8 @@
 sandy_library(cli
     SOURCES
         apply.c arguments.c ask.c ca.c change.c check.c client.c commands.c confirm.c detach.c
-        diff.c discard.c explain.c init.c proxy.c ps.c review.c run.c settings.c trust.c
+        diff.c discard.c explain.c init.c learn.c log.c log_summary.c logs.c proxy.c ps.c report.c
+        review.c run.c settings.c trust.c ui.c web_server.c wishes.c
     USES supervisor)
 
 add_executable(sandy-net main.c)

@@ -2,6 +2,7 @@
 
 #include "supervisor/files/baseline.h"
 #include "supervisor/files/sweep.h"
+#include "supervisor/service.h"
 
 #include <string.h>
 
@@ -87,9 +88,12 @@ static int apply(const struct invocation *invocation)
     struct error err;
     int status = EXIT_SUCCESS;
     bool fine = review_open(&review, invocation, &err) &&
-                audit_open(&audit, invocation->project.folder, NULL, &err);
+                audit_open(&audit, invocation->project.folder, NULL,
+                           service_log_retention(&invocation->config), &err);
     if (fine) {
         fine = settle(&review, &audit, &status, &err);
+        audit_end(&audit,
+                  &(struct event){.kind = EVENT_RUN, .op = "end", .exe = "sandy-net apply"});
         audit_close(&audit);
     }
     return review_close(&review, status, fine ? NULL : &err);

@@ -45,7 +45,7 @@ static bool parse_option(const struct command *command, char *name, char ***word
 {
     size_t length = strcspn(name, "=");
     enum option_id id;
-    if (!option_find((struct span){name, length}, &id, err))
+    if (!option_find((struct span){name, length}, command->name, &id, err))
         return false;
     const struct option *option = &option_table[id];
     if (!takes(command, option))
@@ -59,11 +59,11 @@ bool arguments_parse(const struct command *command, char **words, struct invocat
 {
     /* Except in a command to run, options may follow other words; those move to the front. */
     char **kept = invocation->rest = words;
-    while (*words && ((*words)[0] == '-' || !command->takes_command)) {
+    while (*words && (((*words)[0] == '-' && (*words)[1]) || !command->takes_command)) {
         char *word = *words++;
         if (!strcmp(word, "--"))
             break;
-        if (word[0] != '-') {
+        if (word[0] != '-' || !word[1]) {
             *kept++ = word;
         } else if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
             invocation->wants_help = true;
@@ -71,6 +71,9 @@ bool arguments_parse(const struct command *command, char **words, struct invocat
             if (!*words)
                 return fail(err, "-c needs a command");
             invocation->shell_text = *words++;
+        } else if (!strcmp(word, "-o") && command == &command_report) {
+            if (!add_value(&invocation->given, OPTION_OUTPUT, NULL, &words, err))
+                return false;
         } else if (word[1] != '-') {
             return fail(err, "unknown option %s", word);
         } else if (!parse_option(command, word + 2, &words, &invocation->given, err)) {

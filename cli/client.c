@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    PATIENCE_MS = 10000
+    PATIENCE_MS = 10000,
+    SHORT_PATIENCE_MS = 500,
 };
 
 const char *client_text(json_t *object, const char *key)
@@ -16,10 +17,10 @@ const char *client_text(json_t *object, const char *key)
     return text ? text : "";
 }
 
-json_t *client_call(int fd, json_t *request, struct error *err)
+static json_t *call_within(int patience_ms, int fd, json_t *request, struct error *err)
 {
     bool answers = control_send(fd, request) &&
-                   poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, PATIENCE_MS) > 0;
+                   poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, patience_ms) > 0;
     json_auto_t *reply = answers ? control_receive(fd) : NULL;
     if (json_is_true(json_object_get(reply, "ok")))
         return json_incref(reply);
@@ -29,7 +30,12 @@ json_t *client_call(int fd, json_t *request, struct error *err)
     return NULL;
 }
 
-json_t *client_list(const struct project *project, bool only_here)
+json_t *client_call(int fd, json_t *request, struct error *err)
+{
+    return call_within(PATIENCE_MS, fd, request, err);
+}
+
+static json_t *list_within(int patience_ms, const struct project *project, bool only_here)
 {
     AUTO_STRINGS struct strings names = {0};
     json_t *jails = json_array();
@@ -38,8 +44,8 @@ json_t *client_list(const struct project *project, bool only_here)
         struct error err;
         AUTO_CLOSE int fd = control_connect(project, names.items[i], &err);
         json_auto_t *status =
-            fd < 0 ? NULL : client_call(fd, json_pack("{s:s}", "op", "status"), &err);
-        if (fd >= 0 && !status && !only_here)
+            fd < 0 ? NULL : call_within(patience_ms, fd, json_pack("{s:s}", "op", "status"), &err);
+        if (fd >= 0 && !status && !only_here && patience_ms == PATIENCE_MS)
             notice("%s: %s", names.items[i], err.text);
         json_object_del(status, "ok");
         if (status &&
@@ -47,6 +53,16 @@ json_t *client_list(const struct project *project, bool only_here)
             json_array_append(jails, status);
     }
     return jails;
+}
+
+json_t *client_list(const struct project *project, bool only_here)
+{
+    return list_within(PATIENCE_MS, project, only_here);
+}
+
+json_t *client_list_awake(const struct project *project)
+{
+    return list_within(SHORT_PATIENCE_MS, project, false);
 }
 
 int client_connect(const struct invocation *invocation, struct error *err)

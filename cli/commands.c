@@ -17,3 +17,8 @@ void command_print_json(json_t *value)
     putchar('\n');
     json_decref(value);
 }
+
+bool command_flush_output(struct error *err)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(err, "cannot write the output");
+}

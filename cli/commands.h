@@ -23,6 +23,7 @@ struct command {
         SETTINGS_UNUSED,
         SETTINGS_TO_OBEY, /* a project's must be approved */
         SETTINGS_TO_SHOW,
+        SETTINGS_IF_USABLE, /* if some are broken or not approved, it does without */
     } settings;
     bool takes_command;                              /* options end at the first other word */
     int (*run)(const struct invocation *invocation); /* returns the exit status */
@@ -31,10 +32,13 @@ struct command {
 extern const struct command command_run, command_proxy, command_init, command_trust, command_check,
     command_explain, command_diff, command_apply, command_discard, command_ps, command_exec,
     command_stop, command_allow, command_deny, command_publish, command_host_port, command_reload,
-    command_ask, command_ca;
+    command_ask, command_ca, command_log, command_learn, command_report, command_ui;
 
 /* Reports the error unless all is fine, and returns the exit status for that. */
 int command_status(bool fine, const struct error *err);
+
+/* Fails if something that was printed has not arrived. */
+MUST_USE bool command_flush_output(struct error *err);
 
 /* Prints one line of ASCII, and releases the value. */
 void command_print_json(json_t *value);

@@ -13,7 +13,8 @@ static const struct command *const commands[] = {
     &command_run,     &command_proxy,   &command_init,      &command_trust,  &command_check,
     &command_explain, &command_ps,      &command_exec,      &command_stop,   &command_allow,
     &command_deny,    &command_publish, &command_host_port, &command_reload, &command_ask,
-    &command_diff,    &command_apply,   &command_discard,   &command_ca,
+    &command_diff,    &command_apply,   &command_discard,   &command_log,    &command_learn,
+    &command_report,  &command_ui,      &command_ca,
 };
 
 static void print_usage(FILE *out)

@@ -18,11 +18,29 @@ static bool show_anyway(const struct project_settings *settings, const struct pr
     return true;
 }
 
+static bool load_if_usable(struct invocation *invocation, struct error *err)
+{
+    struct sources sources = {.project = &invocation->project, .given = &invocation->given};
+    AUTO_STRINGS struct strings remarks = {0};
+    if (sources_load(&invocation->config, &sources, &remarks, err) &&
+        presets_expand(&invocation->config, err))
+        return true;
+    notice("going on without the configuration files: %s", err->text);
+    config_clear(&invocation->config);
+    return config_merge(&invocation->config, &invocation->given, err) &&
+           presets_expand(&invocation->config, err);
+}
+
 bool settings_load(const struct command *command, struct invocation *invocation, struct error *err)
 {
     for (char **file = invocation->rest; command == &command_check && *file; file++)
         if (!config_add(&invocation->given, OPTION_CONFIG, span_of(*file), "the command line", err))
             return false;
+    if (command == &command_ui && !*invocation->rest &&
+        !config_add(&invocation->given, OPTION_ALL_PROJECTS, span_of("true"), "ui", err))
+        return false;
+    if (command->settings == SETTINGS_IF_USABLE)
+        return load_if_usable(invocation, err);
     if (command->settings == SETTINGS_UNUSED)
         return config_merge(&invocation->config, &invocation->given, err);
 

@@ -19,6 +19,9 @@ if(SANDY_SANITIZE)
     add_link_options(${sanitizers})
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
     add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+    # The small helpers of base/ are called from everywhere, and pay only when inlined.
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 
 # For this project's own sources, which llhttp's are not.

@@ -144,13 +144,47 @@ const struct option option_table[OPTION_COUNT] = {
                     .key = "env", .help = "pass or set a variable"},
     [OPTION_UNSET] = {"unset", SHAPE_WORDS, "VAR", value_check_variable, .only_for = "run",
                       .key = "unset", .help = "keep a variable from the jail"},
-    [OPTION_AUDIT_LOG] = {"audit-log", SHAPE_SINGLE, "FILE", value_check_path, .key = "auditLog",
-                          .help = "write the audit log to this file"},
+    [OPTION_AUDIT_LOG] = {"audit-log", SHAPE_SINGLE, "FILE", value_check_path,
+                          .only_for = "run,proxy,log,learn,report", .key = "auditLog",
+                          .help = "the audit log, instead of the project's"},
+    [OPTION_LOG_SIZE] = {"log-size", SHAPE_SINGLE, "SIZE", value_check_log_size, .fallback = "64M",
+                         .key = "logSize", .help = "rotate the audit log at this size"},
+    [OPTION_LOG_KEEP] = {"log-keep", SHAPE_SINGLE, "N", value_check_kept_files, .fallback = "4",
+                         .key = "logKeep", .help = "keep this many rotated files"},
     [OPTION_FAIL_ON_DENY] = {"fail-on-deny", SHAPE_OPTIONAL, "net,file", value_check_denial_kinds,
                              .fallback = "net,file", .only_for = "run", .key = "failOnDeny",
                              .help = "turn success into exit 123 if anything was denied"},
     [OPTION_QUIET] = {"quiet", SHAPE_FLAG, .key = "quiet",
                       .help = "print no summary of what was blocked"},
+    [OPTION_ALL_PROJECTS] = {"all-projects", SHAPE_FLAG, .only_for = "log,learn,report,ui",
+                             .section = "Records", .help = "read the logs of all projects"},
+    [OPTION_DENIED] = {"denied", SHAPE_FLAG, .only_for = "log,learn,report,ui",
+                       .help = "only what was denied, or would have been"},
+    [OPTION_SINCE] = {"since", SHAPE_SINGLE, "TIME", .only_for = "log,learn,report,ui",
+                      .help = "nothing before this"},
+    [OPTION_UNTIL] = {"until", SHAPE_SINGLE, "TIME", .only_for = "log,learn,report,ui",
+                      .help = "nothing after this"},
+    [OPTION_HOST] = {"host", SHAPE_WORDS, "GLOB", .only_for = "log,learn,report,ui",
+                     .help = "only these hosts"},
+    [OPTION_KIND] = {"kind", SHAPE_WORDS, "KIND", value_check_kind,
+                     .only_for = "log,learn,report,ui",
+                     .help = "only run, net, dns, http, file or policy"},
+    [OPTION_RUN] = {"run", SHAPE_SINGLE, "ID|last", value_check_name,
+                    .only_for = "log,learn,report,ui",
+                    .help = "only this run; the start of its id will do"},
+    [OPTION_FOLLOW] = {"follow", SHAPE_FLAG, .only_for = "log", .section = "Options",
+                       .help = "wait for more records"},
+    [OPTION_SUMMARY] = {"summary", SHAPE_FLAG, .only_for = "log",
+                        .help = "count by destination, file and process"},
+    [OPTION_CSV] = {"csv", SHAPE_FLAG, .only_for = "log", .help = "print CSV"},
+    [OPTION_VERIFY] = {"verify", SHAPE_FLAG, .only_for = "log",
+                       .help = "check the chains; exit with 1 if one is damaged"},
+    [OPTION_SAVE] = {"write", SHAPE_FLAG, .only_for = "learn",
+                     .help = "add the rules to .sandy/network.conf, and trust it"},
+    [OPTION_OUTPUT] = {"output", SHAPE_SINGLE, "PAGE", value_check_path, .only_for = "report",
+                       .help = "the file to write; also -o"},
+    [OPTION_PORT] = {"port", SHAPE_SINGLE, "N", value_check_port, .only_for = "ui",
+                     .help = "listen on this port, instead of any free one"},
     [OPTION_JAIL] = {"jail", SHAPE_SINGLE, "NAME", value_check_name,
                      .only_for = "exec,stop,allow,deny,publish,host-port,reload,ask",
                      .help = "which jail, unless it is the project's only one"},
@@ -158,16 +192,17 @@ const struct option option_table[OPTION_COUNT] = {
                        .help = "of the request that a URL stands for"},
     [OPTION_SCHEMA] = {"schema", SHAPE_FLAG, .only_for = "check",
                        .help = "print the JSON Schema of the settings instead"},
-    [OPTION_JSON] = {"json", SHAPE_FLAG, .only_for = "diff,check,explain,ps,ask,ca",
+    [OPTION_JSON] = {"json", SHAPE_FLAG, .only_for = "diff,check,explain,ps,ask,ca,log,learn",
                      .help = "print lines of JSON"},
     [OPTION_FORCE] = {"force", SHAPE_FLAG, .only_for = "apply,ca",
                       .help = "replace what is there, even if it has changed"},
     [OPTION_HOME] = {"home", SHAPE_FLAG, .only_for = "discard",
                      .help = "empty the project's home layer instead"},
-    [OPTION_YES] = {"yes", SHAPE_FLAG,
-                    .only_for =
-                        "apply,discard,init,trust,stop,allow,deny,publish,host-port,reload,ask,ca",
-                    .help = "do not ask"},
+    [OPTION_YES] =
+        {"yes", SHAPE_FLAG,
+         .only_for =
+             "apply,discard,init,trust,stop,allow,deny,publish,host-port,reload,ask,ca,learn",
+         .help = "do not ask"},
 };
 
 bool option_is_list(enum option_id id)
@@ -191,11 +226,16 @@ bool option_takes_numbers(enum option_id id)
     return validate == value_check_decimal || validate == value_check_count ||
            validate == value_check_depth || validate == value_check_port ||
            validate == value_check_port_pair || validate == value_check_size ||
-           validate == value_check_listen;
+           validate == value_check_listen || validate == value_check_log_size ||
+           validate == value_check_kept_files;
 }
 
-bool option_find(struct span name, enum option_id *id, struct error *err)
+bool option_find(struct span name, const char *command, enum option_id *id, struct error *err)
 {
+    for (*id = 0; *id < OPTION_COUNT; ++*id)
+        if (span_equals(name, option_table[*id].name) && option_table[*id].only_for &&
+            value_lists(option_table[*id].only_for, command))
+            return true;
     char typed[64];
     text_escape(typed, sizeof typed, name.data, name.length);
     const char *nearest = NULL;

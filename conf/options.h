@@ -59,8 +59,24 @@ enum option_id {
     OPTION_ENV,
     OPTION_UNSET,
     OPTION_AUDIT_LOG,
+    OPTION_LOG_SIZE,
+    OPTION_LOG_KEEP,
     OPTION_FAIL_ON_DENY,
     OPTION_QUIET,
+    OPTION_ALL_PROJECTS,
+    OPTION_DENIED, /* from here to OPTION_CSV, none goes with --verify */
+    OPTION_SINCE,
+    OPTION_UNTIL,
+    OPTION_HOST,
+    OPTION_KIND,
+    OPTION_RUN,
+    OPTION_FOLLOW,
+    OPTION_SUMMARY,
+    OPTION_CSV,
+    OPTION_VERIFY,
+    OPTION_SAVE,
+    OPTION_OUTPUT,
+    OPTION_PORT,
     OPTION_JAIL,
     OPTION_METHOD,
     OPTION_SCHEMA,
@@ -102,5 +118,6 @@ bool option_adds_up(enum option_id id);
 bool option_lists_paths(enum option_id id);
 bool option_takes_numbers(enum option_id id);
 
-/* The error suggests the nearest spelling. */
-MUST_USE bool option_find(struct span name, enum option_id *id, struct error *err);
+/* Of two with one name, finds the one for `command`. The error suggests the nearest spelling. */
+MUST_USE bool option_find(struct span name, const char *command, enum option_id *id,
+                          struct error *err);

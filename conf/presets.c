@@ -5,11 +5,11 @@
 
 #include <string.h>
 
-#include "presets_data.h"
+#include "presets_json.h"
 
 static json_t *load_presets(void)
 {
-    return json_loadb((const char *)presets_data, sizeof presets_data, 0, NULL);
+    return json_loadb((const char *)presets_json, sizeof presets_json, 0, NULL);
 }
 
 bool presets_add_groups(struct config *config, struct error *err)

@@ -1,6 +1,6 @@
 #include "conf/project.h"
 
-#include "conf/digest.h"
+#include "base/digest.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -80,8 +80,9 @@ static int compare_ranges(const void *left, const void *right)
     return a->order < b->order ? -1 : 1;
 }
 
-static void seal_ranges(void *value)
+static void seal_ranges(void *value, void *unused)
 {
+    (void)unused;
     struct port_ranges *ranges = value;
     if (ranges->count < 2)
         return;
@@ -95,7 +96,7 @@ static void seal_ranges(void *value)
 
 void ruleset_seal(struct ruleset *set)
 {
-    map_each(&set->ports_by_key, seal_ranges);
+    map_visit(&set->ports_by_key, seal_ranges, NULL);
 }
 
 static const struct rule_origin *match_key(const struct ruleset *set, struct span key,

@@ -1,7 +1,7 @@
 #include "conf/trust.h"
 
+#include "base/digest.h"
 #include "base/fd.h"
-#include "conf/digest.h"
 
 #include <errno.h>
 #include <fcntl.h>

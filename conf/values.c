@@ -212,6 +212,26 @@ bool value_check_size(struct span value, struct error *err)
            reject(value, "a size of at least 1M, such as 512M or 1.5G", err);
 }
 
+bool value_check_log_size(struct span value, struct error *err)
+{
+    return bytes(value) >= 64 << 10 || reject(value, "a size of at least 64K, such as 10M", err);
+}
+
+bool value_check_kept_files(struct span value, struct error *err)
+{
+    uint64_t count;
+    return (span_to_number(value, 99, &count) && count) ||
+           reject(value, "a number from 1 to 99", err);
+}
+
+bool value_check_kind(struct span value, struct error *err)
+{
+    char kind[16];
+    text_format(kind, sizeof kind, "%.*s", (int)value.length, value.data);
+    return value_lists("run,net,dns,http,file,policy", kind) ||
+           reject(value, "run, net, dns, http, file or policy", err);
+}
+
 uint64_t value_bytes(const char *size)
 {
     return size ? bytes(span_of(size)) : 0;

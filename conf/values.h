@@ -41,6 +41,7 @@ struct endpoint value_listen_address(const char *value);
 bool value_check_name(struct span value, struct error *err);
 bool value_check_group(struct span value, struct error *err); /* "NAME RULE" */
 bool value_check_level(struct span value, struct error *err);
+bool value_check_kind(struct span value, struct error *err);
 bool value_check_variable(struct span value, struct error *err);
 bool value_check_assignment(struct span value, struct error *err);
 
@@ -50,10 +51,12 @@ uint64_t value_thousandths(const char *decimal);
 
 bool value_check_count(struct span value, struct error *err);
 bool value_check_depth(struct span value, struct error *err);
+bool value_check_kept_files(struct span value, struct error *err);
 unsigned value_number(const char *number);
 
 /* Bytes, with K, M, G or T for powers of 1024, and optionally B or iB after that. */
 bool value_check_size(struct span value, struct error *err);
+bool value_check_log_size(struct span value, struct error *err);
 uint64_t value_bytes(const char *size);
 
 /* Whether a list separated by commas holds `word`. */

@@ -6,7 +6,7 @@ add_custom_command(OUTPUT seccomp_filters.h
 
 sandy_library(supervisor
     SOURCES
-        environment.c host_socket.c plan.c ports.c run.c service.c standalone.c view.c
+        environment.c host_socket.c introduction.c plan.c ports.c run.c service.c standalone.c view.c
         control/live.c control/server.c control/socket.c
         files/aside.c files/backstop.c files/baseline.c files/changes.c files/expand.c
         files/file_plan.c files/git_config.c files/git_layout.c files/layer.c files/level.c

@@ -60,10 +60,8 @@ static void announce_launch(int launched, off_t said)
 static bool supervise(struct run *run, struct error *err)
 {
     struct service *service = &run->service;
-    struct event start = {
-        .path = run->plan.workspace,
-        .exe = run->plan.command[0],
-        .detail = jail_guards_sockets() ? NULL : "host sockets are masked only as found at launch"};
+    if (!jail_guards_sockets())
+        service->start.detail = "host sockets are masked only as found at launch";
     struct jail_events events = {service_stopper(service), {live_reload_and_report, &run->live}};
     if (!(run->jail = jail_create(&run->plan, &service->audit, err)) ||
         !inspection_arm(&run->inspection, err))
@@ -71,7 +69,7 @@ static bool supervise(struct run *run, struct error *err)
     struct proxy_settings own = {.clients = jail_network(run->jail),
                                  .authority = run->inspection.authority,
                                  .secrets = &run->inspection.secrets};
-    if (!service_start(service, start, own, err) || !publish_ports(service, err) ||
+    if (!service_start(service, own, err) || !publish_ports(service, err) ||
         !open_control(run, err) || !jail_await(run->jail, service->proxy, err) ||
         !backstop_begin(&run->backstop, &run->plan.files, &service->audit, &service->loop, err))
         return false;
@@ -149,11 +147,15 @@ static bool prepare(struct run *run, struct error *err)
         project,
         &run->service.rules->chain,
         request->command,
-        {run->service.audit.path, jail_guards_sockets(), false,
+        {run->service.audit.everything.path, jail_guards_sockets(), false,
          run->inspection.is_on ? &run->inspection.stores : NULL},
         &run->inspection.secrets,
     };
-    return plan_build(&run->plan, &sources, err);
+    if (!plan_build(&run->plan, &sources, err))
+        return false;
+    /* A new file there would be the jail's to change until it had been covered. */
+    run->service.audit.everything.stays_put |= run->plan.files.holds_audit_log;
+    return true;
 }
 
 int supervisor_run(const struct run_request *request)
@@ -166,6 +168,7 @@ int supervisor_run(const struct run_request *request)
         notice("%s", err.text);
         return EXIT_REFUSED;
     }
+    run.service.start.exe = request->command[0];
     bool ran = prepare(&run, &err) && supervise(&run, &err);
     int status = service_close(&run.service, conclude(&run, config), ran ? NULL : &err);
     live_clear(&run.live);

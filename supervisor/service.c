@@ -3,10 +3,17 @@
 #include "conf/values.h"
 #include "supervisor/exit_status.h"
 #include "supervisor/inspect/ca_source.h"
+#include "supervisor/introduction.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+struct retention service_log_retention(const struct config *config)
+{
+    return (struct retention){value_bytes(config_value(config, OPTION_LOG_SIZE)),
+                              value_number(config_value(config, OPTION_LOG_KEEP))};
+}
 
 static bool open_log(struct service *service, const struct project *project, struct error *err)
 {
@@ -15,7 +22,8 @@ static bool open_log(struct service *service, const struct project *project, str
     if (given && (!project_absolute_path(project, given, path, err) ||
                   !project_check_links(project, path, NULL, err)))
         return fail_within(err, "--audit-log");
-    return audit_open(&service->audit, project->folder, given ? path : NULL, err);
+    return audit_open(&service->audit, project->folder, given ? path : NULL,
+                      service_log_retention(service->config), err);
 }
 
 static void clear_rules(struct rules *rules)
@@ -108,14 +116,25 @@ static void prepare_process(void)
     }
 }
 
-bool service_start(struct service *service, struct event start, struct proxy_settings own,
-                   struct error *err)
+static bool log_start(struct service *service)
+{
+    struct event *start = &service->start;
+    AUTO_BUFFER struct buffer identity = {0};
+    AUTO_BUFFER struct buffer policy = {0};
+    start->kind = EVENT_RUN;
+    start->op = "start";
+    start->pid = (unsigned)getpid();
+    start->path = service->project->workspace;
+    introduce_runner(config_value(service->config, OPTION_LEVEL), &identity);
+    introduce_policy(service->config, &service->rules->chain, &policy);
+    return !identity.failed && !policy.failed &&
+           audit_start(&service->audit, start, buffer_span(&identity), buffer_span(&policy));
+}
+
+bool service_start(struct service *service, struct proxy_settings own, struct error *err)
 {
     prepare_process();
-    start.kind = EVENT_RUN;
-    start.op = "start";
-    start.pid = (unsigned)getpid();
-    if (!audit_record(&service->audit, &start))
+    if (!log_start(service))
         return fail(err, "nothing runs without an audit log");
 
     int result = uv_loop_init(&service->loop);
@@ -188,9 +207,10 @@ int service_close(struct service *service, int status, const struct error *failu
         .status = SOME_NUMBER(status),
         .ms = SOME_NUMBER((uv_hrtime() - service->opened_at_ns) / 1000000),
     };
-    audit_record(&service->audit, &end);
+    if (service->start.op || log_start(service))
+        audit_end(&service->audit, &end);
     if (!config_flag(service->config, OPTION_QUIET)) {
-        summary_print(&service->audit.summary, service->audit.path);
+        summary_print(&service->audit.summary, service->audit.everything.path);
         if (service->limit_reached)
             notice("the command ran into its %s limit", service->limit_reached);
     }

@@ -13,6 +13,7 @@ struct service {
         struct strings ca_files;
     } slots[2], *rules; /* the one in force, and room for its successor */
     struct audit audit;
+    struct event start; /* the caller may add to it */
     uint64_t opened_at_ns;
     uv_loop_t loop;
     bool has_loop, woken;
@@ -20,13 +21,14 @@ struct service {
     const char *limit_reached; /* the option, for the last record and the summary */
 };
 
+struct retention service_log_retention(const struct config *config);
+
 /* Builds the policy and opens the log. Makes no thread or loop. */
 MUST_USE bool service_open(struct service *service, const struct config *config,
                            const struct project *project, struct error *err);
 
-/* Logs `start`, and makes the loop and the proxy. Of `own`, the clients, CA and secrets count. */
-MUST_USE bool service_start(struct service *service, struct event start, struct proxy_settings own,
-                            struct error *err);
+/* Logs the start, and makes the loop and the proxy. Of `own`, the clients, CA and secrets count. */
+MUST_USE bool service_start(struct service *service, struct proxy_settings own, struct error *err);
 
 /* Makes the proxy obey `config`, which must last until the next change. On failure nothing changes.
  */

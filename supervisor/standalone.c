@@ -65,9 +65,8 @@ static bool serve(struct service *service, struct authority *authority, struct e
     AUTO_CLOSE int fd = -1;
     if (!check_address(service, &address, err) || (fd = host_listen(&address, NULL, err)) < 0)
         return false;
-    struct event start = {
-        .path = service->project->workspace, .addr = address.host.name, .port = address.port};
-    if (!service_start(service, start, (struct proxy_settings){.authority = authority}, err) ||
+    service->start = (struct event){.addr = address.host.name, .port = address.port};
+    if (!service_start(service, (struct proxy_settings){.authority = authority}, err) ||
         !proxy_serve(service->proxy, fd_take(&fd), DOOR_PROXY, 0, err))
         return false;
     serve_until_signalled(service, &address);

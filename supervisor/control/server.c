@@ -42,6 +42,8 @@ static bool tell_status(struct request *request)
                               json_pack("{s:s,s:i,s:s}", "host", pending[i].target.host.name,
                                         "port", pending[i].target.port, "exe", pending[i].exe));
     json_object_set(request->reply, "terminals", control->terminals);
+    if (service->audit.everything.folder >= 0)
+        json_object_set_new(request->reply, "log", text_of(service->audit.everything.path));
     json_object_set_new(request->reply, "secrets",
                         json_integer((json_int_t)control->secrets->count));
     uint64_t denied = counts.network_denials + counts.file_denials;

@@ -1,5 +1,6 @@
 #include "supervisor/files/file_plan.h"
 
+#include "audit/logfile.h"
 #include "conf/values.h"
 #include "supervisor/files/expand.h"
 #include "supervisor/files/git_layout.h"
@@ -300,6 +301,20 @@ static bool apply_protection(struct file_plan *files, struct error *err)
     return true;
 }
 
+/* The names that rotation will use, so that no earlier history can be made up. */
+static void guard_rotated_logs(struct file_plan *files, const char *log)
+{
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s", log);
+    files->holds_audit_log = path_to_parent(path) && view_writes_host(view_at(&files->view, path));
+    unsigned kept = value_number(config_value(files->config, OPTION_LOG_KEEP));
+    for (unsigned age = 1; files->holds_audit_log && logfile_name(path, log, age); age++) {
+        if (age > kept && access(path, F_OK) < 0)
+            break;
+        protection_add(&files->protection, path);
+    }
+}
+
 /* Not even --unprotect lifts this. */
 static bool protect_audit_log(struct file_plan *files, const char *path, struct error *err)
 {
@@ -344,17 +359,20 @@ static bool compose(struct file_plan *files, const struct given_paths *given,
                     struct file_context context, struct error *err)
 {
     const struct strings *writes = &given->of[OPTION_WRITE];
-    return level_add_system(&files->view, files->paranoid, err) &&
-           level_add_home(files, config_flag(files->config, OPTION_FRESH_HOME), err) &&
-           add_workspace(files, writes, err) && add_write_trees(files, writes, err) &&
-           add_grants(files, writes, OPTION_WRITE, err) &&
-           add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
-           add_hidden(files, given, err) && level_add_user_certificates(&files->view, err) &&
-           system_files_add(&files->view, err) && trust_files_guard(files, err) &&
-           (!context.stores || trust_files_add(files, context.stores, err)) &&
-           sockets_grant(files, &given->of[OPTION_UNIX_SOCKET], err) &&
-           find_protected(files, given, files->is_overlaid, err) && apply_protection(files, err) &&
-           protect_audit_log(files, context.audit_log, err) &&
+    bool is_composed = level_add_system(&files->view, files->paranoid, err) &&
+                       level_add_home(files, config_flag(files->config, OPTION_FRESH_HOME), err) &&
+                       add_workspace(files, writes, err) && add_write_trees(files, writes, err) &&
+                       add_grants(files, writes, OPTION_WRITE, err) &&
+                       add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
+                       add_hidden(files, given, err) &&
+                       level_add_user_certificates(&files->view, err) &&
+                       system_files_add(&files->view, err) && trust_files_guard(files, err) &&
+                       (!context.stores || trust_files_add(files, context.stores, err)) &&
+                       sockets_grant(files, &given->of[OPTION_UNIX_SOCKET], err);
+    if (is_composed && context.audit_log[0] == '/')
+        guard_rotated_logs(files, context.audit_log);
+    return is_composed && find_protected(files, given, files->is_overlaid, err) &&
+           apply_protection(files, err) && protect_audit_log(files, context.audit_log, err) &&
            sockets_mask(files, context.kernel_guards_sockets, err) && pin_parents(files, err);
 }
 

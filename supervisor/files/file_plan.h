@@ -22,7 +22,7 @@ struct file_plan {
     struct strings trees;   /* where writes reach the host at once */
     struct strings guarded; /* absent, protected, and in one of those trees */
     struct strings granted_sockets;
-    bool is_overlaid;
+    bool is_overlaid, holds_audit_log; /* in a folder that the jail can write */
     struct layer home_layer, workspace_layer;
 };
 

@@ -204,5 +204,6 @@ void sweep_list_changes(struct sweep *sweep, const char *path, bool existed)
 void sweep_finish(const struct sweep *sweep)
 {
     if (sweep->listed > MOST_LISTED && !sweep->quiet)
-        notice("and %zu more, in %s", sweep->listed - MOST_LISTED, sweep->aside->audit->path);
+        notice("and %zu more, in %s", sweep->listed - MOST_LISTED,
+               sweep->aside->audit->everything.path);
 }

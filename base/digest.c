@@ -1,16 +1,21 @@
-#include "conf/digest.h"
+#include "base/digest.h"
 
 /* The plain calls, because the EVP ones first load providers, and every launch needs a digest. */
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 
-void digest_text(const struct span *parts, size_t count, char out[DIGEST_TEXT_SIZE])
+void digest_bytes(const struct span *parts, size_t count, uint8_t digest[DIGEST_BYTES])
 {
-    uint8_t digest[SHA256_DIGEST_LENGTH];
     SHA256_CTX hash;
     SHA256_Init(&hash);
     for (size_t i = 0; i < count; i++)
         SHA256_Update(&hash, parts[i].data, parts[i].length);
     SHA256_Final(digest, &hash);
+}
+
+void digest_text(const struct span *parts, size_t count, char out[DIGEST_TEXT_SIZE])
+{
+    uint8_t digest[DIGEST_BYTES];
+    digest_bytes(parts, count, digest);
     text_hex(out, digest, sizeof digest);
 }

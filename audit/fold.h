@@ -1,0 +1,34 @@
+/*
+ * Keeps a flood of denials from filling the log. The first few of each kind are written; of the
+ * rest, only how many there were. Once the budget is used up, new kinds are only counted too.
+ */
+#pragma once
+
+#include "audit/event.h"
+#include "base/map.h"
+
+/* Denials that are the same but for time and process id. */
+struct fold {
+    struct fold *next;
+    uint64_t seen, unwritten, next_report;
+    bool is_denial;
+    char fields[]; /* as event_format_fields writes them */
+};
+
+struct folds {
+    struct map by_fields;
+    struct fold *first;
+    uint64_t budget; /* bytes */
+    bool has_overflowed;
+};
+
+enum fold_action {
+    FOLD_WRITE_EVENT,
+    FOLD_WRITE_COUNT,
+    FOLD_NOTHING,
+};
+
+/* Counts the event, as unwritten, in *fold. That is NULL if memory ran out. */
+enum fold_action folds_add(struct folds *folds, const struct event *event, struct fold **fold);
+
+void folds_clear(struct folds *folds);

@@ -1,0 +1,54 @@
+/*
+ * One log that several runs append to, a line in one call. When it is full it becomes FILE.1, and
+ * that one FILE.2, and so on. Each writer checks before each line which file has the name now.
+ */
+#pragma once
+
+#include "base/path.h"
+#include "base/text.h"
+
+struct retention {
+    uint64_t most_bytes; /* of one file */
+    unsigned kept_files; /* besides the current one */
+};
+
+struct logfile {
+    int fd, folder;
+    char path[PATH_MAX];
+    struct retention retention;
+    bool is_file;
+    bool stays_put; /* neither rotated nor looked for by name */
+    bool has_complained;
+    dev_t device;
+    ino_t inode;
+    off_t own_end; /* where this writer's last line ended */
+};
+
+enum {
+    LOGFILE_MOST_KEPT = 99
+};
+
+/* Rotates first, if that is due. Close it also after a failure. */
+MUST_USE bool logfile_open(struct logfile *log, const char *path, struct retention retention,
+                           struct error *err);
+
+/* Keeps other runs from rotating or starting. It gives up after a second: a jail can hold it too.
+ */
+void logfile_lock(const struct logfile *log);
+void logfile_unlock(const struct logfile *log);
+
+enum logfile_state {
+    LOGFILE_READY,
+    LOGFILE_OUTDATED, /* lock it, and call logfile_renew */
+    LOGFILE_BROKEN,   /* errno is set */
+};
+
+/* Call before each line. Ends a torn line, which must not swallow the next one. */
+enum logfile_state logfile_check(struct logfile *log);
+MUST_USE bool logfile_renew(struct logfile *log);
+MUST_USE bool logfile_append(struct logfile *log, struct span line);
+
+/* The name of the file that is `age` rotations old. */
+MUST_USE bool logfile_name(char out[PATH_MAX], const char *path, unsigned age);
+
+void logfile_close(struct logfile *log);

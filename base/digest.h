@@ -1,0 +1,13 @@
+/* SHA-256. */
+#pragma once
+
+#include "base/text.h"
+
+enum {
+    DIGEST_BYTES = 32,
+    DIGEST_TEXT_SIZE = 65,
+};
+
+/* Of the parts joined; the second in hex. */
+void digest_bytes(const struct span *parts, size_t count, uint8_t digest[DIGEST_BYTES]);
+void digest_text(const struct span *parts, size_t count, char out[DIGEST_TEXT_SIZE]);

@@ -1,0 +1,107 @@
+#include "cli/logs.h"
+
+#include "conf/values.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/resource.h>
+
+static bool read_time(const struct config *config, enum option_id id, bool *is_given,
+                      int64_t *time_ms, struct error *err)
+{
+    static const char units[] = "smhdw";
+    static const int64_t seconds[] = {1, 60, 3600, 86400, 604800};
+    const char *text = config_value(config, id);
+    if (!(*is_given = text) || time_parse(span_of(text), time_ms))
+        return true;
+    size_t digits = strspn(text, "0123456789");
+    const char *unit = text[digits] && !text[digits + 1] ? strchr(units, text[digits]) : NULL;
+    uint64_t number;
+    if (!unit || !span_to_number((struct span){text, digits}, UINT32_MAX, &number))
+        return fail(err, "--%s: expected a time such as 2h, 7d or 2026-01-31T12:00",
+                    option_table[id].name);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    *time_ms =
+        (now.tv_sec - (int64_t)number * seconds[unit - units]) * 1000 + now.tv_nsec / 1000000;
+    return true;
+}
+
+static bool add_in_lower_case(struct strings *list, const struct settings *given)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        if (!strings_add(list, given->items[i].value))
+            return false;
+        for (char *letter = list->items[i]; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+    }
+    return true;
+}
+
+static bool read_query(struct query *query, const struct config *config, struct error *err)
+{
+    query->only_denied = config_flag(config, OPTION_DENIED);
+    return read_time(config, OPTION_SINCE, &query->has_since, &query->since_ms, err) &&
+           read_time(config, OPTION_UNTIL, &query->has_until, &query->until_ms, err) &&
+           ((add_in_lower_case(&query->hosts, &config->settings[OPTION_HOST]) &&
+             add_in_lower_case(&query->kinds, &config->settings[OPTION_KIND])) ||
+            fail_memory(err));
+}
+
+static bool add_own_log(struct reader *reader, const struct invocation *invocation,
+                        struct error *err)
+{
+    char path[PATH_MAX];
+    const char *named = config_value(&invocation->config, OPTION_AUDIT_LOG);
+    if (named ? !project_absolute_path(&invocation->project, named, path, err)
+              : !path_join(path, invocation->project.folder, "audit.log") &&
+                    !fail_errno(err, "cannot find the log"))
+        return false;
+    return reader_add_log(reader, path, err);
+}
+
+static bool add_all_projects(struct reader *reader, const struct project *project,
+                             struct error *err)
+{
+    char path[PATH_MAX];
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+    return path_join(path, project->state, "sandboxes") ? reader_add_projects(reader, path, err)
+                                                        : fail_errno(err, "cannot find the logs");
+}
+
+static bool reads_all_projects(const struct invocation *invocation)
+{
+    return config_flag(&invocation->config, OPTION_ALL_PROJECTS);
+}
+
+bool logs_open(struct reader *reader, const struct invocation *invocation, const char *default_run,
+               struct error *err)
+{
+    if (!read_query(&reader->query, &invocation->config, err) ||
+        (reads_all_projects(invocation) && !add_all_projects(reader, &invocation->project, err)))
+        return false;
+    for (char **file = invocation->rest; *file; file++)
+        if (!reader_add_file(reader, *file, err))
+            return false;
+    if (!*invocation->rest && !reads_all_projects(invocation) &&
+        !add_own_log(reader, invocation, err))
+        return false;
+    const char *run = config_value(&invocation->config, OPTION_RUN);
+    run = run ? run : default_run;
+    if (run && !strcmp(run, "last"))
+        return reader_choose_last_run(reader) || fail(err, "the log has no run yet, or is no file");
+    text_format(reader->query.run, sizeof reader->query.run, "%s", run ? run : "");
+    return true;
+}
+
+const char *logs_title(const struct invocation *invocation)
+{
+    return reads_all_projects(invocation)
+               ? "all projects"
+               : path_basename(*invocation->rest ? *invocation->rest
+                                                 : invocation->project.workspace);
+}

@@ -1,0 +1,40 @@
+/* What a workload wanted and did not get, gathered from the log, and the rules that would grant it.
+ */
+#pragma once
+
+#include "audit/read/record.h"
+#include "base/list.h"
+#include "conf/policy.h"
+
+enum {
+    WISH_MOST_PORTS = 8
+};
+
+/* All that concerns one host. */
+struct wish {
+    struct host host;
+    uint16_t ports[WISH_MOST_PORTS];
+    size_t port_count;                 /* more than fit means any port */
+    struct strings programs, requests; /* safe to show; the requests as options */
+    uint64_t times;
+    bool lacks_rule, is_private, is_denied;
+};
+
+/* A zeroed one is empty. */
+struct wishes {
+    struct map by_host;
+    struct wish **items;
+    size_t count;
+    uint64_t unlisted;
+    bool failed; /* memory ran out */
+};
+
+/* Leaves out what `policy` has come to allow since. */
+void wishes_add(struct wishes *wishes, const struct record *record, const struct policy *policy);
+
+void wishes_sort(struct wishes *wishes);
+
+/* The narrowest rules that would do. None for a private address, which a rule would unguard. */
+MUST_USE bool wish_list_rules(const struct wish *wish, struct strings *rules);
+
+void wishes_clear(struct wishes *wishes);
