@@ -10,7 +10,7 @@
 bool child_fork(struct child *child)
 {
     int ends[2];
-    if (!fd_pipe(ends))
+    if (!system_pipe(ends))
         return false;
     /* If the user's shell ignores SIGCHLD, there would be no status to wait for. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->user_action);

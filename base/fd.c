@@ -23,16 +23,6 @@ int fd_take(int *fd)
     return taken;
 }
 
-bool fd_pipe(int ends[2])
-{
-    return pipe2(ends, O_CLOEXEC) == 0;
-}
-
-bool fd_socket_pair(int type, int ends[2])
-{
-    return socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) == 0;
-}
-
 bool fd_read_exactly(int fd, void *bytes, size_t length)
 {
     for (size_t done = 0; done < length;) {

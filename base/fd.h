@@ -3,8 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-
-#include <sys/types.h>
+#include "base/system.h"
 
 /* Closes *fd unless it is negative, and sets it to -1. Keeps errno. */
 void fd_close(int *fd);
@@ -13,10 +12,6 @@ void fd_close(int *fd);
 #define AUTO_CLOSE __attribute__((cleanup(fd_close)))
 
 MUST_USE int fd_take(int *fd);
-
-/* Both ends of each are close-on-exec. */
-MUST_USE bool fd_pipe(int ends[2]);
-MUST_USE bool fd_socket_pair(int type, int ends[2]);
 
 /* False at the end of the file too. */
 MUST_USE bool fd_read_exactly(int fd, void *bytes, size_t length);

@@ -1,5 +1,6 @@
 #include "ca/authority.h"
 
+#include "base/system.h"
 #include "ca/certificate.h"
 #include "ca/errors.h"
 

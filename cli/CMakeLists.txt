@@ -1,11 +1,12 @@
 sandy_library(cli
     SOURCES
-        apply.c arguments.c ask.c ca.c change.c check.c client.c commands.c confirm.c detach.c
+        apply.c arguments.c ask.c ca.c change.c check.c client.c commands.c confirm.c connect.c
+        detach.c doctor.c profile.c
         diff.c discard.c explain.c init.c learn.c log.c log_summary.c logs.c proxy.c ps.c report.c
         review.c run.c settings.c trust.c ui.c web_server.c wishes.c
     USES supervisor)
 
 add_executable(sandy-net main.c)
-target_compile_definitions(sandy-net PRIVATE SANDY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sandy-net PRIVATE cli warnings)
+target_compile_definitions(cli PUBLIC SANDY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sandy-net PRIVATE cli ${system}_backend warnings)
 set_target_properties(sandy-net PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -10,9 +10,10 @@ static const char *commands_of(const struct option *option)
     return option->only_for ? option->only_for : "run,proxy";
 }
 
-static bool takes(const struct command *command, const struct option *option)
+bool arguments_include(const struct command *command, const struct option *option)
 {
-    bool shows_a_run = command == &command_check || command == &command_explain;
+    bool shows_a_run =
+        command == &command_check || command == &command_explain || command == &command_profile;
     return value_lists(commands_of(option), command->name) ||
            (shows_a_run && value_lists(commands_of(option), "run"));
 }
@@ -48,7 +49,7 @@ static bool parse_option(const struct command *command, char *name, char ***word
     if (!option_find((struct span){name, length}, command->name, &id, err))
         return false;
     const struct option *option = &option_table[id];
-    if (!takes(command, option))
+    if (!arguments_include(command, option))
         return fail(err, "--%s is an option of %s, not of %s", option->name, commands_of(option),
                     command->name);
     return add_value(config, id, name[length] ? name + length + 1 : NULL, words, err);
@@ -106,7 +107,7 @@ void arguments_print_help(const struct command *command)
     const char *section = NULL;
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         section = option_table[id].section ? option_table[id].section : section;
-        if (!takes(command, &option_table[id]))
+        if (!arguments_include(command, &option_table[id]))
             continue;
         if (section)
             printf("\n%s:\n", section);

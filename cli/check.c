@@ -6,7 +6,7 @@
 #include "conf/policy.h"
 #include "supervisor/inspect/ca_source.h"
 #include "supervisor/inspect/secret_source.h"
-#include "supervisor/plan.h"
+#include "supervisor/jail.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -111,11 +111,13 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
 {
     struct chain chain;
     struct plan plan = {0};
-    struct plan_sources sources = {
-        .config = &invocation->config,
-        .project = &invocation->project,
-        .chain = &chain,
-        .context = {.audit_log = "", .kernel_guards_sockets = true, .is_dry = true}};
+    struct plan_sources sources = {.config = &invocation->config,
+                                   .project = &invocation->project,
+                                   .chain = &chain,
+                                   .context = {.audit_log = "",
+                                               .kernel_guards_sockets = true,
+                                               .is_dry = true,
+                                               .uses_seatbelt = jail_traits().uses_seatbelt}};
     AUTO_STRINGS struct strings secrets = {0};
     bool valid = chain_build(&chain, &invocation->config, err) &&
                  plan_build(&plan, &sources, err) && check_inspection(invocation, &secrets, err);

@@ -36,7 +36,7 @@ static bool leave_caller(int output, int *launched, bool keeps_descriptors)
     if (keeps_descriptors)
         return true;
     *launched = dup2(*launched, STDERR_FILENO + 1);
-    closefrom(STDERR_FILENO + 2);
+    system_close_from(STDERR_FILENO + 2);
     return *launched >= 0;
 }
 
@@ -64,7 +64,7 @@ bool detach(const struct invocation *invocation, int *launched, int *status)
     int ends[2];
     int output = open_output(invocation, path, &err);
     off_t start = output < 0 ? 0 : lseek(output, 0, SEEK_END);
-    pid_t child = output < 0 || pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    pid_t child = output < 0 || !system_pipe(ends) ? -1 : fork();
     if (child < 0) {
         *status = command_status(output < 0 ? false : fail_errno(&err, "cannot detach"), &err);
         return false;

@@ -63,7 +63,7 @@ static bool print_patch(const struct changes *changes, const struct change *chan
     AUTO_CLOSE int old = open_side(changes->workspace, change->path, change->old_mode);
     AUTO_CLOSE int new = open_side(changes->upper, change->path, change->new_mode);
     int ends[2];
-    if (old < 0 || new < 0 || pipe2(ends, O_CLOEXEC) < 0)
+    if (old < 0 || new < 0 || !system_pipe(ends))
         return fail_errno(err, "cannot compare %s", change->path);
     char name[32];
     text_format(name, sizeof name, "/dev/fd/%d", new);

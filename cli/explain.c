@@ -4,7 +4,7 @@
 #include "conf/presets.h"
 #include "proxy/dial/interfaces.h"
 #include "proxy/http/rewrite.h"
-#include "supervisor/files/file_plan.h"
+#include "supervisor/jail.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -123,7 +123,8 @@ static struct explanation describe_path(const struct file_plan *files, const cha
     if (covering || holder->is_protected)
         return (struct explanation){false, "protected", covering ? covering : holder->path,
                                     "the protected files", "readable, but protected as"};
-    if (holder->kind == VIEW_HIDE || (holder->kind == VIEW_SCRATCH && !holder->path[1]))
+    if (holder->kind == VIEW_HIDE ||
+        (holder->kind == VIEW_SCRATCH && (!holder->path[1] || files->uses_seatbelt)))
         return (struct explanation){false, "hidden", result.rule, result.source,
                                     "hidden, by the rule for"};
     if (holder->kind == VIEW_READ || holder->kind == VIEW_FILE)
@@ -141,7 +142,10 @@ static bool explain_path(const struct invocation *invocation, const char *text, 
     char path[PATH_MAX];
     char real[PATH_MAX];
     struct file_plan files = {0};
-    struct file_context context = {.audit_log = "", .kernel_guards_sockets = true, .is_dry = true};
+    struct file_context context = {.audit_log = "",
+                                   .kernel_guards_sockets = true,
+                                   .is_dry = true,
+                                   .uses_seatbelt = jail_traits().uses_seatbelt};
     bool valid = project_absolute_path(&invocation->project, text, path, err) &&
                  file_plan_build(&files, &invocation->config, &invocation->project, context, err);
     if (valid) {

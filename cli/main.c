@@ -3,25 +3,18 @@
 #include "cli/settings.h"
 #include "conf/values.h"
 #include "supervisor/exit_status.h"
+#include "supervisor/jail.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {
-    &command_run,     &command_proxy,   &command_init,      &command_trust,  &command_check,
-    &command_explain, &command_ps,      &command_exec,      &command_stop,   &command_allow,
-    &command_deny,    &command_publish, &command_host_port, &command_reload, &command_ask,
-    &command_diff,    &command_apply,   &command_discard,   &command_log,    &command_learn,
-    &command_report,  &command_ui,      &command_ca,
-};
-
 static void print_usage(FILE *out)
 {
     fprintf(out, "Usage: sandy-net COMMAND [OPTIONS]\n\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; all_commands[i]; i++)
+        fprintf(out, "  %-10s %s\n", all_commands[i]->name, all_commands[i]->summary);
     fprintf(out, "\nsandy-net COMMAND --help lists a command's options.\n");
 }
 
@@ -80,13 +73,15 @@ int main(int argc, char **argv)
         print_usage(stdout);
         return EXIT_SUCCESS;
     }
+    if (!strcmp(argv[1], JAIL_ENTRY_WORD))
+        return jail_enter(argv + 2);
     if (!strcmp(argv[1], "--version")) {
         printf("sandy-net %s\n", SANDY_VERSION);
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (!strcmp(argv[1], commands[i]->name))
-            return invoke(commands[i], argv + 2);
+    for (size_t i = 0; all_commands[i]; i++)
+        if (!strcmp(argv[1], all_commands[i]->name))
+            return invoke(all_commands[i], argv + 2);
     notice("unknown command '%s'; see sandy-net --help", argv[1]);
     return EXIT_REFUSED;
 }

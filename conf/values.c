@@ -224,6 +224,18 @@ bool value_check_kept_files(struct span value, struct error *err)
            reject(value, "a number from 1 to 99", err);
 }
 
+bool value_check_fallback(struct span value, struct error *err)
+{
+    return span_equals(value, "fail") || span_equals(value, "warn") ||
+           reject(value, "fail or warn", err);
+}
+
+bool value_check_os(struct span value, struct error *err)
+{
+    return span_equals(value, "macos") ||
+           reject(value, "macos, the one system that has profiles", err);
+}
+
 bool value_check_kind(struct span value, struct error *err)
 {
     char kind[16];

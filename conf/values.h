@@ -41,6 +41,8 @@ struct endpoint value_listen_address(const char *value);
 bool value_check_name(struct span value, struct error *err);
 bool value_check_group(struct span value, struct error *err); /* "NAME RULE" */
 bool value_check_level(struct span value, struct error *err);
+bool value_check_fallback(struct span value, struct error *err);
+bool value_check_os(struct span value, struct error *err);
 bool value_check_kind(struct span value, struct error *err);
 bool value_check_variable(struct span value, struct error *err);
 bool value_check_assignment(struct span value, struct error *err);

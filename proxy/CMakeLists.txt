@@ -8,9 +8,8 @@ sandy_library(proxy
         h2/relay.c h2/session.c h2/streams.c
         http/exchange.c http/fields.c http/filter.c http/message.c http/rewrite.c http/route.c
         inspect/handshakes.c inspect/mask.c inspect/secrets.c
-        io/flow.c io/stream.c io/task.c io/timer.c io/tls.c io/watch.c
+        io/flow.c io/platform.c io/stream.c io/task.c io/timer.c io/tls.c io/watch.c
         tunnel/client_hello.c tunnel/h2_watch.c tunnel/opening.c tunnel/screen.c tunnel/tunnel.c
-        linux/platform.c
     USES audit base ca conf llhttp PkgConfig::nghttp2 PkgConfig::uv ${CMAKE_DL_LIBS})
 
 # Only the header: the library is loaded if a parent proxy ever asks for Negotiate.

@@ -59,10 +59,19 @@ need_llhttp() {
 }
 
 need_build_tools() {
+    if [ "$(uname)" = Darwin ]; then
+        brew install --quiet cmake ninja pkgconf jansson libidn2 libnghttp2 libuv llhttp openssl@3 >&2
+        return
+    fi
     need gcc:cc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config \
         libuv1-dev libssl-dev libseccomp-dev libidn2-dev libnghttp2-dev libmnl-dev \
         libjansson-dev libkrb5-dev
     need_llhttp
+}
+
+# What the programs in tests/ are built with.
+need_test_programs() {
+    need libcmocka-dev libc-ares-dev golang-go:go
 }
 
 # What the test network and the benchmark run on.
@@ -78,7 +87,7 @@ build() {
     local generator=(-G Ninja)
     [ ! -e "$folder/CMakeCache.txt" ] || generator=()
     if ! output=$(cmake -S "$root" -B "$folder" "${generator[@]}" "$@" 2>&1 &&
-        cmake --build "$folder" --parallel "$(nproc)" 2>&1); then
+        cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)" 2>&1); then
         echo "$output" >&2
         return 1
     fi

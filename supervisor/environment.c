@@ -1,5 +1,6 @@
 #include "supervisor/environment.h"
 
+#include "base/system.h"
 #include "ca/java_store.h"
 #include "conf/values.h"
 
@@ -37,7 +38,7 @@ static bool unset(struct strings *environment, const char *name)
     return environment->count < before;
 }
 
-static bool set(struct strings *environment, const char *name, const char *value)
+bool environment_set(struct strings *environment, const char *name, const char *value)
 {
     unset(environment, name);
     return strings_adopt(environment, text_new("%s=%s", name, value));
@@ -48,7 +49,7 @@ static bool set_both_cases(struct strings *environment, const char *name, const 
     char lower[32] = "";
     for (size_t i = 0; name[i] && i + 1 < sizeof lower; i++)
         lower[i] = (char)tolower((unsigned char)name[i]);
-    return set(environment, name, value) && set(environment, lower, value);
+    return environment_set(environment, name, value) && environment_set(environment, lower, value);
 }
 
 /* Such as npm_config_https_proxy, which would win over ours and lead nowhere. */
@@ -120,11 +121,12 @@ static bool point_at_own_tmp(struct strings *environment)
 {
     static const char *const names[] = {"TMPDIR", "TMP", "TEMP"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (unset(environment, names[i]) && !set(environment, names[i], "/tmp"))
+        if (unset(environment, names[i]) && !environment_set(environment, names[i], "/tmp"))
             return false;
     char runtime[32];
     text_format(runtime, sizeof runtime, "/run/user/%u", getuid());
-    return !unset(environment, "XDG_RUNTIME_DIR") || set(environment, "XDG_RUNTIME_DIR", runtime);
+    return !unset(environment, "XDG_RUNTIME_DIR") ||
+           environment_set(environment, "XDG_RUNTIME_DIR", runtime);
 }
 
 static bool names_cas(const char *name)
@@ -156,7 +158,7 @@ static bool apply_options(struct strings *environment, const struct config *conf
         const char *given = wanted->items[i].value;
         const char *value = strchr(given, '=') ? strchr(given, '=') + 1 : getenv(given);
         char *name = strndup(given, name_of(given).length);
-        bool applied = name && (!value || set(environment, name, value));
+        bool applied = name && (!value || environment_set(environment, name, value));
         free(name);
         if (!applied)
             return false;
@@ -164,7 +166,7 @@ static bool apply_options(struct strings *environment, const struct config *conf
     return true;
 }
 
-static const char *value_of(const struct strings *environment, const char *name)
+const char *environment_value(const struct strings *environment, const char *name)
 {
     for (size_t i = 0; i < environment->count; i++)
         if (span_equals(name_of(environment->items[i]), name))
@@ -176,14 +178,14 @@ static const char *value_of(const struct strings *environment, const char *name)
 static bool point_java_at_store(struct strings *environment)
 {
     for (const char *const *variable = java_variables; *variable; variable++) {
-        const char *users = value_of(environment, *variable);
+        const char *users = environment_value(environment, *variable);
         if (variable != java_variables && !strstr(users, "-Djavax.net.ssl.trustStore"))
             continue;
         char *options = text_new("%s%s-Djavax.net.ssl.trustStore=" TRUST_FOLDER "/" TRUST_FILE_JAVA
                                  " -Djavax.net.ssl.trustStoreType=JKS"
                                  " -Djavax.net.ssl.trustStorePassword=" JAVA_STORE_PASSWORD,
                                  users, *users ? " " : "");
-        bool is_set = options && set(environment, *variable, options);
+        bool is_set = options && environment_set(environment, *variable, options);
         free(options);
         if (!is_set)
             return false;
@@ -195,8 +197,9 @@ static bool point_at_stores(struct strings *environment)
 {
     for (const char *const *variable = bundle_variables; *variable; variable++) {
         bool adds_to_own = value_lists("NODE_EXTRA_CA_CERTS,DENO_CERT", *variable);
-        if (!set(environment, *variable,
-                 adds_to_own ? TRUST_FOLDER "/" TRUST_FILE_EXTRA : TRUST_FOLDER "/" TRUST_FILE_ALL))
+        if (!environment_set(environment, *variable,
+                             adds_to_own ? TRUST_FOLDER "/" TRUST_FILE_EXTRA
+                                         : TRUST_FOLDER "/" TRUST_FILE_ALL))
             return false;
     }
     return point_java_at_store(environment);
@@ -205,8 +208,26 @@ static bool point_at_stores(struct strings *environment)
 static bool add_stand_ins(struct strings *environment, const struct secrets *secrets)
 {
     for (size_t i = 0; secrets && i < secrets->count; i++)
-        if (!set(environment, secrets->items[i].name, secrets->items[i].stand_in))
+        if (!environment_set(environment, secrets->items[i].name, secrets->items[i].stand_in))
             return false;
+    return true;
+}
+
+static void remove_unwanted(struct strings *environment, const struct config *config)
+{
+    const struct settings *unwanted = &config->settings[OPTION_UNSET];
+    for (size_t i = 0; i < unwanted->count; i++)
+        unset(environment, unwanted->items[i].value);
+}
+
+bool environment_build_unconfined(struct strings *environment, const struct config *config)
+{
+    for (char **variable = environ; *variable; variable++)
+        if (!strings_add(environment, *variable))
+            return false;
+    if (!apply_options(environment, config))
+        return false;
+    remove_unwanted(environment, config);
     return true;
 }
 
@@ -221,9 +242,7 @@ bool environment_build(struct plan *plan, const struct plan_sources *sources, st
         (sources->context.stores && !point_at_stores(environment)) ||
         !add_stand_ins(environment, sources->secrets))
         return fail_memory(err);
-    const struct settings *unwanted = &sources->config->settings[OPTION_UNSET];
-    for (size_t i = 0; i < unwanted->count; i++)
-        unset(environment, unwanted->items[i].value);
+    remove_unwanted(environment, sources->config);
     remove_secrets(plan, &sources->chain->passwords);
     return true;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "proxy/proxy.h"
+#include "supervisor/examination.h"
 #include "supervisor/plan.h"
 
 struct jail;
@@ -16,14 +17,30 @@ struct jail_outcome {
     bool interrupted; /* that was Ctrl-C, and a shell above is waiting to hear so */
 };
 
-/* Whether the system itself keeps the jail from the host's Unix sockets. */
-bool jail_guards_sockets(void);
+struct jail_traits {
+    bool uses_seatbelt;  /* so it has no mounts, and shares the host's loopback */
+    bool guards_sockets; /* the system itself keeps it from the host's Unix sockets */
+};
+struct jail_traits jail_traits(void);
+
+/* False only if this machine offers no isolation at all, whatever the project and options. */
+MUST_USE bool jail_is_possible(struct error *err);
+
+/* For `doctor`. It may use the project's folder. */
+void jail_examine(struct examination *examination, const struct project *project);
+
+/* A back end that starts sandy-net anew inside the jail gives this first; main calls jail_enter. */
+#define JAIL_ENTRY_WORD "--enter-jail"
+int jail_enter(char *const *words);
 
 /* Starts building. No thread or event loop may exist yet. */
 MUST_USE struct jail *jail_create(const struct plan *plan, struct audit *audit, struct error *err);
 
 /* Usable from the launch until the jail is destroyed. */
 struct client_network jail_network(struct jail *jail);
+
+/* What its proxy must ask of clients, or NULL if only the jail can reach that. */
+const char *jail_token(const struct jail *jail);
 
 /* Waits until the jail is complete, and gives its sockets to the proxy. */
 MUST_USE bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err);

@@ -1,6 +1,7 @@
 #include "supervisor/plan.h"
 
 #include "conf/values.h"
+#include "supervisor/darwin/profile.h"
 #include "supervisor/environment.h"
 
 bool plan_build(struct plan *plan, const struct plan_sources *sources, struct error *err)
@@ -16,7 +17,8 @@ bool plan_build(struct plan *plan, const struct plan_sources *sources, struct er
         .limits[LIMIT_PIDS] = value_number(config_value(config, OPTION_PIDS)),
     };
     ports_named_in_rules(&plan->named_ports, config);
-    return ports_of_host(&plan->host_ports, config, err) &&
+    return (!sources->context.uses_seatbelt || seatbelt_check_options(config, err)) &&
+           ports_of_host(&plan->host_ports, config, err) &&
            file_plan_build(&plan->files, config, sources->project, sources->context, err) &&
            environment_build(plan, sources, err);
 }

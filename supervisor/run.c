@@ -9,6 +9,7 @@
 #include "supervisor/inspect/inspection.h"
 #include "supervisor/jail.h"
 #include "supervisor/service.h"
+#include "supervisor/unconfined.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -33,7 +34,7 @@ struct run {
 static bool publish_ports(const struct service *service, struct error *err)
 {
     const struct settings *published = &service->config->settings[OPTION_PUBLISH];
-    for (size_t i = 0; i < published->count; i++)
+    for (size_t i = 0; !jail_traits().uses_seatbelt && i < published->count; i++)
         if (!host_forward_port(service->proxy, value_port_pair(published->items[i].value), NULL,
                                err))
             return false;
@@ -60,13 +61,14 @@ static void announce_launch(int launched, off_t said)
 static bool supervise(struct run *run, struct error *err)
 {
     struct service *service = &run->service;
-    if (!jail_guards_sockets())
+    if (!jail_traits().guards_sockets)
         service->start.detail = "host sockets are masked only as found at launch";
     struct jail_events events = {service_stopper(service), {live_reload_and_report, &run->live}};
     if (!(run->jail = jail_create(&run->plan, &service->audit, err)) ||
         !inspection_arm(&run->inspection, err))
         return false;
     struct proxy_settings own = {.clients = jail_network(run->jail),
+                                 .token = jail_token(run->jail),
                                  .authority = run->inspection.authority,
                                  .secrets = &run->inspection.secrets};
     if (!service_start(service, own, err) || !publish_ports(service, err) ||
@@ -142,13 +144,16 @@ static bool prepare(struct run *run, struct error *err)
         request->command, request->arguments,      request->arguments_length};
     if (!inspection_prepare(&run->inspection, &to_scrub, err))
         return false;
+    struct jail_traits traits = jail_traits();
     struct plan_sources sources = {
         request->config,
         project,
         &run->service.rules->chain,
         request->command,
-        {run->service.audit.everything.path, jail_guards_sockets(), false,
-         run->inspection.is_on ? &run->inspection.stores : NULL},
+        {.audit_log = run->service.audit.everything.path,
+         .kernel_guards_sockets = traits.guards_sockets,
+         .uses_seatbelt = traits.uses_seatbelt,
+         .stores = run->inspection.is_on ? &run->inspection.stores : NULL},
         &run->inspection.secrets,
     };
     if (!plan_build(&run->plan, &sources, err))
@@ -169,6 +174,12 @@ int supervisor_run(const struct run_request *request)
         return EXIT_REFUSED;
     }
     run.service.start.exe = request->command[0];
+    struct error lack;
+    if (config_is(config, OPTION_IF_UNAVAILABLE, "warn") && !jail_is_possible(&lack)) {
+        int status = EXIT_REFUSED;
+        bool ran = unconfined_run(request, &run.service, &lack, &status, &err);
+        return service_close(&run.service, status, ran ? NULL : &err);
+    }
     bool ran = prepare(&run, &err) && supervise(&run, &err);
     int status = service_close(&run.service, conclude(&run, config), ran ? NULL : &err);
     live_clear(&run.live);

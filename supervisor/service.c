@@ -116,7 +116,7 @@ static void prepare_process(void)
     }
 }
 
-static bool log_start(struct service *service)
+bool service_log_start(struct service *service, const char *level, struct error *err)
 {
     struct event *start = &service->start;
     AUTO_BUFFER struct buffer identity = {0};
@@ -125,24 +125,25 @@ static bool log_start(struct service *service)
     start->op = "start";
     start->pid = (unsigned)getpid();
     start->path = service->project->workspace;
-    introduce_runner(config_value(service->config, OPTION_LEVEL), &identity);
+    introduce_runner(level ? level : config_value(service->config, OPTION_LEVEL), &identity);
     introduce_policy(service->config, &service->rules->chain, &policy);
-    return !identity.failed && !policy.failed &&
-           audit_start(&service->audit, start, buffer_span(&identity), buffer_span(&policy));
+    return (!identity.failed && !policy.failed &&
+            audit_start(&service->audit, start, buffer_span(&identity), buffer_span(&policy))) ||
+           fail(err, "nothing runs without an audit log");
 }
 
 bool service_start(struct service *service, struct proxy_settings own, struct error *err)
 {
     prepare_process();
-    if (!log_start(service))
-        return fail(err, "nothing runs without an audit log");
+    if (!service_log_start(service, NULL, err))
+        return false;
 
     int result = uv_loop_init(&service->loop);
     if (result < 0)
         return fail(err, "cannot make the event loop: %s", uv_strerror(result));
     service->has_loop = true;
     struct proxy_settings settings = settings_for(service->rules, service->config);
-    settings.token = own.clients.context ? NULL : config_value(service->config, OPTION_TOKEN);
+    settings.token = own.token;
     settings.clients = own.clients;
     settings.authority = own.authority;
     settings.secrets = own.secrets;
@@ -207,7 +208,7 @@ int service_close(struct service *service, int status, const struct error *failu
         .status = SOME_NUMBER(status),
         .ms = SOME_NUMBER((uv_hrtime() - service->opened_at_ns) / 1000000),
     };
-    if (service->start.op || log_start(service))
+    if (service->start.op || service_log_start(service, NULL, &(struct error){0}))
         audit_end(&service->audit, &end);
     if (!config_flag(service->config, OPTION_QUIET)) {
         summary_print(&service->audit.summary, service->audit.everything.path);

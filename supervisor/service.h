@@ -27,7 +27,11 @@ struct retention service_log_retention(const struct config *config);
 MUST_USE bool service_open(struct service *service, const struct config *config,
                            const struct project *project, struct error *err);
 
-/* Logs the start, and makes the loop and the proxy. Of `own`, the clients, CA and secrets count. */
+/* `level`, unless NULL, is recorded in the place of the option. */
+MUST_USE bool service_log_start(struct service *service, const char *level, struct error *err);
+
+/* Logs the start, and makes the loop and the proxy. Of `own`, the clients, token, CA and secrets
+ * count. */
 MUST_USE bool service_start(struct service *service, struct proxy_settings own, struct error *err);
 
 /* Makes the proxy obey `config`, which must last until the next change. On failure nothing changes.

@@ -66,7 +66,10 @@ static bool serve(struct service *service, struct authority *authority, struct e
     if (!check_address(service, &address, err) || (fd = host_listen(&address, NULL, err)) < 0)
         return false;
     service->start = (struct event){.addr = address.host.name, .port = address.port};
-    if (!service_start(service, (struct proxy_settings){.authority = authority}, err) ||
+    if (!service_start(service,
+                       (struct proxy_settings){.token = config_value(service->config, OPTION_TOKEN),
+                                               .authority = authority},
+                       err) ||
         !proxy_serve(service->proxy, fd_take(&fd), DOOR_PROXY, 0, err))
         return false;
     serve_until_signalled(service, &address);

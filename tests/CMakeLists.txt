@@ -6,6 +6,15 @@ foreach(name base rules policy chain event http tunnel dns files requests)
     add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 
+# The macOS back end, with stand-ins for the tools of macOS. It confines nothing.
+add_executable(sandy-net-rehearsal ../cli/main.c seatbelt/rehearsal.c)
+target_link_libraries(sandy-net-rehearsal PRIVATE cli darwin_backend warnings)
+set_target_properties(sandy-net-rehearsal PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+
+add_executable(describe ../packaging/describe.c)
+target_link_libraries(describe PRIVATE cli linux_backend warnings)
+set_target_properties(describe PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+
 # Programs for the end-to-end tests. They are not under test, so they get no sanitizer.
 pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
 foreach(name ares_lookup probe without)

@@ -23,9 +23,12 @@ static bool find(void *handle, const char *name, void *function)
 /* Few need it, so it is neither a dependency nor a cost at start-up. It stays loaded. */
 static bool load(struct library *gss, struct error *err)
 {
-    void *handle = dlopen("libgssapi_krb5.so.2", RTLD_NOW);
-    if (!handle)
-        handle = dlopen("libgssapi.so.3", RTLD_NOW); /* Heimdal */
+    /* MIT's, Heimdal's, and that of macOS. */
+    static const char *const names[] = {"libgssapi_krb5.so.2", "libgssapi.so.3",
+                                        "/System/Library/Frameworks/GSS.framework/GSS"};
+    void *handle = NULL;
+    for (size_t i = 0; !handle && i < COUNT_OF(names); i++)
+        handle = dlopen(names[i], RTLD_NOW);
     if (handle && find(handle, "gss_import_name", &gss->import_name) &&
         find(handle, "gss_init_sec_context", &gss->init_sec_context) &&
         find(handle, "gss_display_status", &gss->display_status) &&

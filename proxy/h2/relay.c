@@ -120,7 +120,9 @@ enum step h2_relay_start(struct connection *conn)
     if (connection_enter(conn, &stage) == STEP_CLOSE)
         return STEP_CLOSE;
     struct h2_relay *relay = conn->state;
-    *relay = (struct h2_relay){.conn = conn, .sides = {{relay, H2_CLIENT}, {relay, H2_ORIGIN}}};
+    *relay = (struct h2_relay){
+        .conn = conn,
+        .sides = {{.relay = relay, .party = H2_CLIENT}, {.relay = relay, .party = H2_ORIGIN}}};
     return h2_session_start(relay, H2_CLIENT) &&
                    (!conn->origin || h2_session_start(relay, H2_ORIGIN))
                ? STEP_AGAIN

@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/list.h"
+#include "base/system.h"
 #include "conf/values.h"
 
 #include <ctype.h>

@@ -1,10 +1,8 @@
 #include "proxy/io/platform.h"
 
 #include <fcntl.h>
-#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -23,19 +21,6 @@ int platform_tcp_socket(int family)
 int platform_accept(int listener)
 {
     return without_delay(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
-}
-
-bool platform_is_connected(int fd)
-{
-    struct sockaddr_storage peer;
-    return getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0;
-}
-
-size_t platform_unsent(int fd)
-{
-    /* After a reset the count stays as it was. */
-    int unsent = 0;
-    return platform_is_connected(fd) && ioctl(fd, SIOCOUTQ, &unsent) == 0 ? (size_t)unsent : 0;
 }
 
 bool platform_relay_pipe(int ends[2], size_t capacity)

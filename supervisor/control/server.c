@@ -4,11 +4,16 @@
 #include "base/fd.h"
 #include "conf/values.h"
 #include "supervisor/control/socket.h"
+#include "supervisor/control/transport.h"
 #include "supervisor/host_socket.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    PAUSE_MS = 50 /* while descriptors have run out */
+};
 
 struct caller {
     LIST_ENTRY(caller) link;
@@ -183,6 +188,11 @@ static bool dispatch(struct request *request)
         {"host-port", add_port}, {"reload", reload},     {"answer", answer},  {"stop", stop},
         {"exec", accept_exec},   {"disguise", disguise},
     };
+    if (jail_traits().uses_seatbelt && value_lists("publish,host-port,exec", request->op))
+        return fail(
+            &request->err,
+            "%s is not available on macOS, where a running jail cannot be changed or entered",
+            request->op);
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (!strcmp(request->op, handlers[i].op))
             return handlers[i].handle(request);
@@ -219,11 +229,26 @@ static void on_request(void *owner)
         drop(caller);
 }
 
+static void on_caller(void *owner);
+
+static void listen_again(void *owner)
+{
+    struct control *control = owner;
+    control->watch = watch_start(&control->live->service->loop, control->listener,
+                                 (struct waker){on_caller, control});
+}
+
 static void on_caller(void *owner)
 {
     struct control *control = owner;
-    AUTO_CLOSE int fd = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC);
-    struct caller *caller = fd >= 0 && control_peer_is_owner(fd) ? calloc(1, sizeof *caller) : NULL;
+    AUTO_CLOSE int fd = system_accept(control->listener);
+    if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
+        watch_stop(&control->watch);
+        timer_start(&control->pause, &control->live->service->loop, PAUSE_MS,
+                    (struct waker){listen_again, control});
+    }
+    struct caller *caller =
+        fd >= 0 && transport_peer_is_owner(fd) ? calloc(1, sizeof *caller) : NULL;
     if (!caller)
         return;
     *caller = (struct caller){.control = control, .fd = fd_take(&fd)};
@@ -246,8 +271,7 @@ bool control_begin(struct control *control, struct error *err)
     control->terminals = json_array();
     for (size_t i = 0; i < JAIL_TERMINALS; i++)
         note_terminal(control, (json_int_t)jail_terminals(control->jail)[i]);
-    control->watch =
-        watch_start(&service->loop, control->listener, (struct waker){on_caller, control});
+    listen_again(control);
     return control->watch || fail_errno(err, "cannot serve the control socket");
 }
 
@@ -257,6 +281,7 @@ void control_end(struct control *control)
         return;
     control_unlink(control->live->sources.project, control->name);
     json_decref(control->terminals);
+    timer_stop(&control->pause);
     watch_stop(&control->watch);
     fd_close(&control->listener);
     for (struct caller *caller = LIST_FIRST(&control->callers), *next; caller; caller = next) {

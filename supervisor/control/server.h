@@ -17,6 +17,7 @@ struct control {
     char name[80];
     int listener;
     struct watch *watch;
+    struct timer pause;
     LIST_HEAD(, caller) callers;
 };
 

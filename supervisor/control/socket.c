@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "supervisor/control/transport.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,20 +28,23 @@ static int open_jails(const struct project *project)
     return folder >= 0 && flock(folder, LOCK_EX) == 0 ? fd_take(&folder) : -1;
 }
 
-/* By descriptor, because a socket's path may have only 107 bytes. */
-static struct sockaddr_un address_in(int folder, const char *name)
+static bool address_of(const struct project *project, int folder, const char *name,
+                       struct sockaddr_un *address)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    text_format(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, name);
-    return address;
+    char path[PATH_MAX];
+    errno = ENAMETOOLONG;
+    return path_join(path, project->state, "jails") &&
+           transport_address(folder, path, name, address);
 }
 
-static int connect_in(int folder, const char *name)
+static int connect_in(const struct project *project, int folder, const char *name)
 {
-    struct sockaddr_un address = address_in(folder, name);
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
-        fcntl(fd, F_SETFL, 0) == 0)
+    struct sockaddr_un address;
+    AUTO_CLOSE int fd = address_of(project, folder, name, &address)
+                            ? system_socket(AF_UNIX, transport_socket_type)
+                            : -1;
+    if (fd >= 0 && fcntl(fd, F_SETFL, O_NONBLOCK) == 0 &&
+        connect(fd, (struct sockaddr *)&address, sizeof address) == 0 && fcntl(fd, F_SETFL, 0) == 0)
         return fd_take(&fd);
     if (errno == ECONNREFUSED && unlinkat(folder, name, 0) == 0)
         errno = ENOENT;
@@ -50,7 +54,7 @@ static int connect_in(int folder, const char *name)
 int control_connect(const struct project *project, const char *name, struct error *err)
 {
     AUTO_CLOSE int folder = open_jails(project);
-    int fd = folder < 0 ? -1 : connect_in(folder, name);
+    int fd = folder < 0 ? -1 : connect_in(project, folder, name);
     if (fd < 0 && errno == ENOENT)
         error_set(err, "no jail named %s is running; see `sandy-net ps`", name);
     else if (fd < 0)
@@ -61,13 +65,15 @@ int control_connect(const struct project *project, const char *name, struct erro
 int control_listen(const struct project *project, const char *name, struct error *err)
 {
     AUTO_CLOSE int folder = open_jails(project);
-    AUTO_CLOSE int rival = folder < 0 ? -1 : connect_in(folder, name);
+    AUTO_CLOSE int rival = folder < 0 ? -1 : connect_in(project, folder, name);
     if (rival >= 0) {
         error_set(err, "a jail named %s is running already", name);
         return -1;
     }
-    struct sockaddr_un address = address_in(folder, name);
-    AUTO_CLOSE int fd = folder < 0 ? -1 : socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    struct sockaddr_un address;
+    AUTO_CLOSE int fd = folder >= 0 && address_of(project, folder, name, &address)
+                            ? system_socket(AF_UNIX, transport_socket_type)
+                            : -1;
     if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
         fchmodat(folder, name, 0600, 0) == 0 && listen(fd, SOMAXCONN) == 0)
         return fd_take(&fd);
@@ -93,30 +99,17 @@ bool control_list(const struct project *project, struct strings *names)
     return folder;
 }
 
-/* A jail with another SANDY_HOME may see this one's folder, so its namespace is checked too. */
-bool control_peer_is_owner(int fd)
-{
-    struct ucred peer;
-    char path[48];
-    struct stat theirs;
-    struct stat ours;
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
-           peer.uid == geteuid() && text_format(path, sizeof path, "/proc/%d/ns/user", peer.pid) &&
-           stat(path, &theirs) == 0 && stat("/proc/self/ns/user", &ours) == 0 &&
-           theirs.st_ino == ours.st_ino;
-}
-
 bool control_send(int fd, json_t *message)
 {
     AUTO_FREE char *text = json_dumps(message, JSON_COMPACT);
     json_decref(message);
-    return text && fd_send_packet(fd, text, strlen(text), -1);
+    return text && transport_send(fd, span_of(text));
 }
 
 json_t *control_receive(int fd)
 {
     AUTO_FREE char *text = malloc(LONGEST_PACKET);
-    ssize_t length = text ? recv(fd, text, LONGEST_PACKET, 0) : -1;
+    ssize_t length = text ? transport_receive(fd, text, LONGEST_PACKET) : -1;
     json_t *message = length > 0 ? json_loadb(text, (size_t)length, 0, NULL) : NULL;
     if (length >= 0)
         errno = EPIPE;

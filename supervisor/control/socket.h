@@ -17,9 +17,6 @@ void control_unlink(const struct project *project, const char *name);
 /* The names of jails that may be running, sorted. */
 MUST_USE bool control_list(const struct project *project, struct strings *names);
 
-/* Whether the peer is this user, and in no jail. */
-bool control_peer_is_owner(int fd);
-
 /* Releases the message. */
 bool control_send(int fd, json_t *message);
 

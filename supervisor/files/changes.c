@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 static const char temporary_name[] = ".sandy-net-apply";
@@ -81,8 +80,7 @@ static bool descend(struct comparison *comparison, int upper, int host, const ch
     AUTO_CLOSE int theirs = host < 0 ? -1 : openat(host, name, flags);
     if ((upper >= 0 && ours < 0) || (host >= 0 && theirs < 0))
         return fail_errno(comparison->err, "cannot read %s", comparison->path);
-    char mark = 0;
-    replaces |= ours < 0 || (fgetxattr(ours, "user.overlay.opaque", &mark, 1) == 1 && mark == 'y');
+    replaces |= ours < 0 || system_is_opaque_folder(ours);
     return compare_folders(comparison, ours, theirs, replaces);
 }
 

@@ -5,6 +5,7 @@
 #include "supervisor/files/expand.h"
 #include "supervisor/files/git_layout.h"
 #include "supervisor/files/level.h"
+#include "supervisor/files/seatbelt_level.h"
 #include "supervisor/files/sockets.h"
 #include "supervisor/files/system_files.h"
 #include "supervisor/files/trust_files.h"
@@ -197,6 +198,7 @@ static bool hide_and_reopen(struct file_plan *files, const struct given_paths *g
     yield_to_user(&files->view);
     /* Twice: what is reopened may hold credentials, or be one. */
     return reopen_all(files, reopened, before, err) && level_hide_credentials(files, err) &&
+           (!files->uses_seatbelt || seatbelt_level_hide_credentials(files, err)) &&
            reopen_all(files, reopened, before, err);
 }
 
@@ -359,16 +361,18 @@ static bool compose(struct file_plan *files, const struct given_paths *given,
                     struct file_context context, struct error *err)
 {
     const struct strings *writes = &given->of[OPTION_WRITE];
-    bool is_composed = level_add_system(&files->view, files->paranoid, err) &&
-                       level_add_home(files, config_flag(files->config, OPTION_FRESH_HOME), err) &&
-                       add_workspace(files, writes, err) && add_write_trees(files, writes, err) &&
-                       add_grants(files, writes, OPTION_WRITE, err) &&
-                       add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
-                       add_hidden(files, given, err) &&
-                       level_add_user_certificates(&files->view, err) &&
-                       system_files_add(&files->view, err) && trust_files_guard(files, err) &&
-                       (!context.stores || trust_files_add(files, context.stores, err)) &&
-                       sockets_grant(files, &given->of[OPTION_UNIX_SOCKET], err);
+    bool is_composed =
+        (files->uses_seatbelt ? seatbelt_level_add_system : level_add_system)(files, err) &&
+        (files->uses_seatbelt ? seatbelt_level_add_caches : level_add_home)(
+            files, config_flag(files->config, OPTION_FRESH_HOME), err) &&
+        add_workspace(files, writes, err) && add_write_trees(files, writes, err) &&
+        add_grants(files, writes, OPTION_WRITE, err) &&
+        add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
+        add_hidden(files, given, err) && level_add_user_certificates(&files->view, err) &&
+        (files->uses_seatbelt || system_files_add(&files->view, err)) &&
+        trust_files_guard(files, err) &&
+        (!context.stores || trust_files_add(files, context.stores, err)) &&
+        sockets_grant(files, &given->of[OPTION_UNIX_SOCKET], err);
     if (is_composed && context.audit_log[0] == '/')
         guard_rotated_logs(files, context.audit_log);
     return is_composed && find_protected(files, given, files->is_overlaid, err) &&
@@ -381,6 +385,7 @@ bool file_plan_build(struct file_plan *files, const struct config *config,
 {
     start(files, config, project);
     files->is_dry = context.is_dry;
+    files->uses_seatbelt = context.uses_seatbelt;
     struct given_paths given;
     bool built = expand_paths(&given, config, project, err) && compose(files, &given, context, err);
     given_paths_clear(&given);

@@ -16,13 +16,14 @@
 struct file_plan {
     const struct config *config;
     const struct project *project;
-    bool paranoid, is_dry;
+    bool paranoid, is_dry, uses_seatbelt;
     struct view view;
     struct protection protection;
     struct strings trees;   /* where writes reach the host at once */
     struct strings guarded; /* absent, protected, and in one of those trees */
     struct strings granted_sockets;
     bool is_overlaid, holds_audit_log; /* in a folder that the jail can write */
+    char agent_folder[PATH_MAX];       /* on the host; empty without --agent */
     struct layer home_layer, workspace_layer;
 };
 
@@ -30,7 +31,8 @@ struct file_plan {
 struct file_context {
     const char *audit_log;
     bool kernel_guards_sockets;
-    bool is_dry;                 /* only to be looked at: takes no layer, and says nothing */
+    bool is_dry;        /* only to be looked at: takes no layer, and says nothing */
+    bool uses_seatbelt; /* nothing can be mounted, so a path is the host's or out of reach */
     const struct stores *stores; /* NULL if nothing is inspected */
 };
 

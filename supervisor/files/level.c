@@ -3,6 +3,7 @@
 #include "base/folder.h"
 #include "ca/bundle.h"
 #include "conf/presets.h"
+#include "supervisor/files/seatbelt_level.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -88,8 +89,7 @@ bool level_put_resolved(struct view *view, struct view_entry entry, struct error
     return view_put(view, entry, err);
 }
 
-/* Only where the jail has a folder of its own, so this never opens what a rule has closed. */
-static bool show_if_missing(struct view *view, const char *path, struct error *err)
+bool level_show_if_missing(struct view *view, const char *path, struct error *err)
 {
     char real[PATH_MAX];
     if (!realpath(path, real))
@@ -101,8 +101,17 @@ static bool show_if_missing(struct view *view, const char *path, struct error *e
         err);
 }
 
-bool level_add_system(struct view *view, bool paranoid, struct error *err)
+/* WSL keeps the sockets of its desktop and of other distributions there. */
+static bool hide_wsl(struct file_plan *files, struct error *err)
 {
+    return access("/run/WSL", F_OK) < 0 || (file_plan_hide(files, "/mnt/wsl", RANK_LEVEL, err) &&
+                                            file_plan_hide(files, "/mnt/wslg", RANK_LEVEL, err));
+}
+
+bool level_add_system(struct file_plan *files, struct error *err)
+{
+    struct view *view = &files->view;
+    bool paranoid = files->paranoid;
     static const char *const system[] = {
         "/run/current-system",
         "/run/opengl-driver",
@@ -135,15 +144,15 @@ bool level_add_system(struct view *view, bool paranoid, struct error *err)
         if (!view_put(view, own[i], err))
             return false;
     for (size_t i = 0; i < (paranoid ? COUNT_OF(system) : 3); i++)
-        if (!show_if_missing(view, system[i], err))
+        if (!level_show_if_missing(view, system[i], err))
             return false;
-    return true;
+    return hide_wsl(files, err);
 }
 
 static bool show_named_by(struct view *view, const char *variable, struct error *err)
 {
     const char *path = getenv(variable);
-    return !path || path[0] != '/' || show_if_missing(view, path, err);
+    return !path || path[0] != '/' || level_show_if_missing(view, path, err);
 }
 
 bool level_add_user_certificates(struct view *view, struct error *err)
@@ -272,11 +281,15 @@ bool level_hide_credentials(struct file_plan *files, struct error *err)
 bool level_add_agent(struct file_plan *files, struct error *err)
 {
     const char *agent = config_value(files->config, OPTION_AGENT);
-    char source[PATH_MAX];
-    if (agent && !text_format(source, sizeof source, "%s/agents/%s", files->project->state, agent))
+    char *source = files->agent_folder;
+    if (!agent)
+        return true;
+    if (!text_format(source, PATH_MAX, "%s/agents/%s", files->project->state, agent))
         return fail(err, "the path of the state folder is too long");
-    return !agent || view_put(&files->view,
-                              (struct view_entry){VIEW_WRITE, AGENT_FOLDER_IN_JAIL, span_of(source),
-                                                  .rank = RANK_FIXED},
-                              err);
+    if (files->uses_seatbelt)
+        return seatbelt_level_open_state(files, source, err);
+    return view_put(
+        &files->view,
+        (struct view_entry){VIEW_WRITE, AGENT_FOLDER_IN_JAIL, span_of(source), .rank = RANK_FIXED},
+        err);
 }

@@ -3,12 +3,15 @@
 
 #include "supervisor/files/file_plan.h"
 
-MUST_USE bool level_add_system(struct view *view, bool paranoid, struct error *err);
+MUST_USE bool level_add_system(struct file_plan *files, struct error *err);
 
 /* A layer over the home folder; or at the paranoid level, an empty one. */
 MUST_USE bool level_add_home(struct file_plan *files, bool throwaway, struct error *err);
 
 MUST_USE bool level_hide_credentials(struct file_plan *files, struct error *err);
+
+/* Only where the jail has a folder of its own, so this never opens what a rule has closed. */
+MUST_USE bool level_show_if_missing(struct view *view, const char *path, struct error *err);
 
 /* Files that the user's CA variables name, if the jail would not see them otherwise. */
 MUST_USE bool level_add_user_certificates(struct view *view, struct error *err);

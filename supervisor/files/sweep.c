@@ -25,12 +25,9 @@ static bool is_fresh(const struct sweep *sweep, int dir, const char *name)
 
 static bool is_newborn(const struct sweep *sweep, int dir, const char *name)
 {
-    struct statx status;
-    if (statx(dir, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) < 0 ||
-        !(status.stx_mask & STATX_BTIME))
-        return is_fresh(sweep, dir, name);
-    return !time_is_before((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec},
-                           sweep->since);
+    struct timespec birth;
+    return system_birth_time(dir, name, &birth) ? !time_is_before(birth, sweep->since)
+                                                : is_fresh(sweep, dir, name);
 }
 
 static void list(struct sweep *sweep, const char *op, const char *path, const char *what)

@@ -102,7 +102,8 @@ static bool add_nss_store(struct file_plan *files, const struct stores *stores, 
            put(view, VIEW_SEED, real, NSS_KEYS_FILE, &stores->of[STORE_NSS_KEYS], err);
 }
 
-bool trust_files_add(struct file_plan *files, const struct stores *stores, struct error *err)
+static bool cover_systems_stores(struct file_plan *files, const struct stores *stores,
+                                 struct error *err)
 {
     struct view *view = &files->view;
     char javas[PATH_MAX];
@@ -110,8 +111,14 @@ bool trust_files_add(struct file_plan *files, const struct stores *stores, struc
         if (!cover(view, *path, &stores->of[STORE_SYSTEM], err))
             return false;
     return (!stores_find_javas(javas) || cover(view, javas, &stores->of[STORE_JAVA], err)) &&
-           put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_ALL, &stores->of[STORE_ALL], err) &&
+           add_nss_store(files, stores, err);
+}
+
+bool trust_files_add(struct file_plan *files, const struct stores *stores, struct error *err)
+{
+    struct view *view = &files->view;
+    return put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_ALL, &stores->of[STORE_ALL], err) &&
            put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_EXTRA, &stores->of[STORE_EXTRA], err) &&
            put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_JAVA, &stores->of[STORE_JAVA], err) &&
-           add_nss_store(files, stores, err);
+           (files->uses_seatbelt || cover_systems_stores(files, stores, err));
 }

@@ -22,7 +22,8 @@ struct repeated {
 static bool is_noise(const char *path)
 {
     return strstr(path, "/__pycache__") || text_ends_with(path, ".pyc") ||
-           strstr(path, "/fontconfig") || path_is_within(path, "/sys");
+           strstr(path, "/fontconfig") || path_is_within(path, "/sys") ||
+           !strcmp(path, "/dev/dtracehelper");
 }
 
 /* Such a call fails, or does nothing, in the same way without a jail. */
@@ -72,7 +73,8 @@ bool violations_judge(const struct violations *violations, const struct attempt 
         *violation = (struct violation){"read-only", "it is a FIFO of the host", "--unix-socket",
                                         attempt->path, true};
     else if (holder->kind == VIEW_READ || holder->kind == VIEW_FILE ||
-             (holder->kind == VIEW_SCRATCH && !holder->path[1]))
+             (holder->kind == VIEW_SCRATCH &&
+              (!holder->path[1] || violations->files->uses_seatbelt)))
         *violation = (struct violation){"read-only", "it is read-only",
                                         holder->kind == VIEW_FILE ? NULL : option, NULL, false};
     else

@@ -159,7 +159,7 @@ bool inspection_prepare(struct inspection *inspection, const struct inspection_s
     if (!request_policy_needs_ca(sources->config))
         return true;
     int ends[2];
-    if (!fd_socket_pair(SOCK_STREAM, ends))
+    if (!system_socket_pair(SOCK_STREAM, ends))
         return fail_errno(err, "cannot prepare the CA");
     inspection->is_on = true;
     inspection->parked = ends[0];

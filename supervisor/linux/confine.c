@@ -34,6 +34,11 @@ static int load_filter(const struct sock_filter *filter, size_t count, unsigned 
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
+bool confine_calls(void)
+{
+    return load_filter(jail_filter, COUNT_OF(jail_filter), 0) == 0;
+}
+
 bool confine_for_terminal(void)
 {
     return landlock_version() >= LANDLOCK_WITH_SCOPES ||
@@ -46,8 +51,7 @@ bool confine_self(const struct view *view, bool has_terminal, struct error *err)
         return fail_errno(err, "cannot drop privileges");
     if (!landlock_confine(landlock_version(), view, err))
         return false;
-    if (load_filter(jail_filter, COUNT_OF(jail_filter), 0) < 0 ||
-        (has_terminal && !confine_for_terminal()))
+    if (!confine_calls() || (has_terminal && !confine_for_terminal()))
         return fail_errno(err, "cannot load the seccomp filter");
     return true;
 }

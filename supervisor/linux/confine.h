@@ -5,6 +5,9 @@
 
 MUST_USE bool confine_self(const struct view *view, bool has_terminal, struct error *err);
 
+/* Only the seccomp filter. Failure leaves errno set. */
+MUST_USE bool confine_calls(void);
+
 /* The part of that which a process needs once it has a terminal. Failure leaves errno set. */
 MUST_USE bool confine_for_terminal(void);
 

@@ -33,11 +33,16 @@ static bool map_own_id(const char *file, unsigned id)
     return file_write(AT_FDCWD, file, line);
 }
 
+bool init_map_identity(uid_t user, gid_t group)
+{
+    return map_own_id("/proc/self/uid_map", user) &&
+           file_write(AT_FDCWD, "/proc/self/setgroups", "deny") &&
+           map_own_id("/proc/self/gid_map", group);
+}
+
 static bool take_identity(const struct init *init, struct error *err)
 {
-    if (!map_own_id("/proc/self/uid_map", init->uid) ||
-        !file_write(AT_FDCWD, "/proc/self/setgroups", "deny") ||
-        !map_own_id("/proc/self/gid_map", init->gid))
+    if (!init_map_identity(init->uid, init->gid))
         return fail_errno(err, "cannot map the user into the jail");
     /*
      * Not dumpable, so that the workload cannot trace init or open its descriptors; only now,

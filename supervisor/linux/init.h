@@ -7,7 +7,11 @@
 #include "supervisor/linux/resources.h"
 #include "supervisor/linux/standard_streams.h"
 
+#include <sched.h>
 #include <signal.h>
+
+#define JAIL_NAMESPACES \
+    (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS)
 
 /* What init is told, by way of the memory it inherits. */
 struct init {
@@ -27,6 +31,10 @@ struct init {
     int socket_source, clock;
     bool is_stopping, sent_term;
 };
+
+/* In a new user namespace: makes this process the same user as outside. Failure leaves errno set.
+ */
+MUST_USE bool init_map_identity(uid_t user, gid_t group);
 
 /* Expects all signals to be blocked. */
 _Noreturn void init_main(struct init *init);

@@ -38,13 +38,12 @@ struct jail {
 
 static pid_t clone_init(struct init *init, int supervisor_end)
 {
-    const unsigned long namespaces =
-        CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS;
     init->ignored_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &init->user_mask);
-    pid_t pid = (pid_t)syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
+    pid_t pid =
+        (pid_t)syscall(SYS_clone, (unsigned long)JAIL_NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
     if (pid == 0) {
         close(supervisor_end);
         init_main(init);
@@ -78,9 +77,22 @@ static bool start_init(struct jail *jail, const struct plan *plan, struct error 
                                             : fail_errno(err, "cannot shield the supervisor");
 }
 
-bool jail_guards_sockets(void)
+struct jail_traits jail_traits(void)
 {
-    return landlock_version() >= LANDLOCK_WITH_SOCKETS;
+    return (struct jail_traits){.guards_sockets = landlock_version() >= LANDLOCK_WITH_SOCKETS};
+}
+
+int jail_enter(char *const *words)
+{
+    (void)words;
+    notice("%s is only used on macOS", JAIL_ENTRY_WORD);
+    return EXIT_REFUSED;
+}
+
+const char *jail_token(const struct jail *jail)
+{
+    (void)jail;
+    return NULL;
 }
 
 struct jail *jail_create(const struct plan *plan, struct audit *audit, struct error *err)

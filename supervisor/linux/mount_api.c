@@ -2,7 +2,6 @@
 
 #include "base/fd.h"
 
-#include <linux/fcntl.h>
 #include <linux/mount.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>

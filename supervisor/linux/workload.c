@@ -1,6 +1,7 @@
 #include "supervisor/linux/workload.h"
 
 #include "base/fd.h"
+#include "supervisor/exec.h"
 #include "supervisor/exit_status.h"
 
 #include <errno.h>
@@ -9,18 +10,6 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-static _Noreturn void report_exec_failure(const char *command)
-{
-    int error = errno;
-    bool in_own_tmp = text_starts_with(command, "/tmp/") || text_starts_with(command, "/run/");
-    if (error == ENOENT && !strchr(command, '/'))
-        notice("%s: command not found", command);
-    else
-        notice("cannot run %s: %s%s", command, strerror(error),
-               error == ENOENT && in_own_tmp ? "\n  The jail has a /tmp and /run of its own." : "");
-    _exit(error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
-}
 
 static _Noreturn void give_up(const char *what)
 {
@@ -38,8 +27,7 @@ _Noreturn void workload_exec(const struct init *init, char *const *command)
         signal(SIGCHLD, SIG_IGN);
     sigprocmask(SIG_SETMASK, &init->user_mask, NULL);
     environ = init->plan->environment.items;
-    execvp(command[0], command);
-    report_exec_failure(command[0]);
+    exec_command(command);
 }
 
 static _Noreturn void become_workload(const struct init *init, int go)

@@ -1,0 +1,67 @@
+#include "base/system.h"
+
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/xattr.h>
+
+bool system_pipe(int ends[2])
+{
+    return pipe2(ends, O_CLOEXEC) == 0;
+}
+
+bool system_socket_pair(int type, int ends[2])
+{
+    return socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) == 0;
+}
+
+int system_socket(int family, int type)
+{
+    return socket(family, type | SOCK_CLOEXEC, 0);
+}
+
+int system_accept(int listener)
+{
+    return accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+}
+
+void system_close_from(int lowest)
+{
+    closefrom(lowest);
+}
+
+bool system_birth_time(int dir, const char *name, struct timespec *birth)
+{
+    struct statx status;
+    if (statx(dir, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) < 0 ||
+        !(status.stx_mask & STATX_BTIME))
+        return false;
+    *birth = (struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec};
+    return true;
+}
+
+bool system_is_opaque_folder(int fd)
+{
+    char mark = 0;
+    return fgetxattr(fd, "user.overlay.opaque", &mark, 1) == 1 && mark == 'y';
+}
+
+bool system_own_path(char *path)
+{
+    return realpath("/proc/self/exe", path);
+}
+
+bool system_peer_user(int fd, uid_t *user)
+{
+    struct ucred peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
+        return false;
+    *user = peer.uid;
+    return true;
+}
+
+size_t system_unsent(int fd)
+{
+    int unsent = 0;
+    return ioctl(fd, SIOCOUTQ, &unsent) == 0 ? (size_t)unsent : 0;
+}

@@ -1,0 +1,39 @@
+/* The calls that differ between Linux and macOS. Failure leaves errno set. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <fcntl.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+#define O_PATH O_RDONLY    /* only ever used on folders */
+#define MSG_CMSG_CLOEXEC 0 /* no descriptors are passed there */
+#define st_ctim st_ctimespec
+extern char **environ;
+#endif
+
+/* All that these make is close-on-exec. */
+MUST_USE bool system_pipe(int ends[2]);
+MUST_USE bool system_socket_pair(int type, int ends[2]);
+MUST_USE int system_socket(int family, int type);
+MUST_USE int system_accept(int listener);
+
+void system_close_from(int lowest);
+
+/* False where that is unknown, or where a program can set it. */
+MUST_USE bool system_birth_time(int dir, const char *name, struct timespec *birth);
+
+/* Whether an overlay has marked the folder as replacing the one below it. */
+bool system_is_opaque_folder(int fd);
+
+/* Of this program, without symlinks; `path` holds PATH_MAX bytes. */
+MUST_USE bool system_own_path(char *path);
+
+/* Of the other end of a Unix socket. */
+MUST_USE bool system_peer_user(int fd, uid_t *user);
+
+/* The bytes in a TCP socket that the peer has not acknowledged. */
+size_t system_unsent(int fd);

@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+_sandy_net() {
+    local word=${COMP_WORDS[COMP_CWORD]} words=
+    [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " != *" -- "* ]] || return 0
+    case $COMP_CWORD:${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD - 1]}:$word in
+    1:*) words='run proxy init trust check explain ps exec stop allow deny publish host-port reload ask diff apply discard log learn report ui ca doctor profile connect --help --version' ;;
+    2:ca:ca:[!-]* | 2:ca:ca:) words='init show path' ;;
+    *:--level:*) words='permissive standard paranoid' ;;
+    *:--if-unavailable:*) words='fail warn' ;;
+    *:--kind:*) words='run net dns http file policy' ;;
+    *:--os:*) words='macos' ;;
+    *:run:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet' ;;
+    *:proxy:*:-*) words='--help --allow --deny --allow-private --connect-timeout --listen --token --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --level --config --audit-log --log-size --log-keep --quiet' ;;
+    *:init:*:-*) words='--help --yes' ;;
+    *:trust:*:-*) words='--help --yes' ;;
+    *:check:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --schema --json' ;;
+    *:explain:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --method --json' ;;
+    *:ps:*:-*) words='--help --json' ;;
+    *:exec:*:-*) words='--help --jail' ;;
+    *:stop:*:-*) words='--help --jail --yes' ;;
+    *:allow:*:-*) words='--help --jail --yes' ;;
+    *:deny:*:-*) words='--help --jail --yes' ;;
+    *:publish:*:-*) words='--help --jail --yes' ;;
+    *:host-port:*:-*) words='--help --jail --yes' ;;
+    *:reload:*:-*) words='--help --upstream-proxy --jail --yes' ;;
+    *:ask:*:-*) words='--help --jail --json --yes' ;;
+    *:diff:*:-*) words='--help --protect --unprotect --search-depth --config --json' ;;
+    *:apply:*:-*) words='--help --protect --unprotect --search-depth --config --force --yes' ;;
+    *:discard:*:-*) words='--help --home --yes' ;;
+    *:log:*:-*) words='--help --audit-log --all-projects --denied --since --until --host --kind --run --follow --summary --csv --verify --json' ;;
+    *:learn:*:-*) words='--help --audit-log --all-projects --denied --since --until --host --kind --run --write --json --yes' ;;
+    *:report:*:-*) words='--help --audit-log --all-projects --denied --since --until --host --kind --run --output' ;;
+    *:ui:*:-*) words='--help --all-projects --denied --since --until --host --kind --run --port' ;;
+    *:ca:*:-*) words='--help --json --force --yes' ;;
+    *:doctor:*:-*) words='--help --upstream-proxy --json' ;;
+    *:profile:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --os' ;;
+    *:connect:*:-*) words='--help' ;;
+    esac
+    # shellcheck disable=SC2207 # the bash of macOS has no mapfile
+    COMPREPLY=($(compgen -W "$words" -- "$word"))
+}
+complete -o default -F _sandy_net sandy-net

@@ -1,0 +1,86 @@
+#include "supervisor/unconfined.h"
+
+#include "base/fd.h"
+#include "conf/values.h"
+#include "supervisor/environment.h"
+#include "supervisor/exec.h"
+#include "supervisor/exit_status.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+enum {
+    GRACE_SECONDS = 2
+};
+
+static volatile pid_t child;
+static volatile sig_atomic_t alarms;
+
+/* The terminal's own signals reach the command by themselves. */
+static void on_signal(int number)
+{
+    if (number == SIGALRM)
+        alarm(GRACE_SECONDS);
+    if (number != SIGINT && number != SIGQUIT)
+        kill(child, number != SIGALRM ? number : alarms++ ? SIGKILL : SIGTERM);
+}
+
+static int await_child(const struct config *config, const sigset_t *user_mask)
+{
+    static const int numbers[] = {SIGINT, SIGQUIT, SIGHUP, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+    sigprocmask(SIG_SETMASK, user_mask, NULL);
+    alarm((unsigned)((value_thousandths(config_value(config, OPTION_TIMEOUT)) + 999) / 1000));
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    alarm(0);
+    return alarms              ? EXIT_TIMED_OUT
+           : WIFEXITED(status) ? WEXITSTATUS(status)
+                               : EXIT_SIGNAL_BASE + WTERMSIG(status);
+}
+
+/* Without these the command would not only be less safe, but get or change what it must not. */
+static bool check_options(const struct config *config, const struct error *why, struct error *err)
+{
+    const char *option = config->settings[OPTION_SECRET].count ? "--secret"
+                         : config_flag(config, OPTION_OVERLAY) ? "--overlay"
+                         : config_flag(config, OPTION_DETACH)  ? "--detach"
+                                                               : NULL;
+    return !option ||
+           fail(err, "%s needs a jail, even with --if-unavailable warn: %s", option, why->text);
+}
+
+bool unconfined_run(const struct run_request *request, struct service *service,
+                    const struct error *why, int *status, struct error *err)
+{
+    AUTO_STRINGS struct strings environment = {0};
+    if (!check_options(request->config, why, err) ||
+        !(environment_build_unconfined(&environment, request->config) || fail_memory(err)))
+        return false;
+    service->start.reason = "unconfined";
+    service->start.detail = why->text;
+    if (!service_log_start(service, "unconfined", err))
+        return false;
+    notice("WARNING: RUNNING WITHOUT A JAIL, as --if-unavailable warn allows. The command can "
+           "reach any\n"
+           "  host, and read and change all that you can. No rule holds, and nothing is "
+           "recorded.\n  %s",
+           why->text);
+    sigset_t all;
+    sigset_t user_mask;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &user_mask);
+    signal(SIGCHLD, SIG_DFL);
+    if ((child = fork()) == 0) {
+        sigprocmask(SIG_SETMASK, &user_mask, NULL);
+        environ = environment.items;
+        exec_command(request->command);
+    }
+    if (child < 0)
+        return fail_errno(err, "cannot start the command");
+    *status = await_child(request->config, &user_mask);
+    return true;
+}
