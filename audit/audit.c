@@ -89,6 +89,9 @@ static bool introduce_run(struct audit *audit)
     AUTO_BUFFER struct buffer fields = {0};
     event_format_fields(&(struct event){.kind = EVENT_RUN, .op = "continue"}, &fields);
     buffer_add_span(&fields, buffer_span(&audit->identity));
+    struct last_run last;
+    last_run_find(audit->everything.path, &last);
+    json_add_number(&fields, "latest", last.latest);
     json_add_text(&fields, "prev", audit->link.hash);
     audit->must_introduce = !append(audit, &fields, false);
     return !audit->must_introduce;
@@ -164,7 +167,7 @@ bool audit_start(struct audit *audit, const struct event *start, struct span ide
     struct last_run last = {0};
     if (log->is_file)
         last_run_find(log->path, &last);
-    json_add_number(&audit->identity, "number", last.number + 1);
+    json_add_number(&audit->identity, "number", last.latest + 1);
     buffer_add_span(&audit->identity, identity);
 
     AUTO_BUFFER struct buffer fields = {0};
@@ -202,6 +205,15 @@ bool audit_record(struct audit *audit, const struct event *event)
     audit->lost += !may_flood && !written;
     pthread_mutex_unlock(&audit->lock);
     return written;
+}
+
+void audit_write_counts(struct audit *audit)
+{
+    pthread_mutex_lock(&audit->lock);
+    for (struct fold *fold = audit->folds.first; fold && !audit->failing; fold = fold->next)
+        if (fold->unwritten && folds_spend(&audit->folds, strlen(fold->fields)))
+            write_count(audit, fold);
+    pthread_mutex_unlock(&audit->lock);
 }
 
 void audit_end(struct audit *audit, const struct event *end)

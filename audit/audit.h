@@ -41,6 +41,9 @@ MUST_USE bool audit_start(struct audit *audit, const struct event *start, struct
 /* False if the record could not be written; the user has then been told. */
 bool audit_record(struct audit *audit, const struct event *event);
 
+/* Call now and then, so that a killed run loses few of the denials that were only counted. */
+void audit_write_counts(struct audit *audit);
+
 /* Writes the counts that are still open, and the last record, unless there is no other. */
 void audit_end(struct audit *audit, const struct event *end);
 

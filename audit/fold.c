@@ -10,7 +10,7 @@ enum {
     RECORD_OVERHEAD = 160, /* the fields that every record has */
 };
 
-static bool spend(struct folds *folds, size_t length)
+bool folds_spend(struct folds *folds, size_t length)
 {
     bool can_afford = folds->budget >= length + RECORD_OVERHEAD;
     folds->budget -= can_afford ? length + RECORD_OVERHEAD : 0;
@@ -55,9 +55,11 @@ enum fold_action folds_add(struct folds *folds, const struct event *event, struc
     event_format_fields(&alike, &text);
     struct span fields = buffer_span(&text);
     struct fold *fold = map_get(&folds->by_fields, fields);
+    size_t *listed = &folds->listed[event->kind == EVENT_FILE][event_is_denial(event)];
     /* A new kind pays for its first record, and for its last count. */
-    bool is_new = !fold && !text.failed && folds->by_fields.count < MOST_FOLDS &&
-                  spend(folds, 2 * fields.length + RECORD_OVERHEAD);
+    bool is_new = !fold && !text.failed && *listed < MOST_FOLDS &&
+                  folds_spend(folds, 2 * fields.length + RECORD_OVERHEAD);
+    *listed += is_new;
     bool is_listed = fold || is_new;
     if (!fold)
         fold = is_new ? add_fold(folds, event, fields) : overflow_fold(folds, event);
@@ -65,9 +67,9 @@ enum fold_action folds_add(struct folds *folds, const struct event *event, struc
         return FOLD_WRITE_EVENT;
     fold->seen++;
     fold->unwritten += LARGER(event->count, 1);
-    if (is_new || (is_listed && fold->seen <= WRITTEN_IN_FULL && spend(folds, fields.length)))
+    if (is_new || (is_listed && fold->seen <= WRITTEN_IN_FULL && folds_spend(folds, fields.length)))
         return FOLD_WRITE_EVENT;
-    if (fold->seen < fold->next_report || (is_listed && !spend(folds, fields.length)))
+    if (fold->seen < fold->next_report || (is_listed && !folds_spend(folds, fields.length)))
         return FOLD_NOTHING;
     fold->next_report = 2 * fold->seen;
     return FOLD_WRITE_COUNT;

@@ -18,7 +18,8 @@ struct fold {
 struct folds {
     struct map by_fields;
     struct fold *first;
-    uint64_t budget; /* bytes */
+    uint64_t budget;     /* bytes */
+    size_t listed[2][2]; /* by whether they are about files, and denials: none hides the others */
     bool has_overflowed;
 };
 
@@ -30,5 +31,8 @@ enum fold_action {
 
 /* Counts the event, as unwritten, in *fold. That is NULL if memory ran out. */
 enum fold_action folds_add(struct folds *folds, const struct event *event, struct fold **fold);
+
+/* Pays for one record with fields of that length, if the budget allows. */
+bool folds_spend(struct folds *folds, size_t length);
 
 void folds_clear(struct folds *folds);

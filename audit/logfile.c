@@ -74,11 +74,20 @@ bool logfile_renew(struct logfile *log)
     struct stat status;
     bool is_due =
         lstat(log->path, &status) == 0 && S_ISREG(status.st_mode) && is_full(log, &status);
-    if (is_due && !rotate(log)) {
-        notice("cannot rotate the audit log %s, so it keeps growing", log->path);
+    AUTO_CLOSE int full = is_due ? open(log->path, O_RDONLY | O_CLOEXEC) : -1;
+    bool is_pinned = is_due && flock(full, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    if (is_pinned || (is_due && !rotate(log))) {
+        notice("cannot rotate the audit log %s%s, so it keeps growing", log->path,
+               is_pinned ? " while another jail guards it" : "");
         log->stays_put = true;
     }
     return reopen(log);
+}
+
+void logfile_pin(struct logfile *log)
+{
+    log->stays_put = true;
+    flock(log->fd, LOCK_SH | LOCK_NB);
 }
 
 bool logfile_open(struct logfile *log, const char *path, struct retention retention,

@@ -25,12 +25,16 @@ struct logfile {
 };
 
 enum {
-    LOGFILE_MOST_KEPT = 99
+    LOGFILE_MOST_KEPT = 99,
+    LOGFILE_MOST_GAPS = 3, /* a reader looks no further after so many absent names */
 };
 
 /* Rotates first, if that is due. Close it also after a failure. */
 MUST_USE bool logfile_open(struct logfile *log, const char *path, struct retention retention,
                            struct error *err);
+
+/* From now on neither this run nor another rotates it. */
+void logfile_pin(struct logfile *log);
 
 /* Keeps other runs from rotating or starting. It gives up after a second: a jail can hold it too.
  */

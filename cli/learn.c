@@ -40,6 +40,8 @@ static void write_wish(const struct wish *wish, const struct strings *rules, str
     if (wish->is_private)
         buffer_format(&lesson->remarks, ", is private: it needs %s--allow-private %s",
                       wish->lacks_rule ? "a rule and " : "", name);
+    else if (wish->port_count > WISH_MOST_PORTS)
+        buffer_add_text(&lesson->remarks, ", was tried on too many ports to make rules for");
     else
         buffer_add_text(&lesson->remarks,
                         wish->requests.count ? ", has request rules" : ", has a deny rule");
@@ -111,8 +113,15 @@ static bool gather(const struct invocation *invocation, struct wishes *wishes, s
     struct policy policy;
     bool is_ready = policy_build(&policy, config, err) &&
                     logs_open(&reader, invocation, is_span ? NULL : "last", err);
-    for (const struct record *record; is_ready && (record = reader_next(&reader));)
+    for (const struct record *record; is_ready && (record = reader_next(&reader));) {
+        wishes->has_start |= record_is(record, FIELD_OP, "start");
+        wishes->has_continue |= record_is(record, FIELD_OP, "continue");
         wishes_add(wishes, record, &policy);
+    }
+    if (wishes->has_continue && !wishes->has_start)
+        notice("the run's first records are not in this log any more, so rules may be missing\n"
+               "  For all denials: sandy-net learn --since TIME %s/violations.log*",
+               invocation->project.folder);
     is_ready = is_ready && reader_check(&reader, err);
     reader_clear(&reader);
     policy_clear(&policy);

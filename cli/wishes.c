@@ -102,11 +102,12 @@ void wishes_sort(struct wishes *wishes)
 
 bool wish_list_rules(const struct wish *wish, struct strings *rules)
 {
-    if (!wish->lacks_rule || (wish->is_private && host_is_address(&wish->host)))
+    if (!wish->lacks_rule || wish->port_count > WISH_MOST_PORTS ||
+        (wish->is_private && host_is_address(&wish->host)))
         return true;
     char rule[ENDPOINT_TEXT_SIZE];
     bool needs_ports = false;
-    for (size_t i = 0; wish->port_count <= WISH_MOST_PORTS && i < wish->port_count; i++)
+    for (size_t i = 0; i < wish->port_count; i++)
         needs_ports |= wish->ports[i] != HTTP_PORT && wish->ports[i] != HTTPS_PORT;
     for (size_t i = 0; i < (needs_ports ? wish->port_count : 1); i++)
         if (!strings_add(

@@ -14,7 +14,7 @@ enum {
 struct wish {
     struct host host;
     uint16_t ports[WISH_MOST_PORTS];
-    size_t port_count;                 /* more than fit means any port */
+    size_t port_count;                 /* may be more than fit */
     struct strings programs, requests; /* safe to show; the requests as options */
     uint64_t times;
     bool lacks_rule, is_private, is_denied;
@@ -26,7 +26,8 @@ struct wishes {
     struct wish **items;
     size_t count;
     uint64_t unlisted;
-    bool failed; /* memory ran out */
+    bool has_start, has_continue; /* of a run */
+    bool failed;                  /* memory ran out */
 };
 
 /* Leaves out what `policy` has come to allow since. */
@@ -34,7 +35,8 @@ void wishes_add(struct wishes *wishes, const struct record *record, const struct
 
 void wishes_sort(struct wishes *wishes);
 
-/* The narrowest rules that would do. None for a private address, which a rule would unguard. */
+/* The narrowest rules that would do. None for a private address, which a rule would unguard, or for
+ * a scan of ports. */
 MUST_USE bool wish_list_rules(const struct wish *wish, struct strings *rules);
 
 void wishes_clear(struct wishes *wishes);

@@ -159,7 +159,8 @@ static bool prepare(struct run *run, struct error *err)
     if (!plan_build(&run->plan, &sources, err))
         return false;
     /* A new file there would be the jail's to change until it had been covered. */
-    run->service.audit.everything.stays_put |= run->plan.files.holds_audit_log;
+    if (run->plan.files.holds_audit_log)
+        logfile_pin(&run->service.audit.everything);
     return true;
 }
 

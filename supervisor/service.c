@@ -15,6 +15,10 @@ struct retention service_log_retention(const struct config *config)
                               value_number(config_value(config, OPTION_LOG_KEEP))};
 }
 
+enum {
+    COUNTS_INTERVAL_MS = 2000
+};
+
 static bool open_log(struct service *service, const struct project *project, struct error *err)
 {
     const char *given = config_value(service->config, OPTION_AUDIT_LOG);
@@ -164,17 +168,27 @@ struct waker service_stopper(struct service *service)
     return (struct waker){on_stop, service};
 }
 
+static void write_counts(void *owner)
+{
+    struct service *service = owner;
+    audit_write_counts(&service->audit);
+    timer_start(&service->counts_due, &service->loop, COUNTS_INTERVAL_MS,
+                (struct waker){write_counts, service});
+}
+
 bool service_wait(struct service *service, uint64_t most_ms)
 {
     struct timer limit = {0};
     uv_update_time(&service->loop);
     if (most_ms)
         timer_start(&limit, &service->loop, most_ms, service_stopper(service));
+    write_counts(service);
     while (!service->woken && !limit.expired)
         uv_run(&service->loop, UV_RUN_DEFAULT);
     bool in_time = !limit.expired;
     service->woken = false;
     timer_stop(&limit);
+    timer_stop(&service->counts_due);
     return in_time;
 }
 

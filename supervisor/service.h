@@ -17,6 +17,7 @@ struct service {
     uint64_t opened_at_ns;
     uv_loop_t loop;
     bool has_loop, woken;
+    struct timer counts_due;
     struct proxy *proxy;
     const char *limit_reached; /* the option, for the last record and the summary */
 };

@@ -28,6 +28,8 @@ static bool consider(struct span line, struct last_run *last)
         last->time_ms = record.time_ms;
     }
     last->number = LARGER(last->number, number);
+    uint64_t latest = record_number(&record, FIELD_LATEST);
+    last->latest = LARGER(last->latest, LARGER(latest, number));
     return is_start && (number || !last->number);
 }
 

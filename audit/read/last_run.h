@@ -6,7 +6,8 @@
 /* A zeroed one is none. */
 struct last_run {
     char id[64];
-    uint64_t number; /* the highest so far */
+    uint64_t number; /* the highest of those that are mentioned */
+    uint64_t latest; /* the highest that was ever given out */
     int64_t time_ms;
     bool is_rotated; /* the current file does not mention any run */
 };

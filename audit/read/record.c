@@ -12,7 +12,7 @@ const char *const field_names[FIELDS_KNOWN] = {
     "ts",     "run",    "kind",   "verdict",  "op",         "host", "port",    "addr",
     "via",    "parent", "method", "path",     "status",     "rule", "reason",  "detail",
     "fix",    "pid",    "exe",    "bytes_up", "bytes_down", "ms",   "count",   "seq",
-    "number", "user",   "level",  "v",        "hash",       "prev", "rotated",
+    "number", "user",   "level",  "v",        "hash",       "prev", "rotated", "latest",
 };
 
 struct scanner {

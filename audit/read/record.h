@@ -40,6 +40,7 @@ enum field {
     FIELD_HASH,
     FIELD_PREV,
     FIELD_ROTATED,
+    FIELD_LATEST,
     FIELDS_KNOWN,
 };
 

@@ -93,9 +93,13 @@ static bool is_same_file(int fd, const struct stat *other)
 static bool add_newer_than(struct source *source, struct file **end, const struct stat *known)
 {
     char path[PATH_MAX];
-    for (unsigned age = 0, misses = 0;
-         age <= LOGFILE_MOST_KEPT && misses < 3 && logfile_name(path, source->name, age); age++) {
+    for (unsigned age = 0, misses = 0; age <= LOGFILE_MOST_KEPT && misses < LOGFILE_MOST_GAPS &&
+                                       logfile_name(path, source->name, age);
+         age++) {
         struct stat status;
+        /* Nobody has named this one, so a FIFO must not be waited for. */
+        if (age && lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+            continue;
         struct file *file = open_file(path);
         if (!file && errno != ENOENT)
             return false;
@@ -189,11 +193,12 @@ static bool next_line(struct source *source, bool may_grow, struct span *line)
     return false;
 }
 
-static bool ends_in_hash(struct span line)
+/* A write that was cut short has none. */
+static bool has_whole_hash(struct span line)
 {
+    const char *key = memmem(line.data, line.length, CHAIN_HASH_KEY, strlen(CHAIN_HASH_KEY));
     size_t length = strlen(CHAIN_HASH_KEY) + CHAIN_DIGITS + strlen("\"}");
-    return line.length > length &&
-           span_starts_nocase(span_from(line, line.length - length), CHAIN_HASH_KEY);
+    return key && (size_t)(key - line.data) + length <= line.length;
 }
 
 const struct record *source_next(struct source *source, bool may_grow,
@@ -207,7 +212,8 @@ const struct record *source_next(struct source *source, bool may_grow,
         if (!was_long && !span_trim(line).length)
             continue;
         bool is_salvaged = record_salvage(line, &source->record);
-        listener.skipped(listener.owner, source_place(source), !is_salvaged && ends_in_hash(line));
+        listener.skipped(listener.owner, source_place(source),
+                         !is_salvaged && has_whole_hash(line));
         if (is_salvaged)
             return &source->record;
     }

@@ -145,7 +145,10 @@ void verifier_check(struct verifier *verifier, const struct record *record, stru
     struct open_run *run = map_get(&verifier->open_runs, record->of[FIELD_RUN]);
     findings->records++;
     if (!run && !record->of[FIELD_SEQ].length && !record->of[FIELD_HASH].length) {
-        if (!findings->unchained++)
+        if (verifier->last_number || record->of[FIELD_NUMBER].length)
+            report(findings, FINDING_DAMAGE, "", place,
+                   "a record without a chain among later ones: it has been edited or added");
+        else if (!findings->unchained++)
             report(
                 findings, FINDING_GAP, "", place,
                 "records without a chain, as early releases wrote them; those cannot be checked");

@@ -303,16 +303,17 @@ static bool apply_protection(struct file_plan *files, struct error *err)
     return true;
 }
 
-/* The names that rotation will use, so that no earlier history can be made up. */
+/* The names that rotation and the readers use, so that no earlier history can be made up. */
 static void guard_rotated_logs(struct file_plan *files, const char *log)
 {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s", log);
     files->holds_audit_log = path_to_parent(path) && view_writes_host(view_at(&files->view, path));
     unsigned kept = value_number(config_value(files->config, OPTION_LOG_KEEP));
-    for (unsigned age = 1; files->holds_audit_log && logfile_name(path, log, age); age++) {
-        if (age > kept && access(path, F_OK) < 0)
-            break;
+    for (unsigned age = 1, gaps = 0;
+         files->holds_audit_log && gaps < LOGFILE_MOST_GAPS && logfile_name(path, log, age);
+         age++) {
+        gaps += age > kept && access(path, F_OK) < 0;
         protection_add(&files->protection, path);
     }
 }

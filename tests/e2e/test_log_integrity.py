@@ -8,6 +8,7 @@ import pytest
 
 from box import finish
 from wire import via_connect
+from world import wait_for
 
 DENIALS = "curl -s 'http://host[1-{}].test/' >/dev/null"
 SMALL = ["--log-size", "64K", "--log-keep", "1"]
@@ -44,6 +45,8 @@ def test_the_chain_is_as_the_manual_says(box):
     ("7s/host1/hostX/", 1, r"own.log:7: run \w+: record 2 has been edited"),
     ("7s/,.seq.*/}/", 1, r"own.log:7: .* record 2 has been edited"),
     ("15s/{/[/", 1, r"own.log:15: a record has been edited"),
+    ("7,10s/$/x/", 1, r"own.log:7: a record has been edited"),
+    ("11,15s/,.seq.*/}/", 1, r"own.log:11: .*without a chain"),
     ("7d", 1, r"own.log:7: .* record 2 is missing"),
     ("6d", 1, r"own.log:6: .* record 1 is missing"),
     ("7{h;d};8G", 1, r"own.log:7: .* record 2 is reordered"),
@@ -121,3 +124,39 @@ def test_a_log_in_the_workspace_is_out_of_reach_also_when_rotated(box):
     attempts = [f"{verb} logs/own.log{age}" for verb in ("echo >>", "rm", "mv -t /tmp") for age in ("", ".1", ".2")]
     assert box.succeeding([*attempts, "mv logs moved"], *options) == []
     assert (box.work / "logs/own.log.1").stat().st_size == 70000 and verify(box, "logs/own.log").returncode == 0
+
+
+def test_no_run_rotates_a_log_that_another_jail_guards(box):
+    options = ["--audit-log", "own.log", *SMALL]
+    with box.shell(*options) as first:
+        first.can("curl -s http://evidence.test/")
+        box.prepare("yes '' | head -c 70000 >>own.log")
+        assert "keeps growing" in box.run(*options, "true").stderr
+    assert read(box, "--audit-log", "own.log", "--host", "evidence.test") and verify(box, "own.log").returncode == 0
+
+
+def test_no_history_can_be_planted_where_a_reader_looks(box):
+    assert not box.succeeding([f"echo >own.log.{age}" for age in range(1, 5)], "--audit-log", "own.log", *SMALL)
+    box.prepare("mkfifo own.log.1")
+    assert read(box, "--audit-log", "own.log")
+
+
+def test_numbers_go_on_when_their_runs_are_rotated_away(box, web):
+    with box.shell(*SMALL, "--allow", "web.test") as busy, box.shell(*SMALL):
+        box.ok(*SMALL, "true")
+        busy.can("curl -sH 'Connection: close' 'http://web.test/[1-400]' >/dev/null")
+        box.ok(*SMALL, "true")
+    assert [record["number"] for record in read(box) if record.get("op") == "start"] == [4] and verify(box).returncode == 0
+
+
+def test_counts_are_written_while_the_run_lasts(box):
+    with box.shell() as shell:
+        shell.can("curl -s 'http://flood.test/[1-40]' >/dev/null")
+        wait_for(lambda: sum(record.get("count", 1) for record in box.log(host="flood.test")) == 40, "all of the count")
+
+
+def test_learn_says_what_it_cannot_know(box, web):
+    box.ok(*SMALL, "--level", "permissive", "-c", """curl -sH 'Connection: close' 'http://web.test/[1-400]' >/dev/null
+        curl -s 'http://web.test:[8001-8020]/' >/dev/null""")
+    result = box.outside("sandy-net learn")
+    assert "allow" not in result.stdout and "too many ports" in result.stdout and "violations.log" in result.stderr

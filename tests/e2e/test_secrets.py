@@ -153,7 +153,11 @@ def test_init_holds_neither_the_value_nor_the_key(box):
     box.world.give_to_user(box.work)
     key = (box.work / "ca.key").read_text().splitlines()[1:-1]
     private = base64.b64decode("".join(key))[36:68]
-    with box.jail(*SECRET, "--ca-cert", "ca.pem", "--ca-key", "ca.key") as jail:
+    source = []
+    if box.world.build.name == "sanitize":  # ASan keeps a copy of the environment
+        (box.home / "token").write_text(box.env.pop("TOKEN"))
+        source = ["--secret-file", "TOKEN=~/token"]
+    with box.jail(*SECRET, *source, "--ca-cert", "ca.pem", "--ca-key", "ca.key") as jail:
         init = Path(f"/proc/{jail.process.pid}/task/{jail.process.pid}/children").read_text().split()[0]
         for traces in ([REAL[4:].encode()], [key[1].encode(), private, private[::-1]]):
             holds = [any(trace in part for part in memory_of(pid) for trace in traces) for pid in (jail.process.pid, init)]
