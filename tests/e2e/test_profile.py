@@ -1,0 +1,97 @@
+"""The Seatbelt profile, evaluated against the tables of the tests for Linux."""
+import re
+
+import pytest
+
+from seatbelt import Profile, on_a_mac
+from test_levels import SOURCE, published_credentials
+from test_protection import FILES, make
+
+
+def print_profile(box, *options, **more):
+    return box.outside(["sandy-net", "profile", "--os", "macos", *options], **more)
+
+
+def profile(box, *options, **more):
+    result = print_profile(box, *options, **more)
+    assert result.returncode == 0, result.stderr
+    return Profile(result.stdout)
+
+
+def credentials_of_macos():
+    return (SOURCE / "docs/platforms.md").read_text().split("```")[1].strip().splitlines()
+
+
+def test_only_the_workspace_and_grants_can_be_written(box):
+    box.prepare("mkdir ~/granted ~/granted2 ~/project2")
+    rules = profile(box, "--write", "~/granted")
+    writable = [box.work / "new", box.work / "a/b/c", box.home / "granted/x", "/dev/null"]
+    others = [box.home / "x", box.home / ".zshrc", box.home / "granted2/x", box.home / "project2/x", "/etc/hosts", "/usr/bin/x", "/tmp/x", "/dev/disk0"]
+    assert [path for path in writable + others if rules.writes(path)] == writable
+    assert rules.reads("/etc/hosts") and rules.reads(box.home / "x") and not rules.reads("/tmp/x") and not rules.reads("/dev/ttys001")
+
+
+def test_credentials_are_hidden(box):
+    table = (SOURCE / "supervisor/files/seatbelt_level.c").read_text().partition("credentials[] = {")[2].partition("};")[0]
+    assert re.findall(r'"(.+?)"', table) == credentials_of_macos()
+    box.prepare("mkdir ~/.ssh; touch ~/.ssh/{known_hosts,key}; ln -s ~/.ssh link")
+    rules = profile(box)
+    paths = [box.home / name / below for name in published_credentials() + credentials_of_macos() for below in ("", "key")]
+    assert not [path for path in [*paths, box.work / "link/key"] if rules.reads(path) or rules.writes(path)]
+    assert rules.reads(box.home / ".ssh/known_hosts") and profile(box, "--read", "~/.ssh").reads(box.home / ".ssh/key")
+
+
+def test_existing_files_are_protected_and_pinned(box):
+    box.prepare("git init -q")
+    paths = FILES + ["a/b/c/.envrc", "a/.claude/settings.x.json", ".git/hooks/pre-commit"]
+    make(box, *paths, ".claude/notes")
+    rules = profile(box)
+    assert not [path for path in paths + [".git/config", ".git/hooks/new"] if rules.writes(box.work / path) or not rules.reads(box.work / path)]
+    assert not [path for path in paths + ["a", "a/b", ".claude", ".git", ""] if rules.renames(box.work / path)]
+    assert rules.writes(box.work / ".claude/notes") and rules.writes(box.work / ".git/index") and rules.renames(box.work / "a/other")
+
+
+def test_absent_files_are_protected_in_any_spelling(box):
+    rules = profile(box, "--hide", "later")
+    assert not [name for name in FILES + [name.upper() for name in FILES] + ["later", "LaTeR/x"] if rules.writes(box.work / name)]
+    assert rules.writes(box.work / "xbashrc") and rules.writes(box.work / ".bashrc2") and not rules.reads(box.work / "Later")
+    assert profile(box, "--unprotect", ".envrc").writes(box.work / ".envrc")
+
+
+@pytest.mark.parametrize("name", ['a") (allow default) ("', "back\\slash\\", "dot.star*[x]+(y)|$^{1}?", "caf\u00e9 ;x", "new\nline"])
+def test_a_path_is_only_a_path(box, name):
+    (box.home / name).mkdir()
+    box.world.give_to_user(box.home)
+    rules = profile(box, cwd=box.home / name)
+    assert rules.writes(box.home / name / "file") and not rules.writes(box.home / name / ".envrc")
+    assert not rules.writes(box.home / "file") and not rules.allows("network-outbound", "tcp example.test:443")
+
+
+def test_paranoid(box):
+    rules = profile(box, "--level", "paranoid")
+    assert rules.reads("/usr/bin/true") and rules.writes(box.work / "x")
+    assert not [path for path in (box.home / "x", "/Users/other/x", "/Volumes/disk", "/System/Volumes/Data/Users") if rules.reads(path)]
+
+
+def test_the_network_is_the_proxy_and_the_grants(box):
+    box.prepare("python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind(\"../granted\")'")
+    rules = profile(box, "--allow", "example.test", "--host-port", "5432", "--publish", "8080", "--unix-socket", "~/granted")
+    open_ports = [port for port in [*range(1, 10000), 61079, 61080] if rules.allows("network-outbound", f"tcp localhost:{port}")]
+    assert open_ports == [5432, 8080, 61080] and rules.allows("network-outbound", on_a_mac(box.home / "granted"))
+    closed = ["tcp example.test:443", "udp localhost:53", "udp localhost:61080", "/private/var/run/mDNSResponder", "/private/var/run/docker.sock"]
+    assert not [subject for subject in closed if rules.allows("network-outbound", subject)]
+    assert [port for port in open_ports if rules.allows("network-bind", f"tcp localhost:{port}")] == [8080]
+
+
+def test_services_that_lead_out_are_closed(box):
+    rules = profile(box)
+    services = ["coreservices.launchservicesd", "dnssd.service", "trustd.agent", "SecurityServer", "pasteboard.1", "coreservices.appleevents"]
+    assert not [name for name in services if rules.allows("mach-lookup", f"com.apple.{name}")]
+    assert not [name for name in ("appleevent-send", "lsopen", "job-creation", "signal", "process-info-pidinfo") if rules.allows(name, "others")]
+    assert rules.allows("mach-lookup", "com.apple.system.opendirectoryd.libinfo") and not rules.allows("file-ioctl", "TIOCSTI")
+
+
+@pytest.mark.parametrize("option", [["--overlay"], ["--memory", "1G"], ["--cpus", "1"], ["--pids", "9"], ["--publish", "1:2"]], ids=" ".join)
+def test_options_without_an_equivalent_are_refused_by_name(box, option):
+    result = print_profile(box, *option)
+    assert (result.returncode, result.stdout) == (125, "") and option[0] in result.stderr and "macOS" in result.stderr
