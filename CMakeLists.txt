@@ -11,6 +11,7 @@ string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
+include(cmake/late_libraries.cmake)
 
 foreach(folder base conf ca audit proxy supervisor cli packaging)
     add_subdirectory(${folder})

@@ -10,3 +10,8 @@ add_executable(sandy-net main.c)
 target_compile_definitions(cli PUBLIC SANDY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sandy-net PRIVATE cli ${system}_backend warnings)
 set_target_properties(sandy-net PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(SANDY_LATE_LIBRARIES)
+    enable_language(ASM)
+    sandy_load_late(sandy-net
+        ${OPENSSL_SSL_LIBRARY} ${OPENSSL_CRYPTO_LIBRARY} ${nghttp2_LINK_LIBRARIES} ${idn2_LINK_LIBRARIES})
+endif()

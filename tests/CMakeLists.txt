@@ -17,12 +17,16 @@ set_target_properties(describe PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
 # Programs for the end-to-end tests. They are not under test, so they get no sanitizer.
 pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
+add_library(intruder MODULE tools/intruder.c)
+add_executable(load bench/load.c)
 foreach(name ares_lookup probe without)
     add_executable(${name} tools/${name}.c)
+endforeach()
+foreach(name ares_lookup intruder load probe without)
     target_link_libraries(${name} PRIVATE PkgConfig::cares PkgConfig::seccomp warnings)
     target_compile_options(${name} PRIVATE -fno-sanitize=all)
     target_link_options(${name} PRIVATE -fno-sanitize=all)
-    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin LIBRARY_OUTPUT_DIRECTORY bin)
 endforeach()
 
 find_program(GO go REQUIRED)

@@ -39,6 +39,14 @@ bool confine_calls(void)
     return load_filter(jail_filter, COUNT_OF(jail_filter), 0) == 0;
 }
 
+bool confine_supervisor(struct error *err)
+{
+    return (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) == 0 &&
+            load_filter(supervisor_filter, COUNT_OF(supervisor_filter),
+                        SECCOMP_FILTER_FLAG_TSYNC) == 0) ||
+           fail_errno(err, "cannot confine the supervisor");
+}
+
 bool confine_for_terminal(void)
 {
     return landlock_version() >= LANDLOCK_WITH_SCOPES ||

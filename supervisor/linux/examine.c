@@ -23,7 +23,7 @@ static bool enter_namespaces(struct error *err)
 {
     uid_t user = geteuid();
     gid_t group = getegid();
-    if (unshare(JAIL_NAMESPACES) < 0)
+    if (unshare(JAIL_NAMESPACES | CLONE_NEWNET) < 0)
         return fail_errno(err, "cannot make namespaces");
     return (init_map_identity(user, group) &&
             mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0) ||

@@ -1,5 +1,5 @@
 /*
- * The jail's seccomp filters. This program runs at build time and prints them as C arrays, so a
+ * The seccomp filters. This program runs at build time and prints them as C arrays, so a
  * launch pays neither for loading libseccomp nor for compiling.
  *
  * Only equality and masked comparisons are used (GHSA-4q85-33p6-j5g6), and an argument that the
@@ -38,10 +38,6 @@ static const char *const forbidden[] = {
     "mount_setattr",
     "setns",
     "open_by_handle_at",
-    /* keyrings, which no namespace separates */
-    "add_key",
-    "request_key",
-    "keyctl",
     /* large kernel surfaces */
     "bpf",
     "perf_event_open",
@@ -63,6 +59,9 @@ static const char *const forbidden[] = {
     "ioperm",
     "vhangup",
 };
+
+/* No namespace separates these. The supervisor needs them for Kerberos tickets. */
+static const char *const keyring_calls[] = {"add_key", "request_key", "keyctl"};
 
 /* Their arguments are out of a filter's sight. On ENOSYS, programs use the older calls. */
 static const char *const absent[] = {"clone3", "io_uring_setup", "io_uring_enter",
@@ -103,7 +102,7 @@ static void answer_if(scmp_filter_ctx filter, const char *call, unsigned error,
     answer(filter, call, SCMP_ACT_ERRNO(error), 1, &condition);
 }
 
-static void add_jail_rules(scmp_filter_ctx filter)
+static void add_common_rules(scmp_filter_ctx filter)
 {
     for (size_t i = 0; i < COUNT_OF(forbidden); i++)
         answer(filter, forbidden[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
@@ -122,6 +121,27 @@ static void add_jail_rules(scmp_filter_ctx filter)
         answer_if(filter, "socket", EAFNOSUPPORT, int_is(0, family));
         answer_if(filter, "socketpair", EAFNOSUPPORT, int_is(0, family));
     }
+}
+
+static void add_jail_rules(scmp_filter_ctx filter)
+{
+    add_common_rules(filter);
+    for (size_t i = 0; i < COUNT_OF(keyring_calls); i++)
+        answer(filter, keyring_calls[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
+}
+
+/* It makes threads, but starts no program and takes over no process. */
+static void add_supervisor_rules(scmp_filter_ctx filter)
+{
+    static const char *const calls[] = {"execve", "execveat",          "fork",
+                                        "vfork",  "process_vm_writev", "pidfd_getfd"};
+    add_common_rules(filter);
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        answer(filter, calls[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
+#ifndef __SANITIZE_ADDRESS__ /* the leak check stops threads with these */
+    answer(filter, "ptrace", SCMP_ACT_ERRNO(EPERM), 0, NULL);
+    answer_if(filter, "clone", EPERM, SCMP_CMP(0, SCMP_CMP_MASKED_EQ, CLONE_THREAD, 0));
+#endif
 }
 
 /*
@@ -193,6 +213,7 @@ int main(int argc, char **argv)
     check(argc == 2 && freopen(argv[1], "w", stdout) ? 0 : -EINVAL, "opening the output file");
     check(seccomp_api_set(6), "assuming a current kernel");
     print_filter("jail_filter", add_jail_rules);
+    print_filter("supervisor_filter", add_supervisor_rules);
     print_filter("reporting_filter", add_reporting_rules);
     print_filter("no_async_filter", add_async_rules);
     return fclose(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

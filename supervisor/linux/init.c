@@ -110,11 +110,13 @@ static void supply_socket(const struct init *init)
 static bool build(struct init *init, struct workload *workload, int *signals, struct error *err)
 {
     const struct view *view = &init->plan->files.view;
+    static struct network_builder network; /* after a failure, its thread outlasts this call */
+    network = (struct network_builder){.plan = init->plan, .channel = init->channel};
     if (!take_identity(init, err) || !streams_reopen(init->streams, err) ||
-        !network_build(init->plan, init->channel, err) || !mounts_build(init->plan, err) ||
-        !open_handles(init, err) || !keeper_start(view, init->channel, err) ||
-        !confine_self(view, init->has_terminal, err) || !report_writes(init, err) ||
-        !workload_prepare(init, workload, err))
+        !network_begin(&network, err) || !mounts_build(init->plan, err) ||
+        !network_enter(&network, err) || !open_handles(init, err) ||
+        !keeper_start(view, init->channel, err) || !confine_self(view, init->has_terminal, err) ||
+        !report_writes(init, err) || !workload_prepare(init, workload, err))
         return false;
     streams_leave_to_workload(init->streams);
     if ((init->clock = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)

@@ -10,8 +10,8 @@
 #include <sched.h>
 #include <signal.h>
 
-#define JAIL_NAMESPACES \
-    (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS)
+/* Init makes the network namespace later, in network.c. */
+#define JAIL_NAMESPACES (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS)
 
 /* What init is told, by way of the memory it inherits. */
 struct init {

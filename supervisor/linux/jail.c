@@ -6,6 +6,7 @@
 #include "supervisor/exit_status.h"
 #include "supervisor/linux/advice.h"
 #include "supervisor/linux/channel.h"
+#include "supervisor/linux/confine.h"
 #include "supervisor/linux/init.h"
 #include "supervisor/linux/job.h"
 #include "supervisor/linux/landlock.h"
@@ -146,7 +147,7 @@ struct client_network jail_network(struct jail *jail)
 
 bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err)
 {
-    if (!streams_start(&jail->streams, err))
+    if (!confine_supervisor(err) || !streams_start(&jail->streams, err))
         return false;
     struct message message;
     do {

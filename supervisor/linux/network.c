@@ -1,12 +1,16 @@
 #include "supervisor/linux/network.h"
 
 #include "base/fd.h"
+#include "base/thread.h"
 #include "proxy/proxy.h"
 #include "supervisor/linux/capture.h"
 #include "supervisor/linux/channel.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
+#include <sched.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
@@ -84,7 +88,7 @@ static bool shorten_host_name(void)
     return gethostname(name, sizeof name - 1) == 0 && sethostname(name, strcspn(name, ".")) == 0;
 }
 
-bool network_build(const struct plan *plan, int channel, struct error *err)
+static bool build(const struct plan *plan, int channel, struct error *err)
 {
     if (!capture_route(IP_VERSION_4))
         return fail_errno(err, "cannot start the jail's loopback device");
@@ -96,4 +100,33 @@ bool network_build(const struct plan *plan, int channel, struct error *err)
            open_door(&network, DOOR_DNS_UDP, DNS_PORT, 1, err) &&
            open_door(&network, DOOR_DNS, DNS_PORT, 1, err) &&
            open_doors(&network, DOOR_HOST_PORT, &plan->host_ports, err);
+}
+
+/* The namespace is named by way of a socket, since /proc may be changing meanwhile. */
+static void *make_network(void *argument)
+{
+    struct network_builder *builder = argument;
+    AUTO_CLOSE int inside =
+        unshare(CLONE_NEWNET) == 0 ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+    builder->namespace = inside < 0 ? -1 : ioctl(inside, SIOCGSKNS);
+    builder->is_built = builder->namespace < 0
+                            ? fail_errno(&builder->error, "cannot make the jail's network")
+                            : build(builder->plan, builder->channel, &builder->error);
+    return NULL;
+}
+
+bool network_begin(struct network_builder *builder, struct error *err)
+{
+    return thread_start(&builder->thread, make_network, builder) ||
+           fail_errno(err, "cannot make the jail's network");
+}
+
+bool network_enter(struct network_builder *builder, struct error *err)
+{
+    pthread_join(builder->thread, NULL);
+    AUTO_CLOSE int namespace = builder->namespace;
+    if (!builder->is_built)
+        *err = builder->error;
+    return builder->is_built && (setns(namespace, CLONE_NEWNET) == 0 ||
+                                 fail_errno(err, "cannot enter the jail's network"));
 }

@@ -3,5 +3,19 @@
 
 #include "supervisor/plan.h"
 
-/* Sends each socket over `channel`. */
-MUST_USE bool network_build(const struct plan *plan, int channel, struct error *err);
+#include <pthread.h>
+
+/* A thread makes the namespace and fills it while init is busy with the mounts. */
+struct network_builder {
+    const struct plan *plan;
+    int channel; /* gets each socket */
+    pthread_t thread;
+    int namespace;
+    bool is_built;
+    struct error error;
+};
+
+MUST_USE bool network_begin(struct network_builder *builder, struct error *err);
+
+/* Waits for the thread, and leaves the host's network for the one that it made. */
+MUST_USE bool network_enter(struct network_builder *builder, struct error *err);

@@ -1,59 +1,139 @@
-"""Start-up and bulk throughput, as an ordinary user, with the contenders taking turns."""
-import json
-import statistics
+"""The measures of docs/performance.md. Arguments name the ones to take; by default all."""
 import subprocess
+import sys
+from pathlib import Path
 
-from name_server import NameServer
-from web import Web
-from world import World
+from stage import BULK_BYTES, PROXY, ROUNDS, Shell, Stage, compare, cpu_seconds, kibibytes, report
 
 BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true"
-BULK_BYTES = 1 << 30
-ROUNDS = 7
+DOWNLOAD = "curl -fsS -o/dev/null -w '%{speed_download}\\n'"
+OWN_PROXY = f"{PROXY} ${{http_proxy##*:}} web.test:80"
+SOURCE = Path(__file__).parents[2]
 
 
-def report(title, unit, samples):
-    """The first contender is the baseline."""
-    print(f"\n{title}")
-    baseline = statistics.median(next(iter(samples.values())))
-    for name, values in samples.items():
-        low, median, high = statistics.quantiles(values, n=4)
-        print(f"  {name:22}{median:8.1f} {unit}   quartiles {low:.1f} to {high:.1f}   ratio {median / baseline:.2f}")
+def make_repository(stage, name, files):
+    """Ten files to a folder, and the folders four deep."""
+    top = stage.world.folder(f"home/{name}")
+    for number in range(files):
+        folder = top.joinpath(*f"{number // 10:04}")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"file{number % 10}.c").write_text("x" * 1000)
+    stage.world.give_to_user(top)
+    stage.run("git", "init", "-q", cwd=top)
+    return top
 
 
-def take_turns(contenders, measure):
-    samples = {name: [] for name in contenders}
-    for _ in range(ROUNDS):
-        for name, command in contenders.items():
-            samples[name] += measure(command)
-    return samples
+def start(stage):
+    for files in (0, 10_000, 100_000):
+        top = make_repository(stage, f"repository{files}", files)
+        compare(f"Start to exit of `true`, among {files} files", "ms", {
+            "bubblewrap": stage.timer(BUBBLEWRAP, 30, top), "sandy-net": stage.timer("sandy-net run true", 30, top),
+            "sandy-net --inspect": stage.timer("sandy-net run --inspect true", 5, top), "srt": stage.timer(f"{stage.srt} true", 2, top)})
 
 
-def main():
-    world = World()
-    NameServer(world)
-    with open(Web(world).files / "bulk", "wb") as bulk:
-        bulk.truncate(BULK_BYTES)
-    home, work = world.folder("home"), world.folder("home/project")
-
-    def run(*command):
-        return subprocess.check_output(world.as_user(command), cwd=work, env={"PATH": world.path, "HOME": home},
-                                       stdin=subprocess.DEVNULL, text=True, timeout=120)
-
-    def milliseconds(command):
-        run("hyperfine", "-N", "--style=none", "--warmup=3", "--runs=30", "--export-json", home / "times", command)
-        return [1000 * seconds for seconds in json.loads((home / "times").read_text())["results"][0]["times"]]
-
-    def throughput(command):
-        return [float(run(*command.split(), "-fsS", "-o/dev/null", "-w%{speed_download}", "web.test/bulk")) / 2**20]
-
-    run("git", "init", "-q")
-    report("Start to exit of `true`", "ms", take_turns(
-        {"bubblewrap": BUBBLEWRAP, "sandy-net": "sandy-net run true"}, milliseconds))
-    jailed = "sandy-net run --allow web.test curl"
-    report("One download of 1 GiB", "MiB/s", take_turns(
-        {"direct": "curl", "sandy-net CONNECT": f"{jailed} -p", "sandy-net HTTP": jailed,
-         "sandy-net capture": f"{jailed} --noproxy *"}, throughput))
+def download(shell, arguments, proxy=None, costs=None):
+    def measure():
+        before = proxy and cpu_seconds(proxy)
+        speed = float(shell.say(f"{DOWNLOAD} {arguments}")) / 2**20
+        if proxy:
+            costs.append((cpu_seconds(proxy) - before) * 2**30 / BULK_BYTES)
+        return speed
+    return measure
 
 
-main()
+def bulk(stage):
+    bare, jail, srt = Shell(stage), stage.jail(), Shell(stage, stage.srt, cwd=stage.world.folder("home/for-srt"))
+    (haproxy, port), costs = stage.peer("haproxy"), {"haproxy": [], "sandy-net CONNECT": [], "sandy-net capture": []}
+    compare("One download of 1 GiB", "MiB/s", {
+        "direct": download(bare, "web.test/bulk"),
+        "haproxy": download(bare, f"{PROXY}:{port}/bulk", haproxy, costs["haproxy"]),
+        "sandy-net CONNECT": download(jail, "-p web.test/bulk", jail.process, costs["sandy-net CONNECT"]),
+        "sandy-net capture": download(jail, "--noproxy '*' web.test/bulk", jail.process, costs["sandy-net capture"]),
+        **{name: download(bare, f"-px {PROXY}:{stage.peer(name)[1]} web.test/bulk") for name in ("squid", "tinyproxy")},
+        "srt": download(srt, "-p -r 0-99999999 web.test/bulk")})
+    report("The proxy's CPU time for 1 GiB", "s", costs)
+    for shell in (bare, jail, srt):
+        shell.close()
+
+
+def connections(stage):
+    def rate(shell, target):
+        return lambda: float(shell.say(f"load fetch 4000 {target}"))
+
+    bare, jail = Shell(stage), stage.jail()
+    ruled = {count: stage.jail("--allow", ",".join(f"*.h{n}.test" for n in range(count))) for count in (500, 5000)}
+    compare("New connections, 32 at once", "/s", {
+        "haproxy": rate(bare, f"{PROXY} {stage.peer('haproxy')[1]}"), "sandy-net capture": rate(jail, "web.test 80"),
+        "tinyproxy": rate(bare, f"{PROXY} {stage.peer('tinyproxy')[1]} web.test:80"), "sandy-net CONNECT": rate(jail, OWN_PROXY),
+        **{f"the same with {count} rules": rate(shell, OWN_PROXY) for count, shell in ruled.items()}})
+    for shell in (bare, jail, *ruled.values()):
+        shell.close()
+
+
+def inspection(stage):
+    def rate(shell, count, host):
+        command = f"h2load --h1 -c8 -n{count} https://{host}/hello | awk '/^finished/ {{rate = $4}} / {count} 2xx/ {{print rate; ok = 1}} END {{exit !ok}}'"
+        return lambda: float(shell.say(command))
+
+    bare, jail, peer = Shell(stage), stage.jail("--inspect"), f"{PROXY}:{stage.peer('mitmproxy')[1]}"
+    compare("Inspected keep-alive requests, on 8 connections", "/s", {
+        "direct TLS": rate(bare, 20000, "web.test"), "sandy-net": rate(jail, 20000, "web.test"), "mitmproxy": rate(bare, 400, peer)})
+    compare("One inspected download", "MiB/s", {
+        "direct TLS": download(bare, "https://web.test/bulk"), "sandy-net": download(jail, "https://web.test/bulk"),
+        "mitmproxy": download(bare, f"-k --http1.1 -r 0-99999999 https://{peer}/bulk")})
+    bare.close(), jail.close()
+
+
+def memory(stage):
+    if not stage.world.is_root:
+        return print("\nMemory is left out: only root can see it in a process that is not dumpable")
+
+    def held(proxy, shell, count, target):
+        before = kibibytes(proxy)
+        shell.say(f"load hold {count} {target}")
+        grown = kibibytes(proxy) - before
+        shell.close()
+        return grown / count
+
+    def own(count):
+        jail = stage.jail()
+        jail.say(f"load fetch 32 {OWN_PROXY}")
+        return held(jail.process, jail, count, OWN_PROXY)
+
+    jail = stage.jail()
+    stage.stop_peers()
+    haproxy, port = stage.peer("haproxy")
+    report("Idle memory (PSS)", "MiB", {"haproxy": [kibibytes(haproxy) / 1024], "sandy-net": [kibibytes(jail.process) / 1024]})
+    jail.close()
+    report("Memory for each idle tunnel", "KiB", {"haproxy, 5000 held": [held(haproxy, Shell(stage), 5000, f"{PROXY} {port}")],
+                                                  "sandy-net, 5000 held": [own(5000)], "sandy-net, 500 held": [own(500)]})
+
+
+def work(stage):
+    def both(title, command, prepare="true"):
+        compare(title, "ms", {"unjailed": stage.timer(command, 1, prepare=prepare), "sandy-net": stage.timer(f"sandy-net run {command}", 1, prepare=prepare)})
+
+    subprocess.run(["cp", "-r", SOURCE / "base", SOURCE / "conf", stage.work], check=True)
+    both("Compiling base/", "sh -c 'cc -O2 -D_GNU_SOURCE -I. -c base/*.c'")
+    for files in (5_000, 50_000):
+        stage.run("tar", "-cf", "files.tar", "-C", make_repository(stage, f"packed{files}", files).parent, "--exclude=.git", f"packed{files}")
+        both(f"Unpacking {files} files", "tar -xf files.tar", f"sh -c 'rm -rf packed{files}; sync'")
+
+
+def log(stage):
+    def usage(option):
+        report = stage.run("sh", "-c", f"/usr/bin/time -f '%U %S %M' sandy-net {option} ../long.log 2>&1 >/dev/null").split()[-3:]
+        return float(report[0]) + float(report[1]), int(report[2]) / 1024
+
+    subprocess.run([sys.executable, SOURCE / "tests/bench/long_log.py", stage.home / "long.log", "1000000"], check=True)
+    options = ["log", "log --json", "log --csv", "log --summary", "log --verify", "report -o ../report.html"]
+    samples = {option: [usage(option) for _ in range(min(ROUNDS, 3))] for option in options}
+    for column, (title, unit) in enumerate([("CPU time for a million records", "s"), ("Peak memory for them", "MiB")]):
+        report(title, unit, {option: [sample[column] for sample in taken] for option, taken in samples.items()})
+
+
+MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, log)}
+chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
+the_stage = Stage()
+for measure in chosen:
+    measure(the_stage)

@@ -42,6 +42,14 @@ def test_blocked_system_calls(box):
     assert box.ok("probe").endswith("all refused\n")
 
 
+def test_code_in_the_supervisor_is_confined_too(box):
+    env = {"LD_PRELOAD": f"{box.world.bin}/libintruder.so", "ASAN_OPTIONS": box.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
+    result = box.run("curl", "-s", "http://denied.test/", env=env)
+    refused = {line.split()[0] for line in result.stderr.splitlines() if line.endswith(" refused")}
+    for_the_leak_check = {"ptrace", "clone"} if box.world.build.name == "sanitize" else set()
+    assert refused | for_the_leak_check == set("execve execveat clone ptrace process_vm_writev unshare setns bpf io_uring_setup ioctl socket".split())
+
+
 def test_debuggers_work(box):
     assert "exited normally" in box.ok("gdb", "-batch", "-ex", "run", "/bin/true")
     assert "execve" in box.run("strace", "true").stderr

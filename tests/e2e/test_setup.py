@@ -4,7 +4,7 @@ import itertools
 import pytest
 
 # Calls without which some protection would be missing. strace fails each use in turn.
-STEPS = ["clone", "socketpair", "mount", "open_tree", "mount_setattr", "move_mount", "fsopen",
+STEPS = ["clone", "unshare", "setns", "socketpair", "mount", "open_tree", "mount_setattr", "move_mount", "fsopen",
          "fsconfig", "fsmount", "pivot_root", "umount2", "fchdir", "chdir", "bind", "listen",
          "capset", "seccomp", "landlock_restrict_self", "landlock_add_rule", "setpgid", "close_range", "signalfd4"]
 

@@ -11,7 +11,7 @@ CONFIG = """
 daemon off;
 master_process off;
 pid nginx.pid;
-events {{ worker_connections 4096; }}
+events {{ worker_connections 8192; }}
 http {{
     log_format hosts '$host $request $http_authorization';
     access_log access.log hosts;

@@ -58,6 +58,11 @@ static const struct {
     {CALL(swapoff), EPERM, 1, 0},
     {CALL(acct), EPERM, 1, 0},
     {CALL(syslog), EPERM, -1, 0},
+#ifdef __x86_64__
+    {CALL(iopl), EPERM, 4, 0},
+    {CALL(ioperm), EPERM, 0, 0},
+#endif
+    {CALL(vhangup), EPERM, 0, 0},
     {CALL(quotactl), EPERM, -1, 1},
     {CALL(quotactl_fd), EPERM, -1, 0},
     {CALL(ioctl), EPERM, -1, TIOCSTI},
@@ -66,6 +71,7 @@ static const struct {
     {CALL(ioctl), EPERM, -1, TIOCSETD},
     {CALL(ioctl), EPERM, -1, TIOCCONS},
     {CALL(socket), EAFNOSUPPORT, AF_VSOCK | HIGH_BIT, -1},
+    {CALL(socketpair), EAFNOSUPPORT, AF_VSOCK, -1},
     {"open_tree_attr", 467, ENOSYS, -1, 1},
 };
 
