@@ -1,5 +1,7 @@
 #include "base/path.h"
 
+#include "base/system.h"
+
 #include "base/text.h"
 
 #include <errno.h>
@@ -121,8 +123,10 @@ bool path_resolve(const char *path, char *real, struct strings *links)
         if (!step(real, name))
             return false;
         ssize_t length = problem ? -1 : readlink(real, target, sizeof target);
-        if (length < 0)
-            problem = problem ? problem : errno == EINVAL ? 0 : errno;
+        if (length < 0 && !problem && errno == EINVAL)
+            system_respell(real);
+        else if (length < 0)
+            problem = problem ? problem : errno;
         else if (++followed > MOST_LINKS)
             problem = ELOOP;
         else if ((links && !strings_add(links, real)) ||

@@ -32,6 +32,9 @@ bool system_is_opaque_folder(int fd);
 /* Of this program, without symlinks; `path` holds PATH_MAX bytes. */
 MUST_USE bool system_own_path(char *path);
 
+/* Corrects the letter case of a path that exists, where volumes ignore that. */
+void system_respell(char *path);
+
 /* Of the other end of a Unix socket. */
 MUST_USE bool system_peer_user(int fd, uid_t *user);
 

@@ -33,22 +33,54 @@ static bool run_quietly(const char *const *words, const char *folder, struct buf
     return child_finish(&child) && is_read && !said->failed;
 }
 
+/* The settings that decide how a host is reached. The parent is in the environment, for its
+ * password. */
+static bool add_route(const struct invocation *invocation, struct strings *words)
+{
+    static const enum option_id ids[] = {OPTION_NO_PROXY, OPTION_UPSTREAM_CA, OPTION_ALLOW_PRIVATE,
+                                         OPTION_CONNECT_TIMEOUT};
+    for (const enum option_id *id = ids; id < ids + COUNT_OF(ids); id++) {
+        const struct settings *settings = &invocation->config.settings[*id];
+        for (size_t i = 0; i < settings->count; i++) {
+            char path[PATH_MAX];
+            char word[PATH_MAX + 32];
+            const char *value = settings->items[i].value;
+            if (*id == OPTION_UPSTREAM_CA &&
+                project_absolute_path(&invocation->project, value, path, &(struct error){0}))
+                value = path;
+            if (!text_format(word, sizeof word, "--%s=%s", option_table[*id].name, value) ||
+                !strings_add(words, word))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool add_words(struct strings *words, const char *const *more)
+{
+    while (*more && strings_add(words, *more))
+        more++;
+    return !*more;
+}
+
 /* A real run, with a workspace and a state of its own, so that no project's log mentions it. */
-static bool try_jail(const char *trial, const char *rule, const char *script, struct buffer *said)
+static bool try_jail(const struct invocation *invocation, const char *trial, const char *rule,
+                     const char *script, struct buffer *said)
 {
     char program[PATH_MAX];
-    char state[PATH_MAX];
+    char state[PATH_MAX + 32];
     char workspace[] = "/tmp/sandy-net-doctor.XXXXXX";
-    if (!system_own_path(program) || !path_join(state, trial, "state") || !mkdtemp(workspace)) {
+    AUTO_STRINGS struct strings words = {0};
+    text_format(state, sizeof state, "SANDY_HOME=%s/state", trial);
+    const char *const first[] = {"/usr/bin/env", state, program,  "run",   "--quiet",
+                                 "--timeout",    "20",  "--read", program, NULL};
+    if (!system_own_path(program) || !add_words(&words, first) || !add_route(invocation, &words) ||
+        !add_words(&words, (const char *const[]){"--allow", rule, "-c", script, program, NULL}) ||
+        !mkdtemp(workspace)) {
         buffer_format(said, "cannot prepare a trial: %s%c", strerror(errno), '\0');
         return false;
     }
-    char assignment[PATH_MAX + 16];
-    text_format(assignment, sizeof assignment, "SANDY_HOME=%s", state);
-    const char *const words[] = {"/usr/bin/env", assignment, program,  "run",   "--quiet",
-                                 "--timeout",    "20",       "--read", program, "--allow",
-                                 rule,           "-c",       script,   program, NULL};
-    bool runs = run_quietly(words, workspace, said);
+    bool runs = run_quietly((const char *const *)words.items, workspace, said);
     return folder_remove_tree(AT_FDCWD, workspace) && runs;
 }
 
@@ -116,15 +148,15 @@ static void examine_pac(struct examination *examination, bool has_parent)
                 "name the proxy that the file chooses, in HTTPS_PROXY or --upstream-proxy"});
 }
 
-static void examine_host(struct examination *examination, const char *trial,
-                         const struct endpoint *target)
+static void examine_host(struct examination *examination, const struct invocation *invocation,
+                         const char *trial, const struct endpoint *target)
 {
     char rule[ENDPOINT_TEXT_SIZE];
     char script[ENDPOINT_TEXT_SIZE + 32];
     AUTO_BUFFER struct buffer said = {0};
     text_format(script, sizeof script, "exec \"$0\" connect %s %u", target->host.name,
                 target->port);
-    bool is_reached = try_jail(trial, endpoint_format(target, rule), script, &said);
+    bool is_reached = try_jail(invocation, trial, endpoint_format(target, rule), script, &said);
     examination_add(
         examination,
         (struct check){.name = "host", is_reached, is_reached ? rule : buffer_span(&said).data});
@@ -147,12 +179,12 @@ static bool examine(struct examination *examination, const struct invocation *in
     examine_pac(examination, examine_parent(examination, &invocation->config));
     if (!has_state)
         return false;
-    bool runs = try_jail(trial.folder, "", "true", &said);
+    bool runs = try_jail(invocation, trial.folder, "", "true", &said);
     examination_add(
         examination,
         (struct check){.name = "jail", runs, runs ? "a trial has run" : buffer_span(&said).data});
     if (runs && target)
-        examine_host(examination, trial.folder, target);
+        examine_host(examination, invocation, trial.folder, target);
     if (!folder_remove_tree(AT_FDCWD, trial.folder))
         notice("cannot remove %s", trial.folder);
     return runs;

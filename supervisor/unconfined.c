@@ -15,6 +15,7 @@ enum {
 };
 
 static volatile pid_t child;
+static volatile bool is_own_group; /* only without a terminal, whose foreground it would leave */
 static volatile sig_atomic_t alarms;
 
 /* The terminal's own signals reach the command by themselves. */
@@ -22,8 +23,10 @@ static void on_signal(int number)
 {
     if (number == SIGALRM)
         alarm(GRACE_SECONDS);
-    if (number != SIGINT && number != SIGQUIT)
-        kill(child, number != SIGALRM ? number : alarms++ ? SIGKILL : SIGTERM);
+    if (is_own_group || (number != SIGINT && number != SIGQUIT))
+        kill(is_own_group ? -child : child, number != SIGALRM ? number
+                                            : alarms++        ? SIGKILL
+                                                              : SIGTERM);
 }
 
 static int await_child(const struct config *config, const sigset_t *user_mask)
@@ -37,18 +40,21 @@ static int await_child(const struct config *config, const sigset_t *user_mask)
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
     alarm(0);
+    if (alarms && is_own_group)
+        kill(-child, SIGKILL);
     return alarms              ? EXIT_TIMED_OUT
            : WIFEXITED(status) ? WEXITSTATUS(status)
                                : EXIT_SIGNAL_BASE + WTERMSIG(status);
 }
 
-/* Without these the command would not only be less safe, but get or change what it must not. */
+/* Without these the command would get or change what it must not, or pass a check unchecked. */
 static bool check_options(const struct config *config, const struct error *why, struct error *err)
 {
-    const char *option = config->settings[OPTION_SECRET].count ? "--secret"
-                         : config_flag(config, OPTION_OVERLAY) ? "--overlay"
-                         : config_flag(config, OPTION_DETACH)  ? "--detach"
-                                                               : NULL;
+    const char *option = config->settings[OPTION_SECRET].count       ? "--secret"
+                         : config_flag(config, OPTION_OVERLAY)       ? "--overlay"
+                         : config_value(config, OPTION_FAIL_ON_DENY) ? "--fail-on-deny"
+                         : config_flag(config, OPTION_DETACH)        ? "--detach"
+                                                                     : NULL;
     return !option ||
            fail(err, "%s needs a jail, even with --if-unavailable warn: %s", option, why->text);
 }
@@ -74,7 +80,11 @@ bool unconfined_run(const struct run_request *request, struct service *service,
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &user_mask);
     signal(SIGCHLD, SIG_DFL);
-    if ((child = fork()) == 0) {
+    AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    is_own_group = terminal < 0 && config_value(request->config, OPTION_TIMEOUT);
+    if ((child = fork()) >= 0 && is_own_group)
+        setpgid(child, child);
+    if (child == 0) {
         sigprocmask(SIG_SETMASK, &user_mask, NULL);
         environ = environment.items;
         exec_command(request->command);

@@ -4,6 +4,8 @@
 #include <libproc.h>
 #include <limits.h>
 #include <mach-o/dyld.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 
 /* macOS has no way to do this at once. Nothing is started while other threads run. */
@@ -81,4 +83,11 @@ size_t system_unsent(int fd)
     return getsockopt(fd, SOL_SOCKET, SO_NWRITE, &unsent, &(socklen_t){sizeof unsent}) == 0
                ? (size_t)unsent
                : 0;
+}
+
+void system_respell(char *path)
+{
+    char real[PATH_MAX];
+    if (realpath(path, real))
+        strlcpy(path, real, PATH_MAX);
 }

@@ -65,3 +65,8 @@ size_t system_unsent(int fd)
     int unsent = 0;
     return ioctl(fd, SIOCOUTQ, &unsent) == 0 ? (size_t)unsent : 0;
 }
+
+void system_respell(char *path) // NOLINT(readability-non-const-parameter)
+{
+    (void)path;
+}

@@ -189,7 +189,8 @@ static void add_files(const struct file_plan *files, const struct seatbelt_run *
     for (size_t i = 0; i < COUNT_OF(run->terminals); i++)
         if (run->terminals[i])
             add_rule("allow file-read* file-write* file-ioctl", "literal", run->terminals[i], out);
-    buffer_add_text(out, "(deny file-ioctl (ioctl-command TIOCSTI))\n");
+    /* TIOCSTI, a name that macOS 14.2 and earlier do not know here. */
+    buffer_add_text(out, "(deny file-ioctl (ioctl-command 2147578994))\n");
     add_single_operations(&files->view, run, out);
 }
 

@@ -31,7 +31,8 @@ static bool put_own(struct view *view, const char *path, struct error *err)
 
 bool seatbelt_level_add_system(struct file_plan *files, struct error *err)
 {
-    static const char *const withheld[] = {"/dev", "/tmp", "/var/tmp", "/private/var/run"};
+    static const char *const withheld[] = {"/dev", "/tmp", "/var/tmp", "/private/var/run",
+                                           "/private/var/folders"};
     static const char *const system[] = {
         "/usr",
         "/bin",

@@ -158,7 +158,8 @@ static void add_surroundings(struct examination *examination, bool has_namespace
         examination_add(examination, (struct check){"apparmor", has_namespaces,
                                                     "it restricts user namespaces, as on Ubuntu",
                                                     "no jail can run", APPARMOR_ADVICE});
-    if (exists("/.dockerenv") || exists("/run/.containerenv"))
+    bool is_nested = exists(COVERS_STOCK) || exists("/.flatpak-info") || getenv("SANDBOX_RUNTIME");
+    if (!is_nested && (exists("/.dockerenv") || exists("/run/.containerenv")))
         examination_add(examination,
                         (struct check){"container", has_namespaces, "this is a container",
                                        "its default restrictions forbid a jail", CONTAINER_ADVICE});
@@ -170,7 +171,7 @@ static void add_surroundings(struct examination *examination, bool has_namespace
                 true,
                 "Windows programs cannot be started from the jail, and /mnt/wsl and /mnt/wslg are "
                 "hidden.\nYour Windows files are readable: consider --hide /mnt/c"});
-    if (exists(COVERS_STOCK) || exists("/.flatpak-info") || getenv("SANDBOX_RUNTIME"))
+    if (is_nested)
         examination_add(examination,
                         (struct check){"outer-jail", has_namespaces, "this is inside another jail",
                                        "jails cannot be nested",
@@ -193,8 +194,8 @@ void jail_examine(struct examination *examination, const struct project *project
                                examination_try(try_notification, NULL, &err), NULL,
                                "attempts on files are not logged, and new protected names are "
                                "moved aside, not refused",
-                               "run outside the program that holds the one listener; WSL2 does "
-                               "with mirrored networking"},
+                               "run outside the program that holds the one listener; on WSL2, "
+                               "turn mirrored networking off"},
                 &err);
     add_landlock(examination);
     if (has_namespaces) {

@@ -6,7 +6,7 @@ import os
 import re
 
 TOKEN = re.compile(r'\s+|;[^\n]*|([()]|"(?:[^"\\]|\\.)*"|[^\s()";]+)', re.S)
-NOT_UNDER_DEFAULT = ("process-info", "nvram", "iokit-get-properties")
+NOT_UNDER_DEFAULT = ("process-info", "nvram", "iokit-get-properties", "system-fcntl")
 
 
 class Text(str):
@@ -79,8 +79,8 @@ class Profile:
             return self.matches(rest[1], subject)
         if kind in ("remote", "local"):
             return subject == f"tcp {self.value(rest[1])}" or (rest[0] == "ip" and subject == f"udp {self.value(rest[1])}")
-        if kind in ("target", "socket-domain", "ioctl-command", "extension", "vnode-type"):
-            return subject == rest[0]
+        if kind in ("target", "socket-domain", "ioctl-command", "fcntl-command", "extension", "vnode-type"):
+            return subject in rest
         test = {"literal": subject.__eq__, "path-literal": subject.__eq__, "global-name": subject.__eq__, "sysctl-name": subject.__eq__,
                 "ipc-posix-name": subject.__eq__, "sysctl-name-prefix": subject.startswith,
                 "subpath": lambda path: (subject + "/").startswith(path.rstrip("/") + "/"),

@@ -57,6 +57,11 @@ def test_parent_proxies_and_pac(box, origin):
     assert "HTTPS_PROXY" in examine(box, env={"auto_proxy": "http://web.test/proxy.pac"})[1]["pac"]["fix"]
 
 
+def test_a_trial_has_the_settings_for_the_route(box, web):
+    box.prepare("""mkdir ~/.sandy; echo '{"network": {"upstreamProxy": "http://web.test:9", "noProxy": ["web.test"]}}' >~/.sandy/config.json""")
+    assert examine(box, "web.test")[1]["host"]["ok"] and not examine(box, "git.test")[1]["host"]["ok"]
+
+
 def test_wsl_has_no_way_to_windows(box):
     """Windows programs are started by a helper that talks to a socket in /run/WSL, or over vsock."""
     wsl = altered("mount -t tmpfs none /run; mkdir /run/WSL; touch /run/WSL/1_interop; export WSL_INTEROP=/run/WSL/1_interop")
@@ -72,7 +77,10 @@ def test_unconfined_only_by_choice(box):
     result = box.run("--if-unavailable", "warn", "--quiet", "-c", "echo ran; exit 3", under=under)
     assert (result.returncode, result.stdout) == (3, "ran\n") and "WITHOUT A JAIL" in result.stderr
     assert box.log(op="start", level="unconfined", reason="unconfined") and box.log(op="end", status=3)
-    assert box.run("--if-unavailable", "warn", "--overlay", "true", under=under).returncode == 125
+    for option in ("--overlay", "--fail-on-deny"):
+        assert box.run("--if-unavailable", "warn", option, "true", under=under).returncode == 125
+    late = box.run("--if-unavailable", "warn", "--timeout", "1", "-c", "(sleep 20; echo survivor) & wait", under=under)
+    assert (late.returncode, late.stdout) == (124, "")
 
 
 @pytest.mark.parametrize("options, under", [([], []), (["--write", "/absent"], []), ([], ["without", "pivot_root/EIO", "--"])])

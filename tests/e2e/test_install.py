@@ -60,7 +60,7 @@ def test_completions(box, installed, line, wanted):
 def test_the_checks_for_a_mac_hold_here(box):
     (box.work / "check").write_text((SOURCE / "tests/macos/check").read_text())
     result = box.outside("bash check $(command -v sandy-net)")
-    assert result.returncode == 0 and result.stdout.count("ok: ") == 11, result.stdout + result.stderr
+    assert result.returncode == 0 and result.stdout.count("ok: ") == 13, result.stdout + result.stderr
 
 
 def test_the_recipe_for_python(box):

@@ -28,7 +28,8 @@ def test_only_the_workspace_and_grants_can_be_written(box):
     writable = [box.work / "new", box.work / "a/b/c", box.home / "granted/x", "/dev/null"]
     others = [box.home / "x", box.home / ".zshrc", box.home / "granted2/x", box.home / "project2/x", "/etc/hosts", "/usr/bin/x", "/tmp/x", "/dev/disk0"]
     assert [path for path in writable + others if rules.writes(path)] == writable
-    assert rules.reads("/etc/hosts") and rules.reads(box.home / "x") and not rules.reads("/tmp/x") and not rules.reads("/dev/ttys001")
+    assert rules.reads("/etc/hosts") and rules.reads(box.home / "x") and not rules.reads("/tmp/x") and not rules.reads("/var/folders/x")
+    assert not rules.reads("/dev/ttys001")
 
 
 def test_credentials_are_hidden(box):
@@ -88,7 +89,8 @@ def test_services_that_lead_out_are_closed(box):
     services = ["coreservices.launchservicesd", "dnssd.service", "trustd.agent", "SecurityServer", "pasteboard.1", "coreservices.appleevents"]
     assert not [name for name in services if rules.allows("mach-lookup", f"com.apple.{name}")]
     assert not [name for name in ("appleevent-send", "lsopen", "job-creation", "signal", "process-info-pidinfo") if rules.allows(name, "others")]
-    assert rules.allows("mach-lookup", "com.apple.system.opendirectoryd.libinfo") and not rules.allows("file-ioctl", "TIOCSTI")
+    assert rules.allows("mach-lookup", "com.apple.system.opendirectoryd.libinfo") and not rules.allows("system-fcntl", "80")
+    assert not rules.allows("file-ioctl", str(0x80017472))  # TIOCSTI
 
 
 @pytest.mark.parametrize("option", [["--overlay"], ["--memory", "1G"], ["--cpus", "1"], ["--pids", "9"], ["--publish", "1:2"]], ids=" ".join)
