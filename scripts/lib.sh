@@ -84,10 +84,12 @@ need_test_network() {
 build() {
     local folder=$root/$1 output
     shift
-    local generator=(-G Ninja)
+    local generator=(-G Ninja) turn=()
+    mkdir -p "$folder"
+    ! command -v flock >/dev/null || turn=(flock "$folder/lock") # scripts may run side by side
     [ ! -e "$folder/CMakeCache.txt" ] || generator=()
-    if ! output=$(cmake -S "$root" -B "$folder" "${generator[@]}" "$@" 2>&1 &&
-        cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)" 2>&1); then
+    if ! output=$(${turn[@]+"${turn[@]}"} cmake -S "$root" -B "$folder" "${generator[@]}" "$@" 2>&1 &&
+        ${turn[@]+"${turn[@]}"} cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)" 2>&1); then
         echo "$output" >&2
         return 1
     fi

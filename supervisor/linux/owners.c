@@ -46,6 +46,18 @@ struct search {
     unsigned budget;
 };
 
+static void remember(struct owners *owners, unsigned pid, unsigned fd)
+{
+    size_t kept = 0;
+    size_t first = owners->recent_count == COUNT_OF(owners->recent_fds);
+    for (size_t i = first; pid == owners->last_pid && i < owners->recent_count; i++)
+        if (owners->recent_fds[i] != fd)
+            owners->recent_fds[kept++] = owners->recent_fds[i];
+    owners->recent_fds[kept] = fd;
+    owners->recent_count = kept + 1;
+    owners->last_pid = pid;
+}
+
 static bool holds(struct search *search, unsigned pid, unsigned fd)
 {
     char path[48];
@@ -55,8 +67,7 @@ static bool holds(struct search *search, unsigned pid, unsigned fd)
     search->budget--;
     if (length < 0 || !span_equals((struct span){link, (size_t)length}, search->link))
         return false;
-    search->owners->last_pid = pid;
-    search->owners->last_fd = fd;
+    remember(search->owners, pid, fd);
     return true;
 }
 
@@ -78,6 +89,22 @@ static bool search_folder(struct search *search, unsigned pid)
     return found;
 }
 
+/*
+ * The next connection usually comes from the same process: on the same number, on the next, or,
+ * with several at once, on one that it has not used for longest.
+ */
+static bool guess(struct search *search)
+{
+    const struct owners *owners = search->owners;
+    unsigned pid = owners->last_pid;
+    unsigned newest = owners->recent_fds[owners->recent_count - 1];
+    for (size_t i = 0; i < owners->recent_count; i++)
+        if (holds(search, pid, owners->recent_fds[i]) ||
+            (i == 0 && (holds(search, pid, newest) || holds(search, pid, newest + 1))))
+            return true;
+    return false;
+}
+
 void owners_describe(const struct owners *owners, unsigned pid, struct process *found)
 {
     char path[32];
@@ -95,10 +122,7 @@ bool owners_find(struct owners *owners, const struct client_socket *socket, stru
     struct search search = {.owners = owners, .budget = MOST_LINKS_READ};
     text_format(search.link, sizeof search.link, "socket:[%u]", inode);
 
-    /* The next connection usually comes from the same process, on the same or the next number. */
-    unsigned pid = owners->last_pid;
-    bool same = pid && (holds(&search, pid, owners->last_fd) ||
-                        holds(&search, pid, owners->last_fd + 1) || search_folder(&search, pid));
+    bool same = owners->last_pid && (guess(&search) || search_folder(&search, owners->last_pid));
     if (!same && !search_folder(&search, 0))
         return false;
     owners_describe(owners, owners->last_pid, found);

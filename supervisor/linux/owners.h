@@ -9,7 +9,9 @@
 struct owners {
     int diagnostics; /* a sock_diag socket in the jail's network */
     int processes;   /* the jail's /proc */
-    unsigned last_pid, last_fd;
+    unsigned last_pid;
+    unsigned recent_fds[64]; /* where it held its last sockets, the oldest first */
+    size_t recent_count;
 };
 
 bool owners_find(struct owners *owners, const struct client_socket *socket, struct process *found);

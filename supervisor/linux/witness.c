@@ -55,11 +55,11 @@ static bool read_name(const struct seccomp_notif *request, const struct writing_
     return given[0] && read_link(link, path) && path_append(path, given);
 }
 
-static int open_in_jail(const struct witness *witness, const char *path, bool follow)
+static int open_in_jail(const struct witness *witness, const char *path, bool follow, uint64_t more)
 {
     struct open_how how = {
         .flags = O_PATH | O_CLOEXEC | (follow ? 0U : O_NOFOLLOW),
-        .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+        .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | more,
     };
     return (int)syscall(SYS_openat2, witness->root, path, &how, sizeof how);
 }
@@ -74,7 +74,7 @@ static bool path_of(int fd, char *out)
 /* Resolves a path as the jail would. False if not even its folder exists. */
 static bool resolve(const struct witness *witness, char *path, bool follow, struct attempt *attempt)
 {
-    AUTO_CLOSE int fd = open_in_jail(witness, path, follow);
+    AUTO_CLOSE int fd = open_in_jail(witness, path, follow, 0);
     struct stat status;
     attempt->existing = fd >= 0 && fstat(fd, &status) == 0 ? status.st_mode & S_IFMT : 0;
     if (fd >= 0 || errno != ENOENT)
@@ -84,8 +84,23 @@ static bool resolve(const struct witness *witness, char *path, bool follow, stru
     char name[NAME_MAX + 1];
     if (!text_format(name, sizeof name, "%s", path_basename(path)) || !path_to_parent(path))
         return false;
-    fd = open_in_jail(witness, path, true);
+    fd = open_in_jail(witness, path, true, 0);
     return path_of(fd, attempt->path) && path_append(attempt->path, name);
+}
+
+/*
+ * Most calls create a file under a plain path, and one look-up shows that: with no link on the way,
+ * the path is already the real one. Anything else, and anything to refuse, takes the long way.
+ */
+static bool is_harmless_and_new(const struct witness *witness, const char *path,
+                                struct attempt *attempt)
+{
+    if (strstr(path, "/.") || strstr(path, "//") || text_ends_with(path, "/"))
+        return false;
+    AUTO_CLOSE int fd = open_in_jail(witness, path, true, RESOLVE_NO_SYMLINKS);
+    attempt->existing = 0;
+    return fd < 0 && errno == ENOENT && text_format(attempt->path, PATH_MAX, "%s", path) &&
+           !violations_judge(&witness->violations, attempt, &(struct violation){0});
 }
 
 /* The notification has the id of a thread on the host; the log wants the process in the jail. */
@@ -114,7 +129,7 @@ static uint64_t open_flags(const struct seccomp_notif *request, const struct wri
     return flags;
 }
 
-/* False for a name that this call cannot change. */
+/* False for a name that this call cannot change, or may. */
 static bool describe(const struct witness *witness, const struct seccomp_notif *request,
                      const struct writing_call *call, size_t which, struct attempt *attempt)
 {
@@ -130,6 +145,7 @@ static bool describe(const struct witness *witness, const struct seccomp_notif *
     bool follow = (attempt->op == FILE_WRITE && !(flags & O_NOFOLLOW)) || attempt->op == FILE_CHMOD;
     char path[PATH_MAX];
     if (!(flags & (O_ACCMODE | O_CREAT | O_TRUNC)) || !read_name(request, call, which, path) ||
+        (attempt->op == FILE_CREATE && is_harmless_and_new(witness, path, attempt)) ||
         !resolve(witness, path, follow, attempt))
         return false;
     if (attempt->op == FILE_WRITE && !attempt->existing)
