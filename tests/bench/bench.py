@@ -72,8 +72,8 @@ def connections(stage):
 
 def inspection(stage):
     def rate(shell, count, host):
-        command = f"h2load --h1 -c8 -n{count} https://{host}/hello | awk '/^finished/ {{rate = $4}} / {count} 2xx/ {{print rate; ok = 1}} END {{exit !ok}}'"
-        return lambda: float(shell.say(command))
+        if_all_went_well = f"awk '/^finished/ {{rate = $4}} / {count} 2xx/ {{print rate; ok = 1}} END {{exit !ok}}'"
+        return lambda: float(shell.say(f"h2load --h1 -c8 -n{count} https://{host}/hello | {if_all_went_well}"))
 
     bare, jail, peer = Shell(stage), stage.jail("--inspect"), f"{PROXY}:{stage.peer('mitmproxy')[1]}"
     compare("Inspected keep-alive requests, on 8 connections", "/s", {
@@ -111,7 +111,8 @@ def memory(stage):
 
 def work(stage):
     def both(title, command, prepare="true"):
-        compare(title, "ms", {"unjailed": stage.timer(command, 1, prepare=prepare), "sandy-net": stage.timer(f"sandy-net run {command}", 1, prepare=prepare)})
+        compare(title, "ms", {"unjailed": stage.timer(command, 1, prepare=prepare),
+                              "sandy-net": stage.timer(f"sandy-net run {command}", 1, prepare=prepare)})
 
     subprocess.run(["cp", "-r", SOURCE / "base", SOURCE / "conf", stage.work], check=True)
     both("Compiling base/", "sh -c 'cc -O2 -D_GNU_SOURCE -I. -c base/*.c'")

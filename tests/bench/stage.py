@@ -93,7 +93,8 @@ class Stage:
         self.peers = {}
 
     def start(self, *command, cwd=None):
-        return subprocess.Popen(self.world.as_user(command), cwd=cwd or self.work, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen(self.world.as_user(command), cwd=cwd or self.work, env=self.env,
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def run(self, *command, cwd=None):
         process = self.start(*command, cwd=cwd)
@@ -123,6 +124,7 @@ class Stage:
     def timer(self, command, runs, cwd=None, prepare="true"):
         """A contender: the median milliseconds of a command."""
         def measure():
-            self.run("hyperfine", "-N", "--style=none", f"--runs={runs}", f"--prepare={prepare}", "--export-json", self.home / "times", command, cwd=cwd)
+            self.run("hyperfine", "-N", "--style=none", f"--runs={runs}", f"--prepare={prepare}",
+                     "--export-json", self.home / "times", command, cwd=cwd)
             return 1000 * json.loads((self.home / "times").read_text())["results"][0]["median"]
         return measure

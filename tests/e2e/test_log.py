@@ -119,7 +119,8 @@ def test_follow_across_rotation(box, web):
     follower = box.spawn(["sandy-net", "log", "--follow", "--json"])
     seen = []
     for _ in range(3):
-        box.ok("--log-size", "64K", "--log-keep", "2", "--allow", "web.test", "-c", "curl -sH 'Connection: close' 'http://web.test/[1-150]' >/dev/null")
+        box.ok("--log-size", "64K", "--log-keep", "2", "--allow", "web.test",
+               "-c", "curl -sH 'Connection: close' 'http://web.test/[1-150]' >/dev/null")
         seen.append(json.loads(follower.stdout.readline()))
         while seen[-1]["op"] != "end":
             seen.append(json.loads(follower.stdout.readline()))

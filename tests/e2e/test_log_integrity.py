@@ -24,8 +24,8 @@ def read(box, *options):
 
 def test_the_first_record(box):
     env = {"USER": "tester", "HTTPS_PROXY": "http://me:hunter2hunter2@parent.test:3128", "TOKEN": "hunter3hunter3"}
-    box.ok("--allow", "a.test", "--deny", "b.test", "--env", "KEY=hunter4", "--secret", "TOKEN=a.test", "--secret-command", "TOKEN=echo hunter5hunter5",
-           "--", "true", "--password=hunter6", env=env)
+    box.ok("--allow", "a.test", "--deny", "b.test", "--env", "KEY=hunter4", "--secret", "TOKEN=a.test",
+           "--secret-command", "TOKEN=echo hunter5hunter5", "--", "true", "--password=hunter6", env=env)
     start = box.log()[0]
     assert {"user": "tester", "uid": box.world.uid, "exe": "true", "path": str(box.work), "number": 1, "level": "standard"}.items() <= start.items()
     assert {"allow": ["a.test"], "deny": ["b.test"], "env": ["KEY"], "parent": "parent.test:3128"}.items() <= start["policy"].items()

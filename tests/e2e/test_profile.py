@@ -26,7 +26,8 @@ def test_only_the_workspace_and_grants_can_be_written(box):
     box.prepare("mkdir ~/granted ~/granted2 ~/project2")
     rules = profile(box, "--write", "~/granted")
     writable = [box.work / "new", box.work / "a/b/c", box.home / "granted/x", "/dev/null"]
-    others = [box.home / "x", box.home / ".zshrc", box.home / "granted2/x", box.home / "project2/x", "/etc/hosts", "/usr/bin/x", "/tmp/x", "/dev/disk0"]
+    others = [box.home / "x", box.home / ".zshrc", box.home / "granted2/x", box.home / "project2/x",
+              "/etc/hosts", "/usr/bin/x", "/tmp/x", "/dev/disk0"]
     assert [path for path in writable + others if rules.writes(path)] == writable
     assert rules.reads("/etc/hosts") and rules.reads(box.home / "x") and not rules.reads("/tmp/x") and not rules.reads("/var/folders/x")
     assert not rules.reads("/dev/ttys001")

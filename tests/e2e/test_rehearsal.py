@@ -64,7 +64,8 @@ def test_inspection(mac, web, origins_trusted):
     assert mac.ok("--allow-request", "GET web.test/**", "-c", "curl -so /dev/null -w %{http_code} -d x https://web.test/") == "403"
 
 
-@pytest.mark.parametrize("words, status", [(["-c", "exit 7"], 7), (["-c", "kill -9 $$"], 137), (["absent"], 127), (["--timeout", "0.2", "sleep", "60"], 124)])
+@pytest.mark.parametrize("words, status", [(["-c", "exit 7"], 7), (["-c", "kill -9 $$"], 137), (["absent"], 127),
+                                           (["--timeout", "0.2", "sleep", "60"], 124)])
 def test_exit_status(mac, words, status):
     assert mac.run(*words).returncode == status and mac.log(op="end", status=status)
 
