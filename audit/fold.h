@@ -29,8 +29,8 @@ enum fold_action {
     FOLD_NOTHING,
 };
 
-/* Counts the event, as unwritten, in *fold. That is NULL if memory ran out. */
-enum fold_action folds_add(struct folds *folds, const struct event *event, struct fold **fold);
+/* Counts the event, as unwritten, in *found. That is NULL if memory ran out. */
+enum fold_action folds_add(struct folds *folds, const struct event *event, struct fold **found);
 
 /* Pays for one record with fields of that length, if the budget allows. */
 bool folds_spend(struct folds *folds, size_t length);

@@ -75,8 +75,9 @@ static bool supervise(struct run *run, struct error *err)
                                  .authority = run->inspection.authority,
                                  .secrets = &run->inspection.secrets};
     if (!service_start(service, own, err) || !publish_ports(service, err) ||
-        !open_control(run, err) || !jail_await(run->jail, service->proxy, err) ||
-        !backstop_begin(&run->backstop, &run->plan.files, &service->audit, &service->loop, err))
+        !open_control(run, err) ||
+        !backstop_begin(&run->backstop, &run->plan.files, &service->audit, &service->loop, err) ||
+        !jail_await(run->jail, service->proxy, err))
         return false;
     off_t said = lseek(STDERR_FILENO, 0, SEEK_CUR);
     if (!jail_launch(run->jail, &service->loop, events, err))
