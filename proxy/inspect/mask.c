@@ -63,38 +63,65 @@ static size_t possible_start(const struct disguise *disguise, struct span bytes)
     return longest;
 }
 
+static size_t count_waiting(const struct disguises *disguises, struct span masked)
+{
+    size_t waiting = 0;
+    for (size_t i = 0; i < disguises->count; i++) {
+        size_t start = possible_start(&disguises->items[i], masked);
+        waiting = LARGER(waiting, start);
+    }
+    return waiting;
+}
+
+/* Keeps what may wait, and as much before it as a secret that reaches into it may have. */
+static void keep_recent(struct mask *mask, struct span unmasked)
+{
+    size_t longest = mask->disguises->count ? mask->disguises->items[0].length : 0;
+    buffer_clear(&mask->recent);
+    buffer_add_span(&mask->recent,
+                    span_from(unmasked, unmasked.length - SMALLER(unmasked.length, 2 * longest)));
+}
+
+/*
+ * What waits is masked anew from the bytes as they came. Otherwise a secret that is part of a
+ * longer one, once replaced, would keep the rest of that one from being found.
+ */
 void mask_pass(struct mask *mask, struct span bytes, struct buffer *out)
 {
-    size_t length = buffer_length(&mask->held) + bytes.length;
-    char *joined = length ? buffer_reserve(out, length) : NULL;
+    if (!mask->disguises) {
+        buffer_add_span(out, bytes);
+        return;
+    }
+    struct span recent = buffer_span(&mask->recent);
+    size_t length = recent.length + bytes.length;
+    char *joined = bytes.length ? buffer_reserve(out, length) : NULL;
     if (!joined)
         return;
-    memcpy(joined, buffer_span(&mask->held).data, buffer_length(&mask->held));
-    memcpy(joined + buffer_length(&mask->held), bytes.data, bytes.length);
-    size_t waiting = 0;
-    if (mask->disguises) {
-        disguises_apply(mask->disguises, joined, length);
-        bool may_pause = mask->pauses != PAUSES_AFTER_TEXT && ends_frame(mask, bytes);
-        for (size_t i = 0; !may_pause && i < mask->disguises->count; i++) {
-            size_t start =
-                possible_start(&mask->disguises->items[i], (struct span){joined, length});
-            waiting = LARGER(waiting, start);
-        }
-    }
+    memcpy(joined, recent.data, recent.length);
+    memcpy(joined + recent.length, bytes.data, bytes.length);
+    keep_recent(mask, (struct span){joined, length});
+    disguises_apply(mask->disguises, joined, length);
+
+    size_t unsent = SMALLER(buffer_length(&mask->held) + bytes.length, length);
+    memmove(joined, joined + length - unsent, unsent);
+    bool may_pause = mask->pauses != PAUSES_AFTER_TEXT && ends_frame(mask, bytes);
+    size_t waiting = may_pause ? 0 : count_waiting(mask->disguises, (struct span){joined, unsent});
     buffer_clear(&mask->held);
-    buffer_add(&mask->held, joined + length - waiting, waiting);
-    buffer_commit(out, length - waiting);
-    out->failed |= mask->held.failed;
+    buffer_add(&mask->held, joined + unsent - waiting, waiting);
+    buffer_commit(out, unsent - waiting);
+    out->failed |= mask->held.failed || mask->recent.failed;
 }
 
 void mask_finish(struct mask *mask, struct buffer *out)
 {
     buffer_add_span(out, buffer_span(&mask->held));
     buffer_clear(&mask->held);
+    buffer_clear(&mask->recent);
 }
 
 void mask_clear(struct mask *mask)
 {
     buffer_clear(&mask->held);
+    buffer_clear(&mask->recent);
     *mask = (struct mask){0};
 }

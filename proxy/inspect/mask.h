@@ -33,7 +33,8 @@ enum mask_pauses {
 struct mask {
     const struct disguises *disguises;
     enum mask_pauses pauses;
-    struct buffer held;
+    struct buffer held;   /* masked */
+    struct buffer recent; /* the last bytes as they came, which end in those that are held */
     uint8_t header[10], header_length;
     uint64_t left_in_frame;
 };
