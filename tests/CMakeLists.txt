@@ -35,3 +35,5 @@ add_custom_command(OUTPUT bin/static_client
         ${GO} build -o bin/static_client ${CMAKE_CURRENT_SOURCE_DIR}/tools/static_client.go
     DEPENDS tools/static_client.go)
 add_custom_target(go_programs ALL DEPENDS bin/static_client)
+
+add_subdirectory(fuzz)

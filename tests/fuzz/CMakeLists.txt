@@ -1,0 +1,24 @@
+option(SANDY_FUZZ "Build the libFuzzer programs, which needs clang; see scripts/fuzz" OFF)
+
+set(targets client_hello config dns http log rules socks)
+list(TRANSFORM targets APPEND .c OUTPUT_VARIABLE sources)
+add_library(fuzz_targets STATIC ${sources} model.c strict_http.c support.c)
+target_link_libraries(fuzz_targets PUBLIC proxy warnings)
+
+# One program for all targets, since each link costs time under LTO.
+add_executable(replay replay.c abort.c)
+target_link_libraries(replay PRIVATE fuzz_targets)
+foreach(name ${targets})
+    add_test(NAME corpus_${name} COMMAND replay ${name} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+    if(SANDY_FUZZ)
+        add_executable(fuzz_${name} libfuzzer.c abort.c)
+        target_compile_definitions(fuzz_${name} PRIVATE FUZZ_TARGET=fuzz_${name})
+        target_link_libraries(fuzz_${name} PRIVATE fuzz_targets)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    endif()
+endforeach()
+
+add_executable(test_properties ../unit/test_properties.c)
+target_link_libraries(test_properties PRIVATE fuzz_targets PkgConfig::cmocka)
+target_include_directories(test_properties PRIVATE ..)
+add_test(NAME properties COMMAND test_properties)

@@ -1,0 +1,59 @@
+/* replay TARGET FOLDER: gives the target each file of the folder. Needs no libFuzzer. */
+#include "fuzz.h"
+
+#include "base/fd.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef void target(struct span input);
+
+static target *target_named(const char *name)
+{
+    static const struct {
+        const char *name;
+        target *run;
+    } targets[] = {
+        {"client_hello", fuzz_client_hello},
+        {"config", fuzz_config},
+        {"dns", fuzz_dns},
+        {"http", fuzz_http},
+        {"log", fuzz_log},
+        {"rules", fuzz_rules},
+        {"socks", fuzz_socks},
+    };
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        if (!strcmp(name, targets[i].name))
+            return targets[i].run;
+    return NULL;
+}
+
+static void replay_file(target *run, int folder, const char *name)
+{
+    fprintf(stderr, "%s\n", name);
+    AUTO_BUFFER struct buffer content = {0};
+    REQUIRE(file_read(folder, name, &content));
+    AUTO_FREE char *input = exact_copy(buffer_span(&content));
+    run((struct span){input, buffer_length(&content)});
+}
+
+int main(int argc, char **argv)
+{
+    target *run = argc == 3 ? target_named(argv[1]) : NULL;
+    DIR *folder = run ? opendir(argv[2]) : NULL;
+    if (!folder) {
+        fputs("usage: replay TARGET FOLDER\n", stderr);
+        return EXIT_FAILURE;
+    }
+    size_t count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (entry->d_name[0] == '.')
+            continue;
+        replay_file(run, dirfd(folder), entry->d_name);
+        count++;
+    }
+    closedir(folder);
+    fprintf(stderr, "%zu inputs in %s\n", count, argv[2]);
+    return count ? EXIT_SUCCESS : EXIT_FAILURE;
+}
