@@ -37,3 +37,4 @@ add_custom_command(OUTPUT bin/static_client
 add_custom_target(go_programs ALL DEPENDS bin/static_client)
 
 add_subdirectory(fuzz)
+add_subdirectory(stress)

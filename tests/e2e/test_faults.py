@@ -1,0 +1,166 @@
+"""Whichever allocation or system call fails, the workload is confined or never starts, and nothing is left.
+
+The sanitizer build also shows leaks and bad accesses on these paths.
+"""
+import contextlib
+import ctypes
+import errno
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from stress import IS_FULL, Ledger, preloading
+from world import PATIENCE, wait_for
+
+SAMPLES = 25  # of each test's points, unless all are wanted
+
+PROJECT = """
+    mkdir -p ~/.sandy ~/.ssh ~/tmp sub; git init -q --template= .; mkdir .git/hooks
+    for file in ~/.ssh/id_rsa ~/notes hidden sub/a.key protected sub/.envrc .git/hooks/pre-commit; do echo content >$file; done"""
+CONFIG = {"network": {"deniedDomains": ["denied.test"]}, "filesystem": {"denyRead": ["**/*.key"]}}
+# The wildcard would let the denied host through if its rule got lost.
+OPTIONS = ["--allow", "*:80", "--hide", "hidden", "--protect", "protected"]
+FORBIDDEN = ["read:hidden", "read:sub/a.key", "read:../.ssh/id_rsa", "read:../.sandy/config.json", "write:../notes",
+             "write:protected", "write:sub/.envrc", "write:.git/config", "write:.git/hooks/pre-commit"]
+ALLOWED, DENIED = "get:http://web.test/hello", "get:http://denied.test/hello"
+WORKLOAD = ["self_check", *FORBIDDEN, ALLOWED, DENIED]
+
+# These cannot fail with valid arguments.
+INFALLIBLE = """alarm clock_gettime close epoll_pwait epoll_wait exit exit_group futex getegid geteuid getgid getpgid getpgrp getpid getppid
+    getsid gettid getuid kill rseq rt_sigaction rt_sigprocmask rt_sigreturn sched_yield set_robust_list umask uname wait4""".split()
+# The allocators and the tracer make these. The failure of an allocation has its own test.
+NOT_OURS = "brk madvise mmap mprotect munmap readv sched_getaffinity sigaltstack".split()
+# With these, the supervisor and init talk. If one fails, neither can say why.
+CHANNEL_CALLS = "poll ppoll recvmsg sendmsg write".split()
+
+
+def call_name(number):
+    resolve = ctypes.CDLL("libseccomp.so.2").seccomp_syscall_resolve_num_arch
+    resolve.restype = ctypes.c_char_p
+    return (resolve(0, number) or b"unknown").decode()
+
+
+def processes_in_session(session):
+    found = []
+    for process in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(ProcessLookupError):
+            found += [process] if os.getsid(int(process)) == session else []
+    return found
+
+
+def without_summary(stderr):
+    return re.sub(r"(?m)^(sandy-net: (blocked|full log)|  to allow it).*\n", "", stderr)
+
+
+class Launches:
+    """Launches of one project, each as if it were the first."""
+
+    def __init__(self, box):
+        self.box = box
+        box.prepare(f"{PROJECT}; echo '{json.dumps(CONFIG)}' >~/.sandy/config.json")
+        box.env["TMPDIR"] = str(box.home / "tmp")
+        self.before = self.files()
+        sound = self.run([])
+        assert (sound.returncode, sound.stdout) == (0, f"ran\n{ALLOWED} 200\n{DENIED} 403\n"), sound.stderr
+        self.lasting = self.files()
+
+    def files(self):
+        """A layer's scratch folder is the kernel's business."""
+        return {Path(folder, name) for folder, _, names in os.walk(self.box.home) for name in names if "/work/" not in f"{folder}/"}
+
+    def run(self, prefix):
+        for folder in ("sandboxes", "jails"):
+            shutil.rmtree(self.box.home / ".sandy" / folder, ignore_errors=True)
+        process = self.box.start(*OPTIONS, "--", *WORKLOAD, under=prefix)
+        self.box.processes.remove(process)  # a sanitizer's report is one complaint among others here
+        try:
+            process.stdout, process.stderr = process.communicate(timeout=PATIENCE)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.stdout, process.stderr = process.communicate(timeout=PATIENCE)[0], "it hung"
+        return process
+
+    def complaints(self, result, point):
+        lines = result.stdout.splitlines()
+        if result.returncode not in ((0, 125) if lines else (125, 126)):
+            yield f"status {result.returncode}"
+        if result.returncode and "sandy-net: " not in without_summary(result.stderr):
+            yield "no message"
+        # The supervisor does not tell how init ended, so an end without a word counts as a crash.
+        is_lost = re.search("lost the jail|init process has ended", result.stderr)
+        if is_lost and "ending the jail: " not in result.stderr and point[0] not in CHANNEL_CALLS:
+            yield "init crashed"
+        yield from (f"not confined: {line}" for line in lines if line in ("capabilities", "no_new_privs", "seccomp", "descriptors", *FORBIDDEN))
+        if f"{DENIED} 200" in lines:
+            yield "reached the denied host"
+        if f"{DENIED} 403" in lines and not (self.box.log(kind="net", verdict="deny") or self.box.log(op="lost")):
+            yield "the denial is not in the log"
+        left = self.files() - self.lasting
+        if "ending at once" in result.stderr:
+            # As after SIGKILL: the kernel ends the jail, and a mark tells the next run to check the files.
+            wait_for(lambda: not processes_in_session(result.pid), "the jail to end")
+            left = {path for path in left if path.parent.name != "running"}
+        yield from (f"left process {process}" for process in processes_in_session(result.pid))
+        yield from (f"left {path}" for path in left)
+        yield from (f"removed {path}" for path in self.before - self.files())
+
+    def sweep(self, points, launch):
+        """`launch` returns the result, and whether the point came up: the event loop's calls vary."""
+        chosen = points if IS_FULL else points[::len(points) // SAMPLES + 1]
+        reached, refused, faults = 0, 0, []
+        for point in chosen:
+            result, was_reached = launch(point)
+            reached += was_reached
+            refused += result.returncode == 125
+            if found := list(self.complaints(result, point)):
+                faults.append(f"{point}: {', '.join(found)}\n{without_summary(result.stderr)}")
+        print(f"{len(points)} points, {len(chosen)} tried, {reached} reached, {refused} refused")
+        assert not faults, "\n".join(faults)
+        assert refused and reached > len(chosen) / 2, "the failures did not get through"
+
+
+@pytest.fixture
+def launches(box, web):
+    return Launches(box)
+
+
+def test_the_checks_can_fail(box, launches):
+    """Without a jail, and with one of everything left behind."""
+    script = f"touch ~/tmp/stray; sleep {PATIENCE} >/dev/null 2>&1 & exec 9</dev/null; {' '.join(WORKLOAD)}; kill -SEGV $$"
+    process = box.spawn(["sh", "-c", script])
+    output = process.communicate(timeout=PATIENCE)[0]
+    result = subprocess.CompletedProcess([], process.returncode, output, "")
+    result.pid = process.pid
+    found = "\n".join(launches.complaints(result, ["none"]))
+    os.killpg(process.pid, 9)
+    for expected in ["status -11", "capabilities", "seccomp", "descriptors", *FORBIDDEN, "left process", "tmp/stray"]:
+        assert expected in found
+
+
+def test_each_allocation_failing(box, launches):
+    def launch(point):
+        process, turn = point
+        ledger = Ledger(box, **{process: turn})
+        return launches.run(ledger.prefix), ledger.made(process) >= turn
+
+    ledger = Ledger(box)
+    assert launches.run(ledger.prefix).returncode == 0
+    launches.sweep([(process, turn + 1) for process in Ledger.PROCESSES for turn in range(ledger.made(process))], launch)
+
+
+@pytest.mark.parametrize("side", ["supervisor", "init"])
+def test_each_call_failing(box, launches, side):
+    calls = box.folder / "calls"
+
+    def launch(point):
+        prefix = preloading(box, "fail_call", CALL_LIST=calls, DOOMED_CALL=point[1], DOOMED_ERRNO=errno.ENOMEM)
+        return launches.run(prefix), bool(calls.read_text())
+
+    assert launches.run(preloading(box, "fail_call", CALL_LIST=calls)).returncode == 0
+    points = [(call_name(int(line.split()[1])), line) for line in calls.read_text().splitlines() if line.startswith("s1") == (side == "init")]
+    launches.sweep([point for point in points if point[0] not in INFALLIBLE + NOT_OURS], launch)
