@@ -1,5 +1,7 @@
 #include "base/fd.h"
 
+#include "base/look.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -58,9 +60,10 @@ bool fd_read_all(int fd, struct buffer *content)
             continue;
         if (length <= 0)
             return length == 0;
+        errno = 0;
         buffer_add(content, chunk, (size_t)length);
         if (content->failed) {
-            errno = EFBIG;
+            errno = errno == ENOMEM ? ENOMEM : EFBIG;
             return false;
         }
     }
@@ -70,7 +73,7 @@ bool file_read(int dir, const char *path, struct buffer *content)
 {
     /* O_NONBLOCK: a FIFO in the file's place must not hang the launch. */
     AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    return fd >= 0 && fd_read_all(fd, content);
+    return look_note(fd >= 0 && fd_read_all(fd, content));
 }
 
 bool file_create(int dir, const char *path, mode_t mode, struct span content)

@@ -1,6 +1,7 @@
 #include "base/folder.h"
 
 #include "base/fd.h"
+#include "base/look.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,20 +14,28 @@ DIR *folder_open(int dir, const char *name)
 {
     int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder)
+    if (!look_note(folder))
         fd_close(&fd);
     return folder;
 }
 
+static const struct dirent *read_entry(DIR *folder)
+{
+    errno = 0;
+    const struct dirent *next = readdir(folder);
+    look_note(next);
+    return next;
+}
+
 bool folder_next(DIR *folder, struct folder_entry *entry)
 {
-    for (const struct dirent *next; folder && (next = readdir(folder));) {
+    for (const struct dirent *next; folder && (next = read_entry(folder));) {
         if (!strcmp(next->d_name, ".") || !strcmp(next->d_name, ".."))
             continue;
         *entry = (struct folder_entry){next->d_name, next->d_type};
         struct stat status;
         if (entry->type == DT_UNKNOWN &&
-            fstatat(dirfd(folder), entry->name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            look_note(fstatat(dirfd(folder), entry->name, &status, AT_SYMLINK_NOFOLLOW) == 0))
             entry->type = IFTODT(status.st_mode);
         return true;
     }

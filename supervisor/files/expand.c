@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "base/look.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -158,7 +159,7 @@ static bool add_pattern(struct walk *walk, enum option_id option, const char *ba
                         const char *glob)
 {
     char real[PATH_MAX];
-    if (!realpath(base, real))
+    if (!look_realpath(base, real))
         return errno == ENOENT ? true : fail_errno(walk->err, "cannot search %s", base);
     struct pattern *patterns = array_grow(walk->patterns, walk->count, sizeof *patterns);
     if (!patterns)
@@ -183,7 +184,8 @@ static bool add_value(struct walk *walk, const struct project *project, enum opt
         return false;
     const char *wildcard = strpbrk(value, "*?[");
     struct stat status;
-    if ((!wildcard || lstat(path, &status) == 0) && !strings_add(&walk->found->of[option], path))
+    if ((!wildcard || look_lstat(path, &status) == 0) &&
+        !strings_add(&walk->found->of[option], path))
         return fail_memory(walk->err);
     if (!wildcard)
         return true;
@@ -222,7 +224,7 @@ bool expand_paths(struct given_paths *paths, const struct config *config,
     free(walk.patterns);
     const struct strings *optional = &paths->of[OPTION_WRITE_IF_PRESENT];
     for (size_t i = 0; expanded && i < optional->count; i++)
-        expanded = access(optional->items[i], F_OK) < 0 ||
+        expanded = look_access(optional->items[i], F_OK) < 0 ||
                    strings_add(&paths->of[OPTION_WRITE], optional->items[i]) || fail_memory(err);
     return expanded;
 }

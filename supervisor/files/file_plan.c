@@ -1,6 +1,7 @@
 #include "supervisor/files/file_plan.h"
 
 #include "audit/logfile.h"
+#include "base/look.h"
 #include "conf/values.h"
 #include "supervisor/files/expand.h"
 #include "supervisor/files/git_layout.h"
@@ -18,7 +19,7 @@
 static bool is_folder(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return look_stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 /* A link in a writable tree must stay as it is, or the next run would hide something else. */
@@ -91,7 +92,7 @@ static bool add_workspace(struct file_plan *files, const struct strings *writes,
     }
     for (size_t i = 0; i < writes->count; i++) {
         char real[PATH_MAX];
-        if (realpath(writes->items[i], real) && !strcmp(real, workspace))
+        if (look_realpath(writes->items[i], real) && !strcmp(real, workspace))
             return true;
     }
     notice("%s is too wide for a workspace, so changes there will not reach it\n"
@@ -108,7 +109,7 @@ static bool add_grants(struct file_plan *files, const struct strings *paths, enu
         char real[PATH_MAX];
         if (!project_check_links(files->project, paths->items[i], &files->trees, err))
             return fail_within(err, "--%s", name);
-        if (!realpath(paths->items[i], real))
+        if (!look_realpath(paths->items[i], real))
             return fail_errno(err, "--%s %s", name, paths->items[i]);
         if (path_is_within(real, files->project->state) || path_is_within(real, "/proc") ||
             !strcmp(real, "/dev") || !strcmp(real, "/run"))
@@ -129,7 +130,7 @@ static bool add_write_trees(struct file_plan *files, const struct strings *paths
 {
     for (size_t i = 0; i < paths->count; i++) {
         char real[PATH_MAX];
-        if (realpath(paths->items[i], real) && !strings_contain(&files->trees, real) &&
+        if (look_realpath(paths->items[i], real) && !strings_contain(&files->trees, real) &&
             !(files->is_overlaid && path_is_within(real, files->project->workspace)) &&
             !strings_add(&files->trees, real))
             return fail_memory(err);
@@ -163,7 +164,7 @@ static bool reopen(struct file_plan *files, const char *path, const struct view_
     char real[PATH_MAX];
     if (!project_check_links(files->project, path, &files->trees, err))
         return false;
-    if (!before || !realpath(path, real) || view_at(&files->view, real)->kind != VIEW_HIDE ||
+    if (!before || !look_realpath(path, real) || view_at(&files->view, real)->kind != VIEW_HIDE ||
         path_is_within(real, files->project->state))
         return true;
     map_remove(&files->view.by_path, span_of(real));
@@ -190,7 +191,7 @@ static bool hide_and_reopen(struct file_plan *files, const struct given_paths *g
     const struct strings *reopened = &given->of[OPTION_REOPEN];
     for (size_t i = 0; i < reopened->count; i++) {
         char real[PATH_MAX];
-        before[i] = realpath(reopened->items[i], real) ? view_at(&files->view, real) : NULL;
+        before[i] = look_realpath(reopened->items[i], real) ? view_at(&files->view, real) : NULL;
     }
     for (size_t i = 0; i < given->of[OPTION_HIDE].count; i++)
         if (!file_plan_hide(files, given->of[OPTION_HIDE].items[i], RANK_USER, err))
@@ -292,7 +293,7 @@ static bool apply_protection(struct file_plan *files, struct error *err)
             return false;
     for (size_t i = 0; i < reopened.count; i++) {
         const struct view_entry *holder = view_at(view, reopened.items[i]);
-        if (holder->is_protected && access(reopened.items[i], F_OK) < 0)
+        if (holder->is_protected && look_access(reopened.items[i], F_OK) < 0)
             return fail(err, "--unprotect %s: it cannot be created unless %s is unprotected",
                         reopened.items[i], holder->path);
         if (holder->is_protected &&
@@ -313,7 +314,7 @@ static void guard_rotated_logs(struct file_plan *files, const char *log)
     for (unsigned age = 1, gaps = 0;
          files->holds_audit_log && gaps < LOGFILE_MOST_GAPS && logfile_name(path, log, age);
          age++) {
-        gaps += age > kept && access(path, F_OK) < 0;
+        gaps += age > kept && look_access(path, F_OK) < 0;
         protection_add(&files->protection, path);
     }
 }
@@ -322,7 +323,7 @@ static void guard_rotated_logs(struct file_plan *files, const char *log)
 static bool protect_audit_log(struct file_plan *files, const char *path, struct error *err)
 {
     char real[PATH_MAX];
-    return !realpath(path, real) || protect_path(&files->view, real, err);
+    return !look_realpath(path, real) || protect_path(&files->view, real, err);
 }
 
 /* Renaming a folder above a protected or hidden path would free the name for something else. */
@@ -348,6 +349,7 @@ static bool pin_parents(struct file_plan *files, struct error *err)
 static void start(struct file_plan *files, const struct config *config,
                   const struct project *project)
 {
+    look_begin();
     *files = (struct file_plan){
         .config = config,
         .project = project,
@@ -390,7 +392,7 @@ bool file_plan_build(struct file_plan *files, const struct config *config,
     struct given_paths given;
     bool built = expand_paths(&given, config, project, err) && compose(files, &given, context, err);
     given_paths_clear(&given);
-    return built;
+    return built && look_was_complete(err);
 }
 
 bool file_plan_protect_only(struct file_plan *files, const struct config *config,
@@ -401,7 +403,7 @@ bool file_plan_protect_only(struct file_plan *files, const struct config *config
     bool built =
         expand_paths(&given, config, project, err) && find_protected(files, &given, true, err);
     given_paths_clear(&given);
-    return built;
+    return built && look_was_complete(err);
 }
 
 void file_plan_clear(struct file_plan *files)

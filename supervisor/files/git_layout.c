@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "base/look.h"
 #include "supervisor/files/git_config.h"
 
 #include <fcntl.h>
@@ -43,7 +44,7 @@ static void protect_in(struct protection *protection, const char *folder, const 
 static void protect_hooks(struct protection *protection, char *path)
 {
     protection_add(protection, path);
-    AUTO_FOLDER DIR *folder = opendir(path);
+    AUTO_FOLDER DIR *folder = look_opendir(path);
     for (struct folder_entry entry; folder_next(folder, &entry);)
         if (entry.type == DT_LNK)
             protect_in(protection, path, entry.name);
@@ -67,7 +68,7 @@ static bool find_work_tree(const char *git_folder, char *tree)
     struct span rest = buffer_span(&content);
     for (struct git_setting setting = {0}; git_config_next(&rest, &setting);)
         if (is_setting(&setting, "core", "worktree"))
-            return locate(path, git_folder, setting.value) && realpath(path, tree);
+            return locate(path, git_folder, setting.value) && look_realpath(path, tree);
     return false;
 }
 
@@ -101,14 +102,14 @@ static void protect_git_folder(struct protection *protection, const char *git_fo
 /* A submodule's name may have slashes, so its git folder can lie some levels down. */
 static void protect_submodules(struct protection *protection, const char *parent, int depth)
 {
-    AUTO_FOLDER DIR *folder = depth <= DEEPEST_NESTING ? opendir(parent) : NULL;
+    AUTO_FOLDER DIR *folder = depth <= DEEPEST_NESTING ? look_opendir(parent) : NULL;
     for (struct folder_entry entry; folder_next(folder, &entry);) {
         char path[PATH_MAX];
         char tree[PATH_MAX];
         if (entry.type != DT_DIR || !path_join(path, parent, entry.name) ||
             !path_join(tree, path, "config"))
             continue;
-        if (access(tree, F_OK) < 0) {
+        if (look_access(tree, F_OK) < 0) {
             protect_submodules(protection, path, depth + 1);
         } else if (!find_work_tree(path, tree)) {
             protect_git_folder(protection, path, path, depth + 1);
@@ -132,7 +133,7 @@ static void protect_redirections(struct protection *protection, const char *git_
 static void protect_worktrees(struct protection *protection, const char *parent, const char *tree,
                               int depth)
 {
-    AUTO_FOLDER DIR *folder = opendir(parent);
+    AUTO_FOLDER DIR *folder = look_opendir(parent);
     for (struct folder_entry entry; folder_next(folder, &entry);) {
         char path[PATH_MAX];
         char link[PATH_MAX];
@@ -140,7 +141,7 @@ static void protect_worktrees(struct protection *protection, const char *parent,
             continue;
         protect_redirections(protection, path, tree);
         protect_in(protection, path, "gitdir");
-        if (follow(path, "gitdir", "", link) && access(link, F_OK) == 0)
+        if (follow(path, "gitdir", "", link) && look_access(link, F_OK) == 0)
             protection_add(protection, link);
         if (path_append(path, "modules"))
             protect_submodules(protection, path, depth);
@@ -179,7 +180,8 @@ bool git_layout_redirection(const char *folder, const char *name, char *target)
     char named[PATH_MAX];
     struct stat status;
     if (!follow(folder, name, strcmp(name, ".git") ? "" : "gitdir:", named) &&
-        !(path_join(named, folder, name) && lstat(named, &status) == 0 && S_ISLNK(status.st_mode)))
+        !(path_join(named, folder, name) && look_lstat(named, &status) == 0 &&
+          S_ISLNK(status.st_mode)))
         return false;
     path_resolve(named, target, NULL);
     return true;
@@ -196,13 +198,13 @@ void git_layout_protect(struct protection *protection, const char *tree)
     char path[PATH_MAX];
     if (follow(tree, ".git", "gitdir:", path))
         protect_in(protection, tree, ".git");
-    else if (!path_join(path, tree, ".git") || access(path, F_OK) < 0)
+    else if (!path_join(path, tree, ".git") || look_access(path, F_OK) < 0)
         return;
     protect_git_folder(protection, path, tree, 0);
 
     /* A relative core.hooksPath in the user's own settings lies in every work tree. */
     for (size_t i = 0; protection->home[0] && i < COUNT_OF(global_files); i++)
-        if (path_join(path, protection->home, global_files[i]) && access(path, F_OK) == 0)
+        if (path_join(path, protection->home, global_files[i]) && look_access(path, F_OK) == 0)
             protect_config(protection, path, tree, 0);
 }
 
@@ -210,13 +212,14 @@ bool git_layout_outside_folder(const char *tree, char *folder)
 {
     char named[PATH_MAX];
     char back[PATH_MAX];
-    if (!follow(tree, ".git", "gitdir:", named) || !realpath(named, folder) ||
+    if (!follow(tree, ".git", "gitdir:", named) || !look_realpath(named, folder) ||
         path_is_within(folder, tree))
         return false;
     if (find_work_tree(folder, back))
         return !strcmp(back, tree);
-    return follow(folder, "gitdir", "", named) && path_to_parent(named) && realpath(named, back) &&
-           !strcmp(back, tree) && follow(folder, "commondir", "", named) && realpath(named, back) &&
+    return follow(folder, "gitdir", "", named) && path_to_parent(named) &&
+           look_realpath(named, back) && !strcmp(back, tree) &&
+           follow(folder, "commondir", "", named) && look_realpath(named, back) &&
            path_to_parent(folder) && text_ends_with(folder, "/worktrees") &&
            path_to_parent(folder) && !strcmp(folder, back);
 }

@@ -1,6 +1,7 @@
 #include "supervisor/files/level.h"
 
 #include "base/folder.h"
+#include "base/look.h"
 #include "ca/bundle.h"
 #include "conf/presets.h"
 #include "supervisor/files/seatbelt_level.h"
@@ -70,7 +71,7 @@ static const char *const fallback_caches[] = {
 static bool put_link(struct view *view, const char *path, bool is_fallback, struct error *err)
 {
     char target[PATH_MAX];
-    ssize_t length = readlink(path, target, sizeof target);
+    ssize_t length = look_readlink(path, target, sizeof target);
     struct view_entry link = {
         VIEW_LINK, path, {target, (size_t)length}, .is_fallback = is_fallback};
     return length <= 0 || view_put(view, link, err);
@@ -92,7 +93,7 @@ bool level_put_resolved(struct view *view, struct view_entry entry, struct error
 bool level_show_if_missing(struct view *view, const char *path, struct error *err)
 {
     char real[PATH_MAX];
-    if (!realpath(path, real))
+    if (!look_realpath(path, real))
         return true;
     bool is_missing =
         view_at(view, real)->kind == VIEW_SCRATCH && strcmp(view_at(view, real)->path, real) != 0;
@@ -104,8 +105,9 @@ bool level_show_if_missing(struct view *view, const char *path, struct error *er
 /* WSL keeps the sockets of its desktop and of other distributions there. */
 static bool hide_wsl(struct file_plan *files, struct error *err)
 {
-    return access("/run/WSL", F_OK) < 0 || (file_plan_hide(files, "/mnt/wsl", RANK_LEVEL, err) &&
-                                            file_plan_hide(files, "/mnt/wslg", RANK_LEVEL, err));
+    return look_access("/run/WSL", F_OK) < 0 ||
+           (file_plan_hide(files, "/mnt/wsl", RANK_LEVEL, err) &&
+            file_plan_hide(files, "/mnt/wslg", RANK_LEVEL, err));
 }
 
 bool level_add_system(struct file_plan *files, struct error *err)
@@ -222,8 +224,8 @@ static bool add_ssh_exception(struct file_plan *files, const char *name, struct 
     char real[PATH_MAX];
     struct stat status;
     if (!path_join(path, files->project->home, name) || !path_to_parent(path) ||
-        !realpath(path, real) || !path_append(real, path_basename(name)) ||
-        lstat(real, &status) < 0 || view_at(&files->view, real)->rank > RANK_LEVEL)
+        !look_realpath(path, real) || !path_append(real, path_basename(name)) ||
+        look_lstat(real, &status) < 0 || view_at(&files->view, real)->rank > RANK_LEVEL)
         return true;
     if (S_ISLNK(status.st_mode))
         return put_link(&files->view, real, false, err);
@@ -254,12 +256,13 @@ static bool hide_moved_credentials(struct file_plan *files, struct error *err)
             path_join(path, settings, credentials[i] + strlen(".config/")) &&
             !file_plan_hide(files, path, RANK_LEVEL, err))
             return false;
-    AUTO_FOLDER DIR *ssh = path_join(path, files->project->home, ".ssh/") ? opendir(path) : NULL;
+    AUTO_FOLDER DIR *ssh =
+        path_join(path, files->project->home, ".ssh/") ? look_opendir(path) : NULL;
     for (struct folder_entry entry; folder_next(ssh, &entry);)
         if (entry.type == DT_LNK && !text_starts_with(entry.name, "config") &&
             !text_starts_with(entry.name, "known_hosts") &&
             text_format(path, sizeof path, "%s/.ssh/%s", files->project->home, entry.name) &&
-            access(path, R_OK) == 0 && !file_plan_hide(files, path, RANK_LEVEL, err))
+            look_access(path, R_OK) == 0 && !file_plan_hide(files, path, RANK_LEVEL, err))
             return false;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "supervisor/files/protection.h"
 
 #include "base/folder.h"
+#include "base/look.h"
 #include "supervisor/files/git_layout.h"
 
 #include <errno.h>
@@ -84,7 +85,7 @@ static void add_named(struct protection *protection, const char *folder, const c
     struct stat status;
     if (!path_join(path, folder, name))
         error_set_errno(&protection->failure, "cannot protect %s in %s", name, folder);
-    else if (absent_too || lstat(path, &status) == 0)
+    else if (absent_too || look_lstat(path, &status) == 0)
         protection_add(protection, path);
 }
 
@@ -93,7 +94,7 @@ static void add_agent_files(struct protection *protection, const char *project, 
     char path[PATH_MAX];
     if (!path_join(path, project, AGENT_FOLDER "/"))
         return;
-    AUTO_FOLDER DIR *folder = opendir(path);
+    AUTO_FOLDER DIR *folder = look_opendir(path);
     for (struct folder_entry entry; folder_next(folder, &entry);)
         if (is_agent_name(entry.name))
             add_named(protection, path, entry.name, false);

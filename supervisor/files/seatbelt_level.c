@@ -1,5 +1,6 @@
 #include "supervisor/files/seatbelt_level.h"
 
+#include "base/look.h"
 #include "supervisor/files/level.h"
 
 #include <string.h>
@@ -23,10 +24,10 @@ static const char *const credentials[] = {
 static bool put_own(struct view *view, const char *path, struct error *err)
 {
     char real[PATH_MAX];
-    return view_put(
-        view,
-        (struct view_entry){VIEW_SCRATCH, realpath(path, real) ? real : path, .rank = RANK_LEVEL},
-        err);
+    return view_put(view,
+                    (struct view_entry){VIEW_SCRATCH, look_realpath(path, real) ? real : path,
+                                        .rank = RANK_LEVEL},
+                    err);
 }
 
 bool seatbelt_level_add_system(struct file_plan *files, struct error *err)

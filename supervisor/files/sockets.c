@@ -1,6 +1,7 @@
 #include "supervisor/files/sockets.h"
 
 #include "base/fd.h"
+#include "base/look.h"
 #include "supervisor/files/level.h"
 
 #include <fcntl.h>
@@ -10,7 +11,7 @@
 static bool is_channel(const char *path, char *real)
 {
     struct stat status;
-    return realpath(path, real) && stat(real, &status) == 0 &&
+    return look_realpath(path, real) && look_stat(real, &status) == 0 &&
            (S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode));
 }
 

@@ -1,6 +1,7 @@
 #include "supervisor/files/system_files.h"
 
 #include "base/fd.h"
+#include "base/look.h"
 #include "base/path.h"
 
 #include <fcntl.h>
@@ -25,7 +26,7 @@ static bool replace(struct view *view, const char *path, struct buffer *content,
     struct stat status;
     if (content->failed)
         return fail_memory(err);
-    return lstat(path, &status) < 0 || put_file(view, path, buffer_span(content), err);
+    return look_lstat(path, &status) < 0 || put_file(view, path, buffer_span(content), err);
 }
 
 static bool add_resolver(struct view *view, struct error *err)
@@ -83,7 +84,8 @@ static bool copy_ssh_file(struct view *view, const char *path, int depth, struct
     char real[PATH_MAX];
     struct stat status;
     AUTO_BUFFER struct buffer content = {0};
-    if (!realpath(path, real) || stat(real, &status) < 0 || !file_read(AT_FDCWD, real, &content))
+    if (!look_realpath(path, real) || look_stat(real, &status) < 0 ||
+        !file_read(AT_FDCWD, real, &content))
         return true;
     bool needs_copy = depth > 0 && status.st_uid == 0 && !(status.st_mode & (S_IWGRP | S_IWOTH));
     return (!needs_copy || put_file(view, real, buffer_span(&content), err)) &&

@@ -1,5 +1,6 @@
 #include "supervisor/files/trust_files.h"
 
+#include "base/look.h"
 #include "ca/nss_store.h"
 #include "conf/request_policy.h"
 #include "supervisor/inspect/ca_source.h"
@@ -13,7 +14,7 @@ static bool hide(struct file_plan *files, const char *given, struct error *err)
     char path[PATH_MAX];
     struct stat status;
     return project_absolute_path(files->project, given, path, err) &&
-           (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+           (look_stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
             file_plan_hide(files, path, RANK_FIXED, err));
 }
 
@@ -73,7 +74,7 @@ static bool cover(struct view *view, const char *path, const struct buffer *cont
                   struct error *err)
 {
     char real[PATH_MAX];
-    return !realpath(path, real) || !view_shows_host(view_at(view, real)) ||
+    return !look_realpath(path, real) || !view_shows_host(view_at(view, real)) ||
            view_put(view,
                     (struct view_entry){VIEW_FILE, real, buffer_span(content), .rank = RANK_LEVEL},
                     err);

@@ -1,0 +1,59 @@
+#include "base/look.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static _Thread_local int hindrance;
+
+bool look_note(bool succeeded)
+{
+    if (!succeeded && (errno == ENOMEM || errno == EMFILE || errno == ENFILE || errno == EIO))
+        hindrance = errno;
+    return succeeded;
+}
+
+int look_access(const char *path, int mode)
+{
+    return look_note(access(path, mode) == 0) ? 0 : -1;
+}
+
+int look_stat(const char *path, struct stat *status)
+{
+    return look_note(stat(path, status) == 0) ? 0 : -1;
+}
+
+int look_lstat(const char *path, struct stat *status)
+{
+    return look_note(lstat(path, status) == 0) ? 0 : -1;
+}
+
+char *look_realpath(const char *path, char *real)
+{
+    return look_note(realpath(path, real)) ? real : NULL;
+}
+
+ssize_t look_readlink(const char *path, char *target, size_t size)
+{
+    ssize_t length = readlink(path, target, size);
+    look_note(length >= 0);
+    return length;
+}
+
+DIR *look_opendir(const char *path)
+{
+    DIR *folder = opendir(path);
+    look_note(folder);
+    return folder;
+}
+
+void look_begin(void)
+{
+    hindrance = 0;
+}
+
+bool look_was_complete(struct error *err)
+{
+    errno = hindrance;
+    return !hindrance || fail_errno(err, "cannot examine all the files to hide and protect");
+}
