@@ -1,7 +1,7 @@
 sandy_library(supervisor
     SOURCES
-        environment.c examination.c exec.c host_socket.c introduction.c plan.c ports.c run.c
-        service.c standalone.c unconfined.c view.c
+        environment.c examination.c exec.c host_socket.c introduction.c last_resort.c plan.c
+        ports.c run.c service.c standalone.c unconfined.c view.c
         control/live.c control/server.c control/socket.c
         darwin/profile.c
         files/aside.c files/backstop.c files/baseline.c files/changes.c files/expand.c

@@ -4,6 +4,7 @@
 #include "supervisor/exit_status.h"
 #include "supervisor/inspect/ca_source.h"
 #include "supervisor/introduction.h"
+#include "supervisor/last_resort.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -113,6 +114,7 @@ static void prepare_process(void)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    last_resort_arm();
     struct rlimit descriptors;
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
         descriptors.rlim_cur = descriptors.rlim_max;

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "supervisor/control/transport.h"
+#include "supervisor/last_resort.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -74,15 +75,20 @@ int control_listen(const struct project *project, const char *name, struct error
     AUTO_CLOSE int fd = folder >= 0 && address_of(project, folder, name, &address)
                             ? system_socket(AF_UNIX, transport_socket_type)
                             : -1;
-    if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
-        fchmodat(folder, name, 0600, 0) == 0 && listen(fd, SOMAXCONN) == 0)
+    bool is_bound = fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    if (is_bound && fchmodat(folder, name, 0600, 0) == 0 && listen(fd, SOMAXCONN) == 0) {
+        last_resort_remove(project->state, name);
         return fd_take(&fd);
+    }
     error_set_errno(err, "cannot make the control socket in %s/jails", project->state);
+    if (is_bound)
+        unlinkat(folder, name, 0);
     return -1;
 }
 
 void control_unlink(const struct project *project, const char *name)
 {
+    last_resort_remove(NULL, NULL);
     AUTO_CLOSE int folder = open_jails(project);
     if (folder >= 0)
         unlinkat(folder, name, 0);

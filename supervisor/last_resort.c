@@ -1,0 +1,45 @@
+#include "supervisor/last_resort.h"
+
+#include "base/text.h"
+#include "supervisor/exit_status.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <unistd.h>
+
+static char socket_path[PATH_MAX];
+
+/* After any other abort this returns, and the signal takes its course. */
+static void exit_if_short(void)
+{
+    static const char message[] = "sandy-net: out of memory or descriptors; ending at once\n";
+    if (errno != ENOMEM && errno != ENOSPC && errno != EMFILE && errno != ENFILE)
+        return;
+    unlink(socket_path);
+    while (write(STDERR_FILENO, message, sizeof message - 1) < 0 && errno == EINTR)
+        continue;
+    _exit(EXIT_REFUSED);
+}
+
+/* One that another process sent is no abort, and must end this one as it always would. */
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    if (info->si_pid == getpid())
+        exit_if_short();
+    raise(number);
+}
+
+void last_resort_arm(void)
+{
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND)};
+    sigaction(SIGABRT, &action, NULL);
+}
+
+void last_resort_remove(const char *state, const char *name)
+{
+    if (!name || !text_format(socket_path, sizeof socket_path, "%s/jails/%s", state, name))
+        socket_path[0] = '\0';
+}

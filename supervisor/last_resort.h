@@ -1,0 +1,11 @@
+/*
+ * libuv aborts, without a word, when it cannot grow its table of descriptors, make its first pipe
+ * or add to its epoll set. This turns that into a message and status 125. The kernel ends the
+ * jail, and the next run treats this one as killed.
+ */
+#pragma once
+
+void last_resort_arm(void);
+
+/* Names a socket to remove in that case, or with NULL none. */
+void last_resort_remove(const char *state, const char *name);
