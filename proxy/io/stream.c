@@ -82,6 +82,16 @@ enum io stream_note_read(struct stream *stream, ssize_t result)
     return stream_may_read(stream);
 }
 
+/* After a shortage the socket is sound, so a read would wait for the answer to what was not sent.
+ */
+static enum io fail_write(struct stream *stream, int code)
+{
+    stream->write_error = code;
+    if (code == ENOMEM || code == ENOBUFS)
+        stream->read_error = code;
+    return IO_WRITE_ERROR;
+}
+
 enum io stream_note_write(struct stream *stream, ssize_t result)
 {
     if (result >= 0) {
@@ -90,8 +100,7 @@ enum io stream_note_write(struct stream *stream, ssize_t result)
     }
     if (errno == EAGAIN || errno == EINTR)
         return await(stream, UV_WRITABLE);
-    stream->write_error = errno;
-    return IO_WRITE_ERROR;
+    return fail_write(stream, errno);
 }
 
 enum io stream_fill(struct stream *stream)
@@ -125,7 +134,7 @@ enum io stream_discard(struct stream *stream)
 enum io stream_send(struct stream *stream, struct buffer *queue)
 {
     if (queue->failed || stream->out.failed)
-        stream->write_error = ENOMEM;
+        fail_write(stream, ENOMEM);
     enum io result = stream->write_error ? IO_WRITE_ERROR : IO_DONE;
     while (result == IO_DONE && buffer_length(queue) &&
            (result = stream_may_write(stream)) == IO_DONE) {

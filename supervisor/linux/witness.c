@@ -189,7 +189,10 @@ static void *hear_calls(void *argument)
             .error = refused ? -EROFS : 0,
             .flags = refused ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE,
         };
-        ioctl(witness->listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+        /* Without an answer, the caller would wait for ever. */
+        while (ioctl(witness->listener, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0 &&
+               (errno == EINTR || errno == ENOMEM))
+            continue;
     }
     return NULL;
 }
