@@ -63,8 +63,10 @@ static int invoke(const struct command *command, char **words)
 
 int main(int argc, char **argv)
 {
-    if (!fill_closed_streams())
+    if (!fill_closed_streams()) {
+        notice("cannot put /dev/null in the place of a closed standard stream");
         return EXIT_REFUSED;
+    }
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_REFUSED;

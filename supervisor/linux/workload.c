@@ -33,7 +33,10 @@ _Noreturn void workload_exec(const struct init *init, char *const *command)
 static _Noreturn void become_workload(const struct init *init, int go)
 {
     char byte;
-    if (read(go, &byte, 1) != 1)
+    ssize_t length = read(go, &byte, 1);
+    if (length < 0)
+        give_up("wait for the launch");
+    if (length == 0)
         _exit(EXIT_REFUSED);
     if (!streams_install(init->streams))
         give_up("set up the command's streams");
