@@ -68,7 +68,7 @@ const char *request_path_decode(struct span path, char *out, size_t *length)
 
 bool path_pattern_parse(struct span text, struct path_pattern *pattern, struct error *err)
 {
-    char decoded[PATH_PATTERN_MOST_STEPS];
+    char decoded[PATH_PATTERN_MOST_STEPS] = "";
     if (text.length > sizeof decoded)
         return fail(err, "the path is longer than %zu bytes", sizeof decoded);
     if (span_find(text, "?") < text.length)
