@@ -47,6 +47,12 @@ DIR *look_opendir(const char *path)
     return folder;
 }
 
+bool look_is_folder(const char *path)
+{
+    struct stat status;
+    return look_stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 void look_begin(void)
 {
     hindrance = 0;

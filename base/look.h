@@ -18,6 +18,8 @@ char *look_realpath(const char *path, char *real);
 ssize_t look_readlink(const char *path, char *target, size_t size);
 DIR *look_opendir(const char *path);
 
+bool look_is_folder(const char *path);
+
 /* Returns `succeeded`. Otherwise errno says why not. */
 bool look_note(bool succeeded);
 

@@ -5,8 +5,8 @@ sandy_library(supervisor
         control/live.c control/server.c control/socket.c
         darwin/profile.c
         files/aside.c files/backstop.c files/baseline.c files/changes.c files/expand.c
-        files/file_plan.c files/git_config.c files/git_layout.c files/layer.c files/level.c
-        files/protection.c files/seatbelt_level.c files/sockets.c files/sweep.c files/system_files.c
+        files/file_plan.c files/git_config.c files/git_layout.c files/guard.c files/layer.c
+        files/level.c files/protection.c files/seatbelt_level.c files/sockets.c files/sweep.c files/system_files.c
         files/trust_files.c files/violations.c
         inspect/ca_source.c inspect/inspection.c inspect/secret_source.c inspect/stores.c
     USES audit base ca conf proxy)

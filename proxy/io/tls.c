@@ -246,12 +246,13 @@ enum io tls_flush(struct stream *stream)
 
 enum io tls_shut(struct stream *stream)
 {
+    struct buffer *sealed = &lowest(stream->tls)->sealed;
     for (struct tls *tls = stream->tls; tls; tls = tls->below) {
         if (!tls->gives_no_farewell && !tls->failure && SSL_is_init_finished(tls->ssl))
             SSL_shutdown(tls->ssl);
         tls->gives_no_farewell = true;
     }
-    return send_sealed(stream);
+    return stream_send(stream, sealed);
 }
 
 void tls_pass_on_end(const struct stream *from, struct stream *to)

@@ -1,10 +1,9 @@
 #include "supervisor/files/file_plan.h"
 
-#include "audit/logfile.h"
 #include "base/look.h"
 #include "conf/values.h"
 #include "supervisor/files/expand.h"
-#include "supervisor/files/git_layout.h"
+#include "supervisor/files/guard.h"
 #include "supervisor/files/level.h"
 #include "supervisor/files/seatbelt_level.h"
 #include "supervisor/files/sockets.h"
@@ -15,12 +14,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return look_stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
 
 /* A link in a writable tree must stay as it is, or the next run would hide something else. */
 bool file_plan_hide(struct file_plan *files, const char *path, enum view_rank rank,
@@ -219,133 +212,6 @@ static bool add_hidden(struct file_plan *files, const struct given_paths *given,
     return true;
 }
 
-static void search_tree(struct file_plan *files, const char *tree)
-{
-    struct protection *protection = &files->protection;
-    char path[PATH_MAX];
-    if (strcmp(tree, files->project->workspace) != 0 && protection_knows_name(tree))
-        protection_add(protection, tree);
-    /* A repository above may keep its hooks in here, or this may be part of its git folder. */
-    for (text_format(path, sizeof path, "%s", tree); path_to_parent(path);)
-        git_layout_protect(protection, path);
-    if (!is_folder(tree))
-        return;
-    protection_search(protection, tree,
-                      value_number(config_value(files->config, OPTION_SEARCH_DEPTH)));
-    protection_add_top(protection, tree, true);
-}
-
-static bool find_protected(struct file_plan *files, const struct given_paths *given,
-                           bool whole_workspace, struct error *err)
-{
-    struct protection *protection = &files->protection;
-    const struct strings *lifted = &given->of[OPTION_UNPROTECT];
-    for (size_t i = 0; i < lifted->count; i++) {
-        char real[PATH_MAX];
-        if (!project_check_links(files->project, lifted->items[i], &files->trees, err))
-            return fail_within(err, "--unprotect");
-        if (!path_resolve(lifted->items[i], real, NULL) && errno != ENOENT)
-            return fail_errno(err, "--unprotect %s", lifted->items[i]);
-        if (!strings_add(&protection->lifted, real))
-            return fail_memory(err);
-    }
-    if (whole_workspace)
-        search_tree(files, files->project->workspace);
-    for (size_t i = 0; i < files->trees.count; i++)
-        search_tree(files, files->trees.items[i]);
-    char git_settings[PATH_MAX];
-    if (files->project->home[0] &&
-        path_join(git_settings, files->project->home, ".config/git/config")) {
-        protection_add_top(protection, files->project->home, false);
-        protection_add(protection, git_settings);
-    }
-    for (size_t i = 0; i < given->of[OPTION_PROTECT].count; i++)
-        protection_add(protection, given->of[OPTION_PROTECT].items[i]);
-    *err = protection->failure;
-    return !err->text[0];
-}
-
-static bool protect_path(struct view *view, const char *path, struct error *err)
-{
-    const struct view_entry *holder = view_at(view, path);
-    struct view_entry entry = {VIEW_READ, path, .rank = RANK_FIXED, .is_protected = true,
-                               .is_optional = holder->is_home};
-    return (holder->kind != VIEW_WRITE && holder->kind != VIEW_LAYER) || view_put(view, entry, err);
-}
-
-/* Protection beats any --write below it, and only --unprotect opens part of a protected folder. */
-static bool apply_protection(struct file_plan *files, struct error *err)
-{
-    const struct protection *protection = &files->protection;
-    struct view *view = &files->view;
-    AUTO_STRINGS struct strings reopened = {0};
-    for (size_t i = 0; i < protection->lifted.count; i++) {
-        const char *path = protection->lifted.items[i];
-        if (view_at(view, path)->kind == VIEW_WRITE && !strings_add(&reopened, path))
-            return fail_memory(err);
-    }
-    for (size_t i = 0; i < files->trees.count; i++)
-        if (protection_covering(protection, files->trees.items[i]) &&
-            !protect_path(view, files->trees.items[i], err))
-            return false;
-    for (size_t i = 0; i < protection->present.count; i++)
-        if (!protect_path(view, protection->present.items[i], err))
-            return false;
-    for (size_t i = 0; i < reopened.count; i++) {
-        const struct view_entry *holder = view_at(view, reopened.items[i]);
-        if (holder->is_protected && look_access(reopened.items[i], F_OK) < 0)
-            return fail(err, "--unprotect %s: it cannot be created unless %s is unprotected",
-                        reopened.items[i], holder->path);
-        if (holder->is_protected &&
-            !view_put(view, (struct view_entry){VIEW_WRITE, reopened.items[i], .rank = RANK_FIXED},
-                      err))
-            return false;
-    }
-    return true;
-}
-
-/* The names that rotation and the readers use, so that no earlier history can be made up. */
-static void guard_rotated_logs(struct file_plan *files, const char *log)
-{
-    char path[PATH_MAX];
-    text_format(path, sizeof path, "%s", log);
-    files->holds_audit_log = path_to_parent(path) && view_writes_host(view_at(&files->view, path));
-    unsigned kept = value_number(config_value(files->config, OPTION_LOG_KEEP));
-    for (unsigned age = 1, gaps = 0;
-         files->holds_audit_log && gaps < LOGFILE_MOST_GAPS && logfile_name(path, log, age);
-         age++) {
-        gaps += age > kept && look_access(path, F_OK) < 0;
-        protection_add(&files->protection, path);
-    }
-}
-
-/* Not even --unprotect lifts this. */
-static bool protect_audit_log(struct file_plan *files, const char *path, struct error *err)
-{
-    char real[PATH_MAX];
-    return !look_realpath(path, real) || protect_path(&files->view, real, err);
-}
-
-/* Renaming a folder above a protected or hidden path would free the name for something else. */
-static bool pin_parents(struct file_plan *files, struct error *err)
-{
-    struct view *view = &files->view;
-    view_sort(view);
-    for (size_t i = 0; i < view->count; i++)
-        if (view->entries[i]->kind != VIEW_LINK &&
-            !view_pin_parents(view, view->entries[i]->path, err))
-            return false;
-    for (size_t i = 0; i < files->protection.absent.count; i++) {
-        const char *path = files->protection.absent.items[i];
-        if (!view_pin_parents(view, path, err))
-            return false;
-        if (view_at(view, path)->kind == VIEW_WRITE && !strings_add(&files->guarded, path))
-            return fail_memory(err);
-    }
-    view_sort(view);
-    return true;
-}
-
 static void start(struct file_plan *files, const struct config *config,
                   const struct project *project)
 {
@@ -376,11 +242,8 @@ static bool compose(struct file_plan *files, const struct given_paths *given,
         trust_files_guard(files, err) &&
         (!context.stores || trust_files_add(files, context.stores, err)) &&
         sockets_grant(files, &given->of[OPTION_UNIX_SOCKET], err);
-    if (is_composed && context.audit_log[0] == '/')
-        guard_rotated_logs(files, context.audit_log);
-    return is_composed && find_protected(files, given, files->is_overlaid, err) &&
-           apply_protection(files, err) && protect_audit_log(files, context.audit_log, err) &&
-           sockets_mask(files, context.kernel_guards_sockets, err) && pin_parents(files, err);
+    return is_composed && guard_apply(files, given, context.audit_log, err) &&
+           sockets_mask(files, context.kernel_guards_sockets, err) && guard_pin_parents(files, err);
 }
 
 bool file_plan_build(struct file_plan *files, const struct config *config,
@@ -400,8 +263,7 @@ bool file_plan_protect_only(struct file_plan *files, const struct config *config
 {
     start(files, config, project);
     struct given_paths given;
-    bool built =
-        expand_paths(&given, config, project, err) && find_protected(files, &given, true, err);
+    bool built = expand_paths(&given, config, project, err) && guard_find(files, &given, true, err);
     given_paths_clear(&given);
     return built && look_was_complete(err);
 }

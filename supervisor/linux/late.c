@@ -23,5 +23,6 @@ __attribute__((used)) void *late_resolve(struct late_function *function)
         _exit(EXIT_REFUSED);
     }
     errno = saved;
-    return function->address = address;
+    function->address = address;
+    return address;
 }

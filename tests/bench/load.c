@@ -71,7 +71,8 @@ int main(int argc, char **argv)
     if (argc > 5)
         snprintf(tunnel_request, sizeof tunnel_request, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n\r\n",
                  argv[5], argv[5]);
-    long count = left = strtol(argv[2], NULL, 10);
+    long count = strtol(argv[2], NULL, 10);
+    left = count;
     holds = !strcmp(argv[1], "hold");
     pthread_t threads[AT_ONCE];
     double start = now();

@@ -59,8 +59,8 @@ TEST(globs_agree_with_a_naive_model)
     uint64_t seed = 6;
     size_t hits = 0;
     for (int round = 0; round < 100000; round++) {
-        char glob[10];
-        char path[10];
+        char glob[10] = "";
+        char path[10] = "";
         make_path(&seed, "ab/**", glob);
         make_path(&seed, "ab/", path);
         bool expected = matches_naively(glob, path);
