@@ -3,6 +3,7 @@
 #include "base/look.h"
 #include "conf/values.h"
 #include "supervisor/files/expand.h"
+#include "supervisor/files/git_layout.h"
 #include "supervisor/files/guard.h"
 #include "supervisor/files/level.h"
 #include "supervisor/files/seatbelt_level.h"
