@@ -67,19 +67,21 @@ def test_redis(box, world):
 @pytest.fixture
 def sshd(box, world):
     """A real sshd, and a system configuration that includes a file of root's."""
-    folder = world.folder("sshd")
+    folder = world.folder(f"sshd-{box.folder.name}")
     box.prepare(f"""mkdir ~/.ssh; ssh-keygen -qN '' -t ed25519 -f key; cp key.pub {folder}/authorized
         ssh-keygen -qN '' -t ed25519 -f {folder}/host; echo "git.test $(cat {folder}/host.pub)" >known""")
     (folder / "config").write_text(f"HostKey {folder}/host\nAuthorizedKeysFile {folder}/authorized\n"
                                    "StrictModes no\nPidFile none\nUsePAM no\n")
-    system = world.root / "etc/ssh"
+    system = world.etc / f"ssh-{box.folder.name}"
     (system / "ssh_config.d").mkdir(parents=True)
     (system / "ssh_config").write_text("Include /etc/ssh/ssh_config.d/*.conf\n")
     (system / "ssh_config.d/site.conf").write_text(f"UserKnownHostsFile {box.work}/known\n")
     subprocess.run(["mount", "--bind", system, "/etc/ssh"], check=True)
     with world.internet():
-        world.serve(["/usr/sbin/sshd", "-De", "-f", folder / "config"], (ORIGIN, 22), folder)
+        server = world.serve(["/usr/sbin/sshd", "-De", "-f", folder / "config"], (ORIGIN, 22), folder)
     yield
+    server.kill()
+    server.wait()
     subprocess.run(["umount", "/etc/ssh"], check=True)
 
 
