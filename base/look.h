@@ -9,6 +9,7 @@
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <sys/types.h>
 
 /* Like the calls that they are named after. */
 int look_access(const char *path, int mode);
