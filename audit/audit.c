@@ -48,13 +48,7 @@ bool audit_open(struct audit *audit, const char *folder, const char *file,
 
 static bool copy_denial(struct logfile *log, struct span line)
 {
-    enum logfile_state state = logfile_check(log);
-    if (state == LOGFILE_OUTDATED) {
-        logfile_lock(log);
-        state = logfile_renew(log) ? LOGFILE_READY : LOGFILE_BROKEN;
-        logfile_unlock(log);
-    }
-    return state == LOGFILE_READY && logfile_append(log, line);
+    return logfile_make_ready(log) && logfile_append(log, line);
 }
 
 /* The chain moves on only past what is in the file. */

@@ -105,13 +105,18 @@ bool logfile_open(struct logfile *log, const char *path, struct retention retent
     if (!log->stays_put && text_format(log->path, sizeof log->path, "%s", folder) &&
         path_to_parent(folder))
         log->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return logfile_make_ready(log) || fail_errno(err, "cannot open the audit log %s", path);
+}
+
+bool logfile_make_ready(struct logfile *log)
+{
     enum logfile_state state = logfile_check(log);
-    if (state == LOGFILE_OUTDATED) {
-        logfile_lock(log);
-        state = logfile_renew(log) ? LOGFILE_READY : LOGFILE_BROKEN;
-        logfile_unlock(log);
-    }
-    return state == LOGFILE_READY || fail_errno(err, "cannot open the audit log %s", path);
+    if (state != LOGFILE_OUTDATED)
+        return state == LOGFILE_READY;
+    logfile_lock(log);
+    bool is_renewed = logfile_renew(log);
+    logfile_unlock(log);
+    return is_renewed;
 }
 
 enum logfile_state logfile_check(struct logfile *log)

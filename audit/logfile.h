@@ -50,6 +50,10 @@ enum logfile_state {
 /* Call before each line. Ends a torn line, which must not swallow the next one. */
 enum logfile_state logfile_check(struct logfile *log);
 MUST_USE bool logfile_renew(struct logfile *log);
+
+/* Both of those, for a writer that has nothing to do while it holds the lock. */
+MUST_USE bool logfile_make_ready(struct logfile *log);
+
 MUST_USE bool logfile_append(struct logfile *log, struct span line);
 
 /* The name of the file that is `age` rotations old. */

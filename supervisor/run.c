@@ -34,10 +34,12 @@ struct run {
 static bool publish_ports(const struct service *service, struct error *err)
 {
     const struct settings *published = &service->config->settings[OPTION_PUBLISH];
-    if (jail_traits().uses_seatbelt && published->count)
+    if (published->count && jail_traits().uses_seatbelt) {
         notice("WARNING: Seatbelt cannot keep a port of --publish to loopback, so the command can\n"
                "  offer it to your network");
-    for (size_t i = 0; !jail_traits().uses_seatbelt && i < published->count; i++)
+        return true;
+    }
+    for (size_t i = 0; i < published->count; i++)
         if (!host_forward_port(service->proxy, value_port_pair(published->items[i].value), NULL,
                                err))
             return false;
