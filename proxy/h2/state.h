@@ -37,6 +37,7 @@ struct h2_stream {
     struct h2_half of[2];
     struct request request;
     unsigned interim_responses;
+    size_t grace_bytes; /* of a refused upload, to be dropped before it is called off */
     bool wants_no_body, is_grpc;
 };
 

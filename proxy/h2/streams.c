@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    MOST_INTERIM_RESPONSES = 8
+    MOST_INTERIM_RESPONSES = 8,
+    REFUSED_UPLOAD_GRACE_BYTES = 16 << 20,
 };
 
 static struct h2_side *other_side(const struct h2_side *side)
@@ -151,8 +152,13 @@ static void write_page(const struct h2_stream *stream, const struct refusal *ref
     http_add_field(&answer->fields, span_of(":status"), span_of(status));
     http_add_field(&answer->fields, span_of("content-type"), span_of("text/plain; charset=utf-8"));
     http_add_field(&answer->fields, span_of("x-content-type-options"), span_of("nosniff"));
-    if (!stream->wants_no_body)
-        refusal_write_text(refusal, &answer->body);
+    if (stream->wants_no_body)
+        return;
+    refusal_write_text(refusal, &answer->body);
+    /* Without it, curl stops its upload and waits for the stream to close. */
+    char length[24];
+    text_format(length, sizeof length, "%zu", buffer_length(&answer->body));
+    http_add_field(&answer->fields, span_of("content-length"), span_of(length));
 }
 
 /* A gRPC client shows no page, only a status and a message of its own kind. */
@@ -186,6 +192,8 @@ static void refuse(struct h2_relay *relay, struct h2_stream *stream, const struc
         write_page(stream, refusal, origin);
     http_add_field(&origin->fields, span_of("x-proxy-error"), span_of(refusal_label(refusal)));
     origin->has_head = origin->has_ended = true;
+    /* After a prompt reset, curl 7.88 shows a stream error in place of the explanation. */
+    stream->grace_bytes = REFUSED_UPLOAD_GRACE_BYTES;
     send_response(relay, stream, !buffer_length(&origin->body));
 }
 
@@ -272,11 +280,29 @@ static void wake_receiver(struct h2_side *sender, const struct h2_stream *stream
         nghttp2_session_resume_data(other_side(sender)->session, receiver->id);
 }
 
+/* RFC 9113, section 8.1: after a whole answer, the rest of a request can be called off. */
+static void call_off_upload(struct h2_relay *relay, const struct h2_stream *stream)
+{
+    const struct h2_half *client = &stream->of[H2_CLIENT];
+    if (client->was_told_end && !client->has_ended && !stream->of[H2_ORIGIN].is_open &&
+        !stream->grace_bytes)
+        reset(&relay->sides[H2_CLIENT], stream, NGHTTP2_NO_ERROR);
+}
+
+static void drop_bytes(struct h2_side *side, struct h2_stream *stream, int32_t id, size_t length)
+{
+    credit(side, &(struct h2_half){.id = id, .uncredited = length}, length);
+    if (!stream || !stream->grace_bytes)
+        return;
+    stream->grace_bytes -= SMALLER(length, stream->grace_bytes);
+    call_off_upload(side->relay, stream);
+}
+
 void h2_stream_take_bytes(struct h2_side *side, int32_t id, struct span bytes)
 {
     struct h2_stream *stream = h2_stream_find(side, id);
     if (!stream || !stream->of[!side->party].is_open) {
-        credit(side, &(struct h2_half){.id = id, .uncredited = bytes.length}, bytes.length);
+        drop_bytes(side, stream, id, bytes.length);
         return;
     }
     struct h2_half *half = &stream->of[side->party];
@@ -294,14 +320,6 @@ void h2_stream_take_end(struct h2_side *side, struct h2_stream *stream)
         mask_finish(&stream->request.mask, &half->body);
     half->has_ended = true;
     wake_receiver(side, stream);
-}
-
-/* RFC 9113, section 8.1: after a whole answer, the rest of a request can be called off. */
-static void call_off_upload(struct h2_relay *relay, const struct h2_stream *stream)
-{
-    const struct h2_half *client = &stream->of[H2_CLIENT];
-    if (client->was_told_end && !client->has_ended && !stream->of[H2_ORIGIN].is_open)
-        reset(&relay->sides[H2_CLIENT], stream, NGHTTP2_NO_ERROR);
 }
 
 void h2_stream_note_end_told(struct h2_side *side, struct h2_stream *stream)

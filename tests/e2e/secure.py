@@ -70,9 +70,9 @@ class Peer:
     def has_input(self, seconds):
         return select.select([self.wire], [], [], seconds)[0]
 
-    def next(self, kind):
+    def next(self, *kinds):
         self.flush()
-        while not (found := [event for event in self.events if isinstance(event, getattr(h2.events, kind))]):
+        while not (found := [event for event in self.events if type(event).__name__ in kinds]):
             assert self.has_input(PATIENCE), self.events
             self.receive()
         self.events.remove(found[0])

@@ -2,6 +2,7 @@
 import contextlib
 
 import pytest
+from h2.events import StreamReset
 
 from secure import h2_tunnel
 
@@ -24,6 +25,18 @@ def test_a_refusal_costs_one_stream(peers):
         assert client.status() == status
     client.request("/fine")
     assert dict(server.next("RequestReceived").headers)[":path"] == "/fine"
+
+
+def test_a_refused_upload_is_called_off_only_when_it_goes_on_and_on(peers):
+    client, _ = peers
+    number, sent = client.request(method="DELETE", end=False), 0
+    assert client.status() == 403
+    while not isinstance(client.next("WindowUpdated", "StreamReset"), StreamReset):
+        while client.h2.open_outbound_streams and (length := min(client.h2.local_flow_control_window(number), 16384)):
+            client.h2.send_data(number, bytes(length))
+            sent += length
+        assert sent < 17 << 20
+    assert sent >= 16 << 20
 
 
 def test_interim_answers_and_trailers_pass(peers):

@@ -41,6 +41,13 @@ def test_rules_hold_on_every_way(box, web, way):
     assert re.search(r"--allow-request 'POST web.test(:\d+)?/repos/me/a'", result.stderr)
 
 
+@pytest.mark.parametrize("way", ["http/1.1", "h2", "plain", "h2c"])
+def test_a_refused_upload_gets_its_explanation(box, web, way):
+    curl = f"curl -sS {WAYS[way].format('/repos/me/a')}"
+    result = box.run(*RULES, "-c", f"head -c 20M /dev/zero | {curl} --data-binary @- && (sleep 0.1; echo late) | {curl} -T .")
+    assert (result.returncode, result.stdout.count("--allow-request")) == (0, 2), result.stderr
+
+
 def test_every_request_on_a_connection_is_judged(box, web, origin):
     with box.jail(*RULES) as jail:
         client, server = secure_tunnel(jail, web, origin)
