@@ -84,7 +84,7 @@ static bool introduce_run(struct audit *audit)
     event_format_fields(&(struct event){.kind = EVENT_RUN, .op = "continue"}, &fields);
     buffer_add_span(&fields, buffer_span(&audit->identity));
     struct last_run last;
-    last_run_find(audit->everything.path, &last);
+    last_run_find_latest(audit->everything.path, &last);
     json_add_number(&fields, "latest", last.latest);
     json_add_text(&fields, "prev", audit->link.hash);
     audit->must_introduce = !append(audit, &fields, false);
@@ -160,7 +160,7 @@ bool audit_start(struct audit *audit, const struct event *start, struct span ide
     bool is_ready = state == LOGFILE_OUTDATED ? logfile_renew(log) : state == LOGFILE_READY;
     struct last_run last = {0};
     if (log->is_file)
-        last_run_find(log->path, &last);
+        last_run_find_latest(log->path, &last);
     json_add_number(&audit->identity, "number", last.latest + 1);
     buffer_add_span(&audit->identity, identity);
 

@@ -30,7 +30,7 @@ static bool consider(struct span line, struct last_run *last)
     last->number = LARGER(last->number, number);
     uint64_t latest = record_number(&record, FIELD_LATEST);
     last->latest = LARGER(last->latest, LARGER(latest, number));
-    return is_start && (number || !last->number);
+    return is_start ? number || !last->number : latest && last->needs_no_start;
 }
 
 /* Returns how many bytes at the front are left, as part of a line that starts earlier. */
@@ -66,10 +66,10 @@ bool last_run_search(int fd, struct last_run *last)
     return found;
 }
 
-void last_run_find(const char *path, struct last_run *last)
+void last_run_find_latest(const char *path, struct last_run *last)
 {
     char name[PATH_MAX];
-    *last = (struct last_run){0};
+    *last = (struct last_run){.needs_no_start = true};
     for (unsigned age = 0; age <= LOGFILE_MOST_KEPT && logfile_name(name, path, age); age++) {
         AUTO_CLOSE int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         if (fd < 0 && age)

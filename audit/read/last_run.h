@@ -10,10 +10,11 @@ struct last_run {
     uint64_t latest; /* the highest that was ever given out */
     int64_t time_ms;
     bool is_rotated; /* the current file does not mention any run */
+    bool needs_no_start;
 };
 
-/* In a log and its rotated files. */
-void last_run_find(const char *path, struct last_run *last);
+/* In a log and its rotated files, only as far back as it takes to know `latest`. */
+void last_run_find_latest(const char *path, struct last_run *last);
 
 /* In one file, adding to what newer ones have shown. True if older ones need no search. */
 bool last_run_search(int fd, struct last_run *last);
