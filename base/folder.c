@@ -34,8 +34,7 @@ bool folder_next(DIR *folder, struct folder_entry *entry)
             continue;
         *entry = (struct folder_entry){next->d_name, next->d_type};
         struct stat status;
-        if (entry->type == DT_UNKNOWN &&
-            look_note(fstatat(dirfd(folder), entry->name, &status, AT_SYMLINK_NOFOLLOW) == 0))
+        if (entry->type == DT_UNKNOWN && look_lstat_at(dirfd(folder), entry->name, &status) == 0)
             entry->type = IFTODT(status.st_mode);
         return true;
     }
@@ -63,6 +62,7 @@ int folder_open_parent(int dir, const char *path)
         AUTO_CLOSE int folder = at;
         at = openat(folder, name, flags);
     }
+    look_note(at >= 0);
     return at;
 }
 

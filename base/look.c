@@ -1,6 +1,7 @@
 #include "base/look.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,6 +19,11 @@ int look_access(const char *path, int mode)
     return look_note(access(path, mode) == 0) ? 0 : -1;
 }
 
+int look_access_at(int dir, const char *name, int mode)
+{
+    return look_note(faccessat(dir, name, mode, 0) == 0) ? 0 : -1;
+}
+
 int look_stat(const char *path, struct stat *status)
 {
     return look_note(stat(path, status) == 0) ? 0 : -1;
@@ -26,6 +32,11 @@ int look_stat(const char *path, struct stat *status)
 int look_lstat(const char *path, struct stat *status)
 {
     return look_note(lstat(path, status) == 0) ? 0 : -1;
+}
+
+int look_lstat_at(int dir, const char *name, struct stat *status)
+{
+    return look_note(fstatat(dir, name, status, AT_SYMLINK_NOFOLLOW) == 0) ? 0 : -1;
 }
 
 char *look_realpath(const char *path, char *real)

@@ -13,8 +13,10 @@
 
 /* Like the calls that they are named after. */
 int look_access(const char *path, int mode);
+int look_access_at(int dir, const char *name, int mode);
 int look_stat(const char *path, struct stat *status);
 int look_lstat(const char *path, struct stat *status);
+int look_lstat_at(int dir, const char *name, struct stat *status);
 char *look_realpath(const char *path, char *real);
 ssize_t look_readlink(const char *path, char *target, size_t size);
 DIR *look_opendir(const char *path);

@@ -1,5 +1,7 @@
 #include "base/system.h"
 
+#include "base/look.h"
+
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -33,7 +35,7 @@ void system_close_from(int lowest)
 bool system_birth_time(int dir, const char *name, struct timespec *birth)
 {
     struct statx status;
-    if (statx(dir, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) < 0 ||
+    if (!look_note(statx(dir, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) == 0) ||
         !(status.stx_mask & STATX_BTIME))
         return false;
     *birth = (struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec};

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "base/look.h"
 #include "conf/trust.h"
 
 #include <errno.h>
@@ -22,7 +23,7 @@ static const char why[] = "that name is protected and appeared during the run";
 
 static bool exists(const char *path)
 {
-    return lstat(path, &(struct stat){0}) == 0;
+    return look_lstat(path, &(struct stat){0}) == 0;
 }
 
 static void remove_matches(struct backstop *backstop, int dir, const char *pattern)
@@ -65,10 +66,11 @@ static void remove_if_present(struct backstop *backstop, const char *guarded)
     struct stat status;
     if (dir >= 0 && !is_parent && strchr(path_basename(path), '*'))
         remove_matches(backstop, dir, path);
-    else if (dir >= 0 && fstatat(dir, path_basename(path), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+    else if (dir >= 0 && look_lstat_at(dir, path_basename(path), &status) == 0 &&
              (!is_parent || S_ISLNK(status.st_mode)))
         aside_move(&backstop->aside, dir, path, why);
-    else if (dir >= 0 && errno == EACCES && path_to_parent(path) && chmod(path, S_IRWXU) == 0)
+    else if (dir >= 0 && errno == EACCES && path_to_parent(path) &&
+             look_note(chmod(path, S_IRWXU) == 0))
         remove_if_present(backstop, guarded);
 }
 
@@ -201,6 +203,24 @@ static void sweep_up(struct backstop *backstop)
     sweep_finish(&sweep);
 }
 
+static void warn_if_incomplete(struct backstop *backstop)
+{
+    struct error err;
+    if (look_was_complete(&err))
+        return;
+    const char *cause = strerror(errno);
+    notice("warning: cannot examine all that the command wrote (%s); look for new git hooks,\n"
+           "  git settings and protected names before you go on",
+           cause);
+    backstop->aside.failed = true;
+    audit_record(backstop->aside.audit, &(struct event){.kind = EVENT_FILE,
+                                                        .verdict = VERDICT_ERROR,
+                                                        .op = "unchecked",
+                                                        .path = backstop->files->project->workspace,
+                                                        .detail = cause,
+                                                        .is_announced = true});
+}
+
 bool backstop_end(struct backstop *backstop, bool may_have_written)
 {
     if (!backstop->files)
@@ -210,8 +230,10 @@ bool backstop_end(struct backstop *backstop, bool may_have_written)
         uv_close((uv_handle_t *)backstop->watches[i], handle_free);
     free(backstop->watches);
     if (may_have_written && backstop->started.tv_sec) {
+        look_begin();
         check_all(backstop);
         sweep_up(backstop);
+        warn_if_incomplete(backstop);
     }
     if (backstop->record >= 0)
         unlink(backstop->record_path);

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "base/look.h"
 #include "supervisor/files/git_config.h"
 #include "supervisor/files/git_layout.h"
 
@@ -19,8 +20,7 @@ enum {
 static bool is_fresh(const struct sweep *sweep, int dir, const char *name)
 {
     struct stat status;
-    return fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           !time_is_before(status.st_ctim, sweep->since);
+    return look_lstat_at(dir, name, &status) == 0 && !time_is_before(status.st_ctim, sweep->since);
 }
 
 static bool is_newborn(const struct sweep *sweep, int dir, const char *name)
@@ -44,7 +44,7 @@ static void list(struct sweep *sweep, const char *op, const char *path, const ch
 static bool is_suspect(const struct sweep *sweep, int dir, const char *path, bool all_fresh)
 {
     struct stat status;
-    return fstatat(dir, path_basename(path), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+    return look_lstat_at(dir, path_basename(path), &status) == 0 &&
            (all_fresh || (!time_is_before(status.st_ctim, sweep->since) &&
                           !protection_covering(sweep->protection, path))) &&
            !protection_is_lifted(sweep->protection, path);
@@ -57,7 +57,7 @@ static void disarm_config(struct sweep *sweep, int dir, const char *path)
     AUTO_BUFFER struct buffer kept = {0};
     struct stat status;
     char keys[256] = "unreadable lines";
-    if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || S_ISDIR(status.st_mode))
+    if (look_lstat_at(dir, name, &status) < 0 || S_ISDIR(status.st_mode))
         return;
     if (S_ISREG(status.st_mode) && file_read(dir, name, &original) &&
         !git_config_keep_harmless(buffer_span(&original), &kept, keys, sizeof keys))
@@ -84,7 +84,7 @@ static void disarm_hooks(struct sweep *sweep, int dir, char *path, bool all_fres
     for (struct folder_entry entry; folder_next(hooks, &entry); path[length] = '\0')
         if (!text_ends_with(entry.name, ".sample") && !strstr(entry.name, ".moved-aside-") &&
             (entry.type == DT_LNK ||
-             (entry.type == DT_REG && faccessat(dirfd(hooks), entry.name, X_OK, 0) == 0)) &&
+             (entry.type == DT_REG && look_access_at(dirfd(hooks), entry.name, X_OK) == 0)) &&
             path_append(path, entry.name) && is_suspect(sweep, dirfd(hooks), path, all_fresh))
             aside_move(sweep->aside, dirfd(hooks), path, why);
 }
@@ -109,9 +109,9 @@ static void disarm_repository(struct sweep *sweep, int dir, char *path, bool is_
 static DIR *open_by_force(struct sweep *sweep, int parent, const char *name, const char *path)
 {
     struct stat status;
-    if (faccessat(parent, name, R_OK | X_OK, 0) < 0 && is_fresh(sweep, parent, name) &&
-        fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
-        fchmodat(parent, name, (status.st_mode & ALLPERMS) | S_IRUSR | S_IXUSR, 0) < 0)
+    if (look_access_at(parent, name, R_OK | X_OK) < 0 && is_fresh(sweep, parent, name) &&
+        look_lstat_at(parent, name, &status) == 0 && S_ISDIR(status.st_mode) &&
+        !look_note(fchmodat(parent, name, (status.st_mode & ALLPERMS) | S_IRUSR | S_IXUSR, 0) == 0))
         return NULL; /* another user's, so not the workload's */
     DIR *folder = folder_open(parent, name);
     if (!folder && errno != EACCES && errno != ENOENT && errno != ENOTDIR) {
@@ -193,7 +193,7 @@ void sweep_list_changes(struct sweep *sweep, const char *path, bool existed)
 {
     char copy[PATH_MAX];
     text_format(copy, sizeof copy, "%s", path);
-    if (existed && lstat(path, &(struct stat){0}) < 0)
+    if (existed && look_lstat(path, &(struct stat){0}) < 0)
         list(sweep, "remove", path, "removed under --unprotect:");
     list_fresh(sweep, AT_FDCWD, path, copy);
 }

@@ -1,4 +1,4 @@
-"""Whichever allocation or system call fails, the workload is confined or never starts, and nothing is left.
+"""Whichever allocation or system call fails, the workload is confined or never starts, and nothing is left unreported.
 
 The sanitizer build also shows leaks and bad accesses on these paths.
 """
@@ -37,6 +37,15 @@ INFALLIBLE = """alarm clock_gettime close epoll_pwait epoll_wait exit exit_group
 NOT_OURS = "brk madvise mmap mprotect munmap readv sched_getaffinity sigaltstack".split()
 # With these, the supervisor and init talk. If one fails, neither can say why.
 CHANNEL_CALLS = "poll ppoll recvmsg sendmsg write".split()
+
+
+def sample(points):
+    return points if IS_FULL else points[::len(points) // SAMPLES + 1]
+
+
+def listed_calls(path, keep=lambda line: True):
+    points = [(call_name(int(line.split()[1])), line) for line in path.read_text().splitlines() if keep(line)]
+    return [point for point in points if point[0] not in INFALLIBLE + NOT_OURS]
 
 
 def call_name(number):
@@ -111,7 +120,7 @@ class Launches:
 
     def sweep(self, points, launch):
         """`launch` returns the result, and whether the point came up: the event loop's calls vary."""
-        chosen = points if IS_FULL else points[::len(points) // SAMPLES + 1]
+        chosen = sample(points)
         reached, refused, faults = 0, 0, []
         for point in chosen:
             result, was_reached = launch(point)
@@ -162,5 +171,29 @@ def test_each_call_failing(box, launches, side):
         return launches.run(prefix), bool(calls.read_text())
 
     assert launches.run(preloading(box, "fail_call", CALL_LIST=calls)).returncode == 0
-    points = [(call_name(int(line.split()[1])), line) for line in calls.read_text().splitlines() if line.startswith("s1") == (side == "init")]
-    launches.sweep([point for point in points if point[0] not in INFALLIBLE + NOT_OURS], launch)
+    launches.sweep(listed_calls(calls, lambda line: line.startswith("s1") == (side == "init")), launch)
+
+
+def test_a_failure_in_the_sweep_is_never_silent(box):
+    box.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # the tracer may stay to the end
+    calls = box.folder / "calls"
+    plant = """mkdir -p new/.git/objects new/.git/refs new/.git/hooks away; touch new/.git/HEAD new/.git/hooks/pre-commit
+        chmod +x new/.git/hooks/pre-commit; printf '[core]\\npager = harm\\n' >new/.git/config; echo gitdir: /harm >away/.git"""
+
+    def outcome(**failure):
+        result = box.run("-c", plant, under=preloading(box, "fail_call", CALL_LIST=calls, AFTER_INIT=1, **failure))
+        armed = [name for name in ("new/.git/hooks/pre-commit", "away/.git") if (box.work / name).exists()]
+        armed += [config for config in box.work.glob("new/.git/config") if "harm" in config.read_text()]
+        for folder in ("new", "away"):
+            shutil.rmtree(box.work / folder)
+        return armed, result
+
+    armed, result = outcome()
+    assert (armed, result.returncode) == ([], 0), result.stderr
+    warned = 0
+    for name, line in sample([point for point in listed_calls(calls) if re.search("stat|open|dents|access|read|rename", point[0])]):
+        armed, result = outcome(DOOMED_CALL=line, DOOMED_ERRNO=errno.EIO)
+        was_told = result.returncode == 125 and "warning: cannot" in result.stderr
+        assert was_told or not armed, f"{name} ({line})\n{result.stderr}"
+        warned += bool(armed)
+    assert warned, "the failures did not get through"

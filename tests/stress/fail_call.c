@@ -8,6 +8,8 @@
  * init's. Here a thread is named by descent: "s" is the supervisor, "s1" the first thread or
  * process that it makes. Starting from a constructor leaves the loader's calls out. The tracer goes
  * away after the failure, or when init ends, because LeakSanitizer cannot work under one.
+ *
+ * With AFTER_INIT set, the calls that count are those after init's end.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -39,6 +41,7 @@ struct thread {
 
 static struct thread threads[MOST_THREADS];
 static size_t thread_count;
+static bool is_counting;
 
 static long trace(int request, pid_t id, unsigned long address, unsigned long data)
 {
@@ -90,7 +93,7 @@ static void on_call(struct thread *thread, int list)
     }
     struct __ptrace_syscall_info call = {0};
     trace(PTRACE_GET_SYSCALL_INFO, thread->id, sizeof call, (unsigned long)&call);
-    if (call.op != PTRACE_SYSCALL_INFO_ENTRY || call.entry.nr >= MOST_CALLS)
+    if (!is_counting || call.op != PTRACE_SYSCALL_INFO_ENTRY || call.entry.nr >= MOST_CALLS)
         return;
     char line[64];
     snprintf(line, sizeof line, "%s %u %u", thread->name, (unsigned)call.entry.nr,
@@ -139,12 +142,16 @@ static _Noreturn void follow(pid_t program, int attached)
     if (list < 0 || setsid() < 0 || trace(PTRACE_SEIZE, program, 0, options) < 0 ||
         trace(PTRACE_INTERRUPT, program, 0, 0) < 0 || write(attached, "", 1) != 1)
         _exit(1);
+    is_counting = !getenv("AFTER_INIT");
     int status;
     for (pid_t id; (id = waitpid(-1, &status, __WALL)) > 0;) {
+        bool is_init = !strcmp(thread_for(id)->name, "s1");
         if (WIFSTOPPED(status))
             on_stop(thread_for(id), status, list);
-        else if (!strcmp(thread_for(id)->name, "s1"))
+        else if (is_init && is_counting)
             break;
+        else
+            is_counting |= is_init;
     }
     _exit(0);
 }
