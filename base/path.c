@@ -107,7 +107,7 @@ static bool follow_link(char *real, struct span target, char *pending, struct sp
     return true;
 }
 
-bool path_resolve(const char *path, char *real, struct strings *links)
+static bool resolve_by_steps(const char *path, char *real, struct strings *links)
 {
     enum {
         MOST_LINKS = 40
@@ -135,6 +135,19 @@ bool path_resolve(const char *path, char *real, struct strings *links)
     }
     errno = problem;
     return !problem;
+}
+
+/* A launch resolves about a hundred paths, and few of them hold a link. */
+bool path_resolve(const char *path, char *real, struct strings *links)
+{
+    errno = 0;
+    bool exists = path[0] == '/' && system_is_plain_path(path);
+    if (!exists && errno != ENOENT)
+        return resolve_by_steps(path, real, links);
+    text_format(real, PATH_MAX, "%s", path);
+    path_normalise(real);
+    errno = exists ? 0 : ENOENT;
+    return exists;
 }
 
 bool path_find_program(const char *name, char *out)

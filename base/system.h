@@ -32,6 +32,12 @@ bool system_is_opaque_folder(int fd);
 /* Of this program, without symlinks; `path` holds PATH_MAX bytes. */
 MUST_USE bool system_own_path(char *path);
 
+/*
+ * Whether an absolute path leads to a file through no symlink. If not, errno is ENOENT only where
+ * it leads through none to a name that is missing.
+ */
+bool system_is_plain_path(const char *path);
+
 /* Corrects the letter case of a path that exists, where volumes ignore that. */
 void system_respell(char *path);
 

@@ -85,6 +85,7 @@ static bool supervise(struct run *run, struct error *err)
     if (!jail_launch(run->jail, &service->loop, events, err))
         return false;
     announce_launch(run->request->launched, said);
+    layer_prepare_next_run(&run->plan.files.home_layer);
     service_wait(service, 0);
     return true;
 }

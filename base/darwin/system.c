@@ -85,6 +85,13 @@ size_t system_unsent(int fd)
                : 0;
 }
 
+bool system_is_plain_path(const char *path)
+{
+    (void)path;
+    errno = ENOSYS;
+    return false;
+}
+
 void system_respell(char *path)
 {
     char real[PATH_MAX];

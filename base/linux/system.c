@@ -1,8 +1,11 @@
 #include "base/system.h"
 
+#include "base/fd.h"
 #include "base/look.h"
 
+#include <linux/openat2.h>
 #include <linux/sockios.h>
+#include <sys/syscall.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/xattr.h>
@@ -66,6 +69,13 @@ size_t system_unsent(int fd)
 {
     int unsent = 0;
     return ioctl(fd, SIOCOUTQ, &unsent) == 0 ? (size_t)unsent : 0;
+}
+
+bool system_is_plain_path(const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    AUTO_CLOSE int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    return fd >= 0;
 }
 
 void system_respell(char *path) // NOLINT(readability-non-const-parameter)

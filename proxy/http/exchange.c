@@ -83,19 +83,26 @@ static void begin_body(struct half *half, uint64_t unstated_length)
         framing == HTTP_BODY_UNSTATED ? unstated_length : half->message.content_length;
 }
 
+static bool copy_chunks(struct half *half, struct stream *from, struct stream *to)
+{
+    enum parse_result parsed = http_copy_chunks(&half->message, &from->in, &to->out);
+    half->more_chunks = parsed != PARSE_DONE;
+    return parsed != PARSE_INVALID;
+}
+
 /* IO_DONE when all has been written. Bad chunks are a read error with `problem` set. */
 static enum io pump_body(struct connection *conn, struct half *half, struct stream *from,
                          struct stream *to)
 {
+    if (half->more_chunks && flow_can_join(from, to) && !copy_chunks(half, from, to))
+        return IO_READ_ERROR;
     enum io result;
     while ((result = flow_pump(&half->flow, &conn->proxy->pipes, from, to)) == IO_DONE &&
            half->more_chunks) {
         if (!buffer_length(&from->in) && (result = stream_fill(from)) != IO_DONE)
             break;
-        enum parse_result parsed = http_copy_chunks(&half->message, &from->in, &to->out);
-        if (parsed == PARSE_INVALID)
+        if (!copy_chunks(half, from, to))
             return IO_READ_ERROR;
-        half->more_chunks = parsed == PARSE_NEED_MORE;
     }
     return result;
 }

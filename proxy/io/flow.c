@@ -11,6 +11,10 @@ enum {
     MOST_PIPES_LENT = 32,
 };
 
+enum {
+    SHORT_QUEUE_BYTES = 16 * 1024
+};
+
 static void pipe_close(struct pipe pipe)
 {
     close(pipe.ends[0]);
@@ -104,8 +108,16 @@ static enum io take_more(struct flow *flow, struct pipe_pool *pool, struct strea
     return length == 0 || error == EAGAIN ? stream_fill(from) : stream_note_read(from, length);
 }
 
+bool flow_can_join(const struct stream *from, const struct stream *to)
+{
+    size_t queued = buffer_length(&to->out);
+    return buffer_length(&from->in) && queued && queued < SHORT_QUEUE_BYTES;
+}
+
 enum io flow_pump(struct flow *flow, struct pipe_pool *pool, struct stream *from, struct stream *to)
 {
+    if (flow->allowance && !flow->in_pipe && flow_can_join(from, to))
+        move_buffered(flow, &from->in, &to->out);
     for (;;) {
         enum io result = stream_flush(to);
         if (result == IO_DONE)

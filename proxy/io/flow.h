@@ -35,6 +35,9 @@ struct flow {
 enum io flow_pump(struct flow *flow, struct pipe_pool *pool, struct stream *from,
                   struct stream *to);
 
+/* Whether what has been read should leave with a head that is queued, in one packet. */
+bool flow_can_join(const struct stream *from, const struct stream *to);
+
 /* Gives the pipe back. What was in it is queued on `to`, unless that is NULL. */
 void flow_release(struct flow *flow, struct pipe_pool *pool, struct stream *to);
 

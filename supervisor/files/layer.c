@@ -84,6 +84,13 @@ bool layer_prepare(const struct layer *layer, const char *lower, struct error *e
     return true;
 }
 
+void layer_prepare_next_run(const struct layer *layer)
+{
+    AUTO_CLOSE int folder = layer->lock >= 0 ? open_layer(layer) : -1;
+    if (folder >= 0)
+        clear_mark(folder);
+}
+
 bool layer_holds_changes(const struct layer *layer)
 {
     AUTO_CLOSE int folder = open_layer(layer);

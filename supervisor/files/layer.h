@@ -23,6 +23,9 @@ MUST_USE bool layer_take_workspace(struct layer *layer, const struct project *pr
 /* Readies the layer for a mount on `lower`. Changes that it already holds stay. */
 MUST_USE bool layer_prepare(const struct layer *layer, const char *lower, struct error *err);
 
+/* Once it is mounted: does the slow part of the next layer_prepare, while nobody waits for it. */
+void layer_prepare_next_run(const struct layer *layer);
+
 bool layer_holds_changes(const struct layer *layer);
 
 MUST_USE bool layer_empty(const struct layer *layer, struct error *err);

@@ -102,6 +102,16 @@ static bool build(const struct plan *plan, int channel, struct error *err)
            open_doors(&network, DOOR_HOST_PORT, &plan->host_ports, err);
 }
 
+/*
+ * Closed connections hold their ports for a minute, so some 28,000 to one destination would use
+ * them up. No packet leaves this network, so none can come late. A container may not allow this.
+ */
+static void reuse_ports_soon(int settings)
+{
+    if (settings >= 0)
+        (void)!file_write(settings, "net/ipv4/tcp_tw_reuse", "1");
+}
+
 /* The namespace is named by way of a socket, since /proc may be changing meanwhile. */
 static void *make_network(void *argument)
 {
@@ -112,11 +122,15 @@ static void *make_network(void *argument)
     builder->is_built = builder->namespace < 0
                             ? fail_errno(&builder->error, "cannot make the jail's network")
                             : build(builder->plan, builder->channel, &builder->error);
+    AUTO_CLOSE int settings = builder->settings;
+    if (builder->is_built)
+        reuse_ports_soon(settings);
     return NULL;
 }
 
 bool network_begin(struct network_builder *builder, struct error *err)
 {
+    builder->settings = open("/proc/sys", O_PATH | O_CLOEXEC);
     return thread_start(&builder->thread, make_network, builder) ||
            fail_errno(err, "cannot make the jail's network");
 }

@@ -10,7 +10,7 @@ struct network_builder {
     const struct plan *plan;
     int channel; /* gets each socket */
     pthread_t thread;
-    int namespace;
+    int namespace, settings;
     bool is_built;
     struct error error;
 };
