@@ -52,6 +52,10 @@ struct span span_trim(struct span span)
 
 size_t span_find(struct span span, const char *bytes)
 {
+    if (span.length && bytes[0] && !bytes[1]) {
+        const char *found = memchr(span.data, bytes[0], span.length);
+        return found ? (size_t)(found - span.data) : span.length;
+    }
     size_t at = 0;
     while (at < span.length && !(span.data[at] && strchr(bytes, span.data[at])))
         at++;

@@ -53,18 +53,18 @@ struct connection {
 
     /* The request, the same from every door, and what became of it. */
     const char *via;
-    enum reach reach;
     struct endpoint target;
+    struct ip address;
+    bool is_opaque; /* bytes have passed that are no judged requests */
+    enum reach reach;
+    enum consent consent;
     unsigned pid;
     char *exe;
     char *rule;
     struct strings inner_hosts;       /* the others that were named inside the tunnel */
-    bool is_opaque;                   /* bytes have passed that are no judged requests */
     char *site;                       /* with inspected TLS, the name that both sides certify */
     struct refusal *standing_refusal; /* the answer to every request, if the origin has failed */
-    enum consent consent;
     struct question *question;
-    struct ip address;
     uint64_t opened_at;
 
     const struct parent *parent; /* NULL for a direct connection */

@@ -11,7 +11,8 @@
 
 enum {
     FIRST_WINDOW = 8 * 1024, /* usually enough, and every launch comes here */
-    LARGEST_WINDOW = 1 << 20,
+    USUAL_WINDOW = 64 * 1024,
+    LARGEST_WINDOW = 1 << 20, /* only for a long line, since the heap does not shrink again */
 };
 
 /* The start of a run ends the search. Where that is gone, its `continue` is the next best. */
@@ -53,7 +54,7 @@ bool last_run_search(int fd, struct last_run *last)
     bool found = false;
     size_t size = FIRST_WINDOW;
     for (off_t end = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
-         end && !found; size = SMALLER(4 * size, LARGEST_WINDOW)) {
+         end && !found;) {
         size_t length = (size_t)SMALLER(end, (off_t)size);
         char *window = malloc(length);
         bool is_read = window && pread(fd, window, length, end - (off_t)length) == (ssize_t)length;
@@ -62,6 +63,8 @@ bool last_run_search(int fd, struct last_run *last)
                               : 0;
         free(window);
         end -= (off_t)(left == LARGEST_WINDOW ? length : length - left);
+        size = LARGER(4 * left, USUAL_WINDOW);
+        size = SMALLER(size, LARGEST_WINDOW);
     }
     return found;
 }

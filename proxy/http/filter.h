@@ -14,8 +14,8 @@ struct request {
     bool names_own_hosts; /* it is in a tunnel, so the proxy does not write its Host */
 
     /* From the filter. */
-    struct request_record *record; /* NULL unless its host is inspected */
     bool opens_websocket;
+    struct request_record *record; /* NULL unless its host is inspected */
     struct mask mask; /* for the body of the response */
 };
 

@@ -32,16 +32,14 @@ struct http_message {
     struct mask *mask; /* what a chunked body passes through, or NULL */
     uint64_t chunked_bytes;
     size_t head_bytes, trailers_at;
-    char previous_byte;
-    bool started, head_ended, body_ended;
-
     const char *problem; /* after PARSE_INVALID */
-    bool too_large;
+    char previous_byte;
+    bool started, head_ended, body_ended, too_large;
 
     /* Once the head has been read. */
+    bool keep_alive;
     enum http_framing framing;
     uint64_t content_length;
-    bool keep_alive;
 };
 
 void http_message_init(struct http_message *message, llhttp_type_t type);
