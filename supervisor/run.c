@@ -85,7 +85,8 @@ static bool supervise(struct run *run, struct error *err)
     if (!jail_launch(run->jail, &service->loop, events, err))
         return false;
     announce_launch(run->request->launched, said);
-    layer_prepare_next_run(&run->plan.files.home_layer);
+    layer_tidy(&run->plan.files.home_layer);
+    layer_tidy(&run->plan.files.workspace_layer);
     service_wait(service, 0);
     return true;
 }

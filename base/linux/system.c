@@ -5,9 +5,9 @@
 
 #include <linux/openat2.h>
 #include <linux/sockios.h>
-#include <sys/syscall.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 bool system_pipe(int ends[2])

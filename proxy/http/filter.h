@@ -16,7 +16,7 @@ struct request {
     /* From the filter. */
     bool opens_websocket;
     struct request_record *record; /* NULL unless its host is inspected */
-    struct mask mask; /* for the body of the response */
+    struct mask mask;              /* for the body of the response */
 };
 
 /* Judges the request, and changes its head to what the origin is to get. */

@@ -63,12 +63,16 @@ static int open_layer(const struct layer *layer)
     return open(layer->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* A volatile mount leaves a mark that would fail the next one. */
-static bool clear_mark(int folder)
+static const char spent_scratch[] = "work/spent";
+
+/*
+ * A volatile mount leaves a mark in its scratch folder that would fail the next one. Removing a
+ * folder can wait for the disk, so that is left to layer_tidy.
+ */
+static bool retire_scratch(int folder)
 {
-    if (fchmodat(folder, "work/work", S_IRWXU, 0) < 0)
-        return errno == ENOENT;
-    return folder_remove_tree(folder, "work/work/incompat");
+    return folder_remove_tree(folder, spent_scratch) &&
+           (renameat(folder, "work/work", folder, spent_scratch) == 0 || errno == ENOENT);
 }
 
 bool layer_prepare(const struct layer *layer, const char *lower, struct error *err)
@@ -79,16 +83,16 @@ bool layer_prepare(const struct layer *layer, const char *lower, struct error *e
         return fail_errno(err, "cannot prepare %s", layer->path);
     if ((mkdirat(folder, "upper", 0700) < 0 && errno != EEXIST) ||
         fchmodat(folder, "upper", (status.st_mode & ACCESSPERMS) | S_IRWXU, 0) < 0 ||
-        (mkdirat(folder, "work", 0700) < 0 && errno != EEXIST) || !clear_mark(folder))
+        (mkdirat(folder, "work", 0700) < 0 && errno != EEXIST) || !retire_scratch(folder))
         return fail_errno(err, "cannot prepare %s", layer->path);
     return true;
 }
 
-void layer_prepare_next_run(const struct layer *layer)
+void layer_tidy(const struct layer *layer)
 {
     AUTO_CLOSE int folder = layer->lock >= 0 ? open_layer(layer) : -1;
     if (folder >= 0)
-        clear_mark(folder);
+        (void)!folder_remove_tree(folder, spent_scratch);
 }
 
 bool layer_holds_changes(const struct layer *layer)

@@ -23,8 +23,8 @@ MUST_USE bool layer_take_workspace(struct layer *layer, const struct project *pr
 /* Readies the layer for a mount on `lower`. Changes that it already holds stay. */
 MUST_USE bool layer_prepare(const struct layer *layer, const char *lower, struct error *err);
 
-/* Once it is mounted: does the slow part of the next layer_prepare, while nobody waits for it. */
-void layer_prepare_next_run(const struct layer *layer);
+/* Removes what the last mount left, while nobody waits for that. Or the next run will. */
+void layer_tidy(const struct layer *layer);
 
 bool layer_holds_changes(const struct layer *layer);
 
