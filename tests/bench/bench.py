@@ -1,7 +1,10 @@
 """The measures of docs/performance.md. Arguments name the ones to take; by default all."""
+import base64
+import re
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 
 from stage import BULK_BYTES, PROXY, ROUNDS, Shell, Stage, compare, cpu_seconds, kibibytes, report
 
@@ -42,7 +45,7 @@ def download(shell, arguments, proxy=None, costs=None):
 
 
 def bulk(stage):
-    bare, jail, srt = Shell(stage), stage.jail(), Shell(stage, stage.srt, cwd=stage.world.folder("home/for-srt"))
+    bare, jail, srt = Shell(stage), stage.jail(), stage.srt_jail()
     (haproxy, port), costs = stage.peer("haproxy"), {"haproxy": [], "sandy-net CONNECT": [], "sandy-net capture": []}
     compare("One download of 1 GiB", "MiB/s", {
         "direct": download(bare, "web.test/bulk"),
@@ -57,16 +60,18 @@ def bulk(stage):
 
 
 def connections(stage):
-    def rate(shell, target):
-        return lambda: float(shell.say(f"load fetch 4000 {target}"))
+    def rate(shell, target, count=4000):
+        return lambda: float(shell.say(f"load fetch {count} {target}"))
 
-    bare, jail = Shell(stage), stage.jail()
+    bare, jail, srt = Shell(stage), stage.jail(), stage.srt_jail()
+    login = base64.b64encode(unquote(re.search("//(.*)@", srt.say("echo $http_proxy"))[1]).encode()).decode()
     ruled = {count: stage.jail("--allow", ",".join(f"*.h{n}.test" for n in range(count))) for count in (500, 5000)}
     compare("New connections, 32 at once", "/s", {
         "haproxy": rate(bare, f"{PROXY} {stage.peer('haproxy')[1]}"), "sandy-net capture": rate(jail, "web.test 80"),
         "tinyproxy": rate(bare, f"{PROXY} {stage.peer('tinyproxy')[1]} web.test:80"), "sandy-net CONNECT": rate(jail, OWN_PROXY),
-        **{f"the same with {count} rules": rate(shell, OWN_PROXY) for count, shell in ruled.items()}})
-    for shell in (bare, jail, *ruled.values()):
+        **{f"the same with {count} rules": rate(shell, OWN_PROXY) for count, shell in ruled.items()},
+        "srt": rate(srt, f"{OWN_PROXY} 'Proxy-Authorization: Basic {login}'", 400)})
+    for shell in (bare, jail, srt, *ruled.values()):
         shell.close()
 
 
@@ -100,22 +105,23 @@ def memory(stage):
         jail.say(f"load fetch 32 {OWN_PROXY}")
         return held(jail.process, jail, count, OWN_PROXY)
 
-    jail = stage.jail()
+    jail, srt = stage.jail(), stage.srt_jail()
     stage.stop_peers()
     haproxy, port = stage.peer("haproxy")
-    report("Idle memory (PSS)", "MiB", {"haproxy": [kibibytes(haproxy) / 1024], "sandy-net": [kibibytes(jail.process) / 1024]})
-    jail.close()
+    report("Idle memory (PSS)", "MiB", {name: [kibibytes(process) / 1024] for name, process in
+                                        {"haproxy": haproxy, "sandy-net": jail.process, "srt": srt.process}.items()})
+    jail.close(), srt.close()
     report("Memory for each idle tunnel", "KiB", {"haproxy, 5000 held": [held(haproxy, Shell(stage), 5000, f"{PROXY} {port}")],
                                                   "sandy-net, 5000 held": [own(5000)], "sandy-net, 500 held": [own(500)]})
 
 
 def work(stage):
-    def both(title, command, prepare="true"):
+    def both(title, command, prepare="true", rounds=ROUNDS):
         compare(title, "ms", {"unjailed": stage.timer(command, 1, prepare=prepare),
-                              "sandy-net": stage.timer(f"sandy-net run {command}", 1, prepare=prepare)})
+                              "sandy-net": stage.timer(f"sandy-net run {command}", 1, prepare=prepare)}, rounds)
 
     subprocess.run(["cp", "-r", SOURCE / "base", SOURCE / "conf", stage.work], check=True)
-    both("Compiling base/", "sh -c 'cc -O2 -D_GNU_SOURCE -I. -c base/*.c'")
+    both("Compiling base/", "sh -c 'cc -O2 -D_GNU_SOURCE -I. -c base/*.c'", rounds=4 * ROUNDS)
     for files in (5_000, 50_000):
         stage.run("tar", "-cf", "files.tar", "-C", make_repository(stage, f"packed{files}", files).parent, "--exclude=.git", f"packed{files}")
         both(f"Unpacking {files} files", "tar -xf files.tar", f"sh -c 'rm -rf packed{files}; sync'")

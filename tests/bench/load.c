@@ -1,7 +1,7 @@
 /*
- * load fetch|hold COUNT ADDRESS PORT [AUTHORITY]: makes COUNT connections, 32 at once, and fetches
- * /hello on each. With an authority it sends CONNECT first. Prints the connections a second.
- * `hold` leaves them open until its input ends.
+ * load fetch|hold COUNT ADDRESS PORT [AUTHORITY [FIELD]]: makes COUNT connections, 32 at once, and
+ * fetches /hello on each. With an authority it sends CONNECT first, with the header field if given.
+ * Prints the connections a second. `hold` leaves them open until its input ends.
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -20,7 +20,7 @@ enum {
 };
 
 static struct addrinfo *server;
-static char tunnel_request[256];
+static char tunnel_request[512];
 static atomic_long left;
 static bool holds;
 
@@ -67,10 +67,11 @@ int main(int argc, char **argv)
 {
     const struct addrinfo hints = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
     if (argc < 5 || getaddrinfo(argv[3], argv[4], &hints, &server))
-        errx(2, "usage: load fetch|hold COUNT ADDRESS PORT [AUTHORITY]");
+        errx(2, "usage: load fetch|hold COUNT ADDRESS PORT [AUTHORITY [FIELD]]");
     if (argc > 5)
-        snprintf(tunnel_request, sizeof tunnel_request, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n\r\n",
-                 argv[5], argv[5]);
+        snprintf(tunnel_request, sizeof tunnel_request,
+                 "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s%s\r\n", argv[5], argv[5],
+                 argc > 6 ? argv[6] : "", argc > 6 ? "\r\n" : "");
     long count = strtol(argv[2], NULL, 10);
     left = count;
     holds = !strcmp(argv[1], "hold");

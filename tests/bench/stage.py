@@ -49,7 +49,7 @@ def cpu_seconds(process):
 
 
 def kibibytes(process):
-    """The proportional set size of a proxy, or of the supervisor and init."""
+    """The proportional set size of a process and its children, such as the supervisor and init."""
     pids = [process.pid, *(pid for task in tasks_of(process) for pid in (task / "children").read_text().split())]
     return sum(int(Path(f"/proc/{pid}/smaps_rollup").read_text().partition("\nPss:")[2].split()[0]) for pid in pids)
 
@@ -104,6 +104,9 @@ class Stage:
 
     def jail(self, *options):
         return Shell(self, "sandy-net", "run", "--allow", "web.test", *options)
+
+    def srt_jail(self):
+        return Shell(self, self.srt, cwd=self.world.folder("home/for-srt"))
 
     def peer(self, name):
         """Returns its process and its port."""

@@ -50,6 +50,26 @@ def test_clients_without_proxy_variables(box, web, dns, client):
     assert box.log(kind="dns", verdict="deny", host="denied.test") and "denied.test" not in dns.asked
 
 
+def test_a_closed_connection_soon_gives_its_port_back(box, web):
+    """IP_LOCAL_PORT_RANGE leaves the client one port, so that two connections do for 28,000."""
+    script = """if True:
+        import socket, time
+        def fetch():
+            with socket.socket() as client:
+                client.setsockopt(socket.IPPROTO_IP, 51, (40000 << 16 | 40000).to_bytes(4, "little"))
+                if client.connect_ex(("web.test", 80)):
+                    return time.sleep(0.1)
+                client.sendall(b"GET /hello HTTP/1.1\\r\\nHost: web.test\\r\\n\\r\\n")
+                return client.recv(1000)
+        assert fetch() and any(fetch() for _ in range(300))"""
+    with socket.socket() as trial:
+        try:
+            trial.getsockopt(socket.IPPROTO_IP, 51)
+        except OSError:
+            pytest.skip("IP_LOCAL_PORT_RANGE needs Linux 6.3")
+    box.ok("--allow", "web.test", PYTHON, "-c", script)
+
+
 def test_c_ares(box):
     assert box.ok("--allow", "web.test", "ares_lookup", "web.test").startswith("198.18.")
     assert box.run("ares_lookup", "web.test").stdout == "Domain name not found\n"
