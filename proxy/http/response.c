@@ -1,0 +1,166 @@
+#include "proxy/http/state.h"
+
+#include "proxy/dial/parent.h"
+#include "proxy/ending.h"
+#include "proxy/http/rewrite.h"
+#include "proxy/inspect/handshakes.h"
+#include "proxy/io/tls.h"
+#include "proxy/tunnel/tunnel.h"
+
+static bool switches_protocol(const struct exchange *exchange)
+{
+    unsigned status = exchange->response.message.parser.status_code;
+    bool connected = exchange->request.message.parser.method == HTTP_CONNECT && status / 100 == 2;
+    return connected || status == HTTP_STATUS_SWITCHING_PROTOCOLS;
+}
+
+static void begin_response_body(struct exchange *exchange)
+{
+    const struct http_message *request = &exchange->request.message;
+    const struct http_message *response = &exchange->response.message;
+    unsigned status = response->parser.status_code;
+    bool has_body = request->parser.method != HTTP_HEAD && status != HTTP_STATUS_NO_CONTENT &&
+                    status != HTTP_STATUS_NOT_MODIFIED;
+    if (has_body)
+        half_begin_body(&exchange->response, FLOW_UNLIMITED);
+    if (exchange->filtered.mask.disguises)
+        *(exchange->response.more_chunks ? &exchange->response.message.mask
+                                         : &exchange->response.flow.mask) =
+            &exchange->filtered.mask;
+
+    /* After an early answer, nobody knows whether the rest of the request will come. */
+    bool reusable = exchange->request_sent && request->keep_alive &&
+                    !(has_body && response->framing == HTTP_BODY_UNSTATED);
+    exchange->origin_stays = reusable && response->keep_alive;
+    exchange->client_stays = exchange->in_tunnel ? exchange->origin_stays : reusable;
+    exchange->phase = RELAYING_RESPONSE;
+}
+
+/* The filter has seen the request, so a WebSocket needs no screen; what else follows does. */
+static enum step switch_protocol(struct connection *conn, struct exchange *exchange)
+{
+    const struct request *filtered = &exchange->filtered;
+    conn->forwards_http = false;
+    flow_release(&exchange->request.flow, &conn->proxy->pipes, conn->origin);
+    if (filtered->opens_websocket &&
+        http_field_lists(&exchange->response.message, "Upgrade", span_of("websocket")))
+        return tunnel_start_websocket(conn);
+    return tunnel_start(conn);
+}
+
+static enum step pass_response_head(struct connection *conn, struct exchange *exchange)
+{
+    const struct http_message *request = &exchange->request.message;
+    const struct http_message *response = &exchange->response.message;
+    bool switching = switches_protocol(exchange);
+    bool interim = !switching && response->parser.status_code < HTTP_STATUS_OK;
+    if (switching && !http_wants_upgrade(request) && request->parser.method != HTTP_CONNECT)
+        return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer",
+                                       "an upgrade unasked");
+    filter_response(conn, &exchange->filtered, &exchange->response.message,
+                    response->parser.status_code);
+    if (!switching && !interim)
+        begin_response_body(exchange);
+
+    if (exchange->in_tunnel)
+        http_write_response_as_is(response, &conn->client->out);
+    else
+        http_forward_response(response, exchange->client_stays, &conn->client->out);
+    if (switching)
+        return switch_protocol(conn, exchange);
+    if (interim)
+        half_renew(conn, &exchange->response, HTTP_RESPONSE);
+    return STEP_AGAIN;
+}
+
+static enum step log_in_again(struct connection *conn, struct exchange *exchange)
+{
+    const struct http_message *request = &exchange->request.message;
+    struct refusal refusal;
+    bool body_is_spent = request->framing == HTTP_BODY_CHUNKED || request->content_length;
+    if (parent_judge_failure(conn, &exchange->response.message, &refusal) != DIAL_AGAIN ||
+        body_is_spent)
+        return exchange_refuse(conn, &refusal);
+    connection_drop_origin(conn);
+    half_renew(conn, &exchange->response, HTTP_RESPONSE);
+    exchange->origin_reused = false;
+    exchange->phase = DIALLING;
+    return STEP_AGAIN;
+}
+
+/* A 403 or 5xx may be the parent's or the origin's. Either way the client gets the page. */
+static enum step pass_parents_response(struct connection *conn, struct exchange *exchange)
+{
+    const struct http_message *response = &exchange->response.message;
+    unsigned status = response->parser.status_code;
+    if (status == HTTP_STATUS_PROXY_AUTHENTICATION_REQUIRED)
+        return log_in_again(conn, exchange);
+    if (status == HTTP_STATUS_FORBIDDEN || status >= HTTP_STATUS_INTERNAL_SERVER_ERROR) {
+        struct refusal refusal;
+        parent_judge_failure(conn, response, &refusal);
+        text_append(refusal.detail, sizeof refusal.detail, ", or passed that on from the host");
+        gate_log_refusal(conn, &refusal);
+    }
+    return pass_response_head(conn, exchange);
+}
+
+enum step exchange_read_response(struct connection *conn, struct exchange *exchange)
+{
+    enum io result = stream_flush(conn->client);
+    if (result != IO_DONE)
+        return result == IO_WAIT ? STEP_WAIT : STEP_CLOSE;
+    struct http_message *response = &exchange->response.message;
+    enum parse_result parsed = http_read_head(response, &conn->origin->in);
+    if (parsed == PARSE_DONE)
+        return (conn->forwards_http ? pass_parents_response : pass_response_head)(conn, exchange);
+    if (parsed == PARSE_INVALID)
+        return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer", response->problem);
+
+    result = stream_fill(conn->origin);
+    if (result == IO_DONE || result == IO_WAIT)
+        return result == IO_DONE ? STEP_AGAIN : STEP_WAIT;
+    struct refusal refusal;
+    if (conn->site && tls_failure(conn->origin)) {
+        handshakes_blame_origin(conn, &refusal);
+        return exchange_refuse(conn, &refusal);
+    }
+    /* Clients retry when a kept connection closes unanswered; a 502 would stop them. */
+    if (!response->started &&
+        (exchange->origin_reused || exchange->in_tunnel || conn->client->ended))
+        return ending_for_client(conn, ENDING_CLEAN);
+    if (!conn->forwards_http)
+        return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "no answer",
+                                       tls_describe_failure(conn->origin));
+    parent_refuse(conn, REFUSAL_PARENT_DOWN, &refusal, "gave no answer: %s",
+                  tls_describe_failure(conn->origin));
+    return exchange_refuse(conn, &refusal);
+}
+
+enum step exchange_relay_response(struct connection *conn, struct exchange *exchange)
+{
+    struct half *response = &exchange->response;
+    enum io result = half_pump_body(conn, response, conn->origin, conn->client);
+    if (result == IO_WAIT || result == IO_WRITE_ERROR)
+        return result == IO_WAIT ? STEP_WAIT : STEP_CLOSE;
+    if (response->message.problem)
+        return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer",
+                                       response->message.problem);
+    /* An origin that says yes early may still be reading. */
+    bool still_sending = !exchange->request_sent &&
+                         response->message.parser.status_code < HTTP_STATUS_MULTIPLE_CHOICES &&
+                         !conn->origin->write_error && !conn->client->ended &&
+                         stream_discard(conn->origin) == IO_WAIT;
+    if (result == IO_DONE && still_sending)
+        return STEP_WAIT;
+    if (result != IO_DONE || !exchange->client_stays)
+        return ending_for_client(conn, result == IO_READ_ERROR ? ENDING_RESET : ENDING_CLEAN);
+
+    exchange_finish_request(conn, exchange);
+    if (!exchange->origin_stays)
+        connection_drop_origin(conn);
+    half_renew(conn, &exchange->request, HTTP_REQUEST);
+    half_renew(conn, response, HTTP_RESPONSE);
+    exchange->origin_reused = true;
+    exchange->phase = READING_REQUEST;
+    return STEP_AGAIN;
+}
