@@ -73,6 +73,21 @@ static size_t count_waiting(const struct disguises *disguises, struct span maske
     return waiting;
 }
 
+/*
+ * Masking one secret can spoil the prefix of another that overlaps it, so this looks at the bytes
+ * as they came. Only a whole prefix counts: part of one would tell how a secret ends.
+ */
+static size_t count_after_prefix(const struct disguises *disguises, struct span unmasked)
+{
+    size_t waiting = 0;
+    for (const struct disguise *one = disguises->items; one < disguises->items + disguises->count;
+         one++) {
+        size_t start = one->public_length ? possible_start(one, unmasked) : 0;
+        waiting = start >= one->public_length ? LARGER(waiting, start) : waiting;
+    }
+    return waiting;
+}
+
 /* Keeps what may wait, and as much before it as a secret that reaches into it may have. */
 static void keep_recent(struct mask *mask, struct span unmasked)
 {
@@ -100,12 +115,14 @@ void mask_pass(struct mask *mask, struct span bytes, struct buffer *out)
     memcpy(joined, recent.data, recent.length);
     memcpy(joined + recent.length, bytes.data, bytes.length);
     keep_recent(mask, (struct span){joined, length});
+    size_t begun = count_after_prefix(mask->disguises, (struct span){joined, length});
     disguises_apply(mask->disguises, joined, length);
 
     size_t unsent = SMALLER(buffer_length(&mask->held) + bytes.length, length);
     memmove(joined, joined + length - unsent, unsent);
     bool may_pause = mask->pauses != PAUSES_AFTER_TEXT && ends_frame(mask, bytes);
-    size_t waiting = may_pause ? 0 : count_waiting(mask->disguises, (struct span){joined, unsent});
+    size_t waiting = count_waiting(mask->disguises, (struct span){joined, unsent});
+    waiting = may_pause ? 0 : LARGER(waiting, SMALLER(begun, unsent));
     buffer_clear(&mask->held);
     buffer_add(&mask->held, joined + unsent - waiting, waiting);
     buffer_commit(out, unsent - waiting);

@@ -348,12 +348,13 @@ TEST(http2_hosts_do_not_depend_on_the_split)
 
 static void check_random_answer(void)
 {
-    /* The last two are part of the first, as a password is of the login that holds it. */
+    /* The last three are part of the first, as a password is of the login that holds it. */
     static char texts[][2][32] = {
         {"ghp_RealValue0123AndMore", "ghp_aaaaaaaaaaaaaaaaaaaa"},
         {"two words, quoted", "bbbbbbbbbbbbbbbbb"},
         {"ghp_RealValue0", "ghp_cccccccccc"},
         {"Value0123", "ddddddddd"},
+        {"p_Real", "eeeeee"},
     };
     static const char *const others[] = {" ", "\n", "g", "ghp_", "ghp_Real", "two ", "123", "x"};
     struct disguise items[COUNT_OF(texts)];
