@@ -29,6 +29,13 @@ bool strings_add(struct strings *list, const char *text)
     return strings_adopt(list, strdup(text));
 }
 
+bool strings_add_all(struct strings *list, const char *const *until_null)
+{
+    while (*until_null && strings_add(list, *until_null))
+        until_null++;
+    return !*until_null;
+}
+
 bool strings_contain(const struct strings *list, const char *text)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -18,6 +18,7 @@ struct strings {
 /* Takes over `text`, also on failure. A NULL text fails, so an allocation can be passed in. */
 MUST_USE bool strings_adopt(struct strings *list, char *text);
 MUST_USE bool strings_add(struct strings *list, const char *text);
+MUST_USE bool strings_add_all(struct strings *list, const char *const *until_null);
 bool strings_contain(const struct strings *list, const char *text);
 void strings_remove(struct strings *list, size_t index);
 void strings_sort(struct strings *list);

@@ -56,13 +56,6 @@ static bool add_route(const struct invocation *invocation, struct strings *words
     return true;
 }
 
-static bool add_words(struct strings *words, const char *const *more)
-{
-    while (*more && strings_add(words, *more))
-        more++;
-    return !*more;
-}
-
 /* A real run, with a workspace and a state of its own, so that no project's log mentions it. */
 static bool try_jail(const struct invocation *invocation, const char *trial, const char *rule,
                      const char *script, struct buffer *said)
@@ -74,8 +67,10 @@ static bool try_jail(const struct invocation *invocation, const char *trial, con
     text_format(state, sizeof state, "SANDY_HOME=%s/state", trial);
     const char *const first[] = {"/usr/bin/env", state, program,  "run",   "--quiet",
                                  "--timeout",    "20",  "--read", program, NULL};
-    if (!system_own_path(program) || !add_words(&words, first) || !add_route(invocation, &words) ||
-        !add_words(&words, (const char *const[]){"--allow", rule, "-c", script, program, NULL}) ||
+    if (!system_own_path(program) || !strings_add_all(&words, first) ||
+        !add_route(invocation, &words) ||
+        !strings_add_all(&words,
+                         (const char *const[]){"--allow", rule, "-c", script, program, NULL}) ||
         !mkdtemp(workspace)) {
         buffer_format(said, "cannot prepare a trial: %s%c", strerror(errno), '\0');
         return false;

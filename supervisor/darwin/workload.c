@@ -53,14 +53,11 @@ static bool start_guard(struct workload *workload)
 bool workload_start(struct workload *workload, const char *profile, const char *program,
                     char *const *command, const struct strings *environment, struct error *err)
 {
-    const char *const first_words[] = {"sandbox-exec",  "-f",   profile, program,
-                                       JAIL_ENTRY_WORD, profile};
+    const char *const first_words[] = {"sandbox-exec",  "-f",    profile, program,
+                                       JAIL_ENTRY_WORD, profile, NULL};
     AUTO_STRINGS struct strings words = {0};
-    bool is_listed = true;
-    for (size_t i = 0; is_listed && i < COUNT_OF(first_words); i++)
-        is_listed = strings_add(&words, first_words[i]);
-    for (; is_listed && *command; command++)
-        is_listed = strings_add(&words, *command);
+    bool is_listed = strings_add_all(&words, first_words) &&
+                     strings_add_all(&words, (const char *const *)command);
     int ends[2];
     if (!is_listed || !system_socket_pair(SOCK_STREAM, ends))
         return fail_errno(err, "cannot prepare the command's process");
