@@ -29,6 +29,9 @@ MUST_USE bool jail_is_possible(struct error *err);
 /* For `doctor`. It may use the project's folder. */
 void jail_examine(struct examination *examination, const struct project *project);
 
+/* Confines a proxy without a jail as far as this system confines a jail's supervisor. */
+void jail_confine_proxy(void);
+
 /* A back end that starts sandy-net anew inside the jail gives this first; main calls jail_enter. */
 #define JAIL_ENTRY_WORD "--enter-jail"
 int jail_enter(char *const *words);

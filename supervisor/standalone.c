@@ -5,6 +5,7 @@
 #include "supervisor/exit_status.h"
 #include "supervisor/host_socket.h"
 #include "supervisor/inspect/ca_source.h"
+#include "supervisor/jail.h"
 #include "supervisor/service.h"
 
 enum {
@@ -51,6 +52,7 @@ static void serve_until_signalled(struct service *service, const struct endpoint
     signal(SIGUSR1, SIG_IGN); /* it reloads a jail, and must not end a proxy that it reaches too */
     char shown[ENDPOINT_TEXT_SIZE];
     notice("listening on %s", endpoint_format(address, shown));
+    jail_confine_proxy();
     service_wait(service, 0);
     proxy_drain(service->proxy, service_stopper(service));
     service_wait(service, DRAIN_MS);

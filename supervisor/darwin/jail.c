@@ -22,6 +22,11 @@ struct jail {
     struct denials denials;
 };
 
+/* macOS has no filter that a running program can put on itself. */
+void jail_confine_proxy(void)
+{
+}
+
 struct jail_traits jail_traits(void)
 {
     return (struct jail_traits){.uses_seatbelt = true, .guards_sockets = true};

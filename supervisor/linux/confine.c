@@ -39,6 +39,11 @@ bool confine_calls(void)
     return load_filter(jail_filter, COUNT_OF(jail_filter), 0) == 0;
 }
 
+bool confine_memory(struct error *err)
+{
+    return prctl(PR_SET_DUMPABLE, 0UL) == 0 || fail_errno(err, "cannot shield the supervisor");
+}
+
 bool confine_supervisor(struct error *err)
 {
     return (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) == 0 &&

@@ -16,3 +16,6 @@ MUST_USE int confine_report_writes(void);
 
 /* For the other side, and all its threads. From here on it cannot start a program. */
 MUST_USE bool confine_supervisor(struct error *err);
+
+/* Keeps the user's other processes from reading or tracing this one. */
+MUST_USE bool confine_memory(struct error *err);

@@ -15,7 +15,6 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -74,13 +73,20 @@ static bool start_init(struct jail *jail, const struct plan *plan, struct error 
         advise_on_namespaces(err);
         return false;
     }
-    return prctl(PR_SET_DUMPABLE, 0UL) == 0 ? true
-                                            : fail_errno(err, "cannot shield the supervisor");
+    return confine_memory(err);
 }
 
 struct jail_traits jail_traits(void)
 {
     return (struct jail_traits){.guards_sockets = landlock_version() >= LANDLOCK_WITH_SOCKETS};
+}
+
+/* A container may forbid filters, and there the proxy is still the only protection. */
+void jail_confine_proxy(void)
+{
+    struct error err;
+    if (!(confine_memory(&err) && confine_supervisor(&err)))
+        notice("%s; the rules hold all the same", err.text);
 }
 
 int jail_enter(char *const *words)

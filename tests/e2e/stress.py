@@ -1,4 +1,4 @@
-"""What test_faults.py and test_soak.py share."""
+"""Ways to put sandy-net under stress from inside its process."""
 import os
 import struct
 

@@ -8,6 +8,7 @@ import pytest
 
 from box import PYTHON
 from kernels import with_and_without_landlock
+from stress import preloading
 from wire import Origin
 
 
@@ -43,8 +44,7 @@ def test_blocked_system_calls(box):
 
 
 def test_code_in_the_supervisor_is_confined_too(box):
-    env = {"LD_PRELOAD": f"{box.world.bin}/libintruder.so", "ASAN_OPTIONS": box.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
-    result = box.run("curl", "-s", "http://denied.test/", env=env)
+    result = box.run("curl", "-s", "http://denied.test/", under=preloading(box, "libintruder"))
     refused = {line.split()[0] for line in result.stderr.splitlines() if line.endswith(" refused")}
     for_the_leak_check = {"ptrace", "clone"} if box.world.build.name == "sanitize" else set()
     assert refused | for_the_leak_check == set("execve execveat clone ptrace process_vm_writev unshare setns bpf io_uring_setup ioctl socket".split())

@@ -2,6 +2,7 @@
 import pytest
 
 from box import finish
+from stress import preloading
 from wire import Wire, tunnel
 from world import HOST, wait_for
 
@@ -9,8 +10,8 @@ TOKEN = "0123456789abcdef"
 
 
 class Proxy:
-    def __init__(self, box, *options, **more):
-        self.process = box.spawn(["sandy-net", "proxy", "--allow", "web.test", *options], **more)
+    def __init__(self, box, *options, under=(), **more):
+        self.process = box.spawn([*under, "sandy-net", "proxy", "--allow", "web.test", *options], **more)
         self.address = self.process.stderr.readline().split()[-1]
 
     def connect(self):
@@ -33,6 +34,20 @@ def test_filters_on_loopback(box, web):
     assert "blocked denied.test" in box.prepare(f"curl -sx {proxy.address} denied.test")
     proxy.process.terminate()
     assert finish(proxy.process).returncode == 0 and box.log(verdict="deny")
+
+
+def test_it_is_confined_like_a_supervisor(box):
+    proxy = Proxy(box, "--listen", "0", under=preloading(box, "libintruder"))
+    box.prepare(f"curl -sx {proxy.address} denied.test")
+    assert box.outside(["cat", f"/proc/{proxy.process.pid}/environ"]).returncode == 1
+    proxy.process.terminate()
+    assert "execve refused" in finish(proxy.process).stderr
+
+
+def test_it_says_when_it_cannot_be_confined(box):
+    proxy = Proxy(box, "--listen", "0", under=["without", "seccomp/EPERM", "--"])
+    assert "cannot confine" in proxy.process.stderr.readline()
+    assert "blocked denied.test" in box.prepare(f"curl -sx {proxy.address} denied.test")
 
 
 @pytest.mark.parametrize("way", ["-x http://", "-px http://", "-x socks5h://"])
