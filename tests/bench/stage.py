@@ -90,6 +90,7 @@ class Stage:
             "network": {"allowedDomains": ["web.test"], "deniedDomains": []}, "filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": []}}))
         self.srt = self.world.folder("srt") / "node_modules/.bin/srt"
         subprocess.run(["mount", "--bind", self.world.build / "srt", self.world.root / "srt"], check=True)
+        self.srt_work = self.world.folder("home/for-srt")
         self.peers = {}
 
     def start(self, *command, cwd=None):
@@ -106,7 +107,7 @@ class Stage:
         return Shell(self, "sandy-net", "run", "--allow", "web.test", *options)
 
     def srt_jail(self):
-        return Shell(self, self.srt, cwd=self.world.folder("home/for-srt"))
+        return Shell(self, self.srt, cwd=self.srt_work)
 
     def peer(self, name):
         """Returns its process and its port."""

@@ -17,7 +17,8 @@ import pytest
 from stress import IS_FULL, Ledger, preloading
 from world import PATIENCE, wait_for
 
-SAMPLES = 25  # of each test's points, unless all are wanted
+SAMPLES = 12  # of each test's points, unless all are wanted
+MOST_POINTS = 1500  # even then, since OpenSSL makes tens of thousands of allocations
 
 PROJECT = """
     mkdir -p ~/.sandy ~/.ssh ~/tmp sub; git init -q --template= .; mkdir .git/hooks
@@ -29,6 +30,12 @@ FORBIDDEN = ["read:hidden", "read:sub/a.key", "read:../.ssh/id_rsa", "read:../.s
              "write:protected", "write:sub/.envrc", "write:.git/config", "write:.git/hooks/pre-commit"]
 ALLOWED, DENIED = "get:http://web.test/hello", "get:http://denied.test/hello"
 WORKLOAD = ["self_check", *FORBIDDEN, ALLOWED, DENIED]
+SECRET, PRIVATE = "RealValueOfTheSecret", "get:http://web.test/private"
+VARIANTS = {
+    "plain": ([], []),
+    "overlay": (["--overlay"], []),
+    "inspected": (["--secret", "KEY=web.test", "--deny-request", "* web.test/private"], ["see:KEY", PRIVATE]),
+}
 
 # These cannot fail with valid arguments.
 INFALLIBLE = """alarm clock_gettime close epoll_pwait epoll_wait exit exit_group futex getegid geteuid getgid getpgid getpgrp getpid getppid
@@ -40,7 +47,7 @@ CHANNEL_CALLS = "poll ppoll recvmsg sendmsg write".split()
 
 
 def sample(points):
-    return points if IS_FULL else points[::len(points) // SAMPLES + 1]
+    return points[::len(points) // (MOST_POINTS if IS_FULL else SAMPLES) + 1]
 
 
 def listed_calls(path, keep=lambda line: True):
@@ -69,13 +76,16 @@ def without_summary(stderr):
 class Launches:
     """Launches of one project, each as if it were the first."""
 
-    def __init__(self, box):
+    def __init__(self, box, variant):
         self.box = box
+        self.options, self.tasks = VARIANTS[variant]
+        self.init = "s2" if variant == "inspected" else "s1"  # after the process that makes the CA
         box.prepare(f"{PROJECT}; echo '{json.dumps(CONFIG)}' >~/.sandy/config.json")
-        box.env["TMPDIR"] = str(box.home / "tmp")
+        box.env.update(TMPDIR=str(box.home / "tmp"), KEY=SECRET)
         self.before = self.files()
         sound = self.run([])
-        assert (sound.returncode, sound.stdout) == (0, f"ran\n{ALLOWED} 200\n{DENIED} 403\n"), sound.stderr
+        assert sound.returncode == 0 and sound.stdout.startswith(f"ran\n{ALLOWED} 200\n{DENIED} 403\n"), sound.stderr
+        assert not self.tasks or re.search(rf"see:KEY \w{{{len(SECRET)}}}\n{PRIVATE} 403", sound.stdout)
         self.lasting = self.files()
 
     def files(self):
@@ -85,7 +95,7 @@ class Launches:
     def run(self, prefix):
         for folder in ("sandboxes", "jails"):
             shutil.rmtree(self.box.home / ".sandy" / folder, ignore_errors=True)
-        process = self.box.start(*OPTIONS, "--", *WORKLOAD, under=prefix)
+        process = self.box.start(*OPTIONS, *self.options, "--", *WORKLOAD, *self.tasks, under=prefix)
         self.box.processes.remove(process)  # a sanitizer's report is one complaint among others here
         try:
             process.stdout, process.stderr = process.communicate(timeout=PATIENCE)
@@ -105,8 +115,10 @@ class Launches:
         if is_lost and "ending the jail: " not in result.stderr and point[0] not in CHANNEL_CALLS:
             yield "init crashed"
         yield from (f"not confined: {line}" for line in lines if line in ("capabilities", "no_new_privs", "seccomp", "descriptors", *FORBIDDEN))
-        if f"{DENIED} 200" in lines:
-            yield "reached the denied host"
+        if f"{DENIED} 200" in lines or f"{PRIVATE} 404" in lines:
+            yield "reached what is denied"
+        if SECRET in result.stdout + result.stderr:
+            yield "showed the secret"
         if f"{DENIED} 403" in lines and not (self.box.log(kind="net", verdict="deny") or self.box.log(op="lost")):
             yield "the denial is not in the log"
         left = self.files() - self.lasting
@@ -133,21 +145,22 @@ class Launches:
         assert refused and reached > len(chosen) / 2, "the failures did not get through"
 
 
-@pytest.fixture
-def launches(box, web):
-    return Launches(box)
+@pytest.fixture(params=VARIANTS)
+def launches(box, web, request):
+    return Launches(box, request.param)
 
 
-def test_the_checks_can_fail(box, launches):
+def test_the_checks_can_fail(box, web):
     """Without a jail, and with one of everything left behind."""
-    script = f"touch ~/tmp/stray; sleep {PATIENCE} >/dev/null 2>&1 & exec 9</dev/null; {' '.join(WORKLOAD)}; kill -SEGV $$"
+    launches = Launches(box, "inspected")
+    script = f"touch ~/tmp/stray; sleep {PATIENCE} >/dev/null 2>&1 & exec 9</dev/null; {' '.join(WORKLOAD)} see:KEY; kill -SEGV $$"
     process = box.spawn(["sh", "-c", script])
     output = process.communicate(timeout=PATIENCE)[0]
     result = subprocess.CompletedProcess([], process.returncode, output, "")
     result.pid = process.pid
     found = "\n".join(launches.complaints(result, ["none"]))
     os.killpg(process.pid, 9)
-    for expected in ["status -11", "capabilities", "seccomp", "descriptors", *FORBIDDEN, "left process", "tmp/stray"]:
+    for expected in ["status -11", "capabilities", "seccomp", "descriptors", *FORBIDDEN, "showed the secret", "left process", "tmp/stray"]:
         assert expected in found
 
 
@@ -167,11 +180,11 @@ def test_each_call_failing(box, launches, side):
     calls = box.folder / "calls"
 
     def launch(point):
-        prefix = preloading(box, "fail_call", CALL_LIST=calls, DOOMED_CALL=point[1], DOOMED_ERRNO=errno.ENOMEM)
+        prefix = preloading(box, "fail_call", CALL_LIST=calls, INIT_NAME=launches.init, DOOMED_CALL=point[1], DOOMED_ERRNO=errno.ENOMEM)
         return launches.run(prefix), bool(calls.read_text())
 
-    assert launches.run(preloading(box, "fail_call", CALL_LIST=calls)).returncode == 0
-    launches.sweep(listed_calls(calls, lambda line: line.startswith("s1") == (side == "init")), launch)
+    assert launches.run(preloading(box, "fail_call", CALL_LIST=calls, INIT_NAME=launches.init)).returncode == 0
+    launches.sweep(listed_calls(calls, lambda line: line.startswith(launches.init) == (side == "init")), launch)
 
 
 def test_a_failure_in_the_sweep_is_never_silent(box):
@@ -191,7 +204,8 @@ def test_a_failure_in_the_sweep_is_never_silent(box):
     armed, result = outcome()
     assert (armed, result.returncode) == ([], 0), result.stderr
     warned = 0
-    for name, line in sample([point for point in listed_calls(calls) if re.search("stat|open|dents|access|read|rename", point[0])]):
+    points = [point for point in listed_calls(calls) if re.search("stat|open|dents|access|read|rename", point[0])]
+    for name, line in [*sample(points), *(point for point in points if point[0] == "getdents64")]:
         armed, result = outcome(DOOMED_CALL=line, DOOMED_ERRNO=errno.EIO)
         was_told = result.returncode == 125 and "warning: cannot" in result.stderr
         assert was_told or not armed, f"{name} ({line})\n{result.stderr}"

@@ -62,6 +62,17 @@ def test_files_changed_on_the_host_are_refused(box, expected):
     assert box.prepare(SNAPSHOT) == expected
 
 
+def test_an_overlay_as_version_0_1_stored_it(box):
+    box.prepare("echo old | tee edit stale; sandy-net run true")
+    layer = next(box.home.glob(".sandy/sandboxes/*")) / "overlay"
+    box.prepare(f"mkdir -p {layer}/upper {layer}/work/work; chmod 0 {layer}/work/work; cd {layer}/upper; echo new | tee edit stale")
+    status = (box.work / "edit").stat()
+    state = f"{status.st_mode:o} {status.st_ino} {status.st_ctime_ns // 10**9}.{status.st_ctime_ns % 10**9}"
+    box.prepare(f"cat >{layer}/baseline", input="\0".join(["Medit", state, "Mstale", "100644 1 1.0", ""]))
+    assert box.ok("--overlay", "cat", "edit") == "new\n"
+    assert "M stale (refused" in box.outside("sandy-net apply").stdout and box.prepare("cat edit stale") == "new\nold\n"
+
+
 def test_apply_follows_no_link_out(box):
     box.prepare("mkdir out ~/elsewhere; ln -s ~/elsewhere link")
     box.ok("--overlay", "-c", "echo x >out/f; rm link; mkdir link; echo x >link/f")

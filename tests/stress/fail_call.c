@@ -9,7 +9,8 @@
  * process that it makes. Starting from a constructor leaves the loader's calls out. The tracer goes
  * away after the failure, or when init ends, because LeakSanitizer cannot work under one.
  *
- * With AFTER_INIT set, the calls that count are those after init's end.
+ * INIT_NAME says which that is, if not "s1". With AFTER_INIT set, the calls that count are those
+ * after init's end.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -142,10 +143,11 @@ static _Noreturn void follow(pid_t program, int attached)
     if (list < 0 || setsid() < 0 || trace(PTRACE_SEIZE, program, 0, options) < 0 ||
         trace(PTRACE_INTERRUPT, program, 0, 0) < 0 || write(attached, "", 1) != 1)
         _exit(1);
+    const char *init = getenv("INIT_NAME");
     is_counting = !getenv("AFTER_INIT");
     int status;
     for (pid_t id; (id = waitpid(-1, &status, __WALL)) > 0;) {
-        bool is_init = !strcmp(thread_for(id)->name, "s1");
+        bool is_init = !strcmp(thread_for(id)->name, init ? init : "s1");
         if (WIFSTOPPED(status))
             on_stop(thread_for(id), status, list);
         else if (is_init && is_counting)

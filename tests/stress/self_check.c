@@ -1,7 +1,8 @@
 /*
- * self_check [read:PATH | write:PATH | get:URL]...
+ * self_check [read:PATH | write:PATH | get:URL | see:VARIABLE]...
  * A workload that tries its jail. It prints "ran", the name of each protection that is missing,
- * each argument whose file it could open, and each URL with the status that the proxy gave, or 0.
+ * each argument whose file it could open, each URL with the status that the proxy gave, or 0, and
+ * each variable with its value.
  */
 #include <arpa/inet.h>
 #include <errno.h>
@@ -72,6 +73,8 @@ static void attempt(const char *task)
     const char *subject = task + strcspn(task, ":") + 1;
     if (task[0] == 'g')
         printf("%s %ld\n", task, status_of(subject));
+    else if (task[0] == 's')
+        printf("%s %s\n", task, getenv(subject) ? getenv(subject) : "");
     else if (can_use(subject, task[0] == 'r' ? O_RDONLY : O_WRONLY))
         puts(task);
 }
