@@ -2,8 +2,14 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/list.h"
 #include "base/map.h"
 #include "base/path.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 TEST(buffer_stops_at_its_limit)
 {
@@ -86,6 +92,58 @@ TEST(paths_nest_by_component)
     assert_false(path_is_within("/ab", "/a"));
 }
 
+static const char *const tree_links[][2] = {
+    {"folder/up", ".."}, {"near", "folder"}, {"loop", "loop"}, {"dangling", "missing"}};
+
+static int make_tree(void **state)
+{
+    static char top[PATH_MAX];
+    char pattern[] = "/tmp/sandy-paths-XXXXXX";
+    *state = top;
+    bool made = mkdtemp(pattern) && realpath(pattern, top) && chdir(top) == 0 &&
+                mkdir("folder", S_IRWXU) == 0;
+    for (size_t i = 0; made && i < COUNT_OF(tree_links); i++)
+        made = symlink(tree_links[i][1], tree_links[i][0]) == 0;
+    return made ? 0 : -1;
+}
+
+static int remove_tree(void **state)
+{
+    for (size_t i = 0; i < COUNT_OF(tree_links); i++)
+        unlink(tree_links[i][0]);
+    return rmdir("folder") || chdir("/") || rmdir(*state);
+}
+
+/* Paths without a link take a short cut, which must make no difference. */
+static void paths_resolve_with_and_without_links(void **state)
+{
+    static const struct {
+        const char *path, *real;
+        int problem;
+        size_t links;
+    } cases[] = {
+        {"folder//./", "folder", 0, 0},
+        {"folder/../folder", "folder", 0, 0},
+        {"folder/missing/more", "folder/missing/more", ENOENT, 0},
+        {"missing/../folder", "folder", ENOENT, 0},
+        {"near", "folder", 0, 1},
+        {"near/up/folder", "folder", 0, 2},
+        {"near/missing", "folder/missing", ENOENT, 1},
+        {"dangling", "missing", ENOENT, 1},
+        {"loop", "loop", ELOOP, 40},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char path[PATH_MAX];
+        char real[PATH_MAX];
+        struct strings links = {0};
+        assert_true(path_join(path, *state, cases[i].path));
+        assert_int_equal(path_resolve(path, real, &links) ? 0 : errno, cases[i].problem);
+        assert_string_equal(path_relative_to(real, *state), cases[i].real);
+        assert_int_equal(links.count, cases[i].links);
+        strings_clear(&links);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +154,8 @@ int main(void)
         cmocka_unit_test(escaping),
         cmocka_unit_test(map_keeps_and_forgets),
         cmocka_unit_test(paths_nest_by_component),
+        cmocka_unit_test_setup_teardown(paths_resolve_with_and_without_links, make_tree,
+                                        remove_tree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
