@@ -182,6 +182,23 @@ static bool start_clock(const struct init *init, uint64_t ms)
     return !ms || timerfd_settime(init->clock, 0, &times, NULL) == 0;
 }
 
+static _Noreturn void give_up(const struct init *init, const char *what)
+{
+    struct error err;
+    error_set_errno(&err, "ending the jail: cannot %s", what);
+    channel_send_error(init->channel, &err);
+    _exit(EXIT_REFUSED);
+}
+
+static void launch(const struct init *init, const struct workload *workload)
+{
+    if (!start_clock(init, init->plan->timeout_ms))
+        give_up(init, "start its timer");
+    /* A process that has ended already is reported like any other, once it is reaped. */
+    if (!fd_write_all(workload->go, "", 1) && errno != EPIPE)
+        give_up(init, "launch the command");
+}
+
 static void obey(struct init *init, struct workload *workload)
 {
     struct message order;
@@ -192,9 +209,8 @@ static void obey(struct init *init, struct workload *workload)
         guest_serve(init, caller);
     if (order.type == MESSAGE_STOP && !init->is_stopping)
         init->is_stopping = start_clock(init, 1);
-    if (order.type == MESSAGE_LAUNCH &&
-        !(start_clock(init, init->plan->timeout_ms) && fd_write_all(workload->go, "", 1)))
-        _exit(EXIT_REFUSED);
+    if (order.type == MESSAGE_LAUNCH)
+        launch(init, workload);
     if (order.type == MESSAGE_SIGNAL_WORKLOAD)
         kill(workload->pid, order.value);
     if (order.type == MESSAGE_SIGNAL_GROUP) {
@@ -220,7 +236,7 @@ _Noreturn void init_main(struct init *init)
                                    {.fd = init->clock, .events = POLLIN},
                                    {.fd = signals, .events = POLLIN}};
         if (poll(watched, COUNT_OF(watched), -1) < 0 && errno != EINTR)
-            _exit(EXIT_REFUSED);
+            give_up(init, "wait for events");
         if (watched[0].revents)
             obey(init, &workload);
         if (watched[1].revents)
