@@ -6,10 +6,23 @@
 #include <unistd.h>
 
 static _Thread_local int hindrance;
+static _Thread_local enum look_rigour rigour;
+
+static bool is_hindrance(int code)
+{
+    static const int answers[] = {0,     ENOENT, ENOTDIR, EISDIR, ELOOP,  EACCES,
+                                  EPERM, EROFS,  EINVAL,  EFBIG,  ENOSYS, ENAMETOOLONG};
+    if (rigour == LOOK_PAST_DEAD_MOUNTS)
+        return code == ENOMEM || code == EMFILE || code == ENFILE || code == EIO;
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        if (code == answers[i])
+            return false;
+    return true;
+}
 
 bool look_note(bool succeeded)
 {
-    if (!succeeded && (errno == ENOMEM || errno == EMFILE || errno == ENFILE || errno == EIO))
+    if (!succeeded && is_hindrance(errno))
         hindrance = errno;
     return succeeded;
 }
@@ -64,8 +77,9 @@ bool look_is_folder(const char *path)
     return look_stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-void look_begin(void)
+void look_begin(enum look_rigour wanted)
 {
+    rigour = wanted;
     hindrance = 0;
 }
 

@@ -26,7 +26,12 @@ bool look_is_folder(const char *path);
 /* Returns `succeeded`. Otherwise errno says why not. */
 bool look_note(bool succeeded);
 
-void look_begin(void);
+enum look_rigour {
+    LOOK_PAST_DEAD_MOUNTS, /* such as a stale NFS share, which the jail cannot use either */
+    LOOK_AT_EVERYTHING,
+};
+
+void look_begin(enum look_rigour wanted);
 
 /* Whether each look since look_begin got an answer. */
 MUST_USE bool look_was_complete(struct error *err);

@@ -230,7 +230,7 @@ bool backstop_end(struct backstop *backstop, bool may_have_written)
         uv_close((uv_handle_t *)backstop->watches[i], handle_free);
     free(backstop->watches);
     if (may_have_written && backstop->started.tv_sec) {
-        look_begin();
+        look_begin(LOOK_AT_EVERYTHING);
         check_all(backstop);
         sweep_up(backstop);
         warn_if_incomplete(backstop);

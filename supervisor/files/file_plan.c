@@ -216,7 +216,7 @@ static bool add_hidden(struct file_plan *files, const struct given_paths *given,
 static void start(struct file_plan *files, const struct config *config,
                   const struct project *project)
 {
-    look_begin();
+    look_begin(LOOK_PAST_DEAD_MOUNTS);
     *files = (struct file_plan){
         .config = config,
         .project = project,

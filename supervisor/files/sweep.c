@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_LISTED = 10
+    MOST_LISTED = 10,
+    LONGEST_FOLDER = PATH_MAX - 2 * NAME_MAX, /* leaves room for the path of any hook in it */
 };
 
 /* By the change time, which no program can set back. */
@@ -113,8 +114,9 @@ static DIR *open_by_force(struct sweep *sweep, int parent, const char *name, con
         look_lstat_at(parent, name, &status) == 0 && S_ISDIR(status.st_mode) &&
         !look_note(fchmodat(parent, name, (status.st_mode & ALLPERMS) | S_IRUSR | S_IXUSR, 0) == 0))
         return NULL; /* another user's, so not the workload's */
-    DIR *folder = folder_open(parent, name);
-    if (!folder && errno != EACCES && errno != ENOENT && errno != ENOTDIR) {
+    bool is_too_deep = strlen(path) > LONGEST_FOLDER;
+    DIR *folder = is_too_deep ? NULL : folder_open(parent, name);
+    if (is_too_deep || (!folder && errno != EACCES && errno != ENOENT && errno != ENOTDIR)) {
         list(sweep, "unchecked", path, "warning: cannot check for repositories in");
         sweep->aside->failed = true;
     }

@@ -5,6 +5,7 @@ The sanitizer build also shows leaks and bad accesses on these paths.
 import contextlib
 import ctypes
 import errno
+import itertools
 import json
 import os
 import re
@@ -205,8 +206,9 @@ def test_a_failure_in_the_sweep_is_never_silent(box):
     assert (armed, result.returncode) == ([], 0), result.stderr
     warned = 0
     points = [point for point in listed_calls(calls) if re.search("stat|open|dents|access|read|rename", point[0])]
-    for name, line in [*sample(points), *(point for point in points if point[0] == "getdents64")]:
-        armed, result = outcome(DOOMED_CALL=line, DOOMED_ERRNO=errno.EIO)
+    chosen = [*sample(points), *(point for point in points if point[0] == "getdents64")]
+    for (name, line), code in zip(chosen, itertools.cycle([errno.EIO, errno.ESTALE, errno.EUCLEAN])):
+        armed, result = outcome(DOOMED_CALL=line, DOOMED_ERRNO=code)
         was_told = result.returncode == 125 and "warning: cannot" in result.stderr
         assert was_told or not armed, f"{name} ({line})\n{result.stderr}"
         warned += bool(armed)

@@ -1,6 +1,7 @@
 """Ordinary git works, and nothing is left that git would run outside."""
 import pytest
 
+from box import PYTHON
 from kernels import with_and_without_help
 
 WORK = "echo $$ >>f; git add f && git commit -qm x && git checkout -qb b$$ && echo y >>f && git stash -q && git stash pop -q"
@@ -97,6 +98,20 @@ def test_a_new_repository_runs_nothing_outside(box, kernel, place, how, then):
     assert not (box.home / "ran").exists()
     if "config" not in then:
         assert box.prepare(f"git -C {place} config user.name") == "kept\n"
+
+
+@pytest.mark.parametrize("name", ["a", "a" * 200], ids=["many", "long"])
+@pytest.mark.parametrize("length, status, said", [(3400, 0, "to restore it"), (4080, 125, "cannot check"), (9000, 125, "cannot check")])
+def test_a_repository_at_any_depth_is_disarmed_or_reported(box, name, length, status, said):
+    depth = (length - len(str(box.work))) // len(f"/{name}")
+    result = box.run(PYTHON, "-c", f"""if True:
+        import os
+        for _ in range({depth}):
+            os.mkdir("{name}")
+            os.chdir("{name}")
+        os.system("mkdir -p .git/objects .git/refs .git/hooks; touch .git/HEAD; install /dev/null .git/hooks/post-checkout")""")
+    box.prepare(f"rm -r {name}")
+    assert result.returncode == status and said in result.stderr
 
 
 def test_the_same_repository_would_run_if_nothing_were_done(box):
