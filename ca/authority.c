@@ -4,6 +4,7 @@
 #include "ca/certificate.h"
 #include "ca/errors.h"
 
+#include <errno.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
@@ -138,11 +139,13 @@ static bool check(const struct authority *authority, struct authority_source sou
 
 struct authority *authority_parse(struct authority_source source, struct error *err)
 {
+    errno = 0;
     struct authority *authority = new_authority();
-    if (!authority)
-        error_set(err, "out of memory");
-    else if (read_pem(authority, source, err) && check(authority, source, err))
+    if (authority && read_pem(authority, source, err) && check(authority, source, err))
         return authority;
+    /* To OpenSSL's callers, a failed allocation looks like a fault in the certificate. */
+    if (!authority || errno == ENOMEM)
+        error_set(err, "out of memory");
     authority_free(authority);
     return NULL;
 }

@@ -113,7 +113,12 @@ bool nss_store_make(const struct bundle *bundle, const char *existing, struct bu
         return fail_errno(err, "cannot make %s", path);
     AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     certificates->limit = keys->limit = MOST_DATABASE_BYTES;
-    bool made = copy_existing(existing, folder) && fill(&nss, path, bundle) &&
+    /*
+     * Short of memory, NSS takes its list of libraries to load from the working directory, which
+     * must not be one that a workload could write to.
+     */
+    bool made = copy_existing(existing, folder) && fchdir(folder) == 0 &&
+                fill(&nss, path, bundle) &&
                 file_read(folder, NSS_CERTIFICATES_FILE, certificates) &&
                 file_read(folder, NSS_KEYS_FILE, keys);
     return (folder_remove_tree(AT_FDCWD, path) && made) ||

@@ -9,7 +9,8 @@
 /*
  * Makes the two files of a database that trusts the bundle, and all that the certificates file
  * at `existing` does, if there is one. It holds no key. Without NSS, and so without Chromium, they
- * stay empty. The library stays loaded, so call this in a process of its own.
+ * stay empty. The library stays loaded and the working directory is lost, so call this late in a
+ * process of its own.
  */
 MUST_USE bool nss_store_make(const struct bundle *bundle, const char *existing,
                              struct buffer *certificates, struct buffer *keys, struct error *err);

@@ -117,6 +117,8 @@ static bool parse_json(struct config *config, const char *name, struct span text
     json_auto_t *root = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &details);
     if (root)
         return json_keys_load(&(struct json_place){config, name, "", remarks, err, root}, root);
+    if (details.line < 0) /* jansson's only sign of most failed allocations */
+        return fail_memory(err);
     /* jansson quotes the text nearby, which may be a password. */
     char *quotation = strstr(details.text, " near ");
     if (quotation && json_error_code(&details) != json_error_duplicate_key)

@@ -10,16 +10,21 @@
 
 static char socket_path[PATH_MAX];
 
+_Noreturn void last_resort_exit(void)
+{
+    unlink(socket_path);
+    _exit(EXIT_REFUSED);
+}
+
 /* After any other abort this returns, and the signal takes its course. */
 static void exit_if_short(void)
 {
     static const char message[] = "sandy-net: out of memory or descriptors; ending at once\n";
     if (errno != ENOMEM && errno != ENOSPC && errno != EMFILE && errno != ENFILE)
         return;
-    unlink(socket_path);
     while (write(STDERR_FILENO, message, sizeof message - 1) < 0 && errno == EINTR)
         continue;
-    _exit(EXIT_REFUSED);
+    last_resort_exit();
 }
 
 /* One that another process sent is no abort, and must end this one as it always would. */

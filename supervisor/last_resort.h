@@ -7,5 +7,8 @@
 
 void last_resort_arm(void);
 
+/* Ends in the same way, for a caller that cannot return an error and has said why. */
+_Noreturn void last_resort_exit(void);
+
 /* Names a socket to remove in that case, or with NULL none. */
 void last_resort_remove(const char *state, const char *name);

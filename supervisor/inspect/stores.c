@@ -106,8 +106,8 @@ bool stores_make(struct stores *stores, const struct authority *authority,
     bundle_clear(&extra);
     bundle_add_text(&extra, buffer_span(&anchor));
     bundle_add_text(&extra, span_from(buffer_span(&all.text), system_length));
-    make_nss_store(&extra, project, stores);
     make_java_store(&all, &stores->of[STORE_JAVA]);
+    make_nss_store(&extra, project, stores);
     for (size_t i = 0; i < STORE_COUNT; i++)
         if (anchor.failed || stores->of[i].failed)
             return fail_memory(err);

@@ -22,7 +22,7 @@ struct stores {
 /* The variables in which Java takes options, then NULL. */
 extern const char *const java_variables[];
 
-/* Loads NSS, so call it in a process of its own. */
+/* Loads NSS and leaves the working directory, so call it in a process of its own. */
 MUST_USE bool stores_make(struct stores *stores, const struct authority *authority,
                           const struct config *config, const struct project *project,
                           struct error *err);

@@ -1,10 +1,9 @@
 /* The first call of a function whose library is loaded late. See cmake/late_libraries.cmake. */
 #include "base/error.h"
-#include "supervisor/exit_status.h"
+#include "supervisor/last_resort.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <unistd.h>
 
 struct late_function {
     void *_Atomic address;
@@ -19,8 +18,8 @@ __attribute__((used)) void *late_resolve(struct late_function *function)
     void *library = dlopen(function->library, RTLD_NOW);
     void *address = library ? dlsym(library, function->name) : NULL;
     if (!address) {
-        notice("cannot load %s: %s", function->name, dlerror());
-        _exit(EXIT_REFUSED);
+        notice("cannot load %s: %s; ending at once", function->name, dlerror());
+        last_resort_exit();
     }
     errno = saved;
     function->address = address;
