@@ -108,10 +108,11 @@ static bool make_ready(struct audit *audit)
 {
     struct logfile *log = &audit->everything;
     enum logfile_state state = logfile_check(log);
-    if (state == LOGFILE_OUTDATED) {
+    /* An introduction names the latest run, so none may start meanwhile. */
+    if (state == LOGFILE_OUTDATED || (state == LOGFILE_READY && audit->must_introduce)) {
         ino_t before = log->inode;
         logfile_lock(log);
-        bool is_renewed = logfile_renew(log);
+        bool is_renewed = state == LOGFILE_READY || logfile_renew(log);
         audit->must_introduce |= is_renewed && log->inode != before;
         is_renewed = is_renewed && (!audit->must_introduce || introduce_run(audit));
         logfile_unlock(log);
@@ -120,8 +121,7 @@ static bool make_ready(struct audit *audit)
         if (log->inode != before && ++audit->rotations > 1)
             renew_budget(audit);
     }
-    return state == LOGFILE_READY && (!audit->must_introduce || introduce_run(audit)) &&
-           (!audit->lost || report_loss(audit));
+    return state == LOGFILE_READY && (!audit->lost || report_loss(audit));
 }
 
 static bool note_outcome(struct audit *audit, bool written)
