@@ -75,7 +75,8 @@ static size_t count_waiting(const struct disguises *disguises, struct span maske
 
 /*
  * Masking one secret can spoil the prefix of another that overlaps it, so this looks at the bytes
- * as they came. Only a whole prefix counts: part of one would tell how a secret ends.
+ * as they came. Only a whole prefix counts, so all that waiting can tell is whether a secret ends
+ * in the start of one.
  */
 static size_t count_after_prefix(const struct disguises *disguises, struct span unmasked)
 {

@@ -2,6 +2,7 @@
  * Turns secrets back into their stand-ins in what an origin sends. Bytes at the end that might
  * begin a secret wait for the next ones. Which those are follows only from what the jail knows,
  * the prefix and the alphabet: were it the value, waiting would confirm guesses byte by byte.
+ * The one exception is a prefix that begins inside a secret's last bytes.
  */
 #pragma once
 
