@@ -141,9 +141,10 @@ enum logfile_state logfile_check(struct logfile *log)
 
 bool logfile_append(struct logfile *log, struct span line)
 {
-    bool written = fd_write_all(log->fd, line.data, line.length);
-    log->own_end = written ? log->own_end + (off_t)line.length : 0;
-    return written;
+    size_t written = fd_write_most(log->fd, line.data, line.length);
+    log->own_end = written == line.length ? log->own_end + (off_t)line.length : 0;
+    /* A record that lacks only its newline gets that at the next check, so it counts. */
+    return written == line.length || (log->is_file && written && written == line.length - 1);
 }
 
 void logfile_close(struct logfile *log)

@@ -36,7 +36,7 @@ bool fd_read_exactly(int fd, void *bytes, size_t length)
     return true;
 }
 
-bool fd_write_all(int fd, const void *bytes, size_t length)
+size_t fd_write_most(int fd, const void *bytes, size_t length)
 {
     struct span rest = {bytes, length};
     while (rest.length) {
@@ -46,9 +46,14 @@ bool fd_write_all(int fd, const void *bytes, size_t length)
         else if (errno == EAGAIN)
             poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
-            return false;
+            break;
     }
-    return true;
+    return length - rest.length;
+}
+
+bool fd_write_all(int fd, const void *bytes, size_t length)
+{
+    return fd_write_most(fd, bytes, length) == length;
 }
 
 bool fd_read_all(int fd, struct buffer *content)

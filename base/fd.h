@@ -19,6 +19,9 @@ MUST_USE bool fd_read_exactly(int fd, void *bytes, size_t length);
 /* Writes everything, waiting if the descriptor does not block by itself. */
 MUST_USE bool fd_write_all(int fd, const void *bytes, size_t length);
 
+/* The same, but says how much was written. If that is not all, errno says why. */
+MUST_USE size_t fd_write_most(int fd, const void *bytes, size_t length);
+
 /* Appends up to the end of the file. EFBIG if that passes the buffer's limit. */
 MUST_USE bool fd_read_all(int fd, struct buffer *content);
 

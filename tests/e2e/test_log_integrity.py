@@ -118,6 +118,21 @@ def test_what_could_not_be_written_is_owned_up_to(box, origin):
     assert result.returncode == 0 and "could not be written" in result.stdout
 
 
+def test_a_record_that_lacks_only_its_newline_counts_once(box):
+    log = box.home / "own.log"
+    with box.shell("--audit-log", log) as shell:
+        assert shell.can("for _ in $(seq 10); do /bin/true; done")  # from here on, process numbers have two digits
+        before = log.stat().st_size
+        assert not shell.can("curl -s https://a.test/")
+        box.prepare(f"prlimit --pid {shell.process.pid} --fsize={2 * log.stat().st_size - before - 1}:")
+        assert not shell.can("curl -s https://b.test/")
+        assert log.read_text().endswith('"}')
+        box.prepare(f"prlimit --pid {shell.process.pid} --fsize=unlimited")
+        assert not shell.can("curl -s https://c.test/")
+    assert [(record["host"], record.get("count", 1)) for record in read(box, "--denied", log)] == [(f"{name}.test", 1) for name in "abc"]
+    assert verify(box, log).returncode == 0
+
+
 def test_a_log_in_the_workspace_is_out_of_reach_also_when_rotated(box):
     options = ["--audit-log", "logs/own.log", *SMALL, "--log-keep", "2"]
     box.prepare("mkdir logs; yes | head -c 70000 >logs/own.log")
