@@ -10,6 +10,7 @@ from world import PATIENCE, wait_for
 
 PYTHON = "/usr/bin/python3"
 SANITIZER_EXIT = 99
+KEPT_DESCRIPTORS = 5  # two pipes for the next transfer, and a watch on files that starts late
 
 # A workload that hands out sockets of the jail's network, so that a test can hold both ends.
 SOCKET_VENDOR = """

@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from box import KEPT_DESCRIPTORS
 from wire import client_hello, socks_request, tunnel, via_connect
 
 
@@ -89,6 +90,6 @@ def test_running_out_of_descriptors(box, jail, origin):
 
     for wire in held:
         wire.close()
-    jail.await_descriptors(idle + 4)
+    jail.await_descriptors(idle + KEPT_DESCRIPTORS)
     tunnel(jail, origin)
     assert "Too many open files" in box.log(reason="overloaded")[0]["detail"]

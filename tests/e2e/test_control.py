@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from box import PYTHON, finish
+from box import KEPT_DESCRIPTORS, PYTHON, finish
 from terminal import Terminal
 from test_config import allowing, write
 from test_ports import connect_on_host, free_port
@@ -119,7 +119,7 @@ for _ in range({times}): s.send(b"{{\\"op\\": \\"reload\\"}}"); assert b"true" i
             assert client.take(4) == b"tick"
             for wire in tunnel(jail, origin):
                 wire.close()
-        jail.await_descriptors(descriptors + 4)
+        jail.await_descriptors(descriptors + KEPT_DESCRIPTORS)
         assert resident() - pages < 1000 and len(box.log(op="reload")) == 1200 and not box.log(verdict="error")
 
 

@@ -5,6 +5,7 @@ import pytest
 from h2.events import StreamReset
 
 from secure import h2_tunnel
+from world import PATIENCE
 
 INSPECT = ["--inspect", "--allow", "web.test,git.test"]
 pytestmark = pytest.mark.usefixtures("origins_trusted")
@@ -89,7 +90,7 @@ def test_readers_that_stall_hold_up_only_their_own_streams(peers):
     for number in stalled:
         server.answer(server.next("RequestReceived").stream_id, end=False)
     sent = 0
-    while (open_ones := [number for number in stalled if server.h2.local_flow_control_window(number)]) or server.has_input(0.5):
+    while (open_ones := list(filter(server.h2.local_flow_control_window, stalled))) or server.has_input(0.5 if sent > 16 << 20 else PATIENCE):
         for number in open_ones:
             room = min(server.h2.local_flow_control_window(number), 16384)
             server.h2.send_data(number, bytes(room))

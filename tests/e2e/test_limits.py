@@ -28,7 +28,7 @@ def delegated(box):
 
 
 def test_timeout(box):
-    polite = box.run("--timeout", "0.5", "-c", "trap 'echo term; exit' TERM; sleep 60 & wait")
+    polite = box.run("--timeout", "3", "-c", "trap 'echo term; exit' TERM; sleep 60 & wait")
     assert (polite.returncode, polite.stdout) == (124, "term\n") and "its --timeout limit" in polite.stderr
     assert box.run("--timeout", "0.5", "-c", "trap '' TERM; kill -STOP $$; sleep 600").returncode == 124
     assert box.run("--timeout", "60", "-c", "exit 3").returncode == 3

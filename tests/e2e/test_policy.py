@@ -104,11 +104,12 @@ def test_only_the_checked_address_is_dialled(box, dns, local):
 @pytest.mark.parametrize("door", PROXY_DOORS)
 def test_failed_dials_are_not_denials(box, origin, dns, door):
     dns.addresses["silent.test"] = [SILENT]
-    with box.jail("--allow", "*", "--connect-timeout", "1", "--fail-on-deny") as jail:
+    with box.jail("--allow", "*", "--connect-timeout", "1", "--fail-on-deny") as hasty:
+        assert ask(door, hasty, origin, "silent.test") == 504
+    with box.jail("--allow", "*", "--fail-on-deny") as jail:
         assert ask(door, jail, origin, "nx.test") == 502
-        assert ask(door, jail, origin, "silent.test") == 504
         assert via_connect(jail, "web.test", 9)[1] == via_socks(jail, "web.test", 9)[1] == 502
-    assert jail.result.returncode == 0 and "failed nx.test" in jail.result.stderr
+    assert hasty.result.returncode == jail.result.returncode == 0 and "failed nx.test" in jail.result.stderr
     assert {record["reason"] for record in box.log(verdict="error")} == \
         {"lookup-failed", "timeout", "connection-refused"}
 

@@ -101,7 +101,7 @@ def test_unread_input_stays_for_the_next_command(box, feed):
 
 def test_an_input_file_stays_seekable(box):
     seek = f"{PYTHON} -c 'import os; print(os.lseek(0, 0, 2))'"
-    assert box.prepare(f"echo 1234 >/tmp/$$; sandy-net run {seek} </tmp/$$; rm /tmp/$$") == "5\n"
+    assert box.prepare(f"f=$(mktemp); echo 1234 >$f; sandy-net run {seek} <$f; rm $f") == "5\n"
 
 
 def test_closed_reader_gives_sigpipe(box):

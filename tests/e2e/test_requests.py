@@ -9,7 +9,7 @@ import pytest
 from secure import secure_tunnel
 from web import H2_PORT
 from wire import client_hello, tunnel
-from world import ORIGIN
+from world import ORIGIN, wait_for
 
 pytestmark = pytest.mark.usefixtures("origins_trusted")
 RULES = ["--allow-request", "GET,HEAD web.test/repos/me/**", "--deny-request", "* web.test/repos/me/private/**"]
@@ -37,6 +37,7 @@ def test_rules_hold_on_every_way(box, web, way):
     result = box.run(*RULES, "-c", script)
     assert result.stdout.split() == ["403" if reason else "404" for _, _, reason in CASES]
     assert [record["reason"] for record in box.log(kind="http", verdict="deny")] == [reason for _, _, reason in CASES if reason]
+    wait_for(lambda: len(seen.read_text().splitlines()) - before >= 3, "nginx to log")
     assert len(seen.read_text().splitlines()) - before == 3
     assert re.search(r"--allow-request 'POST web.test(:\d+)?/repos/me/a'", result.stderr)
 

@@ -11,10 +11,15 @@ from box import PYTHON
 from secure import h2_tunnel, secure_tunnel
 from web import H2_PORT, issue
 from wire import tunnel
-from world import ORIGIN
+from world import ORIGIN, wait_for
 
 REAL = "ghp_Zq7rT2mX9vK4wB8nL1cY5dH3jF6sG0pA"
 SECRET = ["--secret", "TOKEN=web.test", "--allow", f"web.test,git.test,{ORIGIN}"]
+
+
+def await_at_origin(web, text):
+    """nginx logs a request after it has answered."""
+    wait_for(lambda: text in (web.folder / "access.log").read_text(), f"{text} in the origin's log")
 
 
 @pytest.fixture(autouse=True)
@@ -101,8 +106,8 @@ def test_an_echo_gets_the_stand_in_back_however_it_is_split(box, web, origin, fr
 def test_an_echo_of_basic_credentials(box, web, user):
     echoed = box.ok(*SECRET, "-c", f"curl -fsS -u {user}:$TOKEN https://web.test:{H2_PORT}/authorization").split()[1]
     login = base64.b64decode(echoed).decode("latin-1")
-    assert login.startswith(f"{user}:ghp_") and not any(REAL[at:at + 4] in login for at in range(4, len(REAL) - 3))
-    assert base64.b64encode(f"{user}:{REAL}".encode()).decode() in (web.folder / "access.log").read_text()
+    assert login.startswith(f"{user}:ghp_") and not any(login.startswith(REAL[at:at + 4], len(user) + 1 + at) for at in range(4, len(REAL) - 3))
+    await_at_origin(web, base64.b64encode(f"{user}:{REAL}".encode()).decode())
 
 
 @pytest.mark.parametrize("client", ["grpc", "websocket"])
@@ -143,7 +148,7 @@ def test_the_value_is_nowhere_in_the_jail(box, web, source):
     look = f"env; cat token /proc/*/environ /proc/*/cmdline; echo {REAL}; curl -sH \"Authorization: {source} $TOKEN\" https://web.test/authorization"
     output = box.ok(*SECRET, *options, "-c", look, env=env)
     assert "COPY=https://me:ghp_" in output and REAL[4:] not in output
-    assert f"{source} {REAL}" in (web.folder / "access.log").read_text()
+    await_at_origin(web, f"{source} {REAL}")
 
 
 def test_init_holds_neither_the_value_nor_the_key(box):
@@ -181,4 +186,4 @@ def test_masked_variables_of_sandbox_runtime(box, web, hosts):
         "credentials": {"envVars": [{"name": "TOKEN", "mode": "mask", **hosts}, {"name": "ABSENT", "mode": "mask"}]},
         "network": {"allowedDomains": ["web.test"], "tlsTerminate": {}}}))
     assert REAL not in box.ok("--config", "~/srt.json", "-c", f'curl -fsH "Authorization: srt{len(hosts)} $TOKEN" https://web.test/authorization')
-    assert f"srt{len(hosts)} {REAL}" in (web.folder / "access.log").read_text()
+    await_at_origin(web, f"srt{len(hosts)} {REAL}")

@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import socket
 import subprocess
 import threading
 from collections import Counter
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from box import KEPT_DESCRIPTORS
 from stress import IS_FULL, Ledger
 from world import ORIGIN, wait_for
 
@@ -19,7 +21,6 @@ OPTIONS = ["--allow", "web.test,far.test,*.ok.test", "--log-size", "1G", "--quie
 
 # What a client may see while all is well. A captured connection can only be reset.
 CALM = {"denied": {"403"}, "origin-reset": {"broken", "502"}, "bad-name": {"502"}}
-KEPT = 5  # descriptors: two pipes for the next transfer, and a watch on files that starts late
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -48,10 +49,13 @@ def descriptors_of(process):
 
 @contextlib.contextmanager
 def full(disk):
-    usage = os.statvfs(disk)
-    subprocess.run(["mount", "-o", f"remount,nr_blocks={usage.f_blocks - usage.f_bfree}", "--options-mode=ignore", disk], check=True)
+    def resize(blocks):
+        return subprocess.run(["mount", "-o", f"remount,nr_blocks={blocks}", "--options-mode=ignore", disk]).returncode == 0
+
+    size = os.statvfs(disk).f_blocks
+    wait_for(lambda: resize(size - os.statvfs(disk).f_bfree), "a moment in which the log does not grow")
     yield
-    subprocess.run(["mount", "-o", "remount,size=1G", "--options-mode=ignore", disk], check=True)
+    assert resize(size)
 
 
 @contextlib.contextmanager
@@ -75,10 +79,15 @@ def dying_parent(box):
                 pass
             parent.kill()
 
+    def listens():
+        with socket.socket() as probe:
+            return probe.connect_ex((ORIGIN, PARENT_PORT)) == 0
+
     is_over = threading.Event()
     reviver = threading.Thread(target=revive)
     reviver.start()
     try:
+        wait_for(listens, "the parent proxy")
         yield
     finally:
         is_over.set()
@@ -139,7 +148,7 @@ def test_soak(box, log_disk):
         assert seen["ok"] and seen["503"]
         soak.mix(0.4)
 
-        wait_for(lambda: descriptors_of(shell.process) <= idle + KEPT, "the descriptors to be closed")
+        wait_for(lambda: descriptors_of(shell.process) <= idle + KEPT_DESCRIPTORS, "the descriptors to be closed")
         print("descriptors", idle, descriptors_of(shell.process), "blocks", blocks, ledger.held("supervisor"), "KiB", resident, soak.resident_kib())
         # Each new kind of failure gets an entry in the log's tables.
         wait_for(lambda: ledger.held("supervisor") <= blocks + 300, "the memory to be freed")

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from box import PYTHON, finish
+from box import KEPT_DESCRIPTORS, PYTHON, finish
 from wire import client_hello, socks_request, tunnel, via_capture, via_connect, via_socks
 from world import wait_for
 
@@ -116,7 +116,7 @@ def test_a_reset_is_passed_on_after_the_data(jail, origin):
 
 
 def test_killed_downloads_leave_nothing(jail, origin):
-    idle = jail.descriptors() + 4  # two pipes are kept for the next burst
+    idle = jail.descriptors() + KEPT_DESCRIPTORS
     pairs = [tunnel(jail, origin) for _ in range(50)]
     for _, server in pairs:
         server.setblocking(False)
@@ -144,7 +144,7 @@ def test_idle_tunnels_hold_no_pipe(jail, origin):
     for client, server in pairs:
         server.sendall(bytes(100000))
         client.take(100000)
-    jail.await_descriptors(idle + 2 * len(pairs) + 4)
+    jail.await_descriptors(idle + 2 * len(pairs) + KEPT_DESCRIPTORS)
 
 
 def test_what_is_sent_just_before_the_end_arrives(box, origin):
@@ -232,7 +232,7 @@ def test_urgent_data_does_not_stop_the_relay(jail, origin):
 
 
 def test_a_reset_is_noticed_while_the_client_is_not_being_read(jail, origin):
-    idle = jail.descriptors() + 4
+    idle = jail.descriptors() + KEPT_DESCRIPTORS
     pairs = [tunnel(jail, origin) for _ in range(10)]
     fill(pairs[0][0])
     for client, server in pairs[1:]:
