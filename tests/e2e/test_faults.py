@@ -19,7 +19,7 @@ from stress import IS_FULL, Ledger, preloading
 from world import PATIENCE, wait_for
 
 SAMPLES = 12  # of each test's points, unless all are wanted
-MOST_POINTS = 1500  # even then, since OpenSSL makes tens of thousands of allocations
+MOST_POINTS = 2000  # even then, since OpenSSL makes tens of thousands of allocations
 
 PROJECT = """
     mkdir -p ~/.sandy ~/.ssh ~/tmp sub; git init -q --template= .; mkdir .git/hooks
