@@ -101,7 +101,7 @@ class Launches:
         try:
             process.stdout, process.stderr = process.communicate(timeout=PATIENCE)
         except subprocess.TimeoutExpired:
-            process.kill()
+            os.killpg(process.pid, 9)
             process.stdout, process.stderr = process.communicate(timeout=PATIENCE)[0], "it hung"
         return process
 
