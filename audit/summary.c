@@ -17,7 +17,8 @@ static void describe(const struct event *event, char *line)
         [VERDICT_ERROR] = "failed",
     };
     char raw[LINE_SIZE];
-    text_format(raw, sizeof raw, "%s", verbs[event->verdict]);
+    bool was_sent = event->reason && !strcmp(event->reason, "secret-withheld");
+    text_format(raw, sizeof raw, "%s", was_sent ? "withheld a secret from" : verbs[event->verdict]);
     if (event->kind == EVENT_FILE) {
         text_append(raw, sizeof raw, " %s %s", event->op, event->path ? event->path : "...");
     } else if (event->host && *event->host) {

@@ -50,8 +50,10 @@ bool settings_load(const struct command *command, struct invocation *invocation,
     if (!sources_load(&invocation->config, &sources, &remarks, err) ||
         !presets_expand(&invocation->config, err))
         return false;
-    if (command == &command_proxy) /* there is no jail to give a stand-in to */
-        config_forget(&invocation->config, OPTION_SECRET);
+    /* There is no jail to give a stand-in to. */
+    for (enum option_id id = OPTION_SECRET;
+         command == &command_proxy && id <= OPTION_SECRET_COMMAND; id++)
+        config_forget(&invocation->config, id);
     for (size_t i = 0; i < remarks.count; i++)
         notice("%s", remarks.items[i]);
     return true;

@@ -11,6 +11,7 @@
 #include "supervisor/service.h"
 #include "supervisor/unconfined.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -152,6 +153,7 @@ static bool prepare(struct run *run, struct error *err)
         request->command, request->arguments,      request->arguments_length};
     if (!inspection_prepare(&run->inspection, &to_scrub, err))
         return false;
+    run->service.has_checked_secrets = true;
     struct jail_traits traits = jail_traits();
     struct plan_sources sources = {
         request->config,
@@ -178,12 +180,15 @@ int supervisor_run(const struct run_request *request)
     const struct project *project = request->sources->project;
     struct run run = {.request = request};
     struct error err;
+    struct error lack;
     if (!service_open(&run.service, config, project, &err)) {
         notice("%s", err.text);
+        /* In another jail the log fails first, and a writable folder would not help. */
+        if ((err.code == EROFS || err.code == EACCES) && !jail_is_possible(&lack))
+            notice("besides, %s", lack.text);
         return EXIT_REFUSED;
     }
     run.service.start.exe = request->command[0];
-    struct error lack;
     if (config_is(config, OPTION_IF_UNAVAILABLE, "warn") && !jail_is_possible(&lack)) {
         int status = EXIT_REFUSED;
         bool ran = unconfined_run(request, &run.service, &lack, &status, &err);

@@ -3,6 +3,7 @@
 #include "conf/values.h"
 #include "supervisor/exit_status.h"
 #include "supervisor/inspect/ca_source.h"
+#include "supervisor/inspect/secret_source.h"
 #include "supervisor/introduction.h"
 #include "supervisor/last_resort.h"
 
@@ -122,6 +123,11 @@ static void prepare_process(void)
     }
 }
 
+static bool doubts_secrets(const struct service *service)
+{
+    return !service->has_checked_secrets && secret_source_is_given(service->config);
+}
+
 bool service_log_start(struct service *service, const char *level, struct error *err)
 {
     struct event *start = &service->start;
@@ -132,7 +138,8 @@ bool service_log_start(struct service *service, const char *level, struct error 
     start->pid = (unsigned)getpid();
     start->path = service->project->workspace;
     introduce_runner(level ? level : config_value(service->config, OPTION_LEVEL), &identity);
-    introduce_policy(service->config, &service->rules->chain, &policy);
+    if (!doubts_secrets(service))
+        introduce_policy(service->config, &service->rules->chain, &policy);
     return (!identity.failed && !policy.failed &&
             audit_start(&service->audit, start, buffer_span(&identity), buffer_span(&policy))) ||
            fail(err, "nothing runs without an audit log");
@@ -220,7 +227,9 @@ int service_close(struct service *service, int status, const struct error *failu
         .reason = failure                  ? "setup-failed"
                   : service->limit_reached ? "limit"
                                            : NULL,
-        .detail = failure ? failure->text : service->limit_reached,
+        .detail = !failure                  ? service->limit_reached
+                  : doubts_secrets(service) ? "not recorded, since it might quote a secret"
+                                            : failure->text,
         .status = SOME_NUMBER(status),
         .ms = SOME_NUMBER((uv_hrtime() - service->opened_at_ns) / 1000000),
     };

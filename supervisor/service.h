@@ -20,6 +20,11 @@ struct service {
     struct timer counts_due;
     struct proxy *proxy;
     const char *limit_reached; /* the option, for the last record and the summary */
+    /*
+     * Set by the caller. Until then a value may stand where its name, host or file belongs, as
+     * after --secret TOKEN=$TOKEN, so neither those settings nor a complaint about them is logged.
+     */
+    bool has_checked_secrets;
 };
 
 struct retention service_log_retention(const struct config *config);

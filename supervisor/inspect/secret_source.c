@@ -10,6 +10,14 @@
 #include <string.h>
 #include <unistd.h>
 
+bool secret_source_is_given(const struct config *config)
+{
+    for (enum option_id id = OPTION_SECRET; id <= OPTION_SECRET_COMMAND; id++)
+        if (config->settings[id].count)
+            return true;
+    return false;
+}
+
 bool secret_source_names(const struct config *config, struct strings *names, struct error *err)
 {
     for (enum option_id id = OPTION_SECRET; id <= OPTION_SECRET_COMMAND; id++) {
@@ -108,6 +116,24 @@ static bool check(const struct secret_value *value, struct error *err)
     return true;
 }
 
+/* Settings go into the log. Variables and commands go in by name, and passwords not at all. */
+static bool check_not_in_settings(const struct config *config, const struct secret_value *value,
+                                  struct error *err)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        if (id == OPTION_ENV || id == OPTION_SECRET_COMMAND || option_table[id].is_secret)
+            continue;
+        for (size_t i = 0; i < config->settings[id].count; i++) {
+            const struct setting *setting = &config->settings[id].items[i];
+            if (memmem(setting->value, strlen(setting->value), value->bytes, value->length))
+                return fail(err, "its value stands in %s, which would put it in the log%s",
+                            setting->source,
+                            id == OPTION_SECRET ? "; after the '=' come its hosts" : "");
+        }
+    }
+    return true;
+}
+
 bool secret_source_read(const struct config *config, const struct project *project,
                         const char *name, struct secret_value *value, struct error *err)
 {
@@ -117,5 +143,6 @@ bool secret_source_read(const struct config *config, const struct project *proje
                    : command       ? read_command(project, command, value, err)
                    : file          ? read_file(project, file, value, err)
                                    : read_variable(config, name, value, err);
-    return (is_read && check(value, err)) || fail_within(err, "the secret %s", name);
+    return (is_read && check(value, err) && check_not_in_settings(config, value, err)) ||
+           fail_within(err, "the secret %s", name);
 }

@@ -11,6 +11,8 @@ struct secret_value {
     char bytes[SECRET_MOST_BYTES + 3];
 };
 
+bool secret_source_is_given(const struct config *config);
+
 /* The names in --secret, once each. Fails if a file or command is for a name that is not there. */
 MUST_USE bool secret_source_names(const struct config *config, struct strings *names,
                                   struct error *err);

@@ -62,7 +62,7 @@ def test_elsewhere_it_stays_a_stand_in_and_is_logged(box, web, origin, case):
         head = f"GET /?{stand_in} HTTP/1.1\r\n" if case == "in the URL" else f"GET / HTTP/1.1\r\nAuthorization: {basic(stand_in)}\r\n"
         client.sendall(f"{head}Host: {host}\r\n\r\n".encode())
         assert server.head().startswith(head)
-    assert box.log(reason="secret-withheld") and "the stand-in for TOKEN" in jail.result.stderr
+    assert box.log(reason="secret-withheld") and re.search("withheld a secret from GET .*the stand-in for TOKEN", jail.result.stderr)
 
 
 @pytest.mark.parametrize("framing", ["length", "chunks", "close", "h2"])
@@ -178,6 +178,17 @@ def test_init_holds_neither_the_value_nor_the_key(box):
 def test_a_bad_secret_stops_the_launch(box, options, reason):
     result = box.run(*options, "true")
     assert result.returncode == 125 and reason in result.stderr and REAL not in result.stderr
+
+
+@pytest.mark.parametrize("options", [
+    ["--secret", f"TOKEN={REAL}"], ["--secret", f"UNSET={REAL}"], ["--secret", f"{REAL}=web.test"], [*SECRET, "--secret-file", f"TOKEN={REAL}"],
+    ["--secret-command", f"{REAL}=true"], [*SECRET, "--allow-request", f"GET git.test/bot{REAL}/**"]])
+def test_a_value_in_the_wrong_place_stays_out_of_the_log(box, options):
+    result = box.run(*options, "echo", "ran")
+    assert (result.returncode, result.stdout) == (125, "") and result.stderr
+    assert box.log(reason="setup-failed") and REAL[4:].lower() not in str(box.log()).lower()
+    box.ok(*SECRET, "true")
+    assert box.log(op="start")[-1]["policy"]["secret"] == ["TOKEN=web.test"]
 
 
 @pytest.mark.parametrize("hosts", [{"injectHosts": ["web.test"]}, {}])
