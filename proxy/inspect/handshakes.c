@@ -18,6 +18,14 @@ struct handshakes {
     char protocol[TLS_PROTOCOL_SIZE];
 };
 
+/* For a host with request rules or a secret, that option would stop the launch. */
+static void suggest_exemption(const struct connection *conn, struct refusal *refusal)
+{
+    if (!request_policy_covers(&conn->proxy->settings.policy->requests, &conn->target) &&
+        !gate_reaches_secrets_host(conn))
+        refusal_suggest(refusal, "--no-inspect");
+}
+
 void handshakes_blame_origin(const struct connection *conn, struct refusal *refusal)
 {
     const char *why = tls_describe_failure(conn->origin);
@@ -29,7 +37,7 @@ void handshakes_blame_origin(const struct connection *conn, struct refusal *refu
             text_format(refusal->fix, sizeof refusal->fix, "--upstream-ca FILE-OF-THAT-ISSUER");
     } else if (failure == TLS_BROKEN) {
         refusal_set(refusal, REFUSAL_ORIGIN_TLS, &conn->target, "TLS with it failed: %s", why);
-        refusal_suggest(refusal, "--no-inspect");
+        suggest_exemption(conn, refusal);
     } else {
         refusal_set(refusal, REFUSAL_BAD_RESPONSE, &conn->target, "no answer (%s)", why);
     }
@@ -61,7 +69,7 @@ static enum step shake_with_client(struct connection *conn, const struct handsha
         refusal_set(&refusal, REFUSAL_CLIENT_TLS, &conn->target,
                     "the client broke TLS off (%s); it may pin certificates, or have its own CAs",
                     tls_describe_failure(conn->client));
-        refusal_suggest(&refusal, "--no-inspect");
+        suggest_exemption(conn, &refusal);
     }
     if (result == IO_WAIT || tls_failure(conn->client) || !conn->proxy->clients_gone)
         gate_log_refusal(conn, &refusal);

@@ -152,6 +152,9 @@ def test_a_pinned_client_needs_an_exemption_and_failure_earns_none(box, web):
     assert result.returncode != 0 and "--no-inspect web.test" in result.stderr and len(box.log(reason="client-tls")) == 3
     assert box.ok(*INSPECT, "--no-inspect", "web.test", "-c", pinned) == "hello from web.test\n"
     assert not box.log(kind="http")
+    for forbidding in (["--deny-request", "PUT web.test"], ["--secret", "KEY=web.test"]):
+        said = box.run(*INSPECT, *forbidding, "-c", pinned, env={"KEY": "SomeValueOfIt"}).stderr
+        assert "may pin certificates" in said and "--no-inspect" not in said
 
 
 def test_a_client_certificate_passes_an_exemption(box, web):
