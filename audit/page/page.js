@@ -107,8 +107,9 @@ function senderCells(group) {
 }
 
 function blockedCells(group) {
-  const process = make('td', '', program(group.process));
-  const reason = make('td', `tight ${group.denied ? 'deny' : 'would-deny'}`, group.denied ? group.reason || '' : 'would-deny');
+  const lines = (text, show = (line) => line) => (text || '').split('\n').map((line) => make('div', '', show(line)));
+  const process = make('td', '', ...lines(group.process, program));
+  const reason = make('td', `tight ${group.denied ? 'deny' : 'would-deny'}`, ...lines(group.denied ? group.reason : 'would-deny'));
   process.title = group.process || '';
   reason.title = group.fix ? `To allow it: ${group.fix}` : '';
   return [make('td', 'number', count(group.denied + group.would_deny)), process, reason];

@@ -53,10 +53,32 @@ static struct group *group_named(struct groups *groups, struct span name, size_t
     return groups->items[groups->count++] = group;
 }
 
-static char *copy_field(const struct record *record, enum field field)
+static bool has_line(const char *list, struct span wanted)
 {
+    struct span line;
+    for (struct span rest = span_of(list); span_next_word(&rest, "\n", &line);)
+        if (line.length == wanted.length && !memcmp(line.data, wanted.data, line.length))
+            return true;
+    return !wanted.length;
+}
+
+/* Adds a field to a list of different lines, as long as that has room. */
+static bool collect(char **list, const struct record *record, enum field field)
+{
+    if (*list && has_line(*list, record->of[field])) /* most need no unescaping */
+        return true;
     char text[LONGEST_TEXT];
-    return strdup(record_text(record, field, text, sizeof text));
+    record_text(record, field, text, sizeof text);
+    if (!*list)
+        return (*list = strdup(text));
+    if (has_line(*list, span_of(text)) || strlen(*list) + strlen(text) >= LONGEST_TEXT)
+        return true;
+    char *longer = text_new("%s%s%s", *list, **list ? "\n" : "", text);
+    if (longer) {
+        free(*list);
+        *list = longer;
+    }
+    return longer;
 }
 
 static void add_to(struct tally *tally, enum grouping grouping, const struct record *record)
@@ -75,11 +97,10 @@ static void add_to(struct tally *tally, enum grouping grouping, const struct rec
     if (!group)
         return;
     counts_add(&group->counts, record);
-    if (is_denial && !group->reason && grouping != BY_PROCESS) {
-        group->process = copy_field(record, FIELD_EXE);
-        group->reason = copy_field(record, FIELD_REASON);
-        group->fix = copy_field(record, FIELD_FIX);
-    }
+    if (is_denial && grouping != BY_PROCESS)
+        tally->failed |= !collect(&group->process, record, FIELD_EXE) ||
+                         !collect(&group->reason, record, FIELD_REASON) ||
+                         !collect(&group->fix, record, FIELD_FIX);
 }
 
 void tally_add(struct tally *tally, const struct record *record)

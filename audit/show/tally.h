@@ -14,7 +14,7 @@ struct counts {
 /* All text is safe to show. */
 struct group {
     struct counts counts;
-    char *process, *reason, *fix; /* of its first denial; NULL without one */
+    char *process, *reason, *fix; /* those of its denials, a line each; NULL without one */
     char name[];
 };
 

@@ -63,6 +63,13 @@ def test_report(box, web, browser):
     assert browser.texts(WHAT) == ["create /usr/planted"]
 
 
+def test_a_blocked_host_shows_every_reason_and_program(box, web, browser):
+    box.ok("-c", FETCH.format("web.test"))
+    box.run("--deny", "web.test", "-c", f"{FETCH.format('web.test')}; cp /usr/bin/curl other; ./other -s http://web.test/")
+    open_report(box, browser)
+    assert browser.texts("#hosts td div") == ["curl", "other", "not-allowed", "denied"]
+
+
 def test_gaps_and_unenforced_runs_come_first(box, web, browser):
     for level in ("standard", "standard", "permissive"):
         box.ok("--level", level, "--audit-log", "own.log", "-c", FETCH.format("web.test"))
