@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static bool read_time(const struct config *config, enum option_id id, bool *is_given,
                       int64_t *time_ms, struct error *err)
@@ -57,6 +58,9 @@ static bool add_own_log(struct reader *reader, const struct invocation *invocati
               : !path_join(path, invocation->project.folder, "audit.log") &&
                     !fail_errno(err, "cannot find the log"))
         return false;
+    if (invocation->given.settings[OPTION_AUDIT_LOG].count && !reader->follows &&
+        access(path, F_OK) < 0)
+        return fail_errno(err, "cannot read %s", path);
     return reader_add_log(reader, path, err);
 }
 
@@ -93,7 +97,11 @@ bool logs_open(struct reader *reader, const struct invocation *invocation, const
     const char *run = config_value(&invocation->config, OPTION_RUN);
     run = run ? run : default_run;
     if (run && !strcmp(run, "last"))
-        return reader_choose_last_run(reader) || fail(err, "the log has no run yet, or is no file");
+        return reader_choose_last_run(reader) ||
+               fail(err,
+                    *invocation->rest
+                        ? "the log has no run, or is a pipe, which cannot be searched for the last"
+                        : "the log has no run yet");
     text_format(reader->query.run, sizeof reader->query.run, "%s", run ? run : "");
     return true;
 }

@@ -10,21 +10,36 @@
 #include <string.h>
 
 enum {
-    MOST_WARNINGS = 10
+    MOST_WARNINGS = 10,
+    LONGEST_HOST = 1024,
 };
+
+/* A table shows HOST:PORT, so a glob with a port is taken too. */
+static bool matches_with_port(const char *glob, const char *host, const struct record *record)
+{
+    char both[LONGEST_HOST + 24];
+    return strchr(glob, ':') && !strchr(host, ':') &&
+           text_format(both, sizeof both, "%s:%" PRIu64, host, record_number(record, FIELD_PORT)) &&
+           !fnmatch(glob, both, 0);
+}
 
 static bool matches_host(const struct strings *globs, const struct record *record)
 {
-    char host[1024];
+    char host[LONGEST_HOST];
     struct span written = record->of[FIELD_HOST];
     size_t length = SMALLER(written.length, sizeof host - 1);
     for (size_t i = 0; i < length; i++)
         host[i] = (char)tolower((unsigned char)written.data[i]);
     host[length] = '\0';
     for (size_t i = 0; length && i < globs->count; i++)
-        if (!fnmatch(globs->items[i], host, 0))
+        if (!fnmatch(globs->items[i], host, 0) || matches_with_port(globs->items[i], host, record))
             return true;
     return false;
+}
+
+static bool matches_run(const struct query *query, const struct record *record)
+{
+    return !query->run[0] || span_starts_nocase(record->of[FIELD_RUN], query->run);
 }
 
 bool query_matches(const struct query *query, const struct record *record)
@@ -37,7 +52,7 @@ bool query_matches(const struct query *query, const struct record *record)
             record->verdict == VERDICT_WOULD_DENY) &&
            (!query->has_since || record->time_ms >= query->since_ms) &&
            (!query->has_until || record->time_ms <= query->until_ms) &&
-           (!query->run[0] || span_starts_nocase(record->of[FIELD_RUN], query->run)) &&
+           matches_run(query, record) &&
            (!query->hosts.count || matches_host(&query->hosts, record));
 }
 
@@ -133,6 +148,8 @@ const struct record *reader_next_any(struct reader *reader)
             earliest = log;
     }
     reader->current = earliest;
+    reader->has_seen_run =
+        reader->has_seen_run || (earliest && matches_run(&reader->query, earliest->next));
     if (earliest && reader->findings)
         verifier_check(&earliest->verifier, earliest->next, source_place(earliest->source));
     return earliest ? earliest->next : NULL;
@@ -164,7 +181,9 @@ bool reader_check(const struct reader *reader, struct error *err)
     for (size_t i = 0; i < reader->count; i++)
         if ((errno = source_error(reader->logs[i].source)))
             return fail_errno(err, "cannot read %s", source_name(reader->logs[i].source));
-    return true;
+    /* An empty answer would read as "nothing happened". */
+    return reader->has_seen_run || !reader->query.run[0] || reader->follows ||
+           fail(err, "the log has no run %s", reader->query.run);
 }
 
 void reader_list_unfinished(const struct reader *reader, struct findings *findings)

@@ -29,7 +29,7 @@ struct reader {
     struct reader_log *current;
     struct query query;
     struct findings *findings; /* unless NULL, all records are verified, and no line is warned of */
-    bool follows;
+    bool follows, has_seen_run;
     char projects[PATH_MAX]; /* unless empty, the folder in which new projects may appear */
     uint64_t skipped;
 };
@@ -52,7 +52,7 @@ const struct record *reader_next(struct reader *reader);
 /* For following: looks for new files and projects. */
 void reader_refresh(struct reader *reader);
 
-/* Fails if some file could not be read to its end. */
+/* Fails if some file could not be read to its end, or none had the query's run. */
 MUST_USE bool reader_check(const struct reader *reader, struct error *err);
 
 void reader_list_unfinished(const struct reader *reader, struct findings *findings);

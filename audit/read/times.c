@@ -56,6 +56,12 @@ static bool read_zone(struct span text, int64_t *minutes_ahead)
     return is_valid;
 }
 
+static bool is_date(int64_t year, int64_t month, int64_t day)
+{
+    return month && day &&
+           (day <= 28 || days_since_1970(year, month, day) < days_since_1970(year, month + 1, 1));
+}
+
 bool time_parse(struct span text, int64_t *time_ms)
 {
     int64_t year;
@@ -64,7 +70,7 @@ bool time_parse(struct span text, int64_t *time_ms)
     int64_t clock[3] = {0};
     int64_t ahead;
     if (!take_part(&text, "", 4, 9999, &year) || !take_part(&text, "-", 2, 12, &month) ||
-        !take_part(&text, "-", 2, 31, &day) || !month || !day ||
+        !take_part(&text, "-", 2, 31, &day) || !is_date(year, month, day) ||
         (text.length &&
          !(take_part(&text, "Tt ", 2, 23, &clock[0]) && take_part(&text, ":", 2, 59, &clock[1]))))
         return false;

@@ -30,6 +30,8 @@ def test_filters(box, two_runs):
     denials = [record for record in everything if record.get("verdict") == "deny"]
     assert len(denials) == 3 and records(box, "--denied") == denials
     assert records(box, "--host '*.DENIED.test'") == denials[:2] and records(box, "--kind file,dns") == denials[2:]
+    assert records(box, "--host a.denied.test:80") == denials[:1] and records(box, "--host '*:81'") == []
+    assert records(box, "--since 2024-02-29 --until 2999-12-31") == everything
     assert records(box, "--run last") == records(box, "--run", second[:8]) == box.log(run=second)
     assert records(box, "--since 2h") == everything and records(box, "--until 1d") == records(box, "--since 2999-01-01") == []
     assert records(box, "--denied --since", denials[1]["ts"], "--until", denials[1]["ts"]) == [denials[1]]
@@ -45,7 +47,8 @@ def test_which_logs(box, two_runs):
 @pytest.mark.parametrize("options, reason", [
     ("--since yesterday", "expected a time"), ("--kind nets", "run, net"), ("absent.log", "No such file"), (".", "directory"),
     ("--json --csv", "choose"), ("--verify --denied", "whole logs"), ("--verify", "no record"), ("--run last", "no run"),
-    (">/dev/full", "cannot write")])
+    ("--run abc", "no run abc"), ("--summary --run abc", "no run abc"), ("--audit-log absent.log", "No such file"),
+    ("--since 2026-02-29", "expected a time"), ("--until 2026-04-31", "expected a time"), (">/dev/full", "cannot write")])
 def test_bad_requests(box, options, reason):
     result = box.outside(f"sandy-net log {options}")
     assert result.returncode == 125 and reason in result.stderr
