@@ -18,6 +18,15 @@ bool arguments_include(const struct command *command, const struct option *optio
            (shows_a_run && value_lists(commands_of(option), "run"));
 }
 
+/* The next word stays the command, as which it could be meant. */
+static void point_out_missing_equals(const struct option *option, char *const *next)
+{
+    if (option->shape == SHAPE_OPTIONAL && next[0] && next[1] && text_starts_with(next[1], "--") &&
+        option->validate && option->validate(span_of(next[0]), &(struct error){0}))
+        notice("'%s' is taken as the command; as a value, write --%s=%s", next[0], option->name,
+               next[0]);
+}
+
 /* `given` is what follows '=', or NULL; the value may also be the next word. */
 static bool add_value(struct config *config, enum option_id id, char *given, char ***words,
                       struct error *err)
@@ -33,6 +42,8 @@ static bool add_value(struct config *config, enum option_id id, char *given, cha
     if (!given && !implied)
         return fail(err, "--%s needs a value: %s", option->name, option->value_name);
 
+    if (!given)
+        point_out_missing_equals(option, *words);
     char source[64];
     text_format(source, sizeof source, "--%s", option->name);
     bool added = config_add(config, id, span_of(given ? given : implied), source, err);

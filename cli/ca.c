@@ -107,7 +107,8 @@ const struct command command_ca = {
     .summary = "make or show a lasting CA for inspection",
     .usage = "Usage: sandy-net ca [OPTIONS] init|show|path\n"
              "\n"
-             "Without one, each run that inspects makes a CA of its own. `path` prints where the\n"
-             "certificate is. No trust store of the host is ever changed.\n",
+             "`init` makes a CA that lasts; without it, each run that inspects makes its own.\n"
+             "`show` describes it, and `path` prints where its certificate is. No trust store\n"
+             "of the host is ever changed.\n",
     .run = ca,
 };

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "proxy/http/rewrite.h"
 #include "supervisor/exit_status.h"
 
 #include <stdio.h>
@@ -19,6 +20,17 @@ int command_status(bool fine, const struct error *err)
     if (!fine)
         notice("%s", err->text);
     return fine ? EXIT_SUCCESS : EXIT_REFUSED;
+}
+
+bool command_read_destination(const char *text, struct endpoint *target, struct error *err)
+{
+    struct http_url url;
+    bool is_url = http_split_url(span_of(text), &url);
+    uint16_t port = is_url && span_equals_nocase(url.scheme, "http")  ? HTTP_PORT
+                    : is_url && span_equals_nocase(url.scheme, "ssh") ? 22
+                                                                      : HTTPS_PORT;
+    return endpoint_parse(is_url ? url.authority : span_of(text), port, target, err) ||
+           fail_within(err, "%s", text);
 }
 
 void command_print_json(json_t *value)

@@ -1,6 +1,7 @@
 /* The commands. */
 #pragma once
 
+#include "conf/host.h"
 #include "conf/sources.h"
 
 #include <jansson.h>
@@ -40,6 +41,10 @@ extern const struct command *const all_commands[];
 
 /* Reports the error unless all is fine, and returns the exit status for that. */
 int command_status(bool fine, const struct error *err);
+
+/* HOST, HOST:PORT or a URL. The default port is 443. */
+MUST_USE bool command_read_destination(const char *text, struct endpoint *target,
+                                       struct error *err);
 
 /* Fails if something that was printed has not arrived. */
 MUST_USE bool command_flush_output(struct error *err);

@@ -217,7 +217,7 @@ static int doctor(const struct invocation *invocation)
     char *const *words = invocation->rest;
     if (words[0] && words[1])
         return command_status(fail(&err, "doctor takes one host"), &err);
-    if (words[0] && !endpoint_parse(span_of(words[0]), HTTPS_PORT, &target, &err))
+    if (words[0] && !command_read_destination(words[0], &target, &err))
         return command_status(false, &err);
     const char *parent = config_value(&invocation->config, OPTION_UPSTREAM_PROXY);
     if (parent)
@@ -235,10 +235,11 @@ static int doctor(const struct invocation *invocation)
 const struct command command_doctor = {
     .name = "doctor",
     .summary = "try what a jail needs of this machine",
-    .usage = "Usage: sandy-net doctor [OPTIONS] [HOST[:PORT]]\n"
+    .usage = "Usage: sandy-net doctor [OPTIONS] [HOST[:PORT] | URL]\n"
              "\n"
              "Says what is missing, what that costs, and how to get it. Exits with 0 if a jail\n"
-             "can run, and with 1 if not. With a host, also connects to it from a jail.\n",
+             "can run, and with 1 if not. With a host, also connects to it from a jail; that\n"
+             "does not change the exit status.\n",
     .settings = SETTINGS_IF_USABLE,
     .run = doctor,
 };

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 struct explanation {
     bool allowed;
@@ -34,17 +35,6 @@ static void print_explanation(const struct config *config, const char *subject,
         puts(shown);
 }
 
-static bool read_destination(const char *text, struct endpoint *target, struct error *err)
-{
-    struct http_url url;
-    bool is_url = http_split_url(span_of(text), &url);
-    uint16_t port = is_url && span_equals_nocase(url.scheme, "http")  ? HTTP_PORT
-                    : is_url && span_equals_nocase(url.scheme, "ssh") ? 22
-                                                                      : HTTPS_PORT;
-    return endpoint_parse(is_url ? url.authority : span_of(text), port, target, err) ||
-           fail_within(err, "%s", text);
-}
-
 /* No name is looked up, so the guard can speak only of addresses that are given as such. */
 static struct judgement judge_without_lookup(const struct policy *policy,
                                              const struct endpoint *target)
@@ -63,8 +53,10 @@ static struct judgement judge_without_lookup(const struct policy *policy,
     return guarded.ruling == RULING_ALLOWED ? judgement : guarded;
 }
 
+/* If a request is judged, and not just its host, `subject` is rewritten to say so. */
 static struct judgement judge_url(const struct config *config, const struct policy *policy,
-                                  const struct endpoint *target, const char *text)
+                                  const struct endpoint *target, const char *text,
+                                  char subject[PATH_MAX])
 {
     struct judgement of_host = judge_without_lookup(policy, target);
     struct http_url url;
@@ -74,6 +66,9 @@ static struct judgement judge_url(const struct config *config, const struct poli
     url.path.length = span_find(url.path, "?");
     struct request_facts request = {config_value(config, OPTION_METHOD),
                                     url.path.length ? url.path : span_of("/"), false};
+    text_format(subject, PATH_MAX, "%s %s%.*s", request.method,
+                endpoint_format(target, (char[ENDPOINT_TEXT_SIZE]){0}), (int)request.path.length,
+                request.path.data);
     struct judgement of_request = policy_judge_request(policy, target, request);
     return of_request.ruling == RULING_ALLOWED && !of_request.rule ? of_host : of_request;
 }
@@ -94,18 +89,20 @@ static bool explain_host(const struct invocation *invocation, const char *text, 
     };
     struct endpoint target;
     struct policy policy = {0};
-    bool valid =
-        read_destination(text, &target, err) && policy_build(&policy, &invocation->config, err);
+    bool valid = command_read_destination(text, &target, err) &&
+                 policy_build(&policy, &invocation->config, err);
     if (valid) {
-        struct judgement judgement = judge_url(&invocation->config, &policy, &target, text);
+        char subject[PATH_MAX];
+        endpoint_format(&target, subject);
+        struct judgement judgement =
+            judge_url(&invocation->config, &policy, &target, text, subject);
         struct explanation result = by_ruling[judgement.ruling];
         if (judgement.is_per_request)
             text_format(result.detail, sizeof result.detail,
                         "for some requests only, as by the rule");
         result.rule = judgement.rule ? judgement.rule->text : NULL;
         result.source = judgement.rule ? judgement.rule->source : NULL;
-        char subject[ENDPOINT_TEXT_SIZE];
-        print_explanation(&invocation->config, endpoint_format(&target, subject), &result);
+        print_explanation(&invocation->config, subject, &result);
         *allowed = result.allowed;
     }
     policy_clear(&policy);
@@ -136,6 +133,14 @@ static struct explanation describe_path(const struct file_plan *files, const cha
     return result;
 }
 
+static void point_out_missing_scheme(const char *text)
+{
+    char first[PATH_MAX];
+    text_format(first, sizeof first, "%.*s", (int)strcspn(text, "/"), text);
+    if (first[0] != '.' && strchr(first, '.') && access(first, F_OK) < 0)
+        notice("that is taken as a file; for a request, put https:// before it");
+}
+
 static bool explain_path(const struct invocation *invocation, const char *text, bool *allowed,
                          struct error *err)
 {
@@ -149,6 +154,7 @@ static bool explain_path(const struct invocation *invocation, const char *text, 
     bool valid = project_absolute_path(&invocation->project, text, path, err) &&
                  file_plan_build(&files, &invocation->config, &invocation->project, context, err);
     if (valid) {
+        point_out_missing_scheme(text);
         path_resolve(path, real, NULL);
         struct explanation result = describe_path(&files, real);
         print_explanation(&invocation->config, real, &result);

@@ -122,6 +122,8 @@ static int init(const struct invocation *invocation)
     bool written = confirm("Write this to .sandy/network.conf, and trust it?",
                            config_flag(&invocation->config, OPTION_YES), &err) &&
                    project_settings_append(&invocation->project, buffer_span(&proposal), &err);
+    if (written)
+        notice("wrote .sandy/network.conf");
     return command_status(written, &err);
 }
 

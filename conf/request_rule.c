@@ -19,10 +19,10 @@ void request_rule_split(struct span text, struct span *methods, struct span *hos
 }
 
 /* A mistyped method in a deny rule would deny nothing, so only known ones are taken. */
-static bool is_method(struct span word)
+bool request_method_is_known(struct span word)
 {
 #define METHOD_NAME(number, name, text) #text,
-    static const char *const known[] = {"*", "@read", "@write", HTTP_METHOD_MAP(METHOD_NAME)};
+    static const char *const known[] = {HTTP_METHOD_MAP(METHOD_NAME)};
 #undef METHOD_NAME
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (span_equals(word, known[i]))
@@ -34,9 +34,11 @@ static bool check_methods(struct span methods, struct error *err)
 {
     bool has_one = false;
     for (struct span word; span_next_word(&methods, ", \t", &word); has_one = true)
-        if (!is_method(word))
+        if (!span_equals(word, "*") && !span_equals(word, "@read") &&
+            !span_equals(word, "@write") && !request_method_is_known(word))
             return fail(err,
-                        "'%.*s' is no method; expected GET, POST and so on, @read, @write or *",
+                        "'%.*s' is no method; before the last space belong GET, POST and so on, "
+                        "@read, @write or *",
                         (int)word.length, word.data);
     return has_one || fail(err, "expected methods and a host, as in 'GET,HEAD api.test/repos/**'");
 }
@@ -46,8 +48,11 @@ static bool parse_unquoted(struct span text, struct request_rule *rule, struct e
     struct span host;
     struct span path;
     request_rule_split(text, &rule->methods, &host, &path);
-    if (!check_methods(rule->methods, err) ||
-        (!span_starts_nocase(host, "@") && !rule_parse(host, &rule->hosts, err)))
+    if (!check_methods(rule->methods, err))
+        return false;
+    if (!host.length)
+        return fail(err, "the host goes before the path, as in 'GET api.test/repos/**'");
+    if (!span_starts_nocase(host, "@") && !rule_parse(host, &rule->hosts, err))
         return false;
     struct span first = span_from(path, 1);
     first.length = span_find(first, "/:");

@@ -19,6 +19,8 @@ struct request_facts {
     bool sends_data;  /* it has a body, or opens a WebSocket */
 };
 
+bool request_method_is_known(struct span word);
+
 /* Splits a rule without judging the parts. */
 void request_rule_split(struct span text, struct span *methods, struct span *host,
                         struct span *path);

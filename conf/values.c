@@ -173,6 +173,11 @@ uint64_t value_thousandths(const char *decimal)
     return decimal ? thousandths(span_of(decimal)) : 0;
 }
 
+bool value_check_method(struct span value, struct error *err)
+{
+    return request_method_is_known(value) || reject(value, "a method, such as GET or POST", err);
+}
+
 bool value_check_count(struct span value, struct error *err)
 {
     uint64_t number;

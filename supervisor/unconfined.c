@@ -72,8 +72,8 @@ bool unconfined_run(const struct run_request *request, struct service *service,
         return false;
     notice("WARNING: RUNNING WITHOUT A JAIL, as --if-unavailable warn allows. The command can "
            "reach any\n"
-           "  host, and read and change all that you can. No rule holds, and nothing is "
-           "recorded.\n  %s",
+           "  host, and read and change all that you can. No rule holds, and only its start "
+           "and end\n  are logged.\n  %s",
            why->text);
     sigset_t all;
     sigset_t user_mask;

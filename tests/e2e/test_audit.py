@@ -84,6 +84,7 @@ def test_fail_on_deny(box):
     assert box.run("--fail-on-deny", "-c", DENIED).returncode == 123
     assert box.run("--fail-on-deny=net", "-c", f"{DENIED}; exit 7").returncode == 7
     assert box.run("--fail-on-deny=file", "-c", DENIED).returncode == 0
+    assert "write --fail-on-deny=net" in box.run("--fail-on-deny", "net", "--", "true").stderr
 
 
 def test_bytes_of_the_workload_are_escaped(box):

@@ -1,4 +1,5 @@
 """What the documents point at exists."""
+import json
 import re
 
 from test_levels import SOURCE
@@ -9,6 +10,16 @@ def test_each_promise_names_a_test():
     named = [re.findall(r"`(\w+)::(\w+)`", row) for row in rows]
     assert named and all(named)
     assert not [name for row in named for file, name in row if f"def test_{name}(" not in (SOURCE / f"tests/e2e/test_{file}.py").read_text()]
+
+
+def test_the_examples_of_settings_load(box):
+    keys = json.loads((SOURCE / "docs/config.schema.json").read_text())["properties"].keys()
+    examples = [text for page in SOURCE.glob("docs/*.md") for text in re.findall(r"(?m)^    \{.*\n(?:     .*\n|    \}\n)*", page.read_text())
+                if re.search(r'"(\w+)"', text)[1] in keys]
+    assert len(examples) >= 2
+    for text in examples:
+        (box.home / "example.json").write_text(text)
+        box.prepare("sandy-net check ~/example.json")
 
 
 def test_links_lead_somewhere():

@@ -59,7 +59,7 @@ def test_parent_proxies_and_pac(box, origin):
 
 def test_a_trial_has_the_settings_for_the_route(box, web):
     box.prepare("""mkdir ~/.sandy; echo '{"network": {"upstreamProxy": "http://web.test:9", "noProxy": ["web.test"]}}' >~/.sandy/config.json""")
-    assert examine(box, "web.test")[1]["host"]["ok"] and not examine(box, "git.test")[1]["host"]["ok"]
+    assert examine(box, "web.test")[1]["host"]["ok"] and not examine(box, "https://git.test/a")[1]["host"]["ok"]
 
 
 def test_wsl_has_no_way_to_windows(box):
@@ -87,6 +87,11 @@ def test_unconfined_only_by_choice(box):
 def test_a_machine_that_can_jail_never_goes_without(box, options, under):
     result = box.run("--if-unavailable", "warn", *options, "-c", "grep NoNewPrivs /proc/self/status; echo $$", under=under)
     assert "WITHOUT" not in result.stderr and (result.returncode == 125 if options or under else int(result.stdout.split()[-1]) < 10)
+
+
+def test_a_run_in_a_jail_names_that_as_the_cause(box):
+    result = box.run("--", "sandy-net", "run", "true")
+    assert result.returncode == 125 and "another jail" in result.stderr
 
 
 def test_a_project_cannot_choose_it(box):

@@ -105,6 +105,7 @@ def test_the_recipe_to_fetch_but_not_push(box, web, repository):
 @pytest.mark.parametrize("options, reason", [
     (["--no-inspect", "web.test:443", *RULES], "cannot be exempt"), (["--no-inspect", "*", *RULES], "cannot be exempt"),
     (["--no-inspect", "a.ok.test", "--secret", "HOME=*.ok.test"], "the secret"), (["--deny-request", "PSOT web.test"], "is no method"),
+    (["--deny-request", "GET /a"], "the host goes before"),
     (["--deny-request", "web.test/a"], "expected methods"), (["--deny-request", "GET web.test/a?b"], "never the query"),
     (["--deny-request", "GET web.test/a/../b"], "dot segment"), (["--deny-request", "* 203.0.113.0/24"], "not a block"),
 ])
@@ -126,6 +127,10 @@ def test_explain(box):
     verdicts = [box.outside(["sandy-net", "explain", *RULES, *words]).returncode for words in (
         ["https://web.test/repos/me/a"], ["--method", "PUT", "https://web.test/repos/me/a"], ["http://web.test/repos/me/private"])]
     assert verdicts == [0, 1, 1]
+    explain = ["sandy-net", "explain", *RULES]
+    assert box.outside([*explain, "--method", "PUT", "https://web.test/a?b"]).stdout.startswith("PUT web.test:443/a: denied")
+    assert "is not a method" in box.outside([*explain, "--method", "get", "https://web.test/a"]).stderr
+    assert "put https:// before" in box.outside([*explain, "web.test/repos"]).stderr
 
 
 def test_a_reload_brings_rules_and_cuts_what_they_cannot_see(box, origin):
