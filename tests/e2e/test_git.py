@@ -106,10 +106,11 @@ def test_a_repository_at_any_depth_is_disarmed_or_reported(box, name, length, st
     depth = (length - len(str(box.work))) // len(f"/{name}")
     result = box.run(PYTHON, "-c", f"""if True:
         import os
-        for _ in range({depth}):
-            os.mkdir("{name}")
-            os.chdir("{name}")
-        os.system("mkdir -p .git/objects .git/refs .git/hooks; touch .git/HEAD; install /dev/null .git/hooks/post-checkout")""")
+        os.system("mkdir {name}; cd {name}; mkdir -p .git/objects .git/refs .git/hooks; touch .git/HEAD; install /dev/null .git/hooks/pre-push")
+        for _ in range({depth - 1}):  # from the inside out, since a call with a long path is slow to judge
+            os.mkdir("outer")
+            os.rename("{name}", "outer/{name}")
+            os.rename("outer", "{name}")""")
     box.prepare(f"rm -r {name}")
     assert result.returncode == status and said in result.stderr
 

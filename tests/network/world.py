@@ -56,7 +56,7 @@ class World:
         scratch = self.build / "scratch"
         if scratch.exists():
             subprocess.run(["chmod", "-R", "u+rwx", scratch], check=True)
-            shutil.rmtree(scratch)
+            subprocess.run(["rm", "-rf", scratch], check=True)  # too deep for shutil, after some tests
         scratch.mkdir()
         self.root = next(Path(place) for place in ("/srv", "/mnt", "/media")
                          if os.path.isdir(place) and not self.build.is_relative_to(place))
