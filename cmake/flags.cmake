@@ -25,6 +25,11 @@ elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
     # The small helpers of base/ are called from everywhere, and pay only when inlined.
     include(CheckIPOSupported)
     check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    # With plain code beside it, the many test programs link without compiling all again.
+    if(SANDY_TESTS AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+        add_compile_options(-ffat-lto-objects)
+        set(tests_can_skip_lto ON)
+    endif()
 endif()
 
 # For this project's own sources, which llhttp's are not.

@@ -1,4 +1,8 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+if(tests_can_skip_lto)
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+    add_link_options(-fno-lto)
+endif()
 
 foreach(name base rules policy chain event http tunnel dns files requests)
     add_executable(test_${name} unit/test_${name}.c)
@@ -30,8 +34,9 @@ foreach(name ares_lookup intruder load probe without)
 endforeach()
 
 find_program(GO go REQUIRED)
+set(SANDY_GO_CACHE ${CMAKE_CURRENT_BINARY_DIR}/go-cache CACHE PATH "Go's cache, which builds can share")
 add_custom_command(OUTPUT bin/static_client
-    COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=0 GOCACHE=${CMAKE_CURRENT_BINARY_DIR}/go-cache
+    COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=0 GOCACHE=${SANDY_GO_CACHE}
         ${GO} build -o bin/static_client ${CMAKE_CURRENT_SOURCE_DIR}/tools/static_client.go
     DEPENDS tools/static_client.go)
 add_custom_target(go_programs ALL DEPENDS bin/static_client)

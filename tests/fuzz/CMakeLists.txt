@@ -5,7 +5,6 @@ list(TRANSFORM targets APPEND .c OUTPUT_VARIABLE sources)
 add_library(fuzz_targets STATIC ${sources} model.c strict_http.c support.c)
 target_link_libraries(fuzz_targets PUBLIC proxy warnings)
 
-# One program for all targets, since each link costs time under LTO.
 add_executable(replay replay.c abort.c)
 target_link_libraries(replay PRIVATE fuzz_targets)
 foreach(name ${targets})

@@ -15,7 +15,7 @@ set(traffic_sources doors.go flood.go main.go mix.go servers.go transfer.go)
 list(TRANSFORM traffic_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/traffic/)
 set(traffic_program ${PROJECT_BINARY_DIR}/tests/bin/traffic)
 add_custom_command(OUTPUT ${traffic_program}
-    COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=0 GOCACHE=${PROJECT_BINARY_DIR}/tests/go-cache
+    COMMAND ${CMAKE_COMMAND} -E env CGO_ENABLED=0 GOCACHE=${SANDY_GO_CACHE}
         ${GO} build -o ${traffic_program} ${traffic_sources}
     DEPENDS ${traffic_sources})
 add_custom_target(traffic_program ALL DEPENDS ${traffic_program})
