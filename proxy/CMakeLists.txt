@@ -13,4 +13,5 @@ sandy_library(proxy
     USES audit base ca conf llhttp PkgConfig::nghttp2 PkgConfig::uv ${CMAKE_DL_LIBS})
 
 # Only the header: the library is loaded if a parent proxy ever asks for Negotiate.
-target_include_directories(proxy SYSTEM PRIVATE ${gssapi_INCLUDE_DIRS})
+# Not gssapi_INCLUDE_DIRS, which CMake forgets on its second run if they came as -isystem.
+set_source_files_properties(dial/negotiate.c PROPERTIES COMPILE_OPTIONS "${gssapi_CFLAGS}")
