@@ -63,6 +63,7 @@ def test_random_bytes(jail):
             assert b" 200 " not in wire.rest()
 
 
+@pytest.mark.waits
 def test_stalled_handshakes(box, jail, origin):
     silent, http, socks = (jail.connect() for _ in range(3))
     http.sendall(b"GET http://web.test/ HT")
@@ -76,6 +77,7 @@ def test_stalled_handshakes(box, jail, origin):
     assert len(box.log(reason="stalled")) == 3
 
 
+@pytest.mark.waits
 def test_running_out_of_descriptors(box, jail, origin):
     idle = jail.descriptors()
     held = []

@@ -189,6 +189,7 @@ def test_asking_in_another_terminal_only(box, origin):
     assert other.last_status() == 0
 
 
+@pytest.mark.waits
 def test_no_answer_means_no(box, origin):
     with box.jail("--ask") as jail:
         wire = hold(box, jail, origin, "a.test")

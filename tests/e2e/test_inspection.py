@@ -99,6 +99,7 @@ def test_chromium(box, web, has_own_store):
 
 
 @pytest.mark.parametrize("client, output", [("grpc", "ALREADY_EXISTS said it all bye\n"), ("websocket", "welcome\n")])
+@pytest.mark.waits
 def test_streams_go_both_ways_also_after_idling(box, streams, client, output):
     assert box.ok(*INSPECT, "--connect-timeout", "2", "--", PYTHON, streams, client, "11") == output
     assert box.log(kind="http", verdict="allow", status=200 if client == "grpc" else 101)

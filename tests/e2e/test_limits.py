@@ -27,6 +27,7 @@ def delegated(box):
         group.rmdir()  # fails if sandy-net has left one behind
 
 
+@pytest.mark.waits
 def test_timeout(box):
     polite = box.run("--timeout", "3", "-c", "trap 'echo term; exit' TERM; sleep 60 & wait")
     assert (polite.returncode, polite.stdout) == (124, "term\n") and "its --timeout limit" in polite.stderr

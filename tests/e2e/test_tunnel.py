@@ -252,6 +252,7 @@ try:
 except TimeoutError: print(sent, flush=True)"""
 
 
+@pytest.mark.waits
 def test_an_upload_outlasts_the_workload_while_it_moves(box, origin):
     process = box.start("--allow", "web.test", PYTHON, "-c", UPLOAD, origin.port)
     server, sent = origin.accept(), int(process.stdout.readline())

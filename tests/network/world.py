@@ -53,7 +53,7 @@ class World:
 
     def make_folder(self):
         """Shows a fresh folder of the build at a short path that the test user can reach."""
-        scratch = self.build / "scratch"
+        scratch = self.build / os.environ.get("SANDY_SCRATCH", "scratch")
         if scratch.exists():
             subprocess.run(["chmod", "-R", "u+rwx", scratch], check=True)
             subprocess.run(["rm", "-rf", scratch], check=True)  # too deep for shutil, after some tests
