@@ -106,8 +106,12 @@ function senderCells(group) {
   return [make('td', '', meter), make('td', 'number', size(group.bytes_up)), make('td', 'number', `${size(group.bytes_down)} back`)];
 }
 
+function lines(text, show = (line) => line) {
+  const all = (text || '').split('\n').map(show);
+  return (all.length > 4 ? [...all.slice(0, 3), 'and more'] : all).map((line) => make('div', '', line));
+}
+
 function blockedCells(group) {
-  const lines = (text, show = (line) => line) => (text || '').split('\n').map((line) => make('div', '', show(line)));
   const process = make('td', '', ...lines(group.process, program));
   const reason = make('td', `tight ${group.denied ? 'deny' : 'would-deny'}`, ...lines(group.denied ? group.reason : 'would-deny'));
   process.title = group.process || '';

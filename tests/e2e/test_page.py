@@ -68,6 +68,9 @@ def test_a_blocked_host_shows_every_reason_and_program(box, web, browser):
     box.run("--deny", "web.test", "-c", f"{FETCH.format('web.test')}; cp /usr/bin/curl other; ./other -s http://web.test/")
     open_report(box, browser)
     assert browser.texts("#hosts td div") == ["curl", "other", "not-allowed", "denied"]
+    box.run("-c", "for name in a b c; do mv other $name; ./$name -s http://web.test/; mv $name other; done")
+    open_report(box, browser)
+    assert browser.texts("#hosts td div")[:4] == ["curl", "other", "a", "and more"]
 
 
 def test_gaps_and_unenforced_runs_come_first(box, web, browser):
