@@ -7,12 +7,14 @@
 #include "supervisor/inspect/secret_source.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 enum {
     MOST_PART_BYTES = 16 << 20,
     PARKING_BYTES = 128 * 1024,
+    MAKER_CPU_SECONDS = 10,
 };
 
 static bool write_part(int fd, struct span part)
@@ -40,12 +42,21 @@ static bool read_part(int fd, struct buffer *part)
     return true;
 }
 
+/* After an allocation has failed, NSS may repeat a query for ever. */
+static void limit_cpu_time(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_CPU, &limit) == 0 && limit.rlim_cur > MAKER_CPU_SECONDS)
+        setrlimit(RLIMIT_CPU, &(struct rlimit){MAKER_CPU_SECONDS, MAKER_CPU_SECONDS});
+}
+
 static _Noreturn void be_maker(const struct inspection_sources *sources, int out, int parking)
 {
     struct error err;
     struct stores stores = {0};
     struct buffer certificates = {0};
     struct buffer key = {0};
+    limit_cpu_time();
     struct authority *authority = ca_source_load(sources->config, sources->project, true, &err);
     if (!authority || !stores_make(&stores, authority, sources->config, sources->project, &err))
         _exit(!write_part(out, span_of(err.text)));

@@ -1,11 +1,17 @@
 """Which CA inspects, and what is asked of it."""
 import json
+import os
+import re
+import signal
+from pathlib import Path
 
 import pytest
 
+from box import finish
 from secure import client_side
 from web import issue
 from wire import tunnel
+from world import wait_for
 
 pytestmark = pytest.mark.usefixtures("origins_trusted")
 INSPECT = ["--inspect", "--allow", "web.test"]
@@ -87,3 +93,13 @@ def test_leaves_are_kept_but_not_without_bound(box, origin):
         for number in range(256):
             serial(f"{number}.ok.test")
         assert serial(long_name) != first
+
+
+def test_making_the_ca_cannot_spin_for_ever(box):
+    box.prepare("mkfifo ~/slow.pem")
+    launch = box.start("--inspect", "--ca-cert", "~/slow.pem", "--ca-key", "~/slow.pem", "echo", "ran")
+    maker = int(wait_for(Path(f"/proc/{launch.pid}/task/{launch.pid}/children").read_text, "the process that makes the CA"))
+    wait_for(lambda: re.search(r"Max cpu time +10 +10 ", Path(f"/proc/{maker}/limits").read_text()), "its limit")
+    os.kill(maker, signal.SIGKILL)  # as that limit would
+    result = finish(launch)
+    assert (result.returncode, result.stdout) == (125, "") and "cannot prepare the CA" in result.stderr
