@@ -217,6 +217,11 @@ bool option_is_list(enum option_id id)
     return option_table[id].shape == SHAPE_LIST || option_table[id].shape == SHAPE_WORDS;
 }
 
+bool option_is_kept_from_log(enum option_id id)
+{
+    return option_table[id].is_secret || id == OPTION_ENV || id == OPTION_SECRET_COMMAND;
+}
+
 bool option_adds_up(enum option_id id)
 {
     return option_is_list(id) || option_table[id].shape == SHAPE_PAIRS;

@@ -117,6 +117,9 @@ extern const struct option option_table[OPTION_COUNT];
 
 bool option_is_list(enum option_id id);
 bool option_adds_up(enum option_id id);
+
+/* Whether its value may well hold a secret, so that the log gets at most a name from it. */
+bool option_is_kept_from_log(enum option_id id);
 bool option_lists_paths(enum option_id id);
 bool option_takes_numbers(enum option_id id);
 

@@ -22,12 +22,11 @@ void introduce_runner(const char *level, struct buffer *out)
     json_add_text(out, "level", level);
 }
 
-/* Of a variable or a command, which may well hold a secret, only the name is told. */
 static void write_value(enum option_id id, const char *value, struct buffer *out)
 {
     char shown[LONGEST_VALUE];
     config_show(id, value, shown, sizeof shown);
-    if (id == OPTION_ENV || id == OPTION_SECRET_COMMAND)
+    if (option_is_kept_from_log(id))
         shown[strcspn(shown, "=")] = '\0';
     json_add_string(out, shown);
 }

@@ -116,12 +116,11 @@ static bool check(const struct secret_value *value, struct error *err)
     return true;
 }
 
-/* Settings go into the log. Variables and commands go in by name, and passwords not at all. */
 static bool check_not_in_settings(const struct config *config, const struct secret_value *value,
                                   struct error *err)
 {
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        if (id == OPTION_ENV || id == OPTION_SECRET_COMMAND || option_table[id].is_secret)
+        if (option_is_kept_from_log(id))
             continue;
         for (size_t i = 0; i < config->settings[id].count; i++) {
             const struct setting *setting = &config->settings[id].items[i];
