@@ -13,7 +13,7 @@ include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 include(cmake/late_libraries.cmake)
 
-foreach(folder base conf ca audit proxy supervisor cli packaging)
+foreach(folder base conf ca audit proxy files jail supervisor review cli packaging)
     add_subdirectory(${folder})
 endforeach()
 

@@ -1,6 +1,6 @@
 #include "audit/audit.h"
 
-#include "audit/read/last_run.h"
+#include "audit/last_run.h"
 
 #include <errno.h>
 #include <string.h>
@@ -60,7 +60,7 @@ static bool append(struct audit *audit, const struct buffer *fields, bool is_den
     event_format_start(audit->run, &now, &line);
     buffer_add_span(&line, buffer_span(fields));
     json_add_number(&line, "seq", audit->sequence + 1);
-    struct link next = chain_next(&audit->link, buffer_span(&line));
+    struct chain_hash next = hash_chain_next(&audit->link, buffer_span(&line));
     buffer_add_text(&line, CHAIN_HASH_KEY);
     buffer_add_text(&line, next.hash);
     buffer_add_text(&line, "\"}\n");

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "audit/chain.h"
 #include "audit/fold.h"
+#include "audit/hash_chain.h"
 #include "audit/logfile.h"
 #include "audit/summary.h"
 
@@ -17,7 +17,7 @@ struct audit {
     struct logfile denials; /* not open when the user named the file */
     char run[17];
     uint64_t sequence;
-    struct link link;
+    struct chain_hash link;
     struct buffer identity; /* the fields that introduce the run in each file */
     bool must_introduce;
     uint64_t rotations;

@@ -1,6 +1,6 @@
 #include "base/fd.h"
 
-#include "base/look.h"
+#include "base/checked_stat.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,7 +78,7 @@ bool file_read(int dir, const char *path, struct buffer *content)
 {
     /* O_NONBLOCK: a FIFO in the file's place must not hang the launch. */
     AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    return look_note(fd >= 0 && fd_read_all(fd, content));
+    return checked_note(fd >= 0 && fd_read_all(fd, content));
 }
 
 bool file_create(int dir, const char *path, mode_t mode, struct span content)

@@ -1,7 +1,7 @@
 #include "base/folder.h"
 
+#include "base/checked_stat.h"
 #include "base/fd.h"
-#include "base/look.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@ DIR *folder_open(int dir, const char *name)
 {
     int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!look_note(folder))
+    if (!checked_note(folder))
         fd_close(&fd);
     return folder;
 }
@@ -23,7 +23,7 @@ static const struct dirent *read_entry(DIR *folder)
 {
     errno = 0;
     const struct dirent *next = readdir(folder);
-    look_note(next);
+    checked_note(next);
     return next;
 }
 
@@ -34,7 +34,7 @@ bool folder_next(DIR *folder, struct folder_entry *entry)
             continue;
         *entry = (struct folder_entry){next->d_name, next->d_type};
         struct stat status;
-        if (entry->type == DT_UNKNOWN && look_lstat_at(dirfd(folder), entry->name, &status) == 0)
+        if (entry->type == DT_UNKNOWN && checked_lstat_at(dirfd(folder), entry->name, &status) == 0)
             entry->type = IFTODT(status.st_mode);
         return true;
     }
@@ -62,7 +62,7 @@ int folder_open_parent(int dir, const char *path)
         AUTO_CLOSE int folder = at;
         at = openat(folder, name, flags);
     }
-    look_note(at >= 0);
+    checked_note(at >= 0);
     return at;
 }
 

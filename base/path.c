@@ -1,6 +1,6 @@
 #include "base/path.h"
 
-#include "base/look.h"
+#include "base/checked_stat.h"
 #include "base/system.h"
 #include "base/text.h"
 
@@ -122,14 +122,14 @@ static bool resolve_by_steps(const char *path, char *real, struct strings *links
          problem != EACCES && span_next_word(&rest, "/", &name);) {
         if (!step(real, name))
             return false;
-        ssize_t length = problem ? -1 : look_readlink(real, target, sizeof target);
+        ssize_t length = problem ? -1 : checked_readlink(real, target, sizeof target);
         if (length < 0 && !problem && errno == EINVAL)
             system_respell(real);
         else if (length < 0)
             problem = problem ? problem : errno;
         else if (++followed > MOST_LINKS)
             problem = ELOOP;
-        else if ((links && !look_note(strings_add(links, real))) ||
+        else if ((links && !checked_note(strings_add(links, real))) ||
                  !follow_link(real, (struct span){target, (size_t)length}, pending, &rest))
             return false;
     }

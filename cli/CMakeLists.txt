@@ -3,8 +3,8 @@ sandy_library(cli
         apply.c arguments.c ask.c ca.c change.c check.c client.c commands.c confirm.c connect.c
         detach.c doctor.c profile.c
         diff.c discard.c explain.c init.c learn.c log.c log_summary.c logs.c proxy.c ps.c report.c
-        review.c run.c settings.c trust.c ui.c web_server.c wishes.c
-    USES supervisor)
+        overlay_changes.c run.c settings.c trust.c ui.c web_server.c
+    USES review supervisor)
 
 add_executable(sandy-net main.c)
 target_compile_definitions(cli PUBLIC SANDY_VERSION="${PROJECT_VERSION}")

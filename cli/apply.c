@@ -1,7 +1,7 @@
-#include "cli/review.h"
+#include "cli/overlay_changes.h"
 
-#include "supervisor/files/baseline.h"
-#include "supervisor/files/sweep.h"
+#include "files/baseline.h"
+#include "files/sweep.h"
 #include "supervisor/service.h"
 
 #include <string.h>
@@ -15,9 +15,10 @@ static bool disarm_repositories(const struct review *review, struct audit *audit
 {
     char upper[PATH_MAX];
     struct protection lifted = {0};
-    struct aside aside = {.project = review->files.project, .audit = audit};
+    struct quarantine quarantine = {.project = review->files.project, .audit = audit};
     AUTO_STRINGS struct strings trees = {0};
-    struct sweep sweep = {.protection = &lifted, .trees = &trees, .aside = &aside, .quiet = true};
+    struct sweep sweep = {
+        .protection = &lifted, .trees = &trees, .quarantine = &quarantine, .quiet = true};
     bool ready = path_join(upper, review->layer.path, "upper") && strings_add(&trees, upper) &&
                  strings_add(&trees, review->files.project->workspace);
     const struct strings *unprotected = &review->files.protection.lifted;
@@ -29,7 +30,8 @@ static bool disarm_repositories(const struct review *review, struct audit *audit
     if (ready)
         sweep_tree(&sweep, upper);
     protection_clear(&lifted);
-    return (ready && !aside.failed) || fail(err, "cannot make the overlay's repositories harmless");
+    return (ready && !quarantine.failed) ||
+           fail(err, "cannot make the overlay's repositories harmless");
 }
 
 /* The sweep cannot tell that a folder is a repository when the overlay holds only part of it. */

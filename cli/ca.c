@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 
 #include "base/fd.h"
-#include "supervisor/inspect/ca_source.h"
+#include "ca/ca_source.h"
 
 #include <errno.h>
 #include <fcntl.h>

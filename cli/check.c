@@ -2,11 +2,11 @@
 
 #include "base/fd.h"
 #include "ca/bundle.h"
+#include "ca/ca_source.h"
 #include "conf/json_keys.h"
 #include "conf/policy.h"
-#include "supervisor/inspect/ca_source.h"
+#include "jail/jail.h"
 #include "supervisor/inspect/secret_source.h"
-#include "supervisor/jail.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -109,7 +109,7 @@ static bool check_inspection(const struct invocation *invocation, struct strings
 /* Building the whole plan also finds the paths that would stop a launch. */
 static bool find_warnings(const struct invocation *invocation, json_t *warnings, struct error *err)
 {
-    struct chain chain;
+    struct parent_chain chain;
     struct plan plan = {0};
     struct plan_sources sources = {.config = &invocation->config,
                                    .project = &invocation->project,
@@ -119,7 +119,7 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
                                                .is_dry = true,
                                                .uses_seatbelt = jail_traits().uses_seatbelt}};
     AUTO_STRINGS struct strings secrets = {0};
-    bool valid = chain_build(&chain, &invocation->config, err) &&
+    bool valid = parent_chain_build(&chain, &invocation->config, err) &&
                  plan_build(&plan, &sources, err) && check_inspection(invocation, &secrets, err);
     if (valid) {
         check_tool_files(&plan.files.view, invocation->project.home, warnings);
@@ -128,7 +128,7 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
         check_links(&plan.files, warnings);
     }
     plan_clear(&plan);
-    chain_clear(&chain);
+    parent_chain_clear(&chain);
     return valid;
 }
 

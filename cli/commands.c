@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
+#include "base/exit_status.h"
 #include "proxy/http/rewrite.h"
-#include "supervisor/exit_status.h"
 
 #include <stdio.h>
 

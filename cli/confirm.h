@@ -1,7 +1,7 @@
 /* Asking the user. Without a terminal these fail, rather than wait. */
 #pragma once
 
-#include "conf/trust.h"
+#include "conf/project_trust.h"
 
 MUST_USE bool confirm(const char *question, bool said_yes, struct error *err);
 

@@ -4,7 +4,7 @@
 #include "base/base64.h"
 #include "base/fd.h"
 #include "base/thread.h"
-#include "conf/chain.h"
+#include "conf/parent_chain.h"
 #include "proxy/http/message.h"
 
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "cli/detach.h"
 
+#include "base/exit_status.h"
 #include "base/fd.h"
-#include "supervisor/exit_status.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "cli/review.h"
+#include "cli/overlay_changes.h"
 
 #include "audit/event.h"
 #include "base/fd.h"

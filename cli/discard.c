@@ -1,5 +1,5 @@
 #include "cli/confirm.h"
-#include "cli/review.h"
+#include "cli/overlay_changes.h"
 
 static bool discard_overlay(const struct review *review, const struct invocation *invocation,
                             struct error *err)

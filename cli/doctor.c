@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 
 #include "base/child.h"
+#include "base/exit_status.h"
 #include "base/fd.h"
 #include "base/folder.h"
-#include "supervisor/exit_status.h"
-#include "supervisor/jail.h"
+#include "jail/jail.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -98,34 +98,34 @@ static bool try_connect(const void *context, struct error *err)
     return fail(err, "%s", strerror(errno));
 }
 
-static bool examine_parent(struct examination *examination, const struct config *config)
+static bool examine_parent(struct probe_report *report, const struct config *config)
 {
-    struct chain chain;
+    struct parent_chain chain;
     struct error err;
-    bool is_valid = chain_build(&chain, config, &err);
+    bool is_valid = parent_chain_build(&chain, config, &err);
     const struct parent *parent =
         chain.for_tunnels.protocol ? &chain.for_tunnels : &chain.for_plain_http;
     bool has_one = is_valid && parent->protocol;
-    bool is_fine = is_valid && (!has_one || examination_try(try_connect, &parent->endpoint, &err));
+    bool is_fine = is_valid && (!has_one || probe_in_child(try_connect, &parent->endpoint, &err));
     char name[ENDPOINT_TEXT_SIZE];
     char detail[sizeof err.text + sizeof name + 64];
     if (has_one)
         text_format(detail, sizeof detail, "%s: %s", endpoint_format(&parent->endpoint, name),
                     is_fine ? "it takes connections; `sandy-net doctor HOST` also tries the login"
                             : err.text);
-    examination_add(
-        examination,
+    probe_report_add(
+        report,
         (struct check){"parent-proxy", is_fine,
                        has_one    ? detail
                        : is_valid ? "none is set"
                                   : err.text,
                        "no host can be reached, since there is no direct fallback",
                        "correct HTTPS_PROXY or --upstream-proxy, or give --upstream-proxy none"});
-    chain_clear(&chain);
+    parent_chain_clear(&chain);
     return has_one;
 }
 
-static void examine_pac(struct examination *examination, bool has_parent)
+static void examine_pac(struct probe_report *report, bool has_parent)
 {
     static const char script[] =
         "{ printenv auto_proxy AUTO_PROXY | grep . ||"
@@ -135,15 +135,15 @@ static void examine_pac(struct examination *examination, bool has_parent)
         "  scutil --proxy | grep 'ProxyAuto.*Enable : 1'; } 2>/dev/null";
     AUTO_BUFFER struct buffer said = {0};
     if (run_quietly((const char *const[]){"/bin/sh", "-c", script, NULL}, "/", &said))
-        examination_add(
-            examination,
+        probe_report_add(
+            report,
             (struct check){
                 "pac", has_parent, "this machine finds its proxy by a PAC file",
                 "sandy-net does not run PAC files, so it would connect directly",
                 "name the proxy that the file chooses, in HTTPS_PROXY or --upstream-proxy"});
 }
 
-static void examine_host(struct examination *examination, const struct invocation *invocation,
+static void examine_host(struct probe_report *report, const struct invocation *invocation,
                          const char *trial, const struct endpoint *target)
 {
     char rule[ENDPOINT_TEXT_SIZE];
@@ -152,12 +152,12 @@ static void examine_host(struct examination *examination, const struct invocatio
     text_format(script, sizeof script, "exec \"$0\" connect %s %u", target->host.name,
                 target->port);
     bool is_reached = try_jail(invocation, trial, endpoint_format(target, rule), script, &said);
-    examination_add(
-        examination,
+    probe_report_add(
+        report,
         (struct check){.name = "host", is_reached, is_reached ? rule : buffer_span(&said).data});
 }
 
-static bool examine(struct examination *examination, const struct invocation *invocation,
+static bool examine(struct probe_report *report, const struct invocation *invocation,
                     const struct endpoint *target)
 {
     struct project trial = invocation->project;
@@ -166,20 +166,20 @@ static bool examine(struct examination *examination, const struct invocation *in
     bool has_state = path_make_folders(trial.state, 0700, &err) &&
                      path_join(trial.folder, trial.state, "doctor-XXXXXX") &&
                      (mkdtemp(trial.folder) || fail_errno(&err, "cannot write in %s", trial.state));
-    jail_examine(examination, &trial);
-    examination_add(examination,
-                    (struct check){"state-folder", has_state, has_state ? trial.state : err.text,
-                                   "no jail can run without its log",
-                                   "set SANDY_HOME to a writable folder"});
-    examine_pac(examination, examine_parent(examination, &invocation->config));
+    jail_probe(report, &trial);
+    probe_report_add(report,
+                     (struct check){"state-folder", has_state, has_state ? trial.state : err.text,
+                                    "no jail can run without its log",
+                                    "set SANDY_HOME to a writable folder"});
+    examine_pac(report, examine_parent(report, &invocation->config));
     if (!has_state)
         return false;
     bool runs = try_jail(invocation, trial.folder, "", "true", &said);
-    examination_add(
-        examination,
+    probe_report_add(
+        report,
         (struct check){.name = "jail", runs, runs ? "a trial has run" : buffer_span(&said).data});
     if (runs && target)
-        examine_host(examination, invocation, trial.folder, target);
+        examine_host(report, invocation, trial.folder, target);
     if (!folder_remove_tree(AT_FDCWD, trial.folder))
         notice("cannot remove %s", trial.folder);
     return runs;
@@ -224,7 +224,7 @@ static int doctor(const struct invocation *invocation)
         setenv(option_table[OPTION_UPSTREAM_PROXY].variable, parent, true);
     json_auto_t *checks = json_array();
     bool is_available =
-        examine(&(struct examination){checks}, invocation, words[0] ? &target : NULL);
+        examine(&(struct probe_report){checks}, invocation, words[0] ? &target : NULL);
     if (config_flag(&invocation->config, OPTION_JSON))
         command_print_json(json_pack("{s:b,s:O}", "available", is_available, "checks", checks));
     else

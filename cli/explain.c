@@ -2,9 +2,9 @@
 
 #include "conf/policy.h"
 #include "conf/presets.h"
+#include "jail/jail.h"
 #include "proxy/dial/interfaces.h"
 #include "proxy/http/rewrite.h"
-#include "supervisor/jail.h"
 
 #include <stdio.h>
 #include <string.h>

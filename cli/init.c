@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "cli/confirm.h"
 #include "conf/host.h"
-#include "supervisor/files/git_config.h"
+#include "files/git_config.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "cli/confirm.h"
 #include "cli/logs.h"
-#include "cli/wishes.h"
+#include "review/suggestions.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -74,38 +74,39 @@ static const char *parent_of(const struct wish *wish)
 }
 
 /* Never a rule: under many domains anybody can get a name, and only the user knows which. */
-static void hint_at_wildcards(const struct wishes *wishes, struct buffer *remarks)
+static void hint_at_wildcards(const struct suggestions *suggestions, struct buffer *remarks)
 {
-    for (size_t i = 0; i < wishes->count; i++) {
-        const char *parent = parent_of(wishes->items[i]);
+    for (size_t i = 0; i < suggestions->count; i++) {
+        const char *parent = parent_of(suggestions->items[i]);
         size_t earlier = 0;
         for (size_t other = 0; *parent && other < i; other++)
-            earlier += !strcmp(parent_of(wishes->items[other]), parent);
+            earlier += !strcmp(parent_of(suggestions->items[other]), parent);
         if (earlier + 1 == SIBLINGS_FOR_A_HINT)
             buffer_format(remarks, "# *%s would replace several rules, if you trust all under it\n",
                           parent);
     }
 }
 
-static bool draw_lesson(struct wishes *wishes, bool as_json, struct lesson *lesson)
+static bool draw_lesson(struct suggestions *suggestions, bool as_json, struct lesson *lesson)
 {
-    wishes_sort(wishes);
-    for (size_t i = 0; i < wishes->count; i++) {
+    suggestions_sort(suggestions);
+    for (size_t i = 0; i < suggestions->count; i++) {
         AUTO_STRINGS struct strings rules = {0};
-        if (!wish_list_rules(wishes->items[i], &rules))
+        if (!wish_list_rules(suggestions->items[i], &rules))
             return false;
-        write_wish(wishes->items[i], &rules, lesson);
+        write_wish(suggestions->items[i], &rules, lesson);
         if (as_json)
-            print_wish(wishes->items[i], &rules);
+            print_wish(suggestions->items[i], &rules);
     }
-    hint_at_wildcards(wishes, &lesson->remarks);
-    if (wishes->unlisted)
+    hint_at_wildcards(suggestions, &lesson->remarks);
+    if (suggestions->unlisted)
         buffer_format(&lesson->remarks, "# %" PRIu64 " more denials are too many to list\n",
-                      wishes->unlisted);
-    return !wishes->failed && !lesson->rules.failed && !lesson->remarks.failed;
+                      suggestions->unlisted);
+    return !suggestions->failed && !lesson->rules.failed && !lesson->remarks.failed;
 }
 
-static bool gather(const struct invocation *invocation, struct wishes *wishes, struct error *err)
+static bool gather(const struct invocation *invocation, struct suggestions *suggestions,
+                   struct error *err)
 {
     const struct config *config = &invocation->config;
     bool is_span = config_value(config, OPTION_SINCE) || config_value(config, OPTION_UNTIL);
@@ -114,11 +115,11 @@ static bool gather(const struct invocation *invocation, struct wishes *wishes, s
     bool is_ready = policy_build(&policy, config, err) &&
                     logs_open(&reader, invocation, is_span ? NULL : "last", err);
     for (const struct record *record; is_ready && (record = reader_next(&reader));) {
-        wishes->has_start |= record_is(record, FIELD_OP, "start");
-        wishes->has_continue |= record_is(record, FIELD_OP, "continue");
-        wishes_add(wishes, record, &policy);
+        suggestions->has_start |= record_is(record, FIELD_OP, "start");
+        suggestions->has_continue |= record_is(record, FIELD_OP, "continue");
+        suggestions_add(suggestions, record, &policy);
     }
-    if (wishes->has_continue && !wishes->has_start)
+    if (suggestions->has_continue && !suggestions->has_start)
         notice("the run's first records are not in this log any more, so rules may be missing\n"
                "  For all denials: sandy-net learn --since TIME %s/violations.log*",
                invocation->project.folder);
@@ -153,16 +154,17 @@ static bool conclude(const struct invocation *invocation, const struct lesson *l
 
 static int learn(const struct invocation *invocation)
 {
-    struct wishes wishes = {0};
+    struct suggestions suggestions = {0};
     struct lesson lesson = {{.limit = DOCUMENT_MOST_BYTES}, {.limit = DOCUMENT_MOST_BYTES}};
     struct error err;
-    bool is_fine = gather(invocation, &wishes, &err) &&
-                   (draw_lesson(&wishes, config_flag(&invocation->config, OPTION_JSON), &lesson) ||
-                    fail_memory(&err)) &&
-                   conclude(invocation, &lesson, &err);
+    bool is_fine =
+        gather(invocation, &suggestions, &err) &&
+        (draw_lesson(&suggestions, config_flag(&invocation->config, OPTION_JSON), &lesson) ||
+         fail_memory(&err)) &&
+        conclude(invocation, &lesson, &err);
     buffer_clear(&lesson.rules);
     buffer_clear(&lesson.remarks);
-    wishes_clear(&wishes);
+    suggestions_clear(&suggestions);
     return command_status(is_fine, &err);
 }
 

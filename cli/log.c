@@ -1,8 +1,8 @@
-#include "audit/show/export.h"
-#include "audit/show/row.h"
-#include "audit/show/table.h"
 #include "cli/log_summary.h"
 #include "cli/logs.h"
+#include "review/show/export.h"
+#include "review/show/row.h"
+#include "review/show/table.h"
 
 #include <inttypes.h>
 #include <poll.h>

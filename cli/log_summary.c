@@ -1,10 +1,10 @@
 #include "cli/log_summary.h"
 
-#include "audit/show/export.h"
-#include "audit/show/row.h"
-#include "audit/show/table.h"
-#include "audit/show/tally.h"
 #include "cli/commands.h"
+#include "review/show/export.h"
+#include "review/show/row.h"
+#include "review/show/table.h"
+#include "review/show/tally.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* What the commands that review logs share: which logs, and which records of them. */
 #pragma once
 
-#include "audit/read/reader.h"
 #include "cli/commands.h"
+#include "review/read/reader.h"
 
 #define LOGS_HELP                                                                         \
     "Reads the project's log, or the files named; - is standard input. TIME is such as\n" \

@@ -1,9 +1,9 @@
 #include "cli/arguments.h"
 
+#include "base/exit_status.h"
 #include "cli/settings.h"
 #include "conf/values.h"
-#include "supervisor/exit_status.h"
-#include "supervisor/jail.h"
+#include "jail/jail.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 
 #include "base/system.h"
-#include "supervisor/darwin/profile.h"
-#include "supervisor/jail.h"
+#include "jail/darwin/profile.h"
+#include "jail/jail.h"
 
 #include <stdio.h>
 
@@ -14,7 +14,7 @@ static bool print_profile(const struct invocation *invocation, struct error *err
     char program[PATH_MAX];
     char log[PATH_MAX] = "";
     const char *named_log = config_value(config, OPTION_AUDIT_LOG);
-    struct chain chain = {0};
+    struct parent_chain chain = {0};
     struct plan plan = {0};
     struct plan_sources sources = {.config = config,
                                    .project = &invocation->project,

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-#include "supervisor/exit_status.h"
+#include "base/exit_status.h"
 #include "supervisor/standalone.h"
 
 static int serve(const struct invocation *invocation)

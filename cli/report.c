@@ -1,7 +1,7 @@
-#include "audit/page/overview.h"
-#include "audit/page/page.h"
 #include "base/fd.h"
 #include "cli/logs.h"
+#include "review/page/overview.h"
+#include "review/page/page.h"
 
 #include <fcntl.h>
 #include <string.h>

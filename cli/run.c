@@ -2,11 +2,11 @@
 #include "cli/commands.h"
 
 #include "base/base64.h"
+#include "base/exit_status.h"
 #include "base/fd.h"
 #include "cli/client.h"
 #include "cli/detach.h"
-#include "supervisor/exit_status.h"
-#include "supervisor/jail.h"
+#include "jail/jail.h"
 #include "supervisor/run.h"
 
 #include <string.h>
@@ -114,7 +114,8 @@ static int exec(const struct invocation *invocation)
                                                 strlen(command.items[0]))),
                           &err);
     int status;
-    return reply && jail_run_guest(fd, invocation->project.workspace, command.items, &status, &err)
+    return reply && jail_exec_command(fd, invocation->project.workspace, command.items, &status,
+                                      &err)
                ? status
                : command_status(false, &err);
 }

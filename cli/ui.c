@@ -1,10 +1,10 @@
-#include "audit/page/overview.h"
-#include "audit/page/page.h"
 #include "base/fd.h"
 #include "cli/client.h"
 #include "cli/logs.h"
 #include "cli/web_server.h"
 #include "conf/values.h"
+#include "review/page/overview.h"
+#include "review/page/page.h"
 #include "supervisor/control/socket.h"
 
 #include <llhttp.h>

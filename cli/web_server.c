@@ -1,10 +1,10 @@
 #include "cli/web_server.h"
 
 #include "base/fd.h"
+#include "proxy/host_socket.h"
 #include "proxy/http/message.h"
 #include "proxy/io/platform.h"
 #include "proxy/io/watch.h"
-#include "supervisor/host_socket.h"
 
 #include <string.h>
 #include <sys/random.h>

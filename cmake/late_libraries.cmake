@@ -7,7 +7,7 @@ cmake_dependent_option(SANDY_LATE_LIBRARIES "Load large libraries on their first
     "system STREQUAL linux;CRYPTO_ARCHIVE;CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64" OFF)
 
 function(sandy_load_late program)
-    set(stubs "#include \"supervisor/linux/late.inc\"\n")
+    set(stubs "#include \"supervisor/lazy_library.inc\"\n")
     foreach(path ${ARGN})
         execute_process(COMMAND ${CMAKE_OBJDUMP} -pT ${path} OUTPUT_VARIABLE table)
         # Elsewhere, the loader would not find it by its name.
@@ -23,7 +23,7 @@ function(sandy_load_late program)
         string(APPEND stubs "${functions}\n")
     endforeach()
     file(CONFIGURE OUTPUT stubs.S CONTENT "${stubs}")
-    target_sources(${program} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/stubs.S ${PROJECT_SOURCE_DIR}/supervisor/linux/late.c)
+    target_sources(${program} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/stubs.S ${PROJECT_SOURCE_DIR}/supervisor/lazy_library.c)
     target_link_libraries(${program} PRIVATE ${CRYPTO_ARCHIVE})
     target_link_options(${program} PRIVATE -Wl,--gc-sections,-u,SHA256_Init,-u,late_resolve)
 endfunction()

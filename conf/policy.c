@@ -88,7 +88,7 @@ struct judgement policy_judge_address(const struct policy *policy, const struct 
     if (rule)
         return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
 
-    const char *address_class = guard_classify(address, own);
+    const char *address_class = address_guard_classify(address, own);
     if (!address_class || ruleset_match(&policy->allow_private, &target->host, target->port) ||
         match_any_spelling(&policy->allow_private, address, target->port) ||
         ruleset_match_address(&policy->allow, address, target->port) ||

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "conf/guard.h"
+#include "conf/address_guard.h"
 #include "conf/request_policy.h"
 
 struct policy {

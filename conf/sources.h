@@ -1,7 +1,7 @@
 /* Puts the configuration together from all its sources, at launch and at every reload. */
 #pragma once
 
-#include "conf/trust.h"
+#include "conf/project_trust.h"
 
 /* The sources of the entries that keep configuration files safe from the jail. */
 #define SOURCE_HOLDS_SETTINGS "it holds settings"

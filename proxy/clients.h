@@ -2,17 +2,11 @@
 #pragma once
 
 #include "base/ip.h"
-
-#include <limits.h>
+#include "base/process.h"
 
 struct client_socket {
     int protocol;
     union socket_address from, to;
-};
-
-struct process {
-    unsigned pid;
-    char exe[PATH_MAX];
 };
 
 /* The functions are NULL when there is no such owner. */

@@ -1,7 +1,7 @@
 #include "proxy/connection.h"
 
 #include "proxy/dial/dial.h"
-#include "proxy/gate.h"
+#include "proxy/gate/gate.h"
 #include "proxy/io/platform.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "proxy/listener.h"
 
 #include "base/fd.h"
-#include "proxy/door.h"
+#include "proxy/door/door.h"
 #include "proxy/io/platform.h"
 
 #include <errno.h>

@@ -3,10 +3,10 @@
 #include "base/fd.h"
 #include "proxy/dial/resolver.h"
 #include "proxy/dns/server.h"
-#include "proxy/door.h"
+#include "proxy/door/door.h"
+#include "proxy/gate/questions.h"
 #include "proxy/io/platform.h"
 #include "proxy/listener.h"
-#include "proxy/questions.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ static bool prepare_trust(struct proxy *proxy, const struct proxy_settings *sett
     bool speaks_tls = proxy->settings.authority || settings->ca_files->count ||
                       settings->chain->for_tunnels.protocol == PARENT_HTTPS ||
                       settings->chain->for_plain_http.protocol == PARENT_HTTPS;
-    return !speaks_tls || trust_read(&proxy->trust, settings->ca_files, err);
+    return !speaks_tls || ca_trust_read(&proxy->trust, settings->ca_files, err);
 }
 
 struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, struct error *err)
@@ -55,9 +55,9 @@ static bool is_same_parent(const struct parent *a, const struct parent *b)
 }
 
 /* A tunnel through the old parent can stay; what still has to talk to that parent cannot. */
-static void review(struct connection *conn, const struct chain *old)
+static void review(struct connection *conn, const struct parent_chain *old)
 {
-    const struct chain *chain = conn->proxy->settings.chain;
+    const struct parent_chain *chain = conn->proxy->settings.chain;
     const struct parent *successor =
         conn->parent == &old->for_tunnels ? &chain->for_tunnels : &chain->for_plain_http;
     bool lost_parent = conn->parent && !is_same_parent(conn->parent, successor);
@@ -81,7 +81,7 @@ bool proxy_reconfigure(struct proxy *proxy, const struct proxy_settings *setting
 {
     if (!prepare_trust(proxy, settings, err))
         return false;
-    const struct chain *old = proxy->settings.chain;
+    const struct parent_chain *old = proxy->settings.chain;
     proxy->parent_wants_negotiate[0] &=
         is_same_parent(&old->for_plain_http, &settings->chain->for_plain_http);
     proxy->parent_wants_negotiate[1] &=
@@ -153,7 +153,7 @@ void proxy_free(struct proxy *proxy)
     resolver_free(proxy->resolver);
     interfaces_clear(&proxy->interfaces);
     names_clear(&proxy->names);
-    trust_clear(&proxy->trust);
+    ca_trust_clear(&proxy->trust);
     pipe_pool_clear(&proxy->pipes);
     fd_close(&proxy->spare_fd);
     free(proxy);

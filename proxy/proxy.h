@@ -6,7 +6,7 @@
 
 #include "audit/audit.h"
 #include "ca/authority.h"
-#include "conf/chain.h"
+#include "conf/parent_chain.h"
 #include "conf/policy.h"
 #include "proxy/clients.h"
 #include "proxy/inspect/secrets.h"
@@ -15,7 +15,7 @@
 /* What the pointers lead to outlives the proxy. */
 struct proxy_settings {
     const struct policy *policy;
-    const struct chain *chain;
+    const struct parent_chain *chain;
     const struct strings *ca_files; /* more CAs to trust */
     struct authority *authority;    /* NULL if nothing is inspected */
     const struct secrets *secrets;  /* or NULL */

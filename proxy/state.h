@@ -1,7 +1,7 @@
 /* What all connections of one proxy share. Only for use inside proxy/. */
 #pragma once
 
-#include "ca/trust.h"
+#include "ca/ca_trust.h"
 #include "proxy/dial/interfaces.h"
 #include "proxy/dns/names.h"
 #include "proxy/io/flow.h"
@@ -20,7 +20,7 @@ struct proxy {
     LIST_HEAD(, question) questions;
     int spare_fd; /* given up to tell a client that descriptors have run out */
 
-    struct trust trust; /* read only if there will be TLS */
+    struct ca_trust trust; /* read only if there will be TLS */
     size_t inspected_count, h2_stream_count, h2_wide_windows;
     bool parent_wants_negotiate[2]; /* the one for plain HTTP, the one for tunnels */
 

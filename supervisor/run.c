@@ -1,13 +1,13 @@
 #include "supervisor/run.h"
 
+#include "base/exit_status.h"
 #include "base/fd.h"
+#include "files/absent_names.h"
+#include "files/baseline.h"
+#include "jail/jail.h"
+#include "proxy/host_socket.h"
 #include "supervisor/control/server.h"
-#include "supervisor/exit_status.h"
-#include "supervisor/files/backstop.h"
-#include "supervisor/files/baseline.h"
-#include "supervisor/host_socket.h"
 #include "supervisor/inspect/inspection.h"
-#include "supervisor/jail.h"
 #include "supervisor/service.h"
 #include "supervisor/unconfined.h"
 
@@ -28,7 +28,7 @@ struct run {
     struct inspection inspection;
     struct plan plan;
     struct jail *jail;
-    struct backstop backstop;
+    struct absent_names absent_names;
     struct jail_outcome outcome;
 };
 
@@ -79,7 +79,8 @@ static bool supervise(struct run *run, struct error *err)
                                  .secrets = &run->inspection.secrets};
     if (!service_start(service, own, err) || !publish_ports(service, err) ||
         !open_control(run, err) ||
-        !backstop_begin(&run->backstop, &run->plan.files, &service->audit, &service->loop, err) ||
+        !absent_names_begin(&run->absent_names, &run->plan.files, &service->audit, &service->loop,
+                            err) ||
         !jail_await(run->jail, service->proxy, err))
         return false;
     off_t said = lseek(STDERR_FILENO, 0, SEEK_CUR);
@@ -96,10 +97,10 @@ static void keep_overlay(struct run *run)
 {
     const struct file_plan *files = &run->plan.files;
     struct error err;
-    if (!run->backstop.files || files->workspace_layer.lock < 0 ||
+    if (!run->absent_names.files || files->workspace_layer.lock < 0 ||
         !layer_holds_changes(&files->workspace_layer))
         return;
-    if (!baseline_update(&files->workspace_layer, run->plan.workspace, &run->backstop.started,
+    if (!baseline_update(&files->workspace_layer, run->plan.workspace, &run->absent_names.started,
                          &err))
         notice("%s; `apply` will need --force", err.text);
     if (!run->plan.quiet)
@@ -129,7 +130,8 @@ static int conclude(struct run *run, const struct config *config)
     if (run->jail)
         run->outcome = jail_destroy(run->jail);
     service->limit_reached = run->outcome.limit_reached;
-    if (!backstop_end(&run->backstop, run->outcome.may_have_written) && run->outcome.status == 0)
+    if (!absent_names_end(&run->absent_names, run->outcome.may_have_written) &&
+        run->outcome.status == 0)
         run->outcome.status = EXIT_REFUSED;
     keep_overlay(run);
     live_end(&run->live);

@@ -1,11 +1,11 @@
 #include "supervisor/service.h"
 
+#include "base/exit_status.h"
+#include "ca/ca_source.h"
 #include "conf/values.h"
-#include "supervisor/exit_status.h"
-#include "supervisor/inspect/ca_source.h"
+#include "supervisor/abort_handler.h"
 #include "supervisor/inspect/secret_source.h"
-#include "supervisor/introduction.h"
-#include "supervisor/last_resort.h"
+#include "supervisor/start_record.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -35,14 +35,15 @@ static bool open_log(struct service *service, const struct project *project, str
 static void clear_rules(struct rules *rules)
 {
     policy_clear(&rules->policy);
-    chain_clear(&rules->chain);
+    parent_chain_clear(&rules->chain);
     strings_clear(&rules->ca_files);
 }
 
 static bool build_rules(struct rules *rules, const struct config *config,
                         const struct project *project, struct error *err)
 {
-    return policy_build(&rules->policy, config, err) && chain_build(&rules->chain, config, err) &&
+    return policy_build(&rules->policy, config, err) &&
+           parent_chain_build(&rules->chain, config, err) &&
            ca_source_list_trusted(config, project, &rules->ca_files, err);
 }
 
@@ -115,7 +116,7 @@ static void prepare_process(void)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    last_resort_arm();
+    abort_handler_install();
     struct rlimit descriptors;
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
         descriptors.rlim_cur = descriptors.rlim_max;
@@ -137,9 +138,9 @@ bool service_log_start(struct service *service, const char *level, struct error 
     start->op = "start";
     start->pid = (unsigned)getpid();
     start->path = service->project->workspace;
-    introduce_runner(level ? level : config_value(service->config, OPTION_LEVEL), &identity);
+    start_record_add_user(level ? level : config_value(service->config, OPTION_LEVEL), &identity);
     if (!doubts_secrets(service))
-        introduce_policy(service->config, &service->rules->chain, &policy);
+        start_record_add_policy(service->config, &service->rules->chain, &policy);
     return (!identity.failed && !policy.failed &&
             audit_start(&service->audit, start, buffer_span(&identity), buffer_span(&policy))) ||
            fail(err, "nothing runs without an audit log");

@@ -9,7 +9,7 @@ struct service {
     const struct project *project;
     struct rules {
         struct policy policy;
-        struct chain chain;
+        struct parent_chain chain;
         struct strings ca_files;
     } slots[2], *rules; /* the one in force, and room for its successor */
     struct audit audit;

@@ -1,11 +1,11 @@
 #include "supervisor/standalone.h"
 
+#include "base/exit_status.h"
 #include "base/fd.h"
+#include "ca/ca_source.h"
 #include "conf/values.h"
-#include "supervisor/exit_status.h"
-#include "supervisor/host_socket.h"
-#include "supervisor/inspect/ca_source.h"
-#include "supervisor/jail.h"
+#include "jail/jail.h"
+#include "proxy/host_socket.h"
 #include "supervisor/service.h"
 
 enum {

@@ -1,10 +1,10 @@
 #include "supervisor/unconfined.h"
 
+#include "base/exit_status.h"
 #include "base/fd.h"
 #include "conf/values.h"
-#include "supervisor/environment.h"
-#include "supervisor/exec.h"
-#include "supervisor/exit_status.h"
+#include "jail/command.h"
+#include "jail/environment.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -87,7 +87,7 @@ bool unconfined_run(const struct run_request *request, struct service *service,
     if (child == 0) {
         sigprocmask(SIG_SETMASK, &user_mask, NULL);
         environ = environment.items;
-        exec_command(request->command);
+        command_replace_process(request->command);
     }
     if (child < 0)
         return fail_errno(err, "cannot start the command");

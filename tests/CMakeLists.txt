@@ -6,7 +6,7 @@ endif()
 
 foreach(name base rules policy chain event http tunnel dns files requests)
     add_executable(test_${name} unit/test_${name}.c)
-    target_link_libraries(test_${name} PRIVATE supervisor PkgConfig::cmocka warnings)
+    target_link_libraries(test_${name} PRIVATE review supervisor PkgConfig::cmocka warnings)
     add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 

@@ -1,7 +1,7 @@
 #include "base/system.h"
 
+#include "base/checked_stat.h"
 #include "base/fd.h"
-#include "base/look.h"
 
 #include <linux/openat2.h>
 #include <linux/sockios.h>
@@ -38,7 +38,7 @@ void system_close_from(int lowest)
 bool system_birth_time(int dir, const char *name, struct timespec *birth)
 {
     struct statx status;
-    if (!look_note(statx(dir, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) == 0) ||
+    if (!checked_note(statx(dir, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) == 0) ||
         !(status.stx_mask & STATX_BTIME))
         return false;
     *birth = (struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec};

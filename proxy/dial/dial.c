@@ -2,7 +2,7 @@
 
 #include "proxy/dial/parent.h"
 #include "proxy/dial/race.h"
-#include "proxy/questions.h"
+#include "proxy/gate/questions.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -57,7 +57,8 @@ static enum dial_result refuse_unanswered(const struct connection *conn, const c
 
 bool dial_would_forward_http(const struct connection *conn)
 {
-    const struct parent *parent = chain_choose(conn->proxy->settings.chain, &conn->target, true);
+    const struct parent *parent =
+        parent_chain_choose(conn->proxy->settings.chain, &conn->target, true);
     return parent && parent->protocol != PARENT_SOCKS5;
 }
 
@@ -73,7 +74,7 @@ static bool begin(struct connection *conn)
         return false;
     connection_set_deadline(conn, conn->proxy->settings.connect_timeout_ms);
     bool plain_http = conn->reach == REACH_PLAIN_HTTP;
-    conn->parent = chain_choose(conn->proxy->settings.chain, &conn->target, plain_http);
+    conn->parent = parent_chain_choose(conn->proxy->settings.chain, &conn->target, plain_http);
     conn->forwards_http = plain_http && dial_would_forward_http(conn);
 
     const struct host *host = &next_hop(conn)->host;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "proxy/gate.h"
+#include "proxy/gate/gate.h"
 
 enum dial_result {
     DIAL_WAIT,

@@ -1,7 +1,7 @@
 /* This machine's own addresses, read when first needed and again when they may have changed. */
 #pragma once
 
-#include "conf/guard.h"
+#include "conf/address_guard.h"
 
 /* A zeroed list has not been read yet. */
 struct interfaces {

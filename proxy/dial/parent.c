@@ -2,8 +2,8 @@
 
 #include "base/base64.h"
 #include "proxy/dial/negotiate.h"
+#include "proxy/door/socks_message.h"
 #include "proxy/io/tls.h"
-#include "proxy/socks.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -133,8 +133,8 @@ static enum dial_result start_http(struct parent_handshake *handshake, struct co
     struct proxy *proxy = conn->proxy;
     const struct parent *parent = conn->parent;
     if (parent->protocol == PARENT_HTTPS &&
-        !tls_start_client(handshake->stream, trust_context(&proxy->trust), &parent->endpoint.host,
-                          span_of("")))
+        !tls_start_client(handshake->stream, ca_trust_context(&proxy->trust),
+                          &parent->endpoint.host, span_of("")))
         return out_of_memory(conn, refusal);
     free(conn->parent_login);
     conn->parent_login = NULL;

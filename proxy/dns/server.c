@@ -2,8 +2,8 @@
 
 #include "base/cursor.h"
 #include "proxy/dns/message.h"
-#include "proxy/door.h"
-#include "proxy/gate.h"
+#include "proxy/door/door.h"
+#include "proxy/gate/gate.h"
 
 enum {
     QUERIES_PER_TURN = 32,

@@ -1,7 +1,7 @@
 /* The one filter that every request passes, in HTTP/1 and HTTP/2, with TLS or without. */
 #pragma once
 
-#include "proxy/gate.h"
+#include "proxy/gate/gate.h"
 #include "proxy/http/message.h"
 
 /* A zeroed one has not been seen. */

@@ -1,7 +1,7 @@
 #include "proxy/http/route.h"
 
+#include "proxy/door/token.h"
 #include "proxy/http/rewrite.h"
-#include "proxy/token.h"
 
 static bool refuse(const struct endpoint *subject, const char *why, struct refusal *refusal)
 {

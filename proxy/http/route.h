@@ -1,7 +1,7 @@
 /* Finds where an HTTP request is going, and puts that before the gate. */
 #pragma once
 
-#include "proxy/gate.h"
+#include "proxy/gate/gate.h"
 #include "proxy/http/message.h"
 
 /* A request to the proxy itself: CONNECT, or one with a whole URL. Sets the connection's target. */

@@ -1,8 +1,8 @@
 /* What the parts of the HTTP/1 stage share. */
 #pragma once
 
+#include "proxy/http/direction.h"
 #include "proxy/http/filter.h"
-#include "proxy/http/half.h"
 
 struct exchange {
     enum {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "proxy/gate.h"
+#include "proxy/gate/gate.h"
 #include "proxy/tunnel/client_hello.h"
 
 /* The hello is still in the client's `in`. `named` is its server name, or else the target's host.

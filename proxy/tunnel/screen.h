@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "proxy/gate.h"
+#include "proxy/gate/gate.h"
 #include "proxy/tunnel/client_hello.h"
 #include "proxy/tunnel/opening.h"
 

@@ -3,9 +3,9 @@
 #include "base/base64.h"
 #include "base/fd.h"
 #include "conf/values.h"
+#include "jail/control_transport.h"
+#include "proxy/host_socket.h"
 #include "supervisor/control/socket.h"
-#include "supervisor/control/transport.h"
-#include "supervisor/host_socket.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Serves the control socket of one jail. */
 #pragma once
 
+#include "jail/jail.h"
 #include "supervisor/control/live.h"
-#include "supervisor/jail.h"
 
 #include <jansson.h>
 #include <sys/queue.h>

@@ -2,8 +2,8 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
-#include "supervisor/control/transport.h"
-#include "supervisor/last_resort.h"
+#include "jail/control_transport.h"
+#include "supervisor/abort_handler.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -77,7 +77,7 @@ int control_listen(const struct project *project, const char *name, struct error
                             : -1;
     bool is_bound = fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
     if (is_bound && fchmodat(folder, name, 0600, 0) == 0 && listen(fd, SOMAXCONN) == 0) {
-        last_resort_remove(project->state, name);
+        abort_handler_set_socket(project->state, name);
         return fd_take(&fd);
     }
     error_set_errno(err, "cannot make the control socket in %s/jails", project->state);
@@ -88,7 +88,7 @@ int control_listen(const struct project *project, const char *name, struct error
 
 void control_unlink(const struct project *project, const char *name)
 {
-    last_resort_remove(NULL, NULL);
+    abort_handler_set_socket(NULL, NULL);
     AUTO_CLOSE int folder = open_jails(project);
     if (folder >= 0)
         unlinkat(folder, name, 0);

@@ -2,8 +2,8 @@
 
 #include "base/child.h"
 #include "base/fd.h"
+#include "ca/ca_source.h"
 #include "conf/request_policy.h"
-#include "supervisor/inspect/ca_source.h"
 #include "supervisor/inspect/secret_source.h"
 
 #include <string.h>

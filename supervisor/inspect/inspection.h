@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "ca/stores.h"
 #include "proxy/inspect/secrets.h"
-#include "supervisor/inspect/stores.h"
 
 /* A zeroed one is off. */
 struct inspection {

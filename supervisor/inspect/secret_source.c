@@ -1,9 +1,9 @@
 #include "supervisor/inspect/secret_source.h"
 
 #include "base/child.h"
+#include "base/exit_status.h"
 #include "base/fd.h"
 #include "conf/values.h"
-#include "supervisor/exit_status.h"
 
 #include <errno.h>
 #include <fcntl.h>

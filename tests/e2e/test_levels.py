@@ -18,7 +18,7 @@ def published_credentials():
 
 
 def test_the_published_list_is_the_real_one():
-    table = (SOURCE / "supervisor/files/level.c").read_text().partition("credentials[] = {")[2].partition("};")[0]
+    table = (SOURCE / "files/level.c").read_text().partition("credentials[] = {")[2].partition("};")[0]
     assert sorted(re.findall(r'"(.+?)"', table)) == sorted(published_credentials())
 
 

@@ -4,10 +4,10 @@
  */
 #include "fuzz.h"
 
-#include "audit/read/verify.h"
-#include "audit/show/export.h"
-#include "audit/show/row.h"
-#include "audit/show/tally.h"
+#include "review/read/verify.h"
+#include "review/show/export.h"
+#include "review/show/row.h"
+#include "review/show/tally.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -148,7 +148,7 @@ static void write_first_record(const char *detail, struct buffer *line)
     event_format_start("0123456789abcdef", &(struct timespec){.tv_sec = 1700000000}, line);
     event_format_fields(&(struct event){.kind = EVENT_NET, .detail = detail}, line);
     json_add_number(line, "seq", 1);
-    struct link link = chain_next(&(struct link){{0}}, buffer_span(line));
+    struct chain_hash link = hash_chain_next(&(struct chain_hash){{0}}, buffer_span(line));
     buffer_format(line, CHAIN_HASH_KEY "%s\"}", link.hash);
 }
 

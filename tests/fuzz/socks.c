@@ -1,7 +1,7 @@
 /* SOCKS5: an answer never changes as more bytes come, and what is read is written back alike. */
 #include "fuzz.h"
 
-#include "proxy/socks.h"
+#include "proxy/door/socks_message.h"
 
 enum {
     LONGEST_MESSAGE = 513 /* a login */

@@ -1,5 +1,5 @@
-/* In the place of supervisor/darwin/tools.c. The tests put the two stand-ins in the workspace. */
-#include "supervisor/darwin/tools.h"
+/* In the place of jail/darwin/tools.c. The tests put the two stand-ins in the workspace. */
+#include "jail/darwin/tools.h"
 
 const char sandbox_tool[] = "./sandbox-exec";
 const char log_tool[] = "./log";

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "conf/chain.h"
+#include "conf/parent_chain.h"
 
 TEST(urls_as_people_write_them)
 {
@@ -44,15 +44,15 @@ TEST(bad_urls_are_refused_without_the_password)
 static bool goes_direct(const char *no_proxy, const char *target)
 {
     struct config config = {0};
-    struct chain chain;
+    struct parent_chain chain;
     struct endpoint endpoint;
     struct error err;
     assert_int_equal(setenv("no_proxy", no_proxy, 1), 0);
     assert_true(config_add(&config, OPTION_UPSTREAM_PROXY, span_of("proxy.test"), "test", &err));
-    assert_true(chain_build(&chain, &config, &err));
+    assert_true(parent_chain_build(&chain, &config, &err));
     assert_true(endpoint_parse(span_of(target), 443, &endpoint, &err));
-    bool direct = !chain_choose(&chain, &endpoint, false);
-    chain_clear(&chain);
+    bool direct = !parent_chain_choose(&chain, &endpoint, false);
+    parent_chain_clear(&chain);
     config_clear(&config);
     return direct;
 }

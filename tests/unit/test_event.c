@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "audit/read/record.h"
+#include "audit/record.h"
 
 TEST(a_record_is_one_line_of_ascii)
 {

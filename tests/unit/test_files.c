@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "conf/values.h"
-#include "supervisor/files/git_config.h"
-#include "supervisor/view.h"
+#include "files/git_config.h"
+#include "files/view.h"
 
 TEST(only_harmless_git_settings_stay)
 {

@@ -50,7 +50,7 @@ TEST(guard_classes)
     for (size_t i = 0; i < COUNT_OF(guarded) + COUNT_OF(public); i++) {
         const char *text = i < COUNT_OF(guarded) ? guarded[i] : public[i - COUNT_OF(guarded)];
         struct ip address = ip_of(text);
-        if ((guard_classify(&address, &own) != NULL) != (i < COUNT_OF(guarded)))
+        if ((address_guard_classify(&address, &own) != NULL) != (i < COUNT_OF(guarded)))
             fail_msg("%s", text);
     }
 }

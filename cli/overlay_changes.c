@@ -1,0 +1,82 @@
+#include "cli/overlay_changes.h"
+
+#include "base/exit_status.h"
+#include "files/baseline.h"
+
+#include <stdio.h>
+#include <string.h>
+
+bool review_open(struct review *review, const struct invocation *invocation, struct error *err)
+{
+    *review = (struct review){.layer.lock = -1, .changes = {.upper = -1, .workspace = -1}};
+    for (char **word = invocation->rest; *word; word++) {
+        char path[PATH_MAX];
+        if (!project_absolute_path(&invocation->project, *word, path, err))
+            return false;
+        path_normalise(path);
+        if (!strings_add(&review->selection, path))
+            return fail_memory(err);
+    }
+    return layer_take_workspace(&review->layer, &invocation->project, err) &&
+           file_plan_protect_only(&review->files, &invocation->config, &invocation->project, err);
+}
+
+bool review_read(struct review *review, struct error *err)
+{
+    changes_clear(&review->changes);
+    return changes_read(&review->changes, &review->layer, review->files.project->workspace, err) &&
+           baseline_find_conflicts(&review->changes, &review->layer, err);
+}
+
+/* A new folder above a selected path has to come along. */
+bool review_selects(const struct review *review, const struct change *change)
+{
+    char path[PATH_MAX];
+    if (!review->selection.count ||
+        !path_join(path, review->files.project->workspace, change->path))
+        return !review->selection.count;
+    for (size_t i = 0;
+         change->kind == CHANGE_ADDED && S_ISDIR(change->new_mode) && i < review->selection.count;
+         i++)
+        if (path_is_within(review->selection.items[i], path))
+            return true;
+    return path_is_within_any(path, &review->selection);
+}
+
+/* A link or file in the place of a folder would decide what the protected names in it lead to. */
+bool review_protects(const struct review *review, const struct change *change)
+{
+    const struct protection *protection = &review->files.protection;
+    char path[PATH_MAX];
+    if (!path_join(path, review->files.project->workspace, change->path) ||
+        protection_covering(protection, path))
+        return true;
+    for (size_t i = 0;
+         change->new_mode && !S_ISDIR(change->new_mode) && i < protection->absent.count; i++)
+        if (path_is_within(protection->absent.items[i], path))
+            return true;
+    return false;
+}
+
+void review_print(const struct change *change, const char *remark)
+{
+    char shown[PATH_MAX];
+    bool is_folder = S_ISDIR(change->new_mode ? change->new_mode : change->old_mode);
+    printf("%c %s%s", "AMD"[change->kind],
+           text_escape(shown, sizeof shown, change->path, strlen(change->path)),
+           is_folder ? "/" : "");
+    if (change->kind == CHANGE_MODIFIED && change->old_mode != change->new_mode)
+        printf(" (mode %o to %o)", change->old_mode, change->new_mode);
+    printf(remark ? " (%s)\n" : "%s\n", remark ? remark : "");
+}
+
+int review_close(struct review *review, int status, const struct error *failure)
+{
+    if (failure)
+        notice("%s", failure->text);
+    changes_clear(&review->changes);
+    file_plan_clear(&review->files);
+    strings_clear(&review->selection);
+    layer_release(&review->layer);
+    return failure ? EXIT_REFUSED : status;
+}

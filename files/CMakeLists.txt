@@ -1,0 +1,22 @@
+sandy_library(files
+    SOURCES
+        absent_names.c
+        baseline.c
+        changes.c
+        file_plan.c
+        git_config.c
+        git_layout.c
+        given_paths.c
+        inspection_files.c
+        layer.c
+        level.c
+        protected_view.c
+        protection.c
+        quarantine.c
+        seatbelt_level.c
+        sockets.c
+        sweep.c
+        system_files.c
+        view.c
+        violations.c
+    USES audit base ca conf proxy)

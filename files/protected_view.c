@@ -1,0 +1,145 @@
+#include "files/protected_view.h"
+
+#include "audit/logfile.h"
+#include "base/checked_stat.h"
+#include "conf/values.h"
+#include "files/git_layout.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static void search_tree(struct file_plan *files, const char *tree)
+{
+    struct protection *protection = &files->protection;
+    char path[PATH_MAX];
+    if (strcmp(tree, files->project->workspace) != 0 && protection_knows_name(tree))
+        protection_add(protection, tree);
+    /* A repository above may keep its hooks in here, or this may be part of its git folder. */
+    for (text_format(path, sizeof path, "%s", tree); path_to_parent(path);)
+        git_layout_protect(protection, path);
+    if (!checked_is_folder(tree))
+        return;
+    protection_search(protection, tree,
+                      value_number(config_value(files->config, OPTION_SEARCH_DEPTH)));
+    protection_add_top(protection, tree, true);
+}
+
+bool protected_view_find(struct file_plan *files, const struct given_paths *given,
+                         bool whole_workspace, struct error *err)
+{
+    struct protection *protection = &files->protection;
+    const struct strings *lifted = &given->of[OPTION_UNPROTECT];
+    for (size_t i = 0; i < lifted->count; i++) {
+        char real[PATH_MAX];
+        if (!project_check_links(files->project, lifted->items[i], &files->trees, err))
+            return fail_within(err, "--unprotect");
+        if (!path_resolve(lifted->items[i], real, NULL) && errno != ENOENT)
+            return fail_errno(err, "--unprotect %s", lifted->items[i]);
+        if (!strings_add(&protection->lifted, real))
+            return fail_memory(err);
+    }
+    if (whole_workspace)
+        search_tree(files, files->project->workspace);
+    for (size_t i = 0; i < files->trees.count; i++)
+        search_tree(files, files->trees.items[i]);
+    char git_settings[PATH_MAX];
+    if (files->project->home[0] &&
+        path_join(git_settings, files->project->home, ".config/git/config")) {
+        protection_add_top(protection, files->project->home, false);
+        protection_add(protection, git_settings);
+    }
+    for (size_t i = 0; i < given->of[OPTION_PROTECT].count; i++)
+        protection_add(protection, given->of[OPTION_PROTECT].items[i]);
+    *err = protection->failure;
+    return !err->text[0];
+}
+
+static bool protect_path(struct view *view, const char *path, struct error *err)
+{
+    const struct view_entry *holder = view_at(view, path);
+    struct view_entry entry = {VIEW_READ, path, .rank = RANK_FIXED, .is_protected = true,
+                               .is_optional = holder->is_home};
+    return (holder->kind != VIEW_WRITE && holder->kind != VIEW_LAYER) || view_put(view, entry, err);
+}
+
+/* Protection beats any --write below it, and only --unprotect opens part of a protected folder. */
+static bool apply_protection(struct file_plan *files, struct error *err)
+{
+    const struct protection *protection = &files->protection;
+    struct view *view = &files->view;
+    AUTO_STRINGS struct strings reopened = {0};
+    for (size_t i = 0; i < protection->lifted.count; i++) {
+        const char *path = protection->lifted.items[i];
+        if (view_at(view, path)->kind == VIEW_WRITE && !strings_add(&reopened, path))
+            return fail_memory(err);
+    }
+    for (size_t i = 0; i < files->trees.count; i++)
+        if (protection_covering(protection, files->trees.items[i]) &&
+            !protect_path(view, files->trees.items[i], err))
+            return false;
+    for (size_t i = 0; i < protection->present.count; i++)
+        if (!protect_path(view, protection->present.items[i], err))
+            return false;
+    for (size_t i = 0; i < reopened.count; i++) {
+        const struct view_entry *holder = view_at(view, reopened.items[i]);
+        if (holder->is_protected && checked_access(reopened.items[i], F_OK) < 0)
+            return fail(err, "--unprotect %s: it cannot be created unless %s is unprotected",
+                        reopened.items[i], holder->path);
+        if (holder->is_protected &&
+            !view_put(view, (struct view_entry){VIEW_WRITE, reopened.items[i], .rank = RANK_FIXED},
+                      err))
+            return false;
+    }
+    return true;
+}
+
+/* The names that rotation and the readers use, so that no earlier history can be made up. */
+static void guard_rotated_logs(struct file_plan *files, const char *log)
+{
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s", log);
+    files->holds_audit_log = path_to_parent(path) && view_writes_host(view_at(&files->view, path));
+    unsigned kept = value_number(config_value(files->config, OPTION_LOG_KEEP));
+    for (unsigned age = 1, gaps = 0;
+         files->holds_audit_log && gaps < LOGFILE_MOST_GAPS && logfile_name(path, log, age);
+         age++) {
+        gaps += age > kept && checked_access(path, F_OK) < 0;
+        protection_add(&files->protection, path);
+    }
+}
+
+/* Not even --unprotect lifts this. */
+static bool protect_audit_log(struct file_plan *files, const char *path, struct error *err)
+{
+    char real[PATH_MAX];
+    return !checked_realpath(path, real) || protect_path(&files->view, real, err);
+}
+
+bool protected_view_apply(struct file_plan *files, const struct given_paths *given,
+                          const char *audit_log, struct error *err)
+{
+    if (audit_log[0] == '/')
+        guard_rotated_logs(files, audit_log);
+    return protected_view_find(files, given, files->is_overlaid, err) &&
+           apply_protection(files, err) && protect_audit_log(files, audit_log, err);
+}
+
+bool protected_view_pin_parents(struct file_plan *files, struct error *err)
+{
+    struct view *view = &files->view;
+    view_sort(view);
+    for (size_t i = 0; i < view->count; i++)
+        if (view->entries[i]->kind != VIEW_LINK &&
+            !view_pin_parents(view, view->entries[i]->path, err))
+            return false;
+    for (size_t i = 0; i < files->protection.absent.count; i++) {
+        const char *path = files->protection.absent.items[i];
+        if (!view_pin_parents(view, path, err))
+            return false;
+        if (view_at(view, path)->kind == VIEW_WRITE && !strings_add(&files->guarded, path))
+            return fail_memory(err);
+    }
+    view_sort(view);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Puts files out of harm's way, never deleting them, and tells the user how to get them back. */
+#pragma once
+
+#include "audit/audit.h"
+#include "conf/project.h"
+
+struct quarantine {
+    const struct project *project;
+    struct audit *audit;
+    unsigned count;
+    bool failed; /* something that could run is still in place */
+};
+
+/* Moves what is at `path`, whose folder is open as `dir`. `why` completes "moved aside, as". */
+bool quarantine_move(struct quarantine *quarantine, int dir, const char *path, const char *why);

@@ -1,0 +1,158 @@
+#include "files/violations.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MOST_DIFFERENT = 1000
+};
+
+static const char *const op_names[] = {
+    [FILE_WRITE] = "write",   [FILE_CREATE] = "create", [FILE_REMOVE] = "remove",
+    [FILE_RENAME] = "rename", [FILE_LINK] = "link",     [FILE_CHMOD] = "chmod",
+};
+
+struct repeated {
+    struct audit *audit;
+    struct event event;
+    char path[];
+};
+
+/* Caches that programs try to write and do well without. */
+static bool is_noise(const char *path)
+{
+    return strstr(path, "/__pycache__") || text_ends_with(path, ".pyc") ||
+           strstr(path, "/fontconfig") || path_is_within(path, "/sys") ||
+           !strcmp(path, "/dev/dtracehelper");
+}
+
+/* Such a call fails, or does nothing, in the same way without a jail. */
+static bool changes_nothing(const struct attempt *attempt)
+{
+    if (attempt->op == FILE_CREATE)
+        return attempt->existing;
+    if (attempt->op == FILE_WRITE)
+        return S_ISDIR(attempt->existing) || S_ISCHR(attempt->existing) ||
+               S_ISSOCK(attempt->existing);
+    return attempt->op != FILE_RENAME && !attempt->existing;
+}
+
+static bool judge_protected(const struct file_plan *files, const struct view_entry *holder,
+                            const struct attempt *attempt, struct violation *violation)
+{
+    const char *covering = protection_covering(&files->protection, attempt->path);
+    if (holder->is_protected || (covering && view_writes_host(holder))) {
+        bool is_liftable = covering && !holder->is_optional;
+        *violation = (struct violation){"protected", "it is protected",
+                                        is_liftable ? "--unprotect" : NULL, covering, true};
+        return true;
+    }
+    if (attempt->op != FILE_RENAME || !attempt->existing ||
+        !map_get(&files->view.pinned, span_of(attempt->path)))
+        return false;
+    *violation = (struct violation){"protected", "it holds something protected or hidden",
+                                    "--unprotect", attempt->path, true};
+    return true;
+}
+
+bool violations_judge(const struct violations *violations, const struct attempt *attempt,
+                      struct violation *violation)
+{
+    const struct view_entry *holder = view_at(&violations->files->view, attempt->path);
+    if (changes_nothing(attempt) || holder->is_granted)
+        return false;
+    if (judge_protected(violations->files, holder, attempt, violation))
+        return true;
+    if (attempt->op == FILE_LINK || is_noise(attempt->path))
+        return false;
+    const char *option =
+        holder->rank == RANK_LEVEL || holder->rank == RANK_CONVENIENCE ? "--write" : NULL;
+    if (holder->kind == VIEW_HIDE)
+        *violation = (struct violation){"hidden", "it is hidden", option, holder->path, true};
+    else if (holder->kind == VIEW_READ && S_ISFIFO(attempt->existing))
+        *violation = (struct violation){"read-only", "it is a FIFO of the host", "--unix-socket",
+                                        attempt->path, true};
+    else if (holder->kind == VIEW_READ || holder->kind == VIEW_FILE ||
+             (holder->kind == VIEW_SCRATCH &&
+              (!holder->path[1] || violations->files->uses_seatbelt)))
+        *violation = (struct violation){"read-only", "it is read-only",
+                                        holder->kind == VIEW_FILE ? NULL : option, NULL, false};
+    else
+        return false;
+    return true;
+}
+
+static void suggest(const struct violations *violations, const struct attempt *attempt,
+                    const struct violation *violation, char *fix, size_t size)
+{
+    char subject[PATH_MAX];
+    char quoted[PATH_MAX];
+    text_format(subject, sizeof subject, "%s",
+                violation->subject ? violation->subject : attempt->path);
+    bool changes_folder =
+        !attempt->existing || attempt->op == FILE_REMOVE || attempt->op == FILE_RENAME;
+    if (!violation->subject && changes_folder)
+        path_to_parent(subject);
+    const char *shown = path_relative_to(subject, violations->files->project->workspace);
+    fix[0] = '\0';
+    if (violation->option && subject[1])
+        text_format(fix, size, "%s %s", violation->option,
+                    text_shell_quote(quoted, sizeof quoted, shown));
+}
+
+void violations_record(struct violations *violations, const struct attempt *attempt,
+                       const struct violation *violation, const struct process *who)
+{
+    char key[PATH_MAX + 1];
+    text_format(key, sizeof key, "%d%s", attempt->op, attempt->path);
+    struct repeated *repeated = map_get(&violations->seen, span_of(key));
+    if (repeated) {
+        repeated->event.count++;
+        return;
+    }
+    size_t size = strlen(attempt->path) + 1;
+    repeated = violations->seen.count < MOST_DIFFERENT ? malloc(sizeof *repeated + size) : NULL;
+    if (!repeated || !map_add(&violations->seen, span_of(key), repeated)) {
+        free(repeated);
+        violations->unlisted++;
+        return;
+    }
+    struct event event = {
+        .kind = EVENT_FILE,
+        .verdict = VERDICT_DENY,
+        .op = op_names[attempt->op],
+        .path = memcpy(repeated->path, attempt->path, size),
+        .reason = violation->reason,
+        .detail = violation->detail,
+    };
+    repeated->audit = violations->audit;
+    repeated->event = event;
+
+    char fix[PATH_MAX];
+    suggest(violations, attempt, violation, fix, sizeof fix);
+    event.fix = fix;
+    event.pid = who->pid;
+    event.exe = who->exe;
+    audit_record(violations->audit, &event);
+}
+
+static void log_repeats(void *value)
+{
+    struct repeated *repeated = value;
+    if (repeated->event.count)
+        audit_record(repeated->audit, &repeated->event);
+    free(repeated);
+}
+
+void violations_finish(struct violations *violations)
+{
+    map_clear(&violations->seen, log_repeats);
+    struct event rest = {.kind = EVENT_FILE,
+                         .verdict = VERDICT_DENY,
+                         .op = "write",
+                         .reason = "read-only",
+                         .count = violations->unlisted,
+                         .detail = "too many different files to list"};
+    if (violations->unlisted)
+        audit_record(violations->audit, &rest);
+}

@@ -1,0 +1,46 @@
+/* Judges attempts to change files, for the log. The mounts enforce; this explains. */
+#pragma once
+
+#include "audit/audit.h"
+#include "base/process.h"
+#include "files/file_plan.h"
+
+enum file_op {
+    FILE_WRITE,
+    FILE_CREATE,
+    FILE_REMOVE,
+    FILE_RENAME, /* either name */
+    FILE_LINK,   /* the existing name */
+    FILE_CHMOD,
+};
+
+struct attempt {
+    enum file_op op;
+    char path[PATH_MAX]; /* as the jail sees it, without symlinks */
+    mode_t existing;     /* the type of what is there, or 0 */
+};
+
+struct violation {
+    const char *reason, *detail;
+    const char *option, *subject; /* that would allow it */
+    bool must_refuse;             /* no mount would, or none may just now */
+};
+
+/* A zeroed one, with the pointers set, has seen nothing. Used by one thread at a time. */
+struct violations {
+    const struct file_plan *files;
+    struct audit *audit;
+    struct map seen;
+    uint64_t unlisted;
+};
+
+/* False if the attempt is allowed, or would be of no interest to anyone. */
+bool violations_judge(const struct violations *violations, const struct attempt *attempt,
+                      struct violation *violation);
+
+/* Logs the first of its kind at once, and counts the rest. */
+void violations_record(struct violations *violations, const struct attempt *attempt,
+                       const struct violation *violation, const struct process *who);
+
+/* Logs the counts. */
+void violations_finish(struct violations *violations);

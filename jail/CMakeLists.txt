@@ -1,0 +1,10 @@
+sandy_library(jail
+    SOURCES command.c environment.c plan.c ports.c probe_report.c darwin/profile.c
+    USES audit base ca conf files proxy)
+sandy_embed(jail darwin/baseline.sb)
+
+# A program links one back end.
+add_subdirectory(darwin)
+if(NOT APPLE)
+    add_subdirectory(linux)
+endif()

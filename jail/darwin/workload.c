@@ -1,0 +1,126 @@
+#include "jail/darwin/workload.h"
+
+#include "base/exit_status.h"
+#include "base/fd.h"
+#include "jail/command.h"
+#include "jail/darwin/tools.h"
+#include "jail/jail.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/wait.h>
+
+enum {
+    CHANNEL = STDERR_FILENO + 1
+};
+
+static _Noreturn void enter_sandbox(int channel, char *const *words, char *const *environment)
+{
+    if (setpgid(0, 0) == 0 && dup2(channel, CHANNEL) == CHANNEL &&
+        fcntl(CHANNEL, F_SETFD, 0) == 0) {
+        system_close_from(CHANNEL + 1);
+        execve(sandbox_tool, words, environment);
+    }
+    notice("cannot run %s: %s", sandbox_tool, strerror(errno));
+    _exit(EXIT_REFUSED);
+}
+
+/* Outside the sandbox, and in a group of its own: it ends the jail when the supervisor has gone. */
+static _Noreturn void guard(int lifeline, pid_t group)
+{
+    char byte;
+    if (setpgid(0, 0) == 0 && dup2(lifeline, STDIN_FILENO) == STDIN_FILENO) {
+        system_close_from(STDIN_FILENO + 1);
+        while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
+            continue;
+    }
+    kill(-group, SIGKILL);
+    _exit(0);
+}
+
+static bool start_guard(struct workload *workload)
+{
+    int ends[2];
+    if (!system_pipe(ends))
+        return false;
+    AUTO_CLOSE int far_end = ends[0];
+    workload->lifeline = ends[1];
+    if ((workload->guard = fork()) == 0)
+        guard(far_end, workload->pid);
+    return workload->guard > 0;
+}
+
+bool workload_start(struct workload *workload, const char *profile, const char *program,
+                    char *const *command, const struct strings *environment, struct error *err)
+{
+    const char *const first_words[] = {"sandbox-exec",  "-f",    profile, program,
+                                       JAIL_ENTRY_WORD, profile, NULL};
+    AUTO_STRINGS struct strings words = {0};
+    bool is_listed = strings_add_all(&words, first_words) &&
+                     strings_add_all(&words, (const char *const *)command);
+    int ends[2];
+    if (!is_listed || !system_socket_pair(SOCK_STREAM, ends))
+        return fail_errno(err, "cannot prepare the command's process");
+    AUTO_CLOSE int far_end = ends[1];
+    signal(SIGCHLD, SIG_DFL);
+    *workload = (struct workload){.pid = fork(), .channel = ends[0], .lifeline = -1};
+    if (workload->pid == 0)
+        enter_sandbox(far_end, words.items, environment->items);
+    if (workload->pid > 0)
+        setpgid(workload->pid, workload->pid);
+    return (workload->pid > 0 && start_guard(workload)) ||
+           fail_errno(err, "cannot start the command's process");
+}
+
+bool workload_await(struct workload *workload, struct error *err)
+{
+    char byte;
+    if (fd_read_exactly(workload->channel, &byte, 1))
+        return true;
+    error_set(err, "Seatbelt has not confined the command, so it does not run");
+    return fail_advising(
+        err,
+        "Seatbelt cannot be used inside another sandbox. `sandy-net profile` prints the profile.");
+}
+
+bool workload_release(struct workload *workload)
+{
+    AUTO_CLOSE int channel = fd_take(&workload->channel);
+    return send(channel, "", 1, MSG_NOSIGNAL) == 1;
+}
+
+void workload_finish(struct workload *workload)
+{
+    if (!workload->pid)
+        return;
+    fd_close(&workload->channel);
+    if (workload->pid > 0)
+        kill(-workload->pid, SIGKILL);
+    if (workload->guard > 0 && kill(workload->guard, SIGKILL) == 0)
+        waitpid(workload->guard, NULL, 0);
+    fd_close(&workload->lifeline);
+    if (workload->pid > 0)
+        waitpid(workload->pid, NULL, 0);
+}
+
+/* The profile lies in the state folder, which is always hidden, and no jail may take any port. */
+static bool is_confined(const char *profile)
+{
+    union socket_address any;
+    socklen_t length = ip_to_socket_address(&IP_LOOPBACK_V4, 0, &any);
+    AUTO_CLOSE int file = open(profile, O_RDONLY | O_CLOEXEC);
+    bool cannot_read = file < 0 && (errno == EPERM || errno == EACCES);
+    AUTO_CLOSE int listener = system_socket(AF_INET, SOCK_STREAM);
+    return cannot_read &&
+           (listener < 0 || bind(listener, &any.any, length) < 0 || listen(listener, 1) < 0) &&
+           (errno == EPERM || errno == EACCES);
+}
+
+int jail_enter(char *const *words)
+{
+    char byte;
+    if (!words[0] || !words[1] || !is_confined(words[0]) || !fd_write_all(CHANNEL, "", 1) ||
+        !fd_read_exactly(CHANNEL, &byte, 1) || close(CHANNEL) < 0)
+        return EXIT_REFUSED;
+    command_replace_process(words + 1);
+}

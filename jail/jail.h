@@ -1,0 +1,76 @@
+/*
+ * What a back end offers. The calls come in this order, and the workload runs only after every
+ * one before jail_launch has succeeded.
+ */
+#pragma once
+
+#include "jail/plan.h"
+#include "jail/probe_report.h"
+#include "proxy/proxy.h"
+
+struct jail;
+
+struct jail_outcome {
+    int status;                /* for sandy-net to exit with */
+    const char *limit_reached; /* the option, or NULL */
+    bool may_have_written;
+    bool interrupted; /* that was Ctrl-C, and a shell above is waiting to hear so */
+};
+
+struct jail_traits {
+    bool uses_seatbelt;  /* so it has no mounts, and shares the host's loopback */
+    bool guards_sockets; /* the system itself keeps it from the host's Unix sockets */
+};
+struct jail_traits jail_traits(void);
+
+/* False only if this machine offers no isolation at all, whatever the project and options. */
+MUST_USE bool jail_is_possible(struct error *err);
+
+/* For `doctor`. It may use the project's folder. */
+void jail_probe(struct probe_report *report, const struct project *project);
+
+/* Confines a proxy without a jail as far as this system confines a jail's supervisor. */
+void jail_confine_proxy(void);
+
+/* A back end that starts sandy-net anew inside the jail gives this first; main calls jail_enter. */
+#define JAIL_ENTRY_WORD "--enter-jail"
+int jail_enter(char *const *words);
+
+/* Starts building. No thread or event loop may exist yet. */
+MUST_USE struct jail *jail_create(const struct plan *plan, struct audit *audit, struct error *err);
+
+/* Usable from the launch until the jail is destroyed. */
+struct client_network jail_network(struct jail *jail);
+
+/* What its proxy must ask of clients, or NULL if only the jail can reach that. */
+const char *jail_token(const struct jail *jail);
+
+/* Waits until the jail is complete, and gives its sockets to the proxy. */
+MUST_USE bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err);
+
+struct jail_events {
+    struct waker ended;  /* the workload and all that it started are gone */
+    struct waker reload; /* SIGUSR1 */
+};
+
+MUST_USE bool jail_launch(struct jail *jail, uv_loop_t *loop, struct jail_events events,
+                          struct error *err);
+
+/* Sends TERM to everything in the jail, and KILL two seconds later. */
+void jail_stop(struct jail *jail);
+
+/* The devices of the terminals that the workload can use; 0 where there is none. */
+enum {
+    JAIL_TERMINALS = 4
+};
+const dev_t *jail_terminals(const struct jail *jail);
+
+/* Lets the process at the other end of a control connection call jail_exec_command on it. */
+void jail_exec(struct jail *jail, int caller);
+
+/* In that process: runs a command in the jail, with this process's streams and signals. */
+MUST_USE bool jail_exec_command(int control, const char *folder, char *const *command, int *status,
+                                struct error *err);
+
+/* Ends whatever is left, delivers the remaining output, and frees the jail. */
+struct jail_outcome jail_destroy(struct jail *jail);

@@ -1,0 +1,220 @@
+/*
+ * The seccomp filters. This program runs at build time and prints them as C arrays, so a
+ * launch pays neither for loading libseccomp nor for compiling.
+ *
+ * Only equality and masked comparisons are used (GHSA-4q85-33p6-j5g6), and an argument that the
+ * kernel reads as an int is compared in its low 32 bits only.
+ */
+#include "jail/linux/writing_calls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+enum {
+    /* removexattrat. Later calls get ENOSYS until someone has read what they do. */
+    LAST_REVIEWED_CALL = 466,
+    SOCKET_FAMILIES_CHECKED = 64,
+};
+
+static const char *const forbidden[] = {
+    /* mounts and namespaces */
+    "mount",
+    "umount2",
+    "pivot_root",
+    "chroot",
+    "open_tree",
+    "move_mount",
+    "fsopen",
+    "fsconfig",
+    "fsmount",
+    "fspick",
+    "mount_setattr",
+    "setns",
+    "open_by_handle_at",
+    /* large kernel surfaces */
+    "bpf",
+    "perf_event_open",
+    "userfaultfd",
+    /* the machine as a whole */
+    "init_module",
+    "finit_module",
+    "delete_module",
+    "kexec_load",
+    "kexec_file_load",
+    "reboot",
+    "swapon",
+    "swapoff",
+    "acct",
+    "syslog",
+    "quotactl",
+    "quotactl_fd",
+    "iopl",
+    "ioperm",
+    "vhangup",
+};
+
+/* No namespace separates these. The supervisor needs them for Kerberos tickets. */
+static const char *const keyring_calls[] = {"add_key", "request_key", "keyctl"};
+
+/* Their arguments are out of a filter's sight. On ENOSYS, programs use the older calls. */
+static const char *const absent[] = {"clone3", "io_uring_setup", "io_uring_enter",
+                                     "io_uring_register"};
+
+/* Typing into the terminal, and switching its line discipline or console. */
+static const unsigned long forbidden_ioctls[] = {TIOCSTI, TIOCLINUX, TIOCSETD, TIOCCONS};
+
+static void check(int result, const char *what)
+{
+    if (result < 0) {
+        fprintf(stderr, "filter_compiler: %s failed (%d)\n", what, result);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static struct scmp_arg_cmp int_is(unsigned argument, uint64_t value)
+{
+    return SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, value);
+}
+
+static struct scmp_arg_cmp has_bit(unsigned argument, uint64_t bit)
+{
+    return SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, bit, bit);
+}
+
+static void answer(scmp_filter_ctx filter, const char *call, uint32_t action, unsigned count,
+                   const struct scmp_arg_cmp *conditions)
+{
+    int number = seccomp_syscall_resolve_name(call);
+    check(number == __NR_SCMP_ERROR ? -EINVAL : 0, call);
+    check(seccomp_rule_add_array(filter, action, number, count, conditions), call);
+}
+
+static void answer_if(scmp_filter_ctx filter, const char *call, unsigned error,
+                      struct scmp_arg_cmp condition)
+{
+    answer(filter, call, SCMP_ACT_ERRNO(error), 1, &condition);
+}
+
+static void add_common_rules(scmp_filter_ctx filter)
+{
+    for (size_t i = 0; i < COUNT_OF(forbidden); i++)
+        answer(filter, forbidden[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
+    for (size_t i = 0; i < COUNT_OF(absent); i++)
+        answer(filter, absent[i], SCMP_ACT_ERRNO(ENOSYS), 0, NULL);
+    for (size_t i = 0; i < COUNT_OF(forbidden_ioctls); i++)
+        answer_if(filter, "ioctl", EPERM, int_is(1, forbidden_ioctls[i]));
+
+    /* Every other kind of namespace needs a capability, which only this one could give. */
+    answer_if(filter, "clone", EPERM, has_bit(0, CLONE_NEWUSER));
+    answer_if(filter, "unshare", EPERM, has_bit(0, CLONE_NEWUSER));
+
+    for (unsigned family = 0; family < SOCKET_FAMILIES_CHECKED; family++) {
+        if (family == AF_UNIX || family == AF_INET || family == AF_INET6 || family == AF_NETLINK)
+            continue;
+        answer_if(filter, "socket", EAFNOSUPPORT, int_is(0, family));
+        answer_if(filter, "socketpair", EAFNOSUPPORT, int_is(0, family));
+    }
+}
+
+static void add_jail_rules(scmp_filter_ctx filter)
+{
+    add_common_rules(filter);
+    for (size_t i = 0; i < COUNT_OF(keyring_calls); i++)
+        answer(filter, keyring_calls[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
+}
+
+/* It makes threads, but starts no program and takes over no process. */
+static void add_supervisor_rules(scmp_filter_ctx filter)
+{
+    static const char *const calls[] = {"execve", "execveat",          "fork",
+                                        "vfork",  "process_vm_writev", "pidfd_getfd"};
+    add_common_rules(filter);
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        answer(filter, calls[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
+#ifndef __SANITIZE_ADDRESS__ /* the leak check stops threads with these */
+    answer(filter, "ptrace", SCMP_ACT_ERRNO(EPERM), 0, NULL);
+    answer_if(filter, "clone", EPERM, SCMP_CMP(0, SCMP_CMP_MASKED_EQ, CLONE_THREAD, 0));
+#endif
+}
+
+/*
+ * Signal-driven I/O on a terminal signals whichever group is in its foreground, the user's shell
+ * included. nginx stops if FIOASYNC fails, so that reports success and does nothing.
+ */
+static void add_async_rules(scmp_filter_ctx filter)
+{
+    answer_if(filter, "ioctl", 0, int_is(1, FIOASYNC));
+    struct scmp_arg_cmp setting_async[] = {int_is(1, F_SETFL), has_bit(2, O_ASYNC)};
+    answer(filter, "fcntl", SCMP_ACT_ERRNO(EPERM), COUNT_OF(setting_async), setting_async);
+}
+
+static void add_reporting_rules(scmp_filter_ctx filter)
+{
+    static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
+    for (const struct writing_call *call = writing_calls;
+         call < writing_calls + COUNT_OF(writing_calls); call++) {
+        if (!call->flags)
+            check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call->number, 0), "reporting");
+        for (size_t i = 0; call->flags && i < COUNT_OF(writing_flags); i++)
+            check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call->number, 1,
+                                   has_bit(call->flags - 1U, writing_flags[i])),
+                  "reporting opens");
+    }
+}
+
+static void print_instruction(struct sock_filter instruction)
+{
+    printf("    {%#x, %u, %u, %#x},\n", instruction.code, instruction.jt, instruction.jf,
+           instruction.k);
+}
+
+/* libseccomp cannot say "every number above"; x32 numbers go on to it, and are killed there. */
+static void print_number_gate(void)
+{
+    const struct sock_filter gate[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, 0x40000000, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, LAST_REVIEWED_CALL, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+    };
+    for (size_t i = 0; i < COUNT_OF(gate); i++)
+        print_instruction(gate[i]);
+}
+
+static void print_filter(const char *name, void (*add_rules)(scmp_filter_ctx))
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    FILE *compiled = tmpfile();
+    check(filter && compiled ? 0 : -ENOMEM, "starting");
+    check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS), "bad arch");
+    check(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2), "binary tree");
+    add_rules(filter);
+    check(seccomp_export_bpf(filter, fileno(compiled)), "exporting");
+
+    printf("static const struct sock_filter %s[] = {\n", name);
+    print_number_gate();
+    rewind(compiled);
+    for (struct sock_filter next; fread(&next, sizeof next, 1, compiled) == 1;)
+        print_instruction(next);
+    printf("};\n");
+    fclose(compiled);
+    seccomp_release(filter);
+}
+
+int main(int argc, char **argv)
+{
+    check(argc == 2 && freopen(argv[1], "w", stdout) ? 0 : -EINVAL, "opening the output file");
+    check(seccomp_api_set(6), "assuming a current kernel");
+    print_filter("jail_filter", add_jail_rules);
+    print_filter("supervisor_filter", add_supervisor_rules);
+    print_filter("reporting_filter", add_reporting_rules);
+    print_filter("no_async_filter", add_async_rules);
+    return fclose(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

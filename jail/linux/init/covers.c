@@ -1,0 +1,48 @@
+#include "jail/linux/init/covers.h"
+
+#include "base/fd.h"
+#include "jail/linux/init/mount_api.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static const char empty_file[] = "empty-file";
+static const char empty_folder[] = "empty-folder";
+
+bool covers_fill_stock(int stock, const struct view *view)
+{
+    for (size_t i = 0; i < view->count; i++) {
+        char name[32];
+        if (view->entries[i]->kind == VIEW_FILE && text_format(name, sizeof name, "%zu", i) &&
+            !file_create(stock, name, 0644, view->entries[i]->content))
+            return false;
+    }
+    return file_create(stock, empty_file, 0644, span_of("")) &&
+           mkdirat(stock, empty_folder, 0700) == 0;
+}
+
+bool covers_apply_to(const struct view_entry *entry)
+{
+    return entry->kind == VIEW_HIDE || entry->kind == VIEW_FILE || entry->is_protected;
+}
+
+int covers_make_empty_folder(int stock)
+{
+    return mount_clone_path(stock, empty_folder, MOUNT_READ_ONLY);
+}
+
+int covers_make(int stock, const struct view *view, size_t index, int target)
+{
+    /* A copy of what the jail already sees there can reveal nothing. */
+    if (view->entries[index]->is_protected)
+        return mount_clone(target, MOUNT_READ_ONLY);
+    char name[32];
+    struct stat status;
+    if (fstat(target, &status) < 0)
+        return -1;
+    if (view->entries[index]->kind == VIEW_FILE)
+        text_format(name, sizeof name, "%zu", index);
+    else
+        text_format(name, sizeof name, "%s", S_ISDIR(status.st_mode) ? empty_folder : empty_file);
+    return mount_clone_path(stock, name, MOUNT_READ_ONLY);
+}

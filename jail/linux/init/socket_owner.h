@@ -1,0 +1,21 @@
+/*
+ * Finds the process behind a socket in the jail: the kernel tells the socket's inode, and /proc
+ * who holds it. The answer is for the log only; a process that is gone or undumpable has none.
+ */
+#pragma once
+
+#include "proxy/clients.h"
+
+struct owners {
+    int diagnostics; /* a sock_diag socket in the jail's network */
+    int processes;   /* the jail's /proc */
+    unsigned last_pid;
+    unsigned recent_fds[64]; /* where it held its last sockets, the oldest first */
+    size_t recent_count;
+};
+
+bool socket_owner_find(struct owners *owners, const struct client_socket *socket,
+                       struct process *found);
+
+/* Fills in the program that a process of the jail runs. */
+void owners_describe(const struct owners *owners, unsigned pid, struct process *found);

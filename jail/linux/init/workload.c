@@ -1,0 +1,61 @@
+#include "jail/linux/init/workload.h"
+
+#include "base/exit_status.h"
+#include "base/fd.h"
+#include "jail/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static _Noreturn void give_up(const char *what)
+{
+    notice("cannot %s: %s", what, strerror(errno));
+    _exit(EXIT_REFUSED);
+}
+
+_Noreturn void workload_exec(const struct init *init, char *const *command)
+{
+    if (syscall(SYS_close_range, STANDARD_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+        give_up("close the command's other descriptors");
+    if (!resources_enter(init->resources))
+        give_up("apply the limits");
+    if (init->ignored_children)
+        signal(SIGCHLD, SIG_IGN);
+    sigprocmask(SIG_SETMASK, &init->user_mask, NULL);
+    environ = init->plan->environment.items;
+    command_replace_process(command);
+}
+
+static _Noreturn void become_workload(const struct init *init, int go)
+{
+    char byte;
+    ssize_t length = read(go, &byte, 1);
+    if (length < 0)
+        give_up("wait for the launch");
+    if (length == 0)
+        _exit(EXIT_REFUSED);
+    if (!streams_install(init->streams))
+        give_up("set up the command's streams");
+    workload_exec(init, init->plan->command);
+}
+
+bool workload_prepare(const struct init *init, struct workload *workload, struct error *err)
+{
+    /* Init must lead: as a member of a group named after another process, it could never exit. */
+    if (setpgid(0, 0) < 0)
+        return fail_errno(err, "cannot give the jail its own process group");
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(err, "cannot prepare the command's process");
+    AUTO_CLOSE int waiting_end = ends[0];
+    *workload = (struct workload){.pid = fork(), .go = ends[1]};
+    if (workload->pid == 0) {
+        fd_close(&workload->go);
+        become_workload(init, waiting_end);
+    }
+    return workload->pid > 0 ? true : fail_errno(err, "cannot start the command's process");
+}

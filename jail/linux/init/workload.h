@@ -1,0 +1,16 @@
+/* Starts the command, from init, in a process group that holds nothing outside the jail. */
+#pragma once
+
+#include "jail/linux/init/init.h"
+
+struct workload {
+    pid_t pid;
+    int go; /* a byte written here lets it exec; closing it without one ends it */
+};
+
+/* Forks a process that waits. Init shares its group, to hear what the terminal sends there. */
+MUST_USE bool workload_prepare(const struct init *init, struct workload *workload,
+                               struct error *err);
+
+/* The last steps of any command in the jail, once its streams are in place. */
+_Noreturn void workload_exec(const struct init *init, char *const *command);

@@ -1,0 +1,140 @@
+#include "jail/linux/resources.h"
+
+#include "base/fd.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CPU_PERIOD_US = 100000,
+    THREADS_OF_INIT = 2,
+};
+
+static const struct {
+    const char *option, *controller, *weaker;
+} kinds[LIMIT_COUNT] = {
+    [LIMIT_MEMORY] = {"--memory", "memory",
+                      "limits the heap of each process, not their sum, nor files in /tmp"},
+    [LIMIT_CPUS] = {"--cpus", "cpu",
+                    "only picks whole CPUs to start on, and the workload can pick others"},
+    [LIMIT_PIDS] = {"--pids", "pids",
+                    "is a resource limit, which before Linux 5.14 counts all of your processes"},
+};
+
+/* Without swap accounting there is no such file, and the limit is on what is resident. */
+static bool set_if_present(const struct cgroup *group, const char *file, const char *value)
+{
+    return cgroup_set(group, file, value) || errno == ENOENT;
+}
+
+static bool set_limit(const struct cgroup *group, enum limit kind, uint64_t limit)
+{
+    char value[48];
+    text_format(value, sizeof value, "%" PRIu64,
+                kind == LIMIT_CPUS ? limit * CPU_PERIOD_US / 1000 : limit);
+    if (kind == LIMIT_PIDS)
+        return cgroup_set(group, "pids.max", value);
+    if (kind == LIMIT_CPUS)
+        return cgroup_set(group, group->is_v2 ? "cpu.max" : "cpu.cfs_quota_us", value);
+    if (group->is_v2)
+        return cgroup_set(group, "memory.max", value) &&
+               set_if_present(group, "memory.swap.max", "0");
+    return cgroup_set(group, "memory.limit_in_bytes", value) &&
+           set_if_present(group, "memory.memsw.limit_in_bytes", value);
+}
+
+/* The kernel exempts the real root, who owns its own files, from RLIMIT_NPROC. */
+static bool is_real_root(void)
+{
+    struct stat status;
+    return getuid() == 0 && stat("/proc/version", &status) == 0 && status.st_uid == 0;
+}
+
+static bool prepare(struct resource *resource, enum limit kind, struct error *err)
+{
+    if (!cgroup_make(kinds[kind].controller, &resource->group)) {
+        if (kind == LIMIT_PIDS && is_real_root())
+            return fail(err, "--pids: no cgroup can be made here, and root obeys no other limit");
+        notice("no cgroup can be made here, so %s %s", kinds[kind].option, kinds[kind].weaker);
+        return true;
+    }
+    char path[PATH_MAX];
+    resource->members = path_join(path, resource->group.path, "cgroup.procs")
+                            ? open(path, O_WRONLY | O_CLOEXEC)
+                            : -1;
+    if (resource->members < 0 || !set_limit(&resource->group, kind, resource->limit))
+        return fail_errno(err, "%s: cannot set the limit in %s", kinds[kind].option,
+                          resource->group.path);
+    return true;
+}
+
+bool resources_prepare(struct resources *resources, const struct plan *plan, struct error *err)
+{
+    for (enum limit kind = 0; kind < LIMIT_COUNT; kind++) {
+        resources->each[kind].limit = plan->limits[kind];
+        if (plan->limits[kind] && !prepare(&resources->each[kind], kind, err))
+            return false;
+    }
+    return true;
+}
+
+static bool pick_cpus(uint64_t thousandths)
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) < 0)
+        return false;
+    uint64_t kept = 0;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &cpus) && 1000 * kept++ >= thousandths)
+            CPU_CLR(cpu, &cpus);
+    return sched_setaffinity(0, sizeof cpus, &cpus) == 0;
+}
+
+static bool lower_limit(__rlimit_resource_t which, uint64_t value)
+{
+    struct rlimit limit;
+    return getrlimit(which, &limit) == 0 &&
+           setrlimit(which, &(struct rlimit){SMALLER(limit.rlim_cur, value),
+                                             SMALLER(limit.rlim_max, value)}) == 0;
+}
+
+static bool enter(const struct resource *resource, enum limit kind)
+{
+    if (resource->group.path[0])
+        return fd_write_all(resource->members, "0", 1);
+    if (kind == LIMIT_CPUS)
+        return pick_cpus(resource->limit);
+    return kind == LIMIT_MEMORY ? lower_limit(RLIMIT_DATA, resource->limit)
+                                : lower_limit(RLIMIT_NPROC, resource->limit + THREADS_OF_INIT);
+}
+
+bool resources_enter(const struct resources *resources)
+{
+    for (enum limit kind = 0; kind < LIMIT_COUNT; kind++)
+        if (resources->each[kind].limit && !enter(&resources->each[kind], kind))
+            return false;
+    return true;
+}
+
+const char *resources_release(struct resources *resources)
+{
+    const struct cgroup *memory = &resources->each[LIMIT_MEMORY].group;
+    const char *reached = NULL;
+    if (cgroup_count(memory, memory->is_v2 ? "memory.events" : "memory.oom_control", "oom_kill"))
+        reached = kinds[LIMIT_MEMORY].option;
+    else if (cgroup_count(&resources->each[LIMIT_PIDS].group, "pids.events", "max"))
+        reached = kinds[LIMIT_PIDS].option;
+    for (struct resource *resource = resources->each; resource < resources->each + LIMIT_COUNT;
+         resource++) {
+        if (resource->group.path[0]) {
+            fd_close(&resource->members);
+            rmdir(resource->group.path);
+        }
+    }
+    return reached;
+}

@@ -1,0 +1,48 @@
+#include "proxy/door/door.h"
+
+#include "proxy/ending.h"
+#include "proxy/gate/gate.h"
+#include "proxy/http/exchange.h"
+
+enum {
+    SOCKS4_VERSION = 4,
+    SOCKS5_VERSION = 5,
+};
+
+static enum step refuse_socks4(struct connection *conn)
+{
+    static const uint8_t rejected[8] = {0, 91};
+    struct refusal refusal;
+    refusal_set(&refusal, REFUSAL_SOCKS_COMMAND, NULL, "SOCKS4 is not supported; use SOCKS5");
+    gate_log_refusal(conn, &refusal);
+    buffer_add(&conn->client->out, rejected, sizeof rejected);
+    return ending_for_client(conn, ENDING_CLEAN);
+}
+
+/* Browsers open connections that they never use, so silence is answered but not logged. */
+static enum step refuse_silence(struct connection *conn)
+{
+    struct refusal refusal;
+    refusal_set(&refusal, REFUSAL_STALLED, NULL, "no request came");
+    refusal_write_http(&refusal, &conn->client->out);
+    return ending_for_client(conn, ENDING_CLEAN);
+}
+
+static enum step door_proxy_step(struct connection *conn)
+{
+    enum io result = stream_fill(conn->client);
+    if (result == IO_WAIT && !conn->proxy->draining)
+        return conn->deadline.expired ? refuse_silence(conn) : STEP_WAIT;
+    if (result != IO_DONE)
+        return STEP_CLOSE;
+    switch (buffer_span(&conn->client->in).data[0]) {
+    case SOCKS5_VERSION:
+        return connection_enter(conn, &door_socks);
+    case SOCKS4_VERSION:
+        return refuse_socks4(conn);
+    default:
+        return exchange_as_proxy(conn);
+    }
+}
+
+const struct stage door_proxy = {door_proxy_step, NULL, 0};

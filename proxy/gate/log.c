@@ -1,0 +1,152 @@
+/* The half of the gate that writes records. */
+#include "proxy/gate/gate.h"
+
+#include <string.h>
+
+enum {
+    SAME_LOOKUP_MS = 250,
+    LONGEST_LOGGED_PATH = 1024,
+};
+
+static bool record(const struct connection *conn, struct event event, const char *host,
+                   uint16_t port, const struct ip *address)
+{
+    char shown[IP_TEXT_SIZE];
+    event.kind = event.method ? EVENT_HTTP : EVENT_NET;
+    event.via = conn->via;
+    event.pid = conn->pid;
+    event.exe = conn->exe;
+    char parent[ENDPOINT_TEXT_SIZE];
+    if (conn->parent && event.verdict != VERDICT_DENY)
+        event.parent = endpoint_format(&conn->parent->endpoint, parent);
+    event.host = host;
+    event.port = port;
+    event.addr = address->length ? ip_format(address, shown) : NULL;
+    return audit_record(conn->proxy->settings.audit, &event);
+}
+
+static struct event event_for(const struct refusal *refusal)
+{
+    const struct request_record *request = refusal->request;
+    unsigned status =
+        request && refusal->kind != REFUSAL_TOLERATED && refusal->kind != REFUSAL_SECRET_WITHHELD
+            ? refusal_codes(refusal)->http_status
+            : refusal->parent_status;
+    return (struct event){
+        .verdict = refusal_codes(refusal)->verdict,
+        .method = request ? request->method : NULL,
+        .path = request ? request->path : NULL,
+        .reason = refusal_codes(refusal)->reason,
+        .status = {status != 0, status},
+        .rule = refusal->rule,
+        .detail = refusal->detail,
+        .fix = refusal->fix,
+    };
+}
+
+void gate_log_refusal(struct connection *conn, const struct refusal *refusal)
+{
+    if (refusal_codes(refusal)->verdict != VERDICT_NONE && !refusal->is_logged)
+        record(conn, event_for(refusal), refusal->subject.host.name, refusal->subject.port,
+               &refusal->address);
+}
+
+/* One look-up is several queries, for A, AAAA and HTTPS records. */
+static bool is_same_lookup(struct proxy *proxy, const char *name)
+{
+    uint64_t now = uv_now(proxy->loop);
+    if (now - proxy->last_refused_at < SAME_LOOKUP_MS && !strcmp(proxy->last_refused_name, name))
+        return true;
+    text_format(proxy->last_refused_name, sizeof proxy->last_refused_name, "%s", name);
+    proxy->last_refused_at = now;
+    return false;
+}
+
+void gate_log_name_refusal(struct proxy *proxy, const struct client_socket *asker,
+                           const struct refusal *refusal)
+{
+    if (is_same_lookup(proxy, refusal->subject.host.name))
+        return;
+    struct event event = event_for(refusal);
+    event.kind = EVENT_DNS;
+    event.host = refusal->subject.host.name;
+    const struct client_network *clients = &proxy->settings.clients;
+    struct process process;
+    if (clients->find_process && clients->find_process(clients->context, asker, &process)) {
+        event.pid = process.pid;
+        event.exe = process.exe;
+    }
+    audit_record(proxy->settings.audit, &event);
+}
+
+static bool refuse_unrecorded(const struct connection *conn, struct refusal *refusal)
+{
+    refusal_set(refusal, REFUSAL_NO_AUDIT, &conn->target, "the audit log cannot be written");
+    return false;
+}
+
+bool gate_log_open(struct connection *conn, struct refusal *refusal)
+{
+    conn->opened_at = uv_now(conn->proxy->loop);
+    struct event event = {.verdict = VERDICT_ALLOW, .op = "open", .rule = conn->rule};
+    return record(conn, event, conn->target.host.name, conn->target.port, &conn->address) ||
+           refuse_unrecorded(conn, refusal);
+}
+
+bool gate_can_record(const struct connection *conn, struct refusal *refusal)
+{
+    return !audit_is_failing(conn->proxy->settings.audit) || refuse_unrecorded(conn, refusal);
+}
+
+void gate_log_close(struct connection *conn)
+{
+    struct event event = {
+        .verdict = VERDICT_ALLOW,
+        .op = "close",
+        .rule = conn->rule,
+        .bytes_up = SOME_NUMBER(conn->origin->sent),
+        .bytes_down = SOME_NUMBER(conn->origin->received),
+        .ms = SOME_NUMBER(uv_now(conn->proxy->loop) - conn->opened_at),
+    };
+    record(conn, event, conn->target.host.name, conn->target.port, &conn->address);
+}
+
+struct request_record *gate_begin_request(const struct connection *conn, const char *host,
+                                          const char *method, struct span path)
+{
+    bool is_path = span_starts_nocase(path, "/") || span_equals(path, "*");
+    path.length = is_path ? SMALLER(span_find(path, "#"), LONGEST_LOGGED_PATH) : 0;
+    size_t host_size = strlen(host) + 1;
+    size_t method_size = strlen(method) + 1;
+    struct request_record *request =
+        calloc(1, sizeof *request + host_size + method_size + path.length + 1);
+    if (!request)
+        return NULL;
+    char *text = (char *)(request + 1);
+    request->host = memcpy(text, host, host_size);
+    request->method = memcpy(text + host_size, method, method_size);
+    request->path = memcpy(text + host_size + method_size, path.data, path.length);
+    request->began_at = uv_now(conn->proxy->loop);
+    return request;
+}
+
+void gate_end_request(struct connection *conn, struct request_record *request, uint64_t up,
+                      uint64_t down)
+{
+    if (request && request->is_admitted) {
+        struct event event = {
+            .verdict = VERDICT_ALLOW,
+            .method = request->method,
+            .path = request->path,
+            .status = {request->status != 0, request->status},
+            .rule = request->rule ? request->rule : conn->rule,
+            .bytes_up = SOME_NUMBER(up),
+            .bytes_down = SOME_NUMBER(down),
+            .ms = SOME_NUMBER(uv_now(conn->proxy->loop) - request->began_at),
+        };
+        record(conn, event, request->host, conn->target.port, &(struct ip){0});
+    }
+    if (request)
+        free(request->rule);
+    free(request);
+}

@@ -1,0 +1,122 @@
+#include "proxy/gate/questions.h"
+
+#include <string.h>
+
+enum {
+    PATIENCE_MS = 60000,
+    MOST_QUESTIONS = 64,
+};
+
+struct question {
+    LIST_ENTRY(question) link;
+    struct proxy *proxy;
+    struct pending_question shown;
+    struct timer patience;
+};
+
+static void settle(struct question *question, enum consent consent)
+{
+    struct proxy *proxy = question->proxy;
+    LIST_REMOVE(question, link);
+    for (struct connection *conn = LIST_FIRST(&proxy->connections), *next; conn; conn = next) {
+        next = LIST_NEXT(conn, link);
+        if (conn->question == question) {
+            conn->question = NULL;
+            conn->consent = consent;
+            connection_advance(conn);
+        }
+    }
+    timer_stop(&question->patience);
+    free(question);
+}
+
+static void on_silence(void *owner)
+{
+    settle(owner, CONSENT_REFUSED);
+}
+
+static struct question *find(const struct proxy *proxy, const char *host, size_t *count)
+{
+    struct question *question;
+    LIST_FOREACH (question, &proxy->questions, link) {
+        if (!strcmp(question->shown.target.host.name, host))
+            return question;
+        ++*count;
+    }
+    return NULL;
+}
+
+static struct question *question_for(const struct connection *conn)
+{
+    struct proxy *proxy = conn->proxy;
+    size_t count = 0;
+    struct question *question = find(proxy, conn->target.host.name, &count);
+    if (question || count >= MOST_QUESTIONS || !(question = calloc(1, sizeof *question)))
+        return question;
+    question->proxy = proxy;
+    question->shown.target = conn->target;
+    const char *exe = conn->exe ? conn->exe : "a program";
+    text_escape(question->shown.exe, sizeof question->shown.exe, exe, strlen(exe));
+    LIST_INSERT_HEAD(&proxy->questions, question, link);
+    timer_start(&question->patience, proxy->loop, PATIENCE_MS,
+                (struct waker){on_silence, question});
+    notice("%s wants to reach %s; answer with `sandy-net ask` in another terminal",
+           question->shown.exe, conn->target.host.name);
+    return question;
+}
+
+enum dial_result questions_hold(struct connection *conn, struct refusal *refusal)
+{
+    if (conn->consent == CONSENT_GIVEN)
+        return DIAL_CONNECTED;
+    bool may_wait = conn->consent == CONSENT_PENDING && !conn->proxy->draining;
+    if (may_wait && (conn->question || (conn->question = question_for(conn))))
+        return DIAL_WAIT;
+    conn->question = NULL;
+    gate_refuse_unlisted(conn, "not on the allowlist, and not granted when asked", refusal);
+    return DIAL_REFUSED;
+}
+
+void questions_review(struct proxy *proxy)
+{
+    for (struct question *question = LIST_FIRST(&proxy->questions), *next; question;
+         question = next) {
+        next = LIST_NEXT(question, link);
+        struct endpoint any_port = {question->shown.target.host, 0};
+        bool is_open =
+            policy_judge(proxy->settings.policy, &question->shown.target).ruling == RULING_ASK;
+        if (!is_open || policy_judge(proxy->settings.policy, &any_port).ruling == RULING_DENIED)
+            settle(question, CONSENT_TO_REVIEW);
+    }
+}
+
+size_t proxy_questions(const struct proxy *proxy, struct pending_question *out, size_t most)
+{
+    size_t count = 0;
+    const struct question *question;
+    LIST_FOREACH (question, &proxy->questions, link)
+        if (count < most)
+            out[count++] = question->shown;
+    return count;
+}
+
+bool proxy_is_asking(const struct proxy *proxy, const char *host)
+{
+    return find(proxy, host, &(size_t){0});
+}
+
+void proxy_answer(struct proxy *proxy, const char *host, bool granted)
+{
+    struct question *question = find(proxy, host, &(size_t){0});
+    if (question)
+        settle(question, granted ? CONSENT_GIVEN : CONSENT_REFUSED);
+}
+
+void questions_clear(struct proxy *proxy)
+{
+    for (struct question *question = LIST_FIRST(&proxy->questions), *next; question;
+         question = next) {
+        next = LIST_NEXT(question, link);
+        settle(question, CONSENT_REFUSED);
+    }
+}

@@ -1,0 +1,180 @@
+#include "review/show/tally.h"
+
+#include "base/list.h"
+#include "review/show/row.h"
+
+#include <string.h>
+
+enum {
+    MOST_GROUPS = 20000,
+    MOST_GROUPS_WITHOUT_DENIAL = 10000,
+    LONGEST_TEXT = 1024,
+};
+
+const char *const grouping_names[GROUPING_COUNT] = {"destination", "file", "process"};
+
+/* A connection counts when it opens, and its bytes, with those of its requests, when it closes. */
+void counts_add(struct counts *counts, const struct record *record)
+{
+    bool is_request = record_is(record, FIELD_KIND, "http");
+    uint64_t weight = record_weight(record);
+    if (record->verdict == VERDICT_ALLOW && is_request)
+        counts->requests += weight;
+    else if (record->verdict == VERDICT_ALLOW && record_is(record, FIELD_KIND, "net"))
+        counts->allowed += record_is(record, FIELD_OP, "close") ? 0 : weight;
+    counts->denied += record->verdict == VERDICT_DENY ? weight : 0;
+    counts->would_deny += record->verdict == VERDICT_WOULD_DENY ? weight : 0;
+    counts->failed += record->verdict == VERDICT_ERROR ? weight : 0;
+    if (!is_request && record->of[FIELD_BYTES_UP].length) {
+        counts->bytes_up += record_number(record, FIELD_BYTES_UP);
+        counts->bytes_down += record_number(record, FIELD_BYTES_DOWN);
+    }
+    if (!counts->records || record->time_ms < counts->first_ms)
+        counts->first_ms = record->time_ms;
+    if (!counts->records++ || record->time_ms > counts->last_ms)
+        counts->last_ms = record->time_ms;
+}
+
+static struct group *group_named(struct groups *groups, struct span name, size_t most)
+{
+    struct group *group = map_get(&groups->by_name, name);
+    if (group)
+        return group;
+    if (groups->count >= most)
+        return group_named(groups, span_of("(others)"), SIZE_MAX);
+    struct group **items = array_grow(groups->items, groups->count, sizeof(struct group *));
+    groups->items = items ? items : groups->items;
+    group = items ? calloc(1, sizeof *group + name.length + 1) : NULL;
+    if (!group || !map_add(&groups->by_name, name, group)) {
+        free(group);
+        return NULL;
+    }
+    memcpy(group->name, name.data, name.length);
+    return groups->items[groups->count++] = group;
+}
+
+static bool has_line(const char *list, struct span wanted)
+{
+    struct span line;
+    for (struct span rest = span_of(list); span_next_word(&rest, "\n", &line);)
+        if (line.length == wanted.length && !memcmp(line.data, wanted.data, line.length))
+            return true;
+    return !wanted.length;
+}
+
+/* Adds a field to a list of different lines, as long as that has room. */
+static bool collect(char **list, const struct record *record, enum field field)
+{
+    if (*list && has_line(*list, record->of[field])) /* most need no unescaping */
+        return true;
+    char text[LONGEST_TEXT];
+    record_text(record, field, text, sizeof text);
+    if (!*list)
+        return (*list = strdup(text));
+    if (has_line(*list, span_of(text)) || strlen(*list) + strlen(text) >= LONGEST_TEXT)
+        return true;
+    char *longer = text_new("%s%s%s", *list, **list ? "\n" : "", text);
+    if (longer) {
+        free(*list);
+        *list = longer;
+    }
+    return longer;
+}
+
+static void add_to(struct tally *tally, enum grouping grouping, const struct record *record)
+{
+    struct buffer *name = &tally->scratch;
+    name->end = name->start;
+    if (grouping == BY_DESTINATION)
+        row_write_destination(record, name);
+    else
+        record_show(record->of[grouping == BY_FILE ? FIELD_PATH : FIELD_EXE], name);
+    bool is_denial = record->verdict == VERDICT_DENY || record->verdict == VERDICT_WOULD_DENY;
+    struct group *group = group_named(
+        &tally->of[grouping], buffer_length(name) ? buffer_span(name) : span_of("(unknown)"),
+        is_denial ? MOST_GROUPS : MOST_GROUPS_WITHOUT_DENIAL);
+    tally->failed |= !group || name->failed;
+    if (!group)
+        return;
+    counts_add(&group->counts, record);
+    if (is_denial && grouping != BY_PROCESS)
+        tally->failed |= !collect(&group->process, record, FIELD_EXE) ||
+                         !collect(&group->reason, record, FIELD_REASON) ||
+                         !collect(&group->fix, record, FIELD_FIX);
+}
+
+void tally_add(struct tally *tally, const struct record *record)
+{
+    bool is_note = record->verdict == VERDICT_ALLOW && record_is(record, FIELD_KIND, "file");
+    if (is_note || record_is(record, FIELD_KIND, "run") || record_is(record, FIELD_KIND, "policy"))
+        return;
+    tally->scratch.limit = 8 << 20;
+    counts_add(&tally->total, record);
+    add_to(tally, record_is(record, FIELD_KIND, "file") ? BY_FILE : BY_DESTINATION, record);
+    add_to(tally, BY_PROCESS, record);
+}
+
+static int larger_first(uint64_t a, uint64_t b)
+{
+    return (a < b) - (a > b);
+}
+
+static int compare_bytes_sent(const void *left, const void *right)
+{
+    const struct group *a = *(struct group *const *)left;
+    const struct group *b = *(struct group *const *)right;
+    int order = larger_first(a->counts.bytes_up, b->counts.bytes_up);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static int compare_denials(const void *left, const void *right)
+{
+    const struct counts *a = &(*(struct group *const *)left)->counts;
+    const struct counts *b = &(*(struct group *const *)right)->counts;
+    int order = larger_first(a->denied + a->would_deny, b->denied + b->would_deny);
+    return order ? order : compare_bytes_sent(left, right);
+}
+
+void groups_sort_by_denials(struct groups *groups)
+{
+    if (groups->count)
+        qsort(groups->items, groups->count, sizeof(struct group *), compare_denials);
+}
+
+void groups_sort_by_bytes_sent(struct groups *groups)
+{
+    if (groups->count)
+        qsort(groups->items, groups->count, sizeof(struct group *), compare_bytes_sent);
+}
+
+void counts_write_json(const struct counts *counts, struct buffer *out)
+{
+    char time[TIME_TEXT_SIZE];
+    json_add_number(out, "allowed", counts->allowed);
+    json_add_number(out, "requests", counts->requests);
+    json_add_number(out, "denied", counts->denied);
+    json_add_number(out, "would_deny", counts->would_deny);
+    json_add_number(out, "failed", counts->failed);
+    json_add_number(out, "bytes_up", counts->bytes_up);
+    json_add_number(out, "bytes_down", counts->bytes_down);
+    json_add_text(out, "first", counts->records ? time_format(counts->first_ms, time) : NULL);
+    json_add_text(out, "last", counts->records ? time_format(counts->last_ms, time) : NULL);
+}
+
+static void free_group(void *value)
+{
+    struct group *group = value;
+    free(group->process);
+    free(group->reason);
+    free(group->fix);
+    free(group);
+}
+
+void tally_clear(struct tally *tally)
+{
+    for (size_t i = 0; i < GROUPING_COUNT; i++) {
+        map_clear(&tally->of[i].by_name, free_group);
+        free(tally->of[i].items);
+    }
+    buffer_clear(&tally->scratch);
+}

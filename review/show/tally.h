@@ -1,0 +1,54 @@
+/* Counts records by destination, by file and by process, in bounded memory. */
+#pragma once
+
+#include "audit/record.h"
+#include "base/map.h"
+
+struct counts {
+    uint64_t allowed; /* connections */
+    uint64_t requests, denied, would_deny, failed, bytes_up, bytes_down;
+    int64_t first_ms, last_ms;
+    uint64_t records;
+};
+
+/* All text is safe to show. */
+struct group {
+    struct counts counts;
+    char *process, *reason, *fix; /* those of its denials, a line each; NULL without one */
+    char name[];
+};
+
+struct groups {
+    struct map by_name;
+    struct group **items;
+    size_t count;
+};
+
+enum grouping {
+    BY_DESTINATION,
+    BY_FILE,
+    BY_PROCESS,
+    GROUPING_COUNT,
+};
+
+extern const char *const grouping_names[GROUPING_COUNT];
+
+/* A zeroed one is empty. */
+struct tally {
+    struct counts total;
+    struct groups of[GROUPING_COUNT];
+    struct buffer scratch;
+    bool failed; /* memory ran out */
+};
+
+void counts_add(struct counts *counts, const struct record *record);
+void tally_add(struct tally *tally, const struct record *record);
+
+/* Each puts the largest first. */
+void groups_sort_by_denials(struct groups *groups);
+void groups_sort_by_bytes_sent(struct groups *groups);
+
+/* Appends the counts as members of a JSON object, each with a comma before it. */
+void counts_write_json(const struct counts *counts, struct buffer *out);
+
+void tally_clear(struct tally *tally);

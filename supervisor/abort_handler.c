@@ -1,0 +1,50 @@
+#include "supervisor/abort_handler.h"
+
+#include "base/exit_status.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <unistd.h>
+
+static char socket_path[PATH_MAX];
+
+_Noreturn void abort_handler_exit(void)
+{
+    unlink(socket_path);
+    _exit(EXIT_REFUSED);
+}
+
+/* After any other abort this returns, and the signal takes its course. */
+static void exit_if_short(void)
+{
+    static const char message[] = "sandy-net: out of memory or descriptors; ending at once\n";
+    if (errno != ENOMEM && errno != ENOSPC && errno != EMFILE && errno != ENFILE)
+        return;
+    while (write(STDERR_FILENO, message, sizeof message - 1) < 0 && errno == EINTR)
+        continue;
+    abort_handler_exit();
+}
+
+/* One that another process sent is no abort, and must end this one as it always would. */
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    if (info->si_pid == getpid())
+        exit_if_short();
+    raise(number);
+}
+
+void abort_handler_install(void)
+{
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND)};
+    sigaction(SIGABRT, &action, NULL);
+}
+
+void abort_handler_set_socket(const char *state, const char *name)
+{
+    if (!name || !text_format(socket_path, sizeof socket_path, "%s/jails/%s", state, name))
+        socket_path[0] = '\0';
+}

@@ -1,5 +1,0 @@
-/* Becoming the user's command. */
-#pragma once
-
-/* If that fails, says why, and exits with 126 or 127. */
-_Noreturn void exec_command(char *const *command);

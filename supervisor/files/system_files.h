@@ -1,6 +1,0 @@
-/* The jail's own versions of files under /etc. */
-#pragma once
-
-#include "supervisor/view.h"
-
-MUST_USE bool system_files_add(struct view *view, struct error *err);

@@ -1,6 +1,0 @@
-/* Builds the jail's file tree from its view, and moves this process into it. */
-#pragma once
-
-#include "supervisor/plan.h"
-
-MUST_USE bool mounts_build(const struct plan *plan, struct error *err);
