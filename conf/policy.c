@@ -1,5 +1,7 @@
 #include "conf/policy.h"
 
+#include "conf/values.h"
+
 #include <string.h>
 
 enum {
@@ -50,6 +52,76 @@ void policy_clear(struct policy *policy)
     ruleset_clear(&policy->deny);
     ruleset_clear(&policy->allow_private);
     request_policy_clear(&policy->requests);
+    parent_chain_clear(&policy->chain);
+    strings_clear(&policy->ca_files);
+}
+
+struct counted_policy {
+    size_t references;
+    struct policy policy;
+};
+
+static bool add_connection_settings(struct policy *policy, const struct config *config,
+                                    const struct strings *ca_files, struct error *err)
+{
+    policy->has_ca = request_policy_needs_ca(config);
+    policy->connect_timeout_ms = value_thousandths(config_value(config, OPTION_CONNECT_TIMEOUT));
+    for (size_t i = 0; i < ca_files->count; i++)
+        if (!strings_add(&policy->ca_files, ca_files->items[i]))
+            return fail_memory(err);
+    return parent_chain_build(&policy->chain, config, err);
+}
+
+static bool keep_launch_settings(struct policy *policy, const struct policy *running,
+                                 struct error *err)
+{
+    struct request_policy *requests = &policy->requests;
+    policy->is_permissive = running->is_permissive;
+    policy->has_ca = running->has_ca;
+    requests->inspects_all =
+        running->has_ca && (requests->inspects_all || running->requests.inspects_all);
+    bool has_request_rules = requests->allow.count || requests->deny.count ||
+                             requests->refuses_opaque || requests->stripped_fields.count;
+    return running->has_ca || !has_request_rules ||
+           fail(err,
+                "request rules need a restart, since this jail was started without inspection");
+}
+
+const struct policy *policy_new(const struct config *config, const struct strings *ca_files,
+                                const struct policy *running, struct error *err)
+{
+    struct counted_policy *counted = malloc(sizeof *counted);
+    if (!counted) {
+        error_set(err, "out of memory");
+        return NULL;
+    }
+    struct policy *policy = &counted->policy;
+    if (!policy_build(policy, config, err) ||
+        !add_connection_settings(policy, config, ca_files, err) ||
+        (running && !keep_launch_settings(policy, running, err))) {
+        policy_clear(policy);
+        free(counted);
+        return NULL;
+    }
+    counted->references = 1;
+    policy->allocation = counted;
+    return policy;
+}
+
+const struct policy *policy_retain(const struct policy *policy)
+{
+    policy->allocation->references++;
+    return policy;
+}
+
+void policy_release(const struct policy **policy)
+{
+    struct counted_policy *counted = *policy ? (*policy)->allocation : NULL;
+    *policy = NULL;
+    if (counted && --counted->references == 0) {
+        policy_clear(&counted->policy);
+        free(counted);
+    }
 }
 
 /* An IPv4 rule also covers the IPv6 addresses that lead to the same machine. */

@@ -1,16 +1,27 @@
 /*
  * The network policy. Every door asks the same questions: may this host be asked for, may this
  * address be dialled for it, and may this request be sent. All are pure functions.
+ *
+ * A policy owns its memory, so the configuration can be freed once it is built. It never changes:
+ * a live change builds a new one, and the old one lasts until its last reference is released.
  */
 #pragma once
 
 #include "conf/address_guard.h"
+#include "conf/parent_chain.h"
 #include "conf/request_policy.h"
 
 struct policy {
     struct ruleset allow, deny, allow_private;
     struct request_policy requests;
     bool is_permissive, asks;
+
+    /* Only policy_new fills these in. */
+    struct parent_chain chain;
+    struct strings ca_files; /* more CAs to trust, as absolute paths */
+    uint64_t connect_timeout_ms;
+    bool has_ca; /* the run was started with inspection */
+    struct counted_policy *allocation;
 };
 
 enum ruling {
@@ -31,7 +42,21 @@ struct judgement {
     bool is_per_request;            /* only request rules allow the host */
 };
 
-/* The policy borrows the text of its rules from `config`. Clear it also after a failure. */
+/*
+ * Returns a policy with one reference, or NULL. For a live change, `running` is the policy in
+ * force, whose level and inspection carry over since they need a restart. Otherwise it is NULL.
+ */
+MUST_USE const struct policy *policy_new(const struct config *config,
+                                         const struct strings *ca_files,
+                                         const struct policy *running, struct error *err);
+
+/* The count is not atomic: only the event loop's thread may use these two. */
+MUST_USE const struct policy *policy_retain(const struct policy *policy);
+
+/* Releases *policy unless it is NULL, and sets it to NULL. */
+void policy_release(const struct policy **policy);
+
+/* The rules alone, for commands that judge but connect nowhere. Clear it also after a failure. */
 MUST_USE bool policy_build(struct policy *policy, const struct config *config, struct error *err);
 void policy_clear(struct policy *policy);
 

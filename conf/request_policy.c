@@ -22,9 +22,12 @@ static bool add_rules(struct request_rules *rules, const struct settings *given,
     for (; rules->count < given->count; rules->count++) {
         const struct setting *setting = &given->items[rules->count];
         struct request_rule *rule = &rules->items[rules->count];
-        if (!request_rule_parse(span_of(setting->value), rule, err))
+        struct rule_origin origin = {setting->value, setting->source, NULL};
+        if (!ruleset_copy_origin(&rules->hosts, &origin))
+            return fail_memory(err);
+        if (!request_rule_parse(span_of(origin.text), rule, err))
             return fail_within(err, "%s", setting->source);
-        rule->origin = (struct rule_origin){setting->value, setting->source, NULL};
+        rule->origin = origin;
         if (!ruleset_add(&rules->hosts, &rule->hosts, rule->origin))
             return fail_memory(err);
     }
@@ -74,10 +77,13 @@ bool request_policy_build(struct request_policy *policy, const struct config *co
                           struct error *err)
 {
     *policy = (struct request_policy){
-        .stripped_fields = &config->settings[OPTION_STRIP_FIELD],
         .inspects_all = inspects_all(config),
         .refuses_opaque = config_flag(config, OPTION_REFUSE_OPAQUE),
     };
+    const struct settings *stripped = &config->settings[OPTION_STRIP_FIELD];
+    for (size_t i = 0; i < stripped->count; i++)
+        if (!strings_add(&policy->stripped_fields, stripped->items[i].value))
+            return fail_memory(err);
     if (!add_rules(&policy->allow, &config->settings[OPTION_ALLOW_REQUEST], err) ||
         !add_rules(&policy->deny, &config->settings[OPTION_DENY_REQUEST], err))
         return false;
@@ -96,6 +102,7 @@ void request_policy_clear(struct request_policy *policy)
     ruleset_clear(&policy->allow.hosts);
     ruleset_clear(&policy->deny.hosts);
     ruleset_clear(&policy->exempt);
+    strings_clear(&policy->stripped_fields);
     *policy = (struct request_policy){0};
 }
 

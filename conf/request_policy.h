@@ -14,14 +14,14 @@ struct request_rules {
 struct request_policy {
     struct request_rules allow, deny;
     struct ruleset exempt;
-    const struct settings *stripped_fields; /* of responses */
+    struct strings stripped_fields; /* of responses */
     bool inspects_all, refuses_opaque;
 };
 
 /* Whether a run with this configuration inspects anything, and so needs a CA. */
 bool request_policy_needs_ca(const struct config *config);
 
-/* Borrows from `config`. Clear it also after a failure. */
+/* Copies what it needs of `config`. Clear it also after a failure. */
 MUST_USE bool request_policy_build(struct request_policy *policy, const struct config *config,
                                    struct error *err);
 void request_policy_clear(struct request_policy *policy);

@@ -1,7 +1,5 @@
 #include "conf/ruleset.h"
 
-#include "base/list.h"
-
 #include <string.h>
 
 struct port_range {
@@ -49,6 +47,22 @@ static struct port_ranges *ranges_for(struct ruleset *set, struct span key)
     return NULL;
 }
 
+static bool copy_text(struct ruleset *set, const char **text)
+{
+    if (!*text)
+        return true;
+    if (!strings_add(&set->texts, *text))
+        return false;
+    *text = set->texts.items[set->texts.count - 1];
+    return true;
+}
+
+bool ruleset_copy_origin(struct ruleset *set, struct rule_origin *origin)
+{
+    return copy_text(set, &origin->text) && copy_text(set, &origin->source) &&
+           copy_text(set, &origin->remark);
+}
+
 bool ruleset_add(struct ruleset *set, const struct rule *rule, struct rule_origin origin)
 {
     struct key storage;
@@ -57,7 +71,7 @@ bool ruleset_add(struct ruleset *set, const struct rule *rule, struct rule_origi
         key = network_key(&storage, &rule->host.address, rule->prefix_bits);
         set->prefix_in_use[rule->host.address.length == 16][rule->prefix_bits] = true;
     }
-    struct port_ranges *ranges = ranges_for(set, key);
+    struct port_ranges *ranges = ruleset_copy_origin(set, &origin) ? ranges_for(set, key) : NULL;
     struct port_range *items =
         ranges ? array_grow(ranges->items, ranges->count, sizeof *items) : NULL;
     if (!items)
@@ -164,5 +178,6 @@ static void free_ranges(void *value)
 void ruleset_clear(struct ruleset *set)
 {
     map_clear(&set->ports_by_key, free_ranges);
+    strings_clear(&set->texts);
     *set = (struct ruleset){0};
 }

@@ -4,10 +4,11 @@
  */
 #pragma once
 
+#include "base/list.h"
 #include "base/map.h"
 #include "conf/rule.h"
 
-/* Where a rule came from. The strings outlive the set. */
+/* Where a rule came from. */
 struct rule_origin {
     const char *text;   /* as the user wrote it */
     const char *source; /* an option, a variable or a file */
@@ -16,6 +17,7 @@ struct rule_origin {
 
 struct ruleset {
     struct map ports_by_key;
+    struct strings texts;       /* what the origins point into */
     bool prefix_in_use[2][129]; /* IPv4, IPv6 */
 };
 
@@ -24,7 +26,11 @@ enum {
     RULESET_EVERY_PORT = 0x10000
 };
 
+/* The set keeps its own copy of the origin's strings. */
 MUST_USE bool ruleset_add(struct ruleset *set, const struct rule *rule, struct rule_origin origin);
+
+/* Points `origin` at copies of its strings, which last as long as the set. */
+MUST_USE bool ruleset_copy_origin(struct ruleset *set, struct rule_origin *origin);
 
 /* Call after the last rule is added and before the first match. */
 void ruleset_seal(struct ruleset *set);

@@ -58,6 +58,14 @@ void connection_find_process(struct connection *conn)
     }
 }
 
+void connection_set_parent(struct connection *conn, const struct parent *parent)
+{
+    policy_release(&conn->parent_owner);
+    conn->parent = parent;
+    if (parent)
+        conn->parent_owner = policy_retain(conn->proxy->settings.policy);
+}
+
 /* A socket that is neither read nor written reports nothing, so its reset has to be looked for. */
 static bool is_unwatched(const struct connection *conn)
 {
@@ -153,6 +161,7 @@ void connection_close(struct connection *conn)
     free(conn->standing_refusal);
     free(conn->exe);
     free(conn->parent_login);
+    policy_release(&conn->parent_owner);
     free(conn);
     if (LIST_EMPTY(&proxy->connections) && proxy->when_idle.wake)
         proxy->when_idle.wake(proxy->when_idle.owner);

@@ -67,8 +67,9 @@ struct connection {
     struct question *question;
     uint64_t opened_at;
 
-    const struct parent *parent; /* NULL for a direct connection */
-    bool forwards_http;          /* the origin stream leads to the parent, not through it */
+    const struct parent *parent;       /* NULL for a direct connection */
+    const struct policy *parent_owner; /* a reference to the policy that `parent` points into */
+    bool forwards_http;                /* the origin stream leads to the parent, not through it */
     bool negotiated;
     char *parent_login;
 };
@@ -80,6 +81,9 @@ struct client_socket connection_client_socket(const struct connection *conn);
 
 /* Fills in `pid` and `exe`, where they can be known. */
 void connection_find_process(struct connection *conn);
+
+/* `parent` is NULL, or part of the policy in force. */
+void connection_set_parent(struct connection *conn, const struct parent *parent);
 
 /* Steps until the stage has to wait. May close the connection. */
 void connection_advance(struct connection *conn);

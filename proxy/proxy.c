@@ -6,18 +6,18 @@
 #include "proxy/door/door.h"
 #include "proxy/gate/questions.h"
 #include "proxy/io/platform.h"
+#include "proxy/io/tls.h"
 #include "proxy/listener.h"
 
 #include <string.h>
 
 /* Bundles take long to read, so only runs that need them do. */
-static bool prepare_trust(struct proxy *proxy, const struct proxy_settings *settings,
-                          struct error *err)
+static bool prepare_trust(struct proxy *proxy, const struct policy *policy, struct error *err)
 {
-    bool speaks_tls = proxy->settings.authority || settings->ca_files->count ||
-                      settings->chain->for_tunnels.protocol == PARENT_HTTPS ||
-                      settings->chain->for_plain_http.protocol == PARENT_HTTPS;
-    return !speaks_tls || ca_trust_read(&proxy->trust, settings->ca_files, err);
+    bool speaks_tls = proxy->settings.authority || policy->ca_files.count ||
+                      policy->chain.for_tunnels.protocol == PARENT_HTTPS ||
+                      policy->chain.for_plain_http.protocol == PARENT_HTTPS;
+    return !speaks_tls || ca_trust_read(&proxy->trust, &policy->ca_files, err);
 }
 
 struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, struct error *err)
@@ -30,8 +30,9 @@ struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, 
     }
     proxy->loop = loop;
     proxy->settings = *settings;
+    proxy->settings.policy = policy_retain(settings->policy);
     proxy->spare_fd = -1;
-    if (prepare_trust(proxy, settings, err))
+    if (prepare_trust(proxy, settings->policy, err))
         return proxy;
     proxy_free(proxy);
     return NULL;
@@ -54,14 +55,26 @@ static bool is_same_parent(const struct parent *a, const struct parent *b)
            !strcmp(a->user, b->user) && !strcmp(a->password, b->password);
 }
 
-/* A tunnel through the old parent can stay; what still has to talk to that parent cannot. */
-static void review(struct connection *conn, const struct parent_chain *old)
+/*
+ * False if the new policy has another parent. A tunnel through the old one can stay, and then
+ * keeps the old policy alive so that its last record names the parent that it used.
+ */
+static bool keeps_parent(struct connection *conn)
 {
-    const struct parent_chain *chain = conn->proxy->settings.chain;
+    if (!conn->parent)
+        return true;
+    const struct parent_chain *chain = &conn->proxy->settings.policy->chain;
     const struct parent *successor =
-        conn->parent == &old->for_tunnels ? &chain->for_tunnels : &chain->for_plain_http;
-    bool lost_parent = conn->parent && !is_same_parent(conn->parent, successor);
-    conn->parent = conn->parent && !lost_parent ? successor : NULL;
+        conn->reach == REACH_PLAIN_HTTP ? &chain->for_plain_http : &chain->for_tunnels;
+    bool is_same = is_same_parent(conn->parent, successor);
+    if (is_same || !conn->origin)
+        connection_set_parent(conn, is_same ? successor : NULL);
+    return is_same;
+}
+
+static void apply_new_policy(struct connection *conn)
+{
+    bool lost_parent = !keeps_parent(conn);
     struct refusal refusal;
     bool is_denied = (conn->origin || conn->dial) && !gate_still_admits(conn, &refusal);
     if (is_denied)
@@ -71,27 +84,27 @@ static void review(struct connection *conn, const struct parent_chain *old)
     if (is_denied || (lost_parent && conn->origin && conn->forwards_http)) {
         stream_reset_on_close(conn->client);
         connection_close(conn);
-    } else if (lost_parent) {
-        connection_advance(conn);
+        return;
     }
+    tls_replace_trust(conn->dial ? dial_stream(conn) : conn->origin, &conn->proxy->trust);
+    if (lost_parent)
+        connection_advance(conn);
 }
 
-bool proxy_reconfigure(struct proxy *proxy, const struct proxy_settings *settings,
-                       struct error *err)
+bool proxy_replace_policy(struct proxy *proxy, const struct policy *policy, struct error *err)
 {
-    if (!prepare_trust(proxy, settings, err))
+    if (!prepare_trust(proxy, policy, err))
         return false;
-    const struct parent_chain *old = proxy->settings.chain;
+    const struct policy *old = proxy->settings.policy;
     proxy->parent_wants_negotiate[0] &=
-        is_same_parent(&old->for_plain_http, &settings->chain->for_plain_http);
+        is_same_parent(&old->chain.for_plain_http, &policy->chain.for_plain_http);
     proxy->parent_wants_negotiate[1] &=
-        is_same_parent(&old->for_tunnels, &settings->chain->for_tunnels);
-    proxy->settings.policy = settings->policy;
-    proxy->settings.chain = settings->chain;
-    proxy->settings.connect_timeout_ms = settings->connect_timeout_ms;
+        is_same_parent(&old->chain.for_tunnels, &policy->chain.for_tunnels);
+    proxy->settings.policy = policy_retain(policy);
+    policy_release(&old);
     for (struct connection *conn = LIST_FIRST(&proxy->connections), *next; conn; conn = next) {
         next = LIST_NEXT(conn, link);
-        review(conn, old);
+        apply_new_policy(conn);
     }
     questions_review(proxy);
     return true;
@@ -156,5 +169,6 @@ void proxy_free(struct proxy *proxy)
     ca_trust_clear(&proxy->trust);
     pipe_pool_clear(&proxy->pipes);
     fd_close(&proxy->spare_fd);
+    policy_release(&proxy->settings.policy);
     free(proxy);
 }

@@ -6,23 +6,19 @@
 
 #include "audit/audit.h"
 #include "ca/authority.h"
-#include "conf/parent_chain.h"
 #include "conf/policy.h"
 #include "proxy/clients.h"
 #include "proxy/inspect/secrets.h"
 #include "proxy/io/timer.h"
 
-/* What the pointers lead to outlives the proxy. */
+/* The proxy takes its own reference to the policy. The rest must outlive the proxy. */
 struct proxy_settings {
     const struct policy *policy;
-    const struct parent_chain *chain;
-    const struct strings *ca_files; /* more CAs to trust */
-    struct authority *authority;    /* NULL if nothing is inspected */
-    const struct secrets *secrets;  /* or NULL */
-    const char *token;              /* NULL if clients need none */
+    struct authority *authority;   /* NULL if nothing is inspected */
+    const struct secrets *secrets; /* or NULL */
+    const char *token;             /* NULL if clients need none */
     struct client_network clients;
     struct audit *audit;
-    uint64_t connect_timeout_ms;
 };
 
 struct proxy;
@@ -44,11 +40,11 @@ MUST_USE bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t 
                           struct error *err);
 
 /*
- * Swaps in another policy, chain, CA files and timeout, and cuts the connections that are no
- * longer allowed. The old ones must stay valid until it returns. On failure nothing has changed.
+ * Swaps in another policy, to which it takes a reference, and cuts the connections that are no
+ * longer allowed. On failure nothing has changed.
  */
-MUST_USE bool proxy_reconfigure(struct proxy *proxy, const struct proxy_settings *settings,
-                                struct error *err);
+MUST_USE bool proxy_replace_policy(struct proxy *proxy, const struct policy *policy,
+                                   struct error *err);
 
 struct pending_question {
     struct endpoint target;

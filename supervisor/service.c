@@ -32,29 +32,13 @@ static bool open_log(struct service *service, const struct project *project, str
                       service_log_retention(service->config), err);
 }
 
-static void clear_rules(struct rules *rules)
+static const struct policy *build_policy(const struct service *service, const struct config *config,
+                                         struct error *err)
 {
-    policy_clear(&rules->policy);
-    parent_chain_clear(&rules->chain);
-    strings_clear(&rules->ca_files);
-}
-
-static bool build_rules(struct rules *rules, const struct config *config,
-                        const struct project *project, struct error *err)
-{
-    return policy_build(&rules->policy, config, err) &&
-           parent_chain_build(&rules->chain, config, err) &&
-           ca_source_list_trusted(config, project, &rules->ca_files, err);
-}
-
-static struct proxy_settings settings_for(const struct rules *rules, const struct config *config)
-{
-    return (struct proxy_settings){
-        .policy = &rules->policy,
-        .chain = &rules->chain,
-        .ca_files = &rules->ca_files,
-        .connect_timeout_ms = value_thousandths(config_value(config, OPTION_CONNECT_TIMEOUT)),
-    };
+    AUTO_STRINGS struct strings ca_files = {0};
+    return ca_source_list_trusted(config, service->project, &ca_files, err)
+               ? policy_new(config, &ca_files, service->rules, err)
+               : NULL;
 }
 
 /* Rules add up, which can surprise someone who meant to narrow a host. */
@@ -77,38 +61,28 @@ static void report_idle_request_rules(const struct policy *policy)
 bool service_open(struct service *service, const struct config *config,
                   const struct project *project, struct error *err)
 {
-    *service = (struct service){
-        .config = config, .project = project, .rules = service->slots, .opened_at_ns = uv_hrtime()};
-    if (!build_rules(service->rules, config, project, err) || !open_log(service, project, err)) {
-        clear_rules(service->rules);
+    *service = (struct service){.config = config, .project = project, .opened_at_ns = uv_hrtime()};
+    service->rules = build_policy(service, config, err);
+    if (!service->rules || !open_log(service, project, err)) {
+        policy_release(&service->rules);
         return false;
     }
-    if (service->rules->policy.is_permissive)
+    if (service->rules->is_permissive)
         notice("the level is permissive: hosts that no rule allows are recorded, but not blocked");
-    report_idle_request_rules(&service->rules->policy);
+    report_idle_request_rules(service->rules);
     return true;
 }
 
 bool service_replace_policy(struct service *service, const struct config *config, struct error *err)
 {
-    struct rules *next = &service->slots[service->rules == service->slots];
-    struct proxy_settings settings = settings_for(next, config);
-    bool replaced = build_rules(next, config, service->project, err);
-    /* The level needs a restart, and so does turning inspection on or off. */
-    struct request_policy *requests = &next->policy.requests;
-    bool has_ca = request_policy_needs_ca(service->config);
-    next->policy.is_permissive = service->rules->policy.is_permissive;
-    requests->inspects_all =
-        has_ca && (requests->inspects_all || service->rules->policy.requests.inspects_all);
-    if (replaced && !has_ca &&
-        (requests->allow.count || requests->deny.count || requests->refuses_opaque ||
-         requests->stripped_fields->count))
-        replaced = fail(
-            err, "request rules need a restart, since this jail was started without inspection");
-    replaced = replaced && proxy_reconfigure(service->proxy, &settings, err);
-    clear_rules(replaced ? service->rules : next);
-    service->rules = replaced ? next : service->rules;
-    return replaced;
+    const struct policy *next = build_policy(service, config, err);
+    if (!next || !proxy_replace_policy(service->proxy, next, err)) {
+        policy_release(&next);
+        return false;
+    }
+    policy_release(&service->rules);
+    service->rules = next;
+    return true;
 }
 
 /* The jail is cloned before this, so the workload keeps the user's own limits and signals. */
@@ -156,13 +130,9 @@ bool service_start(struct service *service, struct proxy_settings own, struct er
     if (result < 0)
         return fail(err, "cannot make the event loop: %s", uv_strerror(result));
     service->has_loop = true;
-    struct proxy_settings settings = settings_for(service->rules, service->config);
-    settings.token = own.token;
-    settings.clients = own.clients;
-    settings.authority = own.authority;
-    settings.secrets = own.secrets;
-    settings.audit = &service->audit;
-    service->proxy = proxy_new(&service->loop, &settings, err);
+    own.policy = service->rules;
+    own.audit = &service->audit;
+    service->proxy = proxy_new(&service->loop, &own, err);
     return service->proxy;
 }
 
@@ -242,6 +212,6 @@ int service_close(struct service *service, int status, const struct error *failu
             notice("the command ran into its %s limit", service->limit_reached);
     }
     audit_close(&service->audit);
-    clear_rules(service->rules);
+    policy_release(&service->rules);
     return status;
 }

@@ -7,11 +7,7 @@
 struct service {
     const struct config *config;
     const struct project *project;
-    struct rules {
-        struct policy policy;
-        struct parent_chain chain;
-        struct strings ca_files;
-    } slots[2], *rules; /* the one in force, and room for its successor */
+    const struct policy *rules; /* the policy in force */
     struct audit audit;
     struct event start; /* the caller may add to it */
     uint64_t opened_at_ns;
@@ -40,8 +36,7 @@ MUST_USE bool service_log_start(struct service *service, const char *level, stru
  * count. */
 MUST_USE bool service_start(struct service *service, struct proxy_settings own, struct error *err);
 
-/* Makes the proxy obey `config`, which must last until the next change. On failure nothing changes.
- */
+/* Builds a policy from `config` and swaps it in. On failure nothing changes. */
 MUST_USE bool service_replace_policy(struct service *service, const struct config *config,
                                      struct error *err);
 

@@ -14,6 +14,11 @@ struct dial {
     struct parent_handshake handshake;
 };
 
+struct stream *dial_stream(const struct connection *conn)
+{
+    return conn->dial->handshake.stream;
+}
+
 void dial_cancel(struct connection *conn)
 {
     if (!conn->dial)
@@ -58,7 +63,7 @@ static enum dial_result refuse_unanswered(const struct connection *conn, const c
 bool dial_would_forward_http(const struct connection *conn)
 {
     const struct parent *parent =
-        parent_chain_choose(conn->proxy->settings.chain, &conn->target, true);
+        parent_chain_choose(&conn->proxy->settings.policy->chain, &conn->target, true);
     return parent && parent->protocol != PARENT_SOCKS5;
 }
 
@@ -72,9 +77,10 @@ static bool begin(struct connection *conn)
     struct dial *dial = conn->dial = calloc(1, sizeof *dial);
     if (!dial)
         return false;
-    connection_set_deadline(conn, conn->proxy->settings.connect_timeout_ms);
+    const struct policy *policy = conn->proxy->settings.policy;
+    connection_set_deadline(conn, policy->connect_timeout_ms);
     bool plain_http = conn->reach == REACH_PLAIN_HTTP;
-    conn->parent = parent_chain_choose(conn->proxy->settings.chain, &conn->target, plain_http);
+    connection_set_parent(conn, parent_chain_choose(&policy->chain, &conn->target, plain_http));
     conn->forwards_http = plain_http && dial_would_forward_http(conn);
 
     const struct host *host = &next_hop(conn)->host;

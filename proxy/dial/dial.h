@@ -19,6 +19,9 @@ MUST_USE enum dial_result dial_step(struct connection *conn, struct refusal *ref
 /* Whether requests of plain HTTP for the target would go to a parent as requests, untunnelled. */
 bool dial_would_forward_http(const struct connection *conn);
 
+/* The stream to the next hop of a dial that is under way, or NULL until that hop answers. */
+struct stream *dial_stream(const struct connection *conn);
+
 /* Forgets a dial that is under way, so that the next step starts over. */
 void dial_cancel(struct connection *conn);
 

@@ -44,6 +44,11 @@ void parent_write_login(struct connection *conn, struct buffer *out)
     }
 }
 
+static bool *wants_negotiate(const struct connection *conn)
+{
+    return &conn->proxy->parent_wants_negotiate[conn->reach != REACH_PLAIN_HTTP];
+}
+
 static void list_schemes(const struct http_message *response, char *out, size_t size)
 {
     out[0] = '\0';
@@ -68,9 +73,7 @@ static enum dial_result judge_login_failure(struct connection *conn,
         problem = "it did not accept the user and password";
     } else if (http_field_lists(response, "Proxy-Authenticate", span_of("Negotiate"))) {
         problem = "it wants a Kerberos login, which the next request will bring";
-        conn->proxy
-            ->parent_wants_negotiate[conn->parent == &conn->proxy->settings.chain->for_tunnels] =
-            true;
+        *wants_negotiate(conn) = true;
         result = DIAL_AGAIN;
     } else {
         problem = offers_basic ? "it wants a login; put user:password@ in its URL"
@@ -138,7 +141,7 @@ static enum dial_result start_http(struct parent_handshake *handshake, struct co
         return out_of_memory(conn, refusal);
     free(conn->parent_login);
     conn->parent_login = NULL;
-    conn->negotiated = proxy->parent_wants_negotiate[parent == &proxy->settings.chain->for_tunnels];
+    conn->negotiated = *wants_negotiate(conn);
     if (conn->negotiated)
         return ask_for_ticket(handshake, conn) ? DIAL_WAIT : out_of_memory(conn, refusal);
 

@@ -232,9 +232,9 @@ void filter_response(const struct connection *conn, struct request *request,
 {
     if (!request->record)
         return;
-    const struct settings *stripped = conn->proxy->settings.policy->requests.stripped_fields;
+    const struct strings *stripped = &conn->proxy->settings.policy->requests.stripped_fields;
     for (size_t i = 0; i < stripped->count; i++)
-        http_drop_field(head, stripped->items[i].value);
+        http_drop_field(head, stripped->items[i]);
     request->record->status = status ? status : request->record->status;
     if (!request->mask.disguises)
         return;

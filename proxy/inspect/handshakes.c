@@ -141,7 +141,7 @@ static bool begin_with_origin(struct connection *conn, const struct handshakes *
         return false;
     }
     refusal_set(refusal, REFUSAL_OVERLOADED, &conn->target, "cannot inspect one more connection");
-    connection_set_deadline(conn, proxy->settings.connect_timeout_ms);
+    connection_set_deadline(conn, proxy->settings.policy->connect_timeout_ms);
     return proxy->inspected_count <= MOST_INSPECTED &&
            tls_start_client(conn->origin, ca_trust_context(&proxy->trust), &state->named,
                             (struct span){state->hello.protocols, state->hello.protocols_length});

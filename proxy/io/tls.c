@@ -163,6 +163,17 @@ bool tls_start_server(struct stream *stream, SSL *server)
     return start(stream, server);
 }
 
+void tls_replace_trust(struct stream *stream, struct ca_trust *trust)
+{
+    for (struct tls *tls = stream ? stream->tls : NULL; tls; tls = tls->below) {
+        if (SSL_is_init_finished(tls->ssl))
+            continue;
+        SSL_CTX *context = ca_trust_context(trust);
+        if (!context || !SSL_set1_verify_cert_store(tls->ssl, SSL_CTX_get_cert_store(context)))
+            stream->read_error = ENOMEM;
+    }
+}
+
 static enum io send_sealed(struct stream *stream)
 {
     return stream_send(stream, &lowest(stream->tls)->sealed);

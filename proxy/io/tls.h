@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "ca/ca_trust.h"
 #include "conf/host.h"
 #include "proxy/io/stream.h"
 
@@ -20,6 +21,9 @@ MUST_USE bool tls_start_client(struct stream *stream, SSL_CTX *context, const st
 
 /* Takes over `server`, which may be NULL. */
 MUST_USE bool tls_start_server(struct stream *stream, SSL *server);
+
+/* Has unfinished handshakes verify with the CAs as they were read anew. `stream` may be NULL. */
+void tls_replace_trust(struct stream *stream, struct ca_trust *trust);
 
 enum io tls_handshake(struct stream *stream);
 

@@ -14,7 +14,7 @@ struct live {
     struct sources sources;
     struct config stored;  /* the sources as last read */
     struct config added;   /* by commands since the launch */
-    struct config current; /* both, expanded; empty while the launch's own is in force */
+    struct config current; /* both, expanded; kept only to tell which changes need a restart */
     struct buffer replacement;
 
     struct strings files;
@@ -43,6 +43,6 @@ void live_reload_and_report(void *owner);
 /* Takes the files as they are now for known, after a change of sandy-net's own. */
 void live_note_files(struct live *live);
 
-/* Call before the loop ends; live_clear, after the proxy has. */
+/* Call live_end before the loop ends. */
 void live_end(struct live *live);
 void live_clear(struct live *live);

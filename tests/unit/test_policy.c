@@ -123,12 +123,103 @@ TEST(a_hundred_thousand_rules)
     config_clear(&config);
 }
 
+static void add(struct config *config, enum option_id id, const char *value)
+{
+    assert_true(config_add(config, id, span_of(value), "a source", &(struct error){0}));
+}
+
+/* Overwrites the text first, so that a pointer into it shows without a sanitizer too. */
+static void destroy(struct config *config)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        for (size_t i = 0; i < config->settings[id].count; i++) {
+            char *value = config->settings[id].items[i].value;
+            memset(value, 'x', strlen(value) + strlen(config->settings[id].items[i].source));
+        }
+    config_clear(config);
+}
+
+static struct endpoint https(const char *host)
+{
+    struct endpoint target;
+    assert_true(endpoint_parse(span_of(host), 443, &target, &(struct error){0}));
+    return target;
+}
+
+static const struct policy *policy_without_its_config(void)
+{
+    struct config config = {0};
+    AUTO_STRINGS struct strings ca_files = {0};
+    assert_true(strings_add(&ca_files, "/ca.pem"));
+    add(&config, OPTION_DENY, "bad.test");
+    add(&config, OPTION_DENY_REASON, "bad.test it is bad");
+    add(&config, OPTION_ALLOW_REQUEST, "GET api.test/open/**");
+    add(&config, OPTION_STRIP_FIELD, "Server");
+    add(&config, OPTION_UPSTREAM_PROXY, "http://me:word@parent.test:3128");
+    add(&config, OPTION_CONNECT_TIMEOUT, "2.5");
+    const struct policy *policy = policy_new(&config, &ca_files, NULL, &(struct error){0});
+    assert_non_null(policy);
+    destroy(&config);
+    return policy;
+}
+
+TEST(a_policy_outlives_its_config_and_its_first_reference)
+{
+    const struct policy *first = policy_without_its_config();
+    const struct policy *policy = policy_retain(first);
+    policy_release(&first);
+    assert_null(first);
+
+    struct endpoint target = https("bad.test");
+    const struct rule_origin *rule = policy_judge(policy, &target).rule;
+    assert_string_equal(rule->text, "bad.test");
+    assert_string_equal(rule->source, "a source");
+    assert_string_equal(rule->remark, "it is bad");
+
+    target = https("api.test");
+    struct request_facts request = {"GET", span_of("/open/a"), false};
+    assert_string_equal(policy_judge_request(policy, &target, request).rule->text,
+                        "GET api.test/open/**");
+    request.method = "POST";
+    assert_int_equal(policy_judge_request(policy, &target, request).ruling, RULING_NOT_ALLOWED);
+
+    assert_string_equal(policy->requests.stripped_fields.items[0], "Server");
+    assert_string_equal(policy->chain.for_tunnels.password, "word");
+    assert_string_equal(policy->ca_files.items[0], "/ca.pem");
+    assert_int_equal(policy->connect_timeout_ms, 2500);
+    policy_release(&policy);
+}
+
+TEST(a_live_change_keeps_the_level_and_cannot_start_inspection)
+{
+    struct config config = {0};
+    struct strings none = {0};
+    struct error err;
+    const struct policy *running = policy_new(&config, &none, NULL, &err);
+    add(&config, OPTION_LEVEL, "permissive");
+    add(&config, OPTION_INSPECT, "true");
+    const struct policy *next = policy_new(&config, &none, running, &err);
+    assert_false(next->is_permissive || next->requests.inspects_all);
+
+    add(&config, OPTION_DENY_REQUEST, "POST api.test");
+    assert_null(policy_new(&config, &none, next, &err));
+    assert_non_null(strstr(err.text, "need a restart"));
+    const struct policy *restarted = policy_new(&config, &none, NULL, &err);
+    assert_true(restarted->is_permissive && restarted->requests.inspects_all);
+    policy_release(&restarted);
+    policy_release(&next);
+    policy_release(&running);
+    config_clear(&config);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(guard_classes),
         cmocka_unit_test(rulings),
         cmocka_unit_test(a_hundred_thousand_rules),
+        cmocka_unit_test(a_policy_outlives_its_config_and_its_first_reference),
+        cmocka_unit_test(a_live_change_keeps_the_level_and_cannot_start_inspection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
