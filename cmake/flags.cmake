@@ -20,6 +20,10 @@ if(SANDY_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_compile_options(${sanitizers} -O1 -fno-omit-frame-pointer)
     add_link_options(${sanitizers})
+    add_library(sanitizer_options INTERFACE)
+    target_sources(sanitizer_options INTERFACE
+        $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${CMAKE_CURRENT_LIST_DIR}/sanitizer_options.c>)
+    link_libraries(sanitizer_options)
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
     add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
     # The small helpers of base/ are called from everywhere, and pay only when inlined.

@@ -65,7 +65,7 @@ need_build_tools() {
     fi
     need gcc:cc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config \
         libuv1-dev libssl-dev libseccomp-dev libidn2-dev libnghttp2-dev libmnl-dev \
-        libjansson-dev libkrb5-dev
+        libjansson-dev libkrb5-dev libunistring-dev zlib1g-dev libzstd-dev
     need_llhttp
 }
 
@@ -93,4 +93,22 @@ build() {
         echo "$output" >&2
         return 1
     fi
+}
+
+has_archive() {
+    [[ $(cc -print-file-name="lib$1.a") == /* ]]
+}
+
+has_archives() {
+    local name
+    [ "$(uname)" = Linux ] || return
+    for name in crypto ssl nghttp2 jansson idn2 unistring; do has_archive "$name" || return; done
+    has_archive uv || has_archive uv_a
+}
+
+# build_default [CMAKE OPTION...] builds build/sandy-net. It starts faster with its libraries linked in.
+build_default() {
+    local static=OFF
+    ! has_archives || static=ON
+    build build -DSANDY_STATIC=$static "$@"
 }
