@@ -47,7 +47,7 @@ static const char *apply_one(const struct review *review, const struct change *c
 {
     if (review_protects(review, change) || completes_repository(review, change))
         return "skipped: protected; see --unprotect";
-    if (change->conflicts && !config_flag(review->files.config, OPTION_FORCE))
+    if (change->conflicts && !config_flag(review->config, OPTION_FORCE))
         return "refused: also changed on the host; see --force";
     return changes_apply(&review->changes, change, err) ? NULL : err->text;
 }

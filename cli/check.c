@@ -4,8 +4,10 @@
 #include "ca/bundle.h"
 #include "ca/ca_source.h"
 #include "conf/json_keys.h"
+#include "conf/parent_chain.h"
 #include "conf/policy.h"
 #include "jail/jail.h"
+#include "jail/planner.h"
 #include "supervisor/inspect/secret_source.h"
 
 #include <fcntl.h>
@@ -111,16 +113,14 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
 {
     struct parent_chain chain;
     struct plan plan = {0};
-    struct plan_sources sources = {.config = &invocation->config,
-                                   .project = &invocation->project,
-                                   .chain = &chain,
-                                   .context = {.audit_log = "",
-                                               .kernel_guards_sockets = true,
-                                               .is_dry = true,
-                                               .uses_seatbelt = jail_traits().uses_seatbelt}};
+    struct plan_inputs inputs = {.backend = jail_backend(), .passwords = &chain.passwords};
     AUTO_STRINGS struct strings secrets = {0};
     bool valid = parent_chain_build(&chain, &invocation->config, err) &&
-                 plan_build(&plan, &sources, err) && check_inspection(invocation, &secrets, err);
+                 file_inputs_read(&inputs.files, &invocation->config, &invocation->project,
+                                  inputs.backend->files, err) &&
+                 plan_build(&plan, &inputs, err);
+    file_plan_print_notices(&plan.files);
+    valid = valid && check_inspection(invocation, &secrets, err);
     if (valid) {
         check_tool_files(&plan.files.view, invocation->project.home, warnings);
         check_tool_files(&plan.files.view, invocation->project.workspace, warnings);

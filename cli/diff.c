@@ -100,7 +100,7 @@ static bool print_change(const struct review *review, const struct change *chang
                          struct error *err)
 {
     bool is_protected = review_protects(review, change);
-    if (config_flag(review->files.config, OPTION_JSON)) {
+    if (config_flag(review->config, OPTION_JSON)) {
         print_json(change, is_protected);
         return true;
     }

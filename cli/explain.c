@@ -2,6 +2,7 @@
 
 #include "conf/policy.h"
 #include "conf/presets.h"
+#include "files/file_planner.h"
 #include "jail/jail.h"
 #include "proxy/dial/interfaces.h"
 #include "proxy/http/rewrite.h"
@@ -120,8 +121,7 @@ static struct explanation describe_path(const struct file_plan *files, const cha
     if (covering || holder->is_protected)
         return (struct explanation){false, "protected", covering ? covering : holder->path,
                                     "the protected files", "readable, but protected as"};
-    if (holder->kind == VIEW_HIDE ||
-        (holder->kind == VIEW_SCRATCH && (!holder->path[1] || files->uses_seatbelt)))
+    if (holder->kind == VIEW_HIDE || file_plan_is_closed(files, holder))
         return (struct explanation){false, "hidden", result.rule, result.source,
                                     "hidden, by the rule for"};
     if (holder->kind == VIEW_READ || holder->kind == VIEW_FILE)
@@ -147,12 +147,12 @@ static bool explain_path(const struct invocation *invocation, const char *text, 
     char path[PATH_MAX];
     char real[PATH_MAX];
     struct file_plan files = {0};
-    struct file_context context = {.audit_log = "",
-                                   .kernel_guards_sockets = true,
-                                   .is_dry = true,
-                                   .uses_seatbelt = jail_traits().uses_seatbelt};
+    struct file_inputs inputs;
     bool valid = project_absolute_path(&invocation->project, text, path, err) &&
-                 file_plan_build(&files, &invocation->config, &invocation->project, context, err);
+                 file_inputs_read(&inputs, &invocation->config, &invocation->project,
+                                  jail_backend()->files, err) &&
+                 file_plan_build(&files, &inputs, err);
+    file_plan_print_notices(&files);
     if (valid) {
         point_out_missing_scheme(text);
         path_resolve(path, real, NULL);

@@ -2,13 +2,15 @@
 
 #include "base/exit_status.h"
 #include "files/baseline.h"
+#include "files/file_planner.h"
 
 #include <stdio.h>
 #include <string.h>
 
 bool review_open(struct review *review, const struct invocation *invocation, struct error *err)
 {
-    *review = (struct review){.layer.lock = -1, .changes = {.upper = -1, .workspace = -1}};
+    *review = (struct review){
+        .config = &invocation->config, .layer.lock = -1, .changes = {.upper = -1, .workspace = -1}};
     for (char **word = invocation->rest; *word; word++) {
         char path[PATH_MAX];
         if (!project_absolute_path(&invocation->project, *word, path, err))

@@ -6,6 +6,7 @@
 #include "files/file_plan.h"
 
 struct review {
+    const struct config *config;
     struct layer layer;
     struct changes changes;
     struct file_plan files;   /* only its protection */

@@ -1,33 +1,31 @@
 #include "cli/commands.h"
 
 #include "base/system.h"
+#include "jail/darwin/backend.h"
 #include "jail/darwin/profile.h"
 #include "jail/jail.h"
+#include "jail/planner.h"
 
 #include <stdio.h>
 
 static bool print_profile(const struct invocation *invocation, struct error *err)
 {
     const struct config *config = &invocation->config;
-    if (!config_value(config, OPTION_OS) && !jail_traits().uses_seatbelt)
+    if (!config_value(config, OPTION_OS) && jail_backend() != &seatbelt_backend)
         return fail(err, "only macOS uses a profile; give --os macos");
     char program[PATH_MAX];
     char log[PATH_MAX] = "";
     const char *named_log = config_value(config, OPTION_AUDIT_LOG);
-    struct parent_chain chain = {0};
     struct plan plan = {0};
-    struct plan_sources sources = {.config = config,
-                                   .project = &invocation->project,
-                                   .chain = &chain,
-                                   .context = {.audit_log = log,
-                                               .kernel_guards_sockets = true,
-                                               .is_dry = true,
-                                               .uses_seatbelt = true}};
+    struct plan_inputs inputs = {.backend = &seatbelt_backend};
     AUTO_BUFFER struct buffer text = {0};
     bool is_planned =
         (system_own_path(program) || fail_errno(err, "cannot find sandy-net's own program")) &&
         (!named_log || project_absolute_path(&invocation->project, named_log, log, err)) &&
-        plan_build(&plan, &sources, err);
+        file_inputs_read(&inputs.files, config, &invocation->project, seatbelt_backend.files, err);
+    inputs.files.audit_log = log;
+    is_planned = is_planned && plan_build(&plan, &inputs, err);
+    file_plan_print_notices(&plan.files);
     if (is_planned)
         seatbelt_write_profile(&plan,
                                &(struct seatbelt_run){"RUN", "/tmp/sandy-net.XXXXXX", program,

@@ -3,20 +3,26 @@ sandy_library(files
         absent_names.c
         baseline.c
         changes.c
+        credentials.c
+        file_inputs.c
         file_plan.c
+        file_planner.c
         git_config.c
         git_layout.c
         given_paths.c
         inspection_files.c
         layer.c
         level.c
+        protected_names.c
         protected_view.c
         protection.c
+        protection_search.c
         quarantine.c
-        seatbelt_level.c
+        run_layers.c
         sockets.c
         sweep.c
         system_files.c
         view.c
+        view_links.c
         violations.c
     USES audit base ca conf proxy)

@@ -190,12 +190,8 @@ bool absent_names_begin(struct absent_names *absent_names, const struct file_pla
 static void sweep_up(struct absent_names *absent_names)
 {
     const struct file_plan *files = absent_names->files;
-    struct sweep sweep = {&files->protection,
-                          &files->trees,
-                          &absent_names->quarantine,
-                          absent_names->started,
-                          config_flag(files->config, OPTION_QUIET),
-                          0};
+    struct sweep sweep = {&files->protection,    &files->trees, &absent_names->quarantine,
+                          absent_names->started, files->quiet,  0};
     for (size_t i = 0; i < files->trees.count; i++)
         sweep_tree(&sweep, files->trees.items[i]);
     for (size_t i = 0; i < files->protection.lifted.count; i++) {

@@ -1,9 +1,7 @@
-/* The file side of a jail's plan: the level, adjusted by the options, with protection on top. */
+/* The file side of a jail's plan: plain data, which file_planner.h computes. */
 #pragma once
 
-#include "ca/stores.h"
-#include "conf/config.h"
-#include "files/layer.h"
+#include "conf/project.h"
 #include "files/protection.h"
 #include "files/view.h"
 
@@ -13,40 +11,40 @@
 #define TRUST_FILE_EXTRA "extra.pem"
 #define TRUST_FILE_JAVA "java.jks"
 
+/* $XDG_RUNTIME_DIR in the jail, by user id. */
+#define RUNTIME_FOLDER_FORMAT "/run/user/%u"
+
+/* A zeroed one is empty. It borrows `project`, and owns the rest. */
 struct file_plan {
-    const struct config *config;
     const struct project *project;
-    bool paranoid, is_dry, uses_seatbelt;
+    bool paranoid, quiet, is_overlaid;
+    bool scratch_is_closed; /* without mounts, a VIEW_SCRATCH folder cannot be used at all */
+    bool holds_audit_log;   /* the log is in a folder that the jail can write */
     struct view view;
     struct protection protection;
     struct strings trees;   /* where writes reach the host at once */
     struct strings guarded; /* absent, protected, and in one of those trees */
     struct strings granted_sockets;
-    bool is_overlaid, holds_audit_log; /* in a folder that the jail can write */
-    char agent_folder[PATH_MAX];       /* on the host; empty without --agent */
-    struct layer home_layer, workspace_layer;
+    struct strings folders_to_make; /* on the host, before the jail is built */
+    struct strings notices;         /* for the user, also if planning has failed */
+    char agent_folder[PATH_MAX];    /* on the host; empty without --agent */
+    char cache_folder[PATH_MAX];    /* writable in place of a home layer; or empty */
 };
-
-/* What the plan needs to know of the run. */
-struct file_context {
-    const char *audit_log;
-    bool kernel_guards_sockets;
-    bool is_dry;        /* only to be looked at: takes no layer, and says nothing */
-    bool uses_seatbelt; /* nothing can be mounted, so a path is the host's or out of reach */
-    const struct stores *stores; /* NULL if nothing is inspected */
-};
-
-/* Both borrow `config` and `project`. Clear the plan also after a failure. */
-MUST_USE bool file_plan_build(struct file_plan *files, const struct config *config,
-                              const struct project *project, struct file_context context,
-                              struct error *err);
-
-/* Fills in only `protection`, for the workspace. */
-MUST_USE bool file_plan_protect_only(struct file_plan *files, const struct config *config,
-                                     const struct project *project, struct error *err);
 
 /* Hides what a path leads to, now or once it exists. */
 MUST_USE bool file_plan_hide(struct file_plan *files, const char *path, enum view_rank rank,
                              struct error *err);
+
+/* Takes over `text`, which is NULL if memory ran out. */
+MUST_USE bool file_plan_add_notice(struct file_plan *files, char *text, struct error *err);
+
+/* Whether the entry stands for a part of the host that the jail can neither see nor write. */
+static inline bool file_plan_is_closed(const struct file_plan *files,
+                                       const struct view_entry *entry)
+{
+    return entry->kind == VIEW_SCRATCH && (!entry->path[1] || files->scratch_is_closed);
+}
+
+void file_plan_print_notices(const struct file_plan *files);
 
 void file_plan_clear(struct file_plan *files);

@@ -25,17 +25,18 @@ static void protect(struct file_plan *files, const char *given)
         protection_add(&files->protection, path);
 }
 
-static bool protect_trusted(struct file_plan *files, struct error *err)
+static bool protect_trusted(struct file_plan *files, const struct file_inputs *inputs,
+                            struct error *err)
 {
     AUTO_STRINGS struct strings named = {0};
-    if (!ca_source_list_trusted(files->config, files->project, &named, err))
+    if (!ca_source_list_trusted(inputs->config, files->project, &named, err))
         return false;
     for (size_t i = 0; i < named.count; i++)
         protect(files, named.items[i]);
     for (const char *const *variable = bundle_variables; *variable; variable++)
-        protect(files, getenv(*variable));
-    protect(files, config_value(files->config, OPTION_CA_CERT));
-    const char *folders = getenv("SSL_CERT_DIR");
+        protect(files, file_inputs_variable(inputs, *variable));
+    protect(files, config_value(inputs->config, OPTION_CA_CERT));
+    const char *folders = file_inputs_variable(inputs, "SSL_CERT_DIR");
     struct span word;
     for (struct span rest = span_of(folders ? folders : ""); span_next_word(&rest, ":", &word);) {
         char folder[PATH_MAX];
@@ -45,17 +46,18 @@ static bool protect_trusted(struct file_plan *files, struct error *err)
     return true;
 }
 
-bool inspection_files_protect(struct file_plan *files, struct error *err)
+bool inspection_files_protect(struct file_plan *files, const struct file_inputs *inputs,
+                              struct error *err)
 {
-    const struct settings *keys = &files->config->settings[OPTION_CA_KEY];
-    const struct settings *secrets = &files->config->settings[OPTION_SECRET_FILE];
+    const struct settings *keys = &inputs->config->settings[OPTION_CA_KEY];
+    const struct settings *secrets = &inputs->config->settings[OPTION_SECRET_FILE];
     for (size_t i = 0; i < keys->count; i++)
         if (!hide(files, keys->items[i].value, err))
             return false;
     for (size_t i = 0; i < secrets->count; i++)
         if (!hide(files, strchr(secrets->items[i].value, '=') + 1, err))
             return false;
-    return !request_policy_needs_ca(files->config) || protect_trusted(files, err);
+    return !request_policy_needs_ca(inputs->config) || protect_trusted(files, inputs, err);
 }
 
 static bool put(struct view *view, enum view_kind kind, const char *folder, const char *name,
@@ -81,45 +83,51 @@ static bool cover(struct view *view, const char *path, const struct buffer *cont
 }
 
 /* It goes inside the cover that hides the user's own. The mount point is made in the home layer. */
-static bool add_nss_store(struct file_plan *files, const struct stores *stores, struct error *err)
+static bool add_nss_store(struct file_plan *files, const struct file_inputs *inputs,
+                          struct error *err)
 {
     char path[PATH_MAX];
     char real[PATH_MAX];
     struct view *view = &files->view;
-    if (!buffer_length(&stores->of[STORE_NSS_CERTIFICATES]) || !files->project->home[0] ||
+    if (!buffer_length(&inputs->stores->of[STORE_NSS_CERTIFICATES]) || !files->project->home[0] ||
         !path_join(path, files->project->home, ".pki"))
         return true;
     if (!path_resolve(path, real, NULL) && view_at(view, real)->is_home &&
-        path_join(path, files->home_layer.path, "upper/.pki"))
-        mkdir(path, 0700);
+        path_join(path, inputs->home_layer, "upper/.pki") &&
+        !strings_add(&files->folders_to_make, path))
+        return fail_memory(err);
     if (!view_put(view, (struct view_entry){VIEW_HIDE, real, .rank = RANK_LEVEL}, err) ||
         !path_append(real, "nssdb"))
         return false;
     struct view_entry folder = {VIEW_SCRATCH, real, span_of("0700"), RANK_LEVEL,
                                 .is_optional = true};
     return view_put(view, folder, err) &&
-           put(view, VIEW_SEED, real, NSS_CERTIFICATES_FILE, &stores->of[STORE_NSS_CERTIFICATES],
-               err) &&
-           put(view, VIEW_SEED, real, NSS_KEYS_FILE, &stores->of[STORE_NSS_KEYS], err);
+           put(view, VIEW_SEED, real, NSS_CERTIFICATES_FILE,
+               &inputs->stores->of[STORE_NSS_CERTIFICATES], err) &&
+           put(view, VIEW_SEED, real, NSS_KEYS_FILE, &inputs->stores->of[STORE_NSS_KEYS], err);
 }
 
-static bool cover_systems_stores(struct file_plan *files, const struct stores *stores,
+static bool cover_systems_stores(struct file_plan *files, const struct file_inputs *inputs,
                                  struct error *err)
 {
     struct view *view = &files->view;
-    char javas[PATH_MAX];
     for (const char *const *path = bundle_system_paths; *path; path++)
-        if (!cover(view, *path, &stores->of[STORE_SYSTEM], err))
+        if (!cover(view, *path, &inputs->stores->of[STORE_SYSTEM], err))
             return false;
-    return (!stores_find_javas(javas) || cover(view, javas, &stores->of[STORE_JAVA], err)) &&
-           add_nss_store(files, stores, err);
+    return (!inputs->java_store[0] ||
+            cover(view, inputs->java_store, &inputs->stores->of[STORE_JAVA], err)) &&
+           add_nss_store(files, inputs, err);
 }
 
-bool inspection_files_add(struct file_plan *files, const struct stores *stores, struct error *err)
+bool inspection_files_add(struct file_plan *files, const struct file_inputs *inputs,
+                          struct error *err)
 {
     struct view *view = &files->view;
-    return put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_ALL, &stores->of[STORE_ALL], err) &&
-           put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_EXTRA, &stores->of[STORE_EXTRA], err) &&
-           put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_JAVA, &stores->of[STORE_JAVA], err) &&
-           (files->uses_seatbelt || cover_systems_stores(files, stores, err));
+    return put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_ALL, &inputs->stores->of[STORE_ALL],
+               err) &&
+           put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_EXTRA, &inputs->stores->of[STORE_EXTRA],
+               err) &&
+           put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_JAVA, &inputs->stores->of[STORE_JAVA],
+               err) &&
+           (!inputs->backend.can_mount || cover_systems_stores(files, inputs, err));
 }

@@ -4,15 +4,14 @@
 #include "base/folder.h"
 #include "ca/bundle.h"
 #include "conf/presets.h"
-#include "files/seatbelt_level.h"
+#include "files/view_links.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Relative to the home folder. docs/files.md publishes this list, and a test compares the two. */
-static const char *const credentials[] = {
+const char *const level_credentials[] = {
     ".ssh",
     ".gnupg",
     ".password-store",
@@ -61,108 +60,89 @@ static const char *const credentials[] = {
     "snap/chromium",
     ".var/app",
     ".sandy",
+    NULL,
 };
-static const char *const ssh_exceptions[] = {".ssh/config", ".ssh/known_hosts"};
 
 static const char *const fallback_caches[] = {
     ".cache", ".npm", ".cargo/registry", ".cargo/git", ".m2/repository", ".gradle/caches", "go/pkg",
 };
 
-static bool put_link(struct view *view, const char *path, bool is_fallback, struct error *err)
-{
-    char target[PATH_MAX];
-    ssize_t length = checked_readlink(path, target, sizeof target);
-    struct view_entry link = {
-        VIEW_LINK, path, {target, (size_t)length}, .is_fallback = is_fallback};
-    return length <= 0 || view_put(view, link, err);
-}
-
-bool level_put_resolved(struct view *view, struct view_entry entry, struct error *err)
-{
-    char real[PATH_MAX];
-    AUTO_STRINGS struct strings links = {0};
-    if (!path_resolve(entry.path, real, &links))
-        return true;
-    for (size_t i = 0; i < links.count; i++)
-        if (!put_link(view, links.items[i], false, err))
-            return false;
-    entry.path = real;
-    return view_put(view, entry, err);
-}
-
-bool level_show_if_missing(struct view *view, const char *path, struct error *err)
+/* Only inside a private folder, so this never opens what a rule has hidden. */
+static bool show_if_missing(struct view *view, const char *path, struct error *err)
 {
     char real[PATH_MAX];
     if (!checked_realpath(path, real))
         return true;
     bool is_missing =
         view_at(view, real)->kind == VIEW_SCRATCH && strcmp(view_at(view, real)->path, real) != 0;
-    return level_put_resolved(
+    return view_put_resolved(
         view, (struct view_entry){is_missing ? VIEW_READ : VIEW_LINK, path, .is_optional = true},
         err);
 }
 
-/* WSL keeps the sockets of its desktop and of other distributions there. */
-static bool hide_wsl(struct file_plan *files, struct error *err)
+static bool show_all_if_missing(struct view *view, const char *const *paths, struct error *err)
 {
-    return checked_access("/run/WSL", F_OK) < 0 ||
-           (file_plan_hide(files, "/mnt/wsl", RANK_LEVEL, err) &&
-            file_plan_hide(files, "/mnt/wslg", RANK_LEVEL, err));
+    for (; paths && *paths; paths++)
+        if (!show_if_missing(view, *paths, err))
+            return false;
+    return true;
 }
 
-bool level_add_system(struct file_plan *files, struct error *err)
+/* A mount can cover a symlink itself. Without mounts, the rule must be for its target. */
+static bool add_private_folders(struct view *view, const struct file_inputs *inputs,
+                                struct error *err)
+{
+    const struct file_backend *backend = &inputs->backend;
+    for (const struct view_entry *folder = backend->private_folders; folder && folder->path;
+         folder++) {
+        char real[PATH_MAX];
+        struct view_entry entry = *folder;
+        if (!backend->can_mount && checked_realpath(entry.path, real))
+            entry.path = real;
+        if (!view_put(view, entry, err))
+            return false;
+    }
+    char runtime[32];
+    text_format(runtime, sizeof runtime, RUNTIME_FOLDER_FORMAT, inputs->user);
+    return !backend->can_mount ||
+           view_put(view,
+                    (struct view_entry){VIEW_SCRATCH, runtime, span_of("0700"), .rank = RANK_LEVEL},
+                    err);
+}
+
+static bool hide_paths(struct file_plan *files, const struct hidden_path *hidden, struct error *err)
+{
+    for (; hidden && hidden->path; hidden++)
+        if ((!hidden->if_exists || checked_access(hidden->if_exists, F_OK) == 0) &&
+            !file_plan_hide(files, hidden->path, RANK_LEVEL, err))
+            return false;
+    return true;
+}
+
+bool level_add_system(struct file_plan *files, const struct file_inputs *inputs, struct error *err)
 {
     struct view *view = &files->view;
-    bool paranoid = files->paranoid;
-    static const char *const system[] = {
-        "/run/current-system",
-        "/run/opengl-driver",
-        "/nix/store", /* at every level */
-        "/usr",
-        "/bin",
-        "/sbin",
-        "/lib",
-        "/lib32",
-        "/lib64",
-        "/libx32",
-        "/etc",
-        "/opt",
-        "/sys",
-    };
-    char runtime[32];
-    text_format(runtime, sizeof runtime, "/run/user/%u", getuid());
-    const struct view_entry own[] = {
-        {paranoid ? VIEW_SCRATCH : VIEW_READ, "/", span_of(paranoid ? "0755" : ""),
-         .rank = RANK_LEVEL},
-        {VIEW_DEVICES, "/dev", .rank = RANK_FIXED},
-        {VIEW_PROCESSES, "/proc", .rank = RANK_FIXED},
-        {VIEW_SCRATCH, "/dev/shm", span_of("1777"), .rank = RANK_LEVEL},
-        {VIEW_SCRATCH, "/run", span_of("0755"), .rank = RANK_FIXED},
-        {VIEW_SCRATCH, runtime, span_of("0700"), .rank = RANK_LEVEL},
-        {VIEW_SCRATCH, "/tmp", span_of("1777"), .rank = RANK_LEVEL},
-        {VIEW_SCRATCH, "/var/tmp", span_of("1777"), .rank = RANK_LEVEL, .is_optional = true},
-    };
-    for (size_t i = 0; i < COUNT_OF(own); i++)
-        if (!view_put(view, own[i], err))
-            return false;
-    for (size_t i = 0; i < (paranoid ? COUNT_OF(system) : 3); i++)
-        if (!level_show_if_missing(view, system[i], err))
-            return false;
-    return hide_wsl(files, err);
+    const struct file_backend *backend = &inputs->backend;
+    struct view_entry root = {files->paranoid ? VIEW_SCRATCH : VIEW_READ, "/",
+                              span_of(files->paranoid ? "0755" : ""), .rank = RANK_LEVEL};
+    return view_put(view, root, err) && add_private_folders(view, inputs, err) &&
+           show_all_if_missing(view, backend->always_shown, err) &&
+           (!files->paranoid || show_all_if_missing(view, backend->system_folders, err)) &&
+           hide_paths(files, backend->hidden_paths, err);
 }
 
-static bool show_named_by(struct view *view, const char *variable, struct error *err)
+static bool show_if_absolute(struct view *view, const char *path, struct error *err)
 {
-    const char *path = getenv(variable);
-    return !path || path[0] != '/' || level_show_if_missing(view, path, err);
+    return !path || path[0] != '/' || show_if_missing(view, path, err);
 }
 
-bool level_add_user_certificates(struct view *view, struct error *err)
+bool level_add_user_certificates(struct view *view, const struct file_inputs *inputs,
+                                 struct error *err)
 {
     for (const char *const *variable = bundle_variables; *variable; variable++)
-        if (!show_named_by(view, *variable, err))
+        if (!show_if_absolute(view, file_inputs_variable(inputs, *variable), err))
             return false;
-    return show_named_by(view, "SSL_CERT_DIR", err);
+    return show_if_absolute(view, file_inputs_variable(inputs, "SSL_CERT_DIR"), err);
 }
 
 /* Names without a dot hold the user's work, and a change to it must not vanish into the layer. */
@@ -175,20 +155,20 @@ static bool add_home_entries(struct view *view, const char *home, struct error *
                                    .is_fallback = entry.name[0] == '.'};
         if (!path_join(path, home, entry.name) || entry.type == DT_SOCK || entry.type == DT_FIFO)
             continue;
-        if (!(entry.type == DT_LNK ? put_link(view, path, true, err) : view_put(view, shown, err)))
+        if (!(entry.type == DT_LNK ? view_put_link(view, path, true, err)
+                                   : view_put(view, shown, err)))
             return false;
     }
     return true;
 }
 
-static bool add_fallback_caches(struct file_plan *files, struct error *err)
+static bool add_fallback_caches(struct file_plan *files, const char *layer, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(fallback_caches); i++) {
         char path[PATH_MAX];
         char source[PATH_MAX];
         if (!path_join(path, files->project->home, fallback_caches[i]) ||
-            !text_format(source, sizeof source, "%s/caches/%s", files->home_layer.path,
-                         fallback_caches[i]))
+            !text_format(source, sizeof source, "%s/caches/%s", layer, fallback_caches[i]))
             continue;
         struct view_entry cache = {VIEW_WRITE,          path,
                                    span_of(source),     RANK_LEVEL,
@@ -199,98 +179,42 @@ static bool add_fallback_caches(struct file_plan *files, struct error *err)
     return true;
 }
 
-bool level_add_home(struct file_plan *files, bool throwaway, struct error *err)
+/* Makes one folder inside the hidden state folder writable, under its own path. */
+static bool open_state_folder(struct file_plan *files, const char *path, struct error *err)
+{
+    return (strings_add(&files->folders_to_make, path) || fail_memory(err)) &&
+           view_put(&files->view, (struct view_entry){VIEW_WRITE, path, .rank = RANK_FIXED}, err);
+}
+
+bool level_add_home(struct file_plan *files, const struct file_inputs *inputs, struct error *err)
 {
     const char *home = files->project->home;
+    if (!files->paranoid && !inputs->backend.can_overlay)
+        return path_join(files->cache_folder, inputs->home_layer, "caches")
+                   ? open_state_folder(files, files->cache_folder, err)
+                   : fail(err, "the path of the state folder is too long");
     if (strlen(home) < 2 || map_get(&files->view.by_path, span_of(home)))
         return true;
     if (files->paranoid)
         return view_put(
             &files->view,
             (struct view_entry){VIEW_SCRATCH, home, span_of("0700"), .rank = RANK_LEVEL}, err);
-    if (!files->is_dry && (!layer_take_home(&files->home_layer, files->project, throwaway, err) ||
-                           !layer_prepare(&files->home_layer, home, err)))
-        return fail_advising(err, "Set SANDY_HOME to a writable folder.");
-    struct view_entry layer = {VIEW_LAYER, home, span_of(files->home_layer.path), RANK_LEVEL,
+    struct view_entry layer = {VIEW_LAYER, home, span_of(inputs->home_layer), RANK_LEVEL,
                                .is_home = true};
     return view_put(&files->view, layer, err) && add_home_entries(&files->view, home, err) &&
-           add_fallback_caches(files, err);
+           add_fallback_caches(files, inputs->home_layer, err);
 }
 
-/* A link is made anew, and leads to its target only if the jail may see that. */
-static bool add_ssh_exception(struct file_plan *files, const char *name, struct error *err)
+bool level_add_agent(struct file_plan *files, const struct file_inputs *inputs, struct error *err)
 {
-    char path[PATH_MAX];
-    char real[PATH_MAX];
-    struct stat status;
-    if (!path_join(path, files->project->home, name) || !path_to_parent(path) ||
-        !checked_realpath(path, real) || !path_append(real, path_basename(name)) ||
-        checked_lstat(real, &status) < 0 || view_at(&files->view, real)->rank > RANK_LEVEL)
-        return true;
-    if (S_ISLNK(status.st_mode))
-        return put_link(&files->view, real, false, err);
-    return view_put(&files->view,
-                    (struct view_entry){VIEW_READ, real, .rank = RANK_LEVEL, .is_optional = true},
-                    err);
-}
-
-/* Keys are often links into a folder of dotfiles, and variables can move whole stores. */
-static bool hide_moved_credentials(struct file_plan *files, struct error *err)
-{
-    static const char *const variables[] = {"GNUPGHOME", "KUBECONFIG",
-                                            "AWS_SHARED_CREDENTIALS_FILE",
-                                            "GOOGLE_APPLICATION_CREDENTIALS", "PASSWORD_STORE_DIR"};
-    char path[PATH_MAX];
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        struct span word;
-        for (struct span rest = span_of(value ? value : ""); span_next_word(&rest, ":", &word);)
-            if (word.data[0] == '/' &&
-                text_format(path, sizeof path, "%.*s", (int)word.length, word.data) &&
-                !file_plan_hide(files, path, RANK_LEVEL, err))
-                return false;
-    }
-    const char *settings = getenv("XDG_CONFIG_HOME");
-    for (size_t i = 0; settings && settings[0] == '/' && i < COUNT_OF(credentials); i++)
-        if (text_starts_with(credentials[i], ".config/") &&
-            path_join(path, settings, credentials[i] + strlen(".config/")) &&
-            !file_plan_hide(files, path, RANK_LEVEL, err))
-            return false;
-    AUTO_FOLDER DIR *ssh =
-        path_join(path, files->project->home, ".ssh/") ? checked_opendir(path) : NULL;
-    for (struct folder_entry entry; folder_next(ssh, &entry);)
-        if (entry.type == DT_LNK && !text_starts_with(entry.name, "config") &&
-            !text_starts_with(entry.name, "known_hosts") &&
-            text_format(path, sizeof path, "%s/.ssh/%s", files->project->home, entry.name) &&
-            checked_access(path, R_OK) == 0 && !file_plan_hide(files, path, RANK_LEVEL, err))
-            return false;
-    return true;
-}
-
-bool level_hide_credentials(struct file_plan *files, struct error *err)
-{
-    const char *home = files->project->home;
-    for (size_t i = 0; home[0] && i < COUNT_OF(credentials); i++) {
-        char path[PATH_MAX];
-        if (path_join(path, home, credentials[i]) && !file_plan_hide(files, path, RANK_LEVEL, err))
-            return false;
-    }
-    for (size_t i = 0; home[0] && !files->paranoid && i < COUNT_OF(ssh_exceptions); i++)
-        if (!add_ssh_exception(files, ssh_exceptions[i], err))
-            return false;
-    return hide_moved_credentials(files, err);
-}
-
-bool level_add_agent(struct file_plan *files, struct error *err)
-{
-    const char *agent = config_value(files->config, OPTION_AGENT);
+    const char *agent = config_value(inputs->config, OPTION_AGENT);
     char *source = files->agent_folder;
     if (!agent)
         return true;
     if (!text_format(source, PATH_MAX, "%s/agents/%s", files->project->state, agent))
         return fail(err, "the path of the state folder is too long");
-    if (files->uses_seatbelt)
-        return seatbelt_level_open_state(files, source, err);
+    if (!inputs->backend.can_mount)
+        return open_state_folder(files, source, err);
     return view_put(
         &files->view,
         (struct view_entry){VIEW_WRITE, AGENT_FOLDER_IN_JAIL, span_of(source), .rank = RANK_FIXED},

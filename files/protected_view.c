@@ -4,12 +4,13 @@
 #include "base/checked_stat.h"
 #include "conf/values.h"
 #include "files/git_layout.h"
+#include "files/protection_search.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-static void search_tree(struct file_plan *files, const char *tree)
+static void search_tree(struct file_plan *files, const struct config *config, const char *tree)
 {
     struct protection *protection = &files->protection;
     char path[PATH_MAX];
@@ -20,13 +21,12 @@ static void search_tree(struct file_plan *files, const char *tree)
         git_layout_protect(protection, path);
     if (!checked_is_folder(tree))
         return;
-    protection_search(protection, tree,
-                      value_number(config_value(files->config, OPTION_SEARCH_DEPTH)));
+    protection_search(protection, tree, value_number(config_value(config, OPTION_SEARCH_DEPTH)));
     protection_add_top(protection, tree, true);
 }
 
-bool protected_view_find(struct file_plan *files, const struct given_paths *given,
-                         bool whole_workspace, struct error *err)
+bool protected_view_find(struct file_plan *files, const struct config *config,
+                         const struct given_paths *given, bool whole_workspace, struct error *err)
 {
     struct protection *protection = &files->protection;
     const struct strings *lifted = &given->of[OPTION_UNPROTECT];
@@ -40,9 +40,9 @@ bool protected_view_find(struct file_plan *files, const struct given_paths *give
             return fail_memory(err);
     }
     if (whole_workspace)
-        search_tree(files, files->project->workspace);
+        search_tree(files, config, files->project->workspace);
     for (size_t i = 0; i < files->trees.count; i++)
-        search_tree(files, files->trees.items[i]);
+        search_tree(files, config, files->trees.items[i]);
     char git_settings[PATH_MAX];
     if (files->project->home[0] &&
         path_join(git_settings, files->project->home, ".config/git/config")) {
@@ -95,12 +95,13 @@ static bool apply_protection(struct file_plan *files, struct error *err)
 }
 
 /* The names that rotation and the readers use, so that no earlier history can be made up. */
-static void guard_rotated_logs(struct file_plan *files, const char *log)
+static void guard_rotated_logs(struct file_plan *files, const struct config *config,
+                               const char *log)
 {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s", log);
     files->holds_audit_log = path_to_parent(path) && view_writes_host(view_at(&files->view, path));
-    unsigned kept = value_number(config_value(files->config, OPTION_LOG_KEEP));
+    unsigned kept = value_number(config_value(config, OPTION_LOG_KEEP));
     for (unsigned age = 1, gaps = 0;
          files->holds_audit_log && gaps < LOGFILE_MOST_GAPS && logfile_name(path, log, age);
          age++) {
@@ -116,12 +117,13 @@ static bool protect_audit_log(struct file_plan *files, const char *path, struct 
     return !checked_realpath(path, real) || protect_path(&files->view, real, err);
 }
 
-bool protected_view_apply(struct file_plan *files, const struct given_paths *given,
-                          const char *audit_log, struct error *err)
+bool protected_view_apply(struct file_plan *files, const struct file_inputs *inputs,
+                          const struct given_paths *given, struct error *err)
 {
+    const char *audit_log = inputs->audit_log ? inputs->audit_log : "";
     if (audit_log[0] == '/')
-        guard_rotated_logs(files, audit_log);
-    return protected_view_find(files, given, files->is_overlaid, err) &&
+        guard_rotated_logs(files, inputs->config, audit_log);
+    return protected_view_find(files, inputs->config, given, files->is_overlaid, err) &&
            apply_protection(files, err) && protect_audit_log(files, audit_log, err);
 }
 

@@ -1,4 +1,4 @@
-/* Finds the files in writable trees that a program outside the jail would run or obey. */
+/* The set of paths in writable trees that the jail must not change. */
 #pragma once
 
 #include "base/list.h"
@@ -19,12 +19,6 @@ struct protection {
 
 /* Protects a path whether it exists or not, every link on the way to it, and their target. */
 void protection_add(struct protection *protection, const char *path);
-
-/* Protects the well-known names that exist in `tree` and `depth` levels of folders below. */
-void protection_search(struct protection *protection, const char *tree, unsigned depth);
-
-/* Protects the well-known names directly in `folder`; with `absent_too`, also against creation. */
-void protection_add_top(struct protection *protection, const char *folder, bool absent_too);
 
 /* The protected path that `path` is or lies in, or NULL. */
 const char *protection_covering(const struct protection *protection, const char *path);

@@ -2,7 +2,7 @@
 
 #include "base/checked_stat.h"
 #include "base/fd.h"
-#include "files/level.h"
+#include "files/view_links.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -15,35 +15,43 @@ static bool is_channel(const char *path, char *real)
            (S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode));
 }
 
-static bool grant(struct file_plan *files, const char *path, struct error *err)
+static bool belongs_to_daemon(const char *path)
 {
     static const char *const daemons[] = {"docker", "podman", "containerd", "daemon-socket"};
+    for (size_t i = 0; i < COUNT_OF(daemons); i++)
+        if (strstr(path, daemons[i]))
+            return true;
+    return false;
+}
+
+static bool grant(struct file_plan *files, const char *path, struct error *err)
+{
     char real[PATH_MAX];
     if (!project_check_links(files->project, path, &files->trees, err))
         return false;
     if (!is_channel(path, real))
         return fail(err, "%s is not a Unix socket or a FIFO", path);
-    for (size_t i = 0; i < COUNT_OF(daemons); i++) {
-        if (strstr(real, daemons[i])) {
-            notice("warning: the daemon behind %s acts outside the jail, so this is a way round "
-                   "the proxy and the file rules",
-                   path);
-            break;
-        }
-    }
+    if (belongs_to_daemon(real) &&
+        !file_plan_add_notice(files,
+                              text_new("warning: the daemon behind %s acts outside the jail, so "
+                                       "this is a way round the proxy and the file rules",
+                                       path),
+                              err))
+        return false;
     struct view_entry entry = {VIEW_READ, path, .rank = RANK_USER, .is_granted = true};
-    return strings_add(&files->granted_sockets, path) ? level_put_resolved(&files->view, entry, err)
+    return strings_add(&files->granted_sockets, path) ? view_put_resolved(&files->view, entry, err)
                                                       : fail_memory(err);
 }
 
-bool sockets_grant(struct file_plan *files, const struct strings *paths, struct error *err)
+bool sockets_grant(struct file_plan *files, const struct file_inputs *inputs,
+                   const struct strings *paths, struct error *err)
 {
     for (size_t i = 0; i < paths->count; i++)
         if (!grant(files, paths->items[i], err))
             return fail_within(err, "--unix-socket");
-    if (!config_flag(files->config, OPTION_SSH_AGENT))
+    if (!config_flag(inputs->config, OPTION_SSH_AGENT))
         return true;
-    const char *agent = getenv("SSH_AUTH_SOCK");
+    const char *agent = file_inputs_variable(inputs, "SSH_AUTH_SOCK");
     if (!agent || agent[0] != '/')
         return fail(err, "--ssh-agent: SSH_AUTH_SOCK names no agent");
     return grant(files, agent, err) || fail_within(err, "--ssh-agent");

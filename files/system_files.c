@@ -6,10 +6,8 @@
 
 #include <fcntl.h>
 #include <glob.h>
-#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     DEEPEST_INCLUDE = 4
@@ -37,10 +35,8 @@ static bool add_resolver(struct view *view, struct error *err)
 }
 
 /* The host's own entries would turn names into addresses before the policy saw the names. */
-static bool add_hosts(struct view *view, struct error *err)
+static bool add_hosts(struct view *view, const char *name, struct error *err)
 {
-    char name[256] = "";
-    gethostname(name, sizeof name - 1);
     AUTO_BUFFER struct buffer content = {0};
     buffer_format(&content, "127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.0.1 %s %.*s\n",
                   name, (int)strcspn(name, "."), name);
@@ -61,19 +57,12 @@ static bool add_name_service(struct view *view, struct error *err)
 }
 
 /* A user from a directory service is unknown without its socket, and ssh then refuses to run. */
-static bool add_user(struct view *view, struct error *err)
+static bool add_user(struct view *view, const char *line, struct error *err)
 {
-    char id[32];
-    text_format(id, sizeof id, ":x:%u:", getuid());
     AUTO_BUFFER struct buffer content = {0};
-    if (!file_read(AT_FDCWD, "/etc/passwd", &content) ||
-        memmem(buffer_span(&content).data, buffer_length(&content), id, strlen(id)))
+    if (!line[0] || !file_read(AT_FDCWD, "/etc/passwd", &content))
         return true;
-    const struct passwd *user = getpwuid(getuid());
-    if (!user)
-        return true;
-    buffer_format(&content, "%s%s%u::%s:%s\n", user->pw_name, id, user->pw_gid, user->pw_dir,
-                  user->pw_shell);
+    buffer_format(&content, "%s\n", line);
     return replace(view, "/etc/passwd", &content, err);
 }
 
@@ -122,13 +111,14 @@ static bool copy_ssh_includes(struct view *view, struct span config, int depth, 
 }
 
 /* In the jail root's files belong to nobody, and ssh rejects an included file of such an owner. */
-static bool add_ssh_includes(struct view *view, struct error *err)
+static bool add_ssh_includes(struct view *view, uid_t user, struct error *err)
 {
-    return geteuid() == 0 || copy_ssh_file(view, "/etc/ssh/ssh_config", 0, err);
+    return user == 0 || copy_ssh_file(view, "/etc/ssh/ssh_config", 0, err);
 }
 
-bool system_files_add(struct view *view, struct error *err)
+bool system_files_add(struct view *view, const struct file_inputs *inputs, struct error *err)
 {
-    return add_resolver(view, err) && add_hosts(view, err) && add_name_service(view, err) &&
-           add_user(view, err) && add_ssh_includes(view, err);
+    return add_resolver(view, err) && add_hosts(view, inputs->host_name, err) &&
+           add_name_service(view, err) && add_user(view, inputs->passwd_line, err) &&
+           add_ssh_includes(view, inputs->effective_user, err);
 }

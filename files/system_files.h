@@ -1,6 +1,7 @@
 /* The jail's own versions of files under /etc. */
 #pragma once
 
-#include "files/view.h"
+#include "files/file_inputs.h"
 
-MUST_USE bool system_files_add(struct view *view, struct error *err);
+MUST_USE bool system_files_add(struct view *view, const struct file_inputs *inputs,
+                               struct error *err);

@@ -73,8 +73,7 @@ bool violations_judge(const struct violations *violations, const struct attempt 
         *violation = (struct violation){"read-only", "it is a FIFO of the host", "--unix-socket",
                                         attempt->path, true};
     else if (holder->kind == VIEW_READ || holder->kind == VIEW_FILE ||
-             (holder->kind == VIEW_SCRATCH &&
-              (!holder->path[1] || violations->files->uses_seatbelt)))
+             file_plan_is_closed(violations->files, holder))
         *violation = (struct violation){"read-only", "it is read-only",
                                         holder->kind == VIEW_FILE ? NULL : option, NULL, false};
     else

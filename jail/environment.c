@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "ca/java_store.h"
 #include "conf/values.h"
+#include "jail/ports.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -64,7 +65,7 @@ static bool is_tool_proxy(struct span name)
     return false;
 }
 
-static bool point_at_proxy(struct strings *environment)
+static bool point_at_proxy(struct strings *environment, const char *host)
 {
     char url[32];
     text_format(url, sizeof url, "http://127.0.0.1:%u", PLAN_PROXY_PORT);
@@ -79,9 +80,7 @@ static bool point_at_proxy(struct strings *environment)
     for (size_t i = 0; i < COUNT_OF(proxy_variables); i++)
         if (!set_both_cases(environment, proxy_variables[i], url))
             return false;
-    char host[256] = "";
     char own[320];
-    gethostname(host, sizeof host - 1);
     text_format(own, sizeof own, "localhost,127.0.0.1,::1,0.0.0.0,%.*s", (int)strcspn(host, "."),
                 host);
     return set_both_cases(environment, "NO_PROXY", own);
@@ -97,34 +96,39 @@ static bool holds_password(const char *variable, const char *password)
     return false;
 }
 
-static void remove_secrets(struct plan *plan, const struct strings *passwords)
+static bool remove_secrets(struct strings *environment, struct file_plan *files,
+                           const struct strings *passwords, struct error *err)
 {
-    struct strings *environment = &plan->environment;
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         if (option_table[id].is_secret && option_table[id].variable)
             unset(environment, option_table[id].variable);
-    for (size_t p = 0; p < passwords->count; p++) {
+    for (size_t p = 0; passwords && p < passwords->count; p++) {
         for (size_t i = environment->count; i-- > 0;) {
             struct span name = name_of(environment->items[i]);
             if (!name.length || !holds_password(environment->items[i], passwords->items[p]))
                 continue;
-            if (!plan->quiet)
-                notice("%.*s holds the parent proxy's password, so the jail does not get it",
-                       (int)name.length, name.data);
+            if (!files->quiet &&
+                !file_plan_add_notice(
+                    files,
+                    text_new("%.*s holds the parent proxy's password, so the jail does not get it",
+                             (int)name.length, name.data),
+                    err))
+                return false;
             strings_remove(environment, i);
         }
     }
+    return true;
 }
 
 /* Wherever these led on the host is missing or read-only in the jail. */
-static bool point_at_own_tmp(struct strings *environment)
+static bool point_at_own_tmp(struct strings *environment, uid_t user)
 {
     static const char *const names[] = {"TMPDIR", "TMP", "TEMP"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (unset(environment, names[i]) && !environment_set(environment, names[i], "/tmp"))
             return false;
     char runtime[32];
-    text_format(runtime, sizeof runtime, "/run/user/%u", getuid());
+    text_format(runtime, sizeof runtime, RUNTIME_FOLDER_FORMAT, user);
     return !unset(environment, "XDG_RUNTIME_DIR") ||
            environment_set(environment, "XDG_RUNTIME_DIR", runtime);
 }
@@ -151,12 +155,13 @@ static bool passes(const struct file_plan *files, const char *variable)
 }
 
 /* The user has the last word: even with other proxy variables, there is no other way out. */
-static bool apply_options(struct strings *environment, const struct config *config)
+static bool apply_options(struct strings *environment, const struct file_inputs *inputs)
 {
-    const struct settings *wanted = &config->settings[OPTION_ENV];
+    const struct settings *wanted = &inputs->config->settings[OPTION_ENV];
     for (size_t i = 0; i < wanted->count; i++) {
         const char *given = wanted->items[i].value;
-        const char *value = strchr(given, '=') ? strchr(given, '=') + 1 : getenv(given);
+        const char *value =
+            strchr(given, '=') ? strchr(given, '=') + 1 : file_inputs_variable(inputs, given);
         char *name = strndup(given, name_of(given).length);
         bool applied = name && (!value || environment_set(environment, name, value));
         free(name);
@@ -225,24 +230,25 @@ bool environment_build_unconfined(struct strings *environment, const struct conf
     for (char **variable = environ; *variable; variable++)
         if (!strings_add(environment, *variable))
             return false;
-    if (!apply_options(environment, config))
+    if (!apply_options(environment,
+                       &(struct file_inputs){.config = config, .environment = environ}))
         return false;
     remove_unwanted(environment, config);
     return true;
 }
 
-bool environment_build(struct plan *plan, const struct plan_sources *sources, struct error *err)
+bool environment_build(struct strings *environment, struct file_plan *files,
+                       const struct plan_inputs *inputs, struct error *err)
 {
-    struct strings *environment = &plan->environment;
-    for (char **variable = environ; *variable; variable++)
-        if (passes(&plan->files, *variable) && !strings_add(environment, *variable))
+    const struct file_inputs *host = &inputs->files;
+    for (char *const *variable = host->environment; variable && *variable; variable++)
+        if (passes(files, *variable) && !strings_add(environment, *variable))
             return fail_memory(err);
-    if (!point_at_proxy(environment) || !point_at_own_tmp(environment) ||
-        !apply_options(environment, sources->config) ||
-        (sources->context.stores && !point_at_stores(environment)) ||
-        !add_stand_ins(environment, sources->secrets))
+    if (!point_at_proxy(environment, host->host_name) ||
+        !point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||
+        (host->stores && !point_at_stores(environment)) ||
+        !add_stand_ins(environment, inputs->secrets))
         return fail_memory(err);
-    remove_unwanted(environment, sources->config);
-    remove_secrets(plan, &sources->chain->passwords);
-    return true;
+    remove_unwanted(environment, host->config);
+    return remove_secrets(environment, files, inputs->passwords, err);
 }

@@ -1,10 +1,12 @@
 /* The workload's environment: the user's own, pointed at the jail's proxy and rid of secrets. */
 #pragma once
 
-#include "jail/plan.h"
+#include "files/file_plan.h"
+#include "jail/plan_inputs.h"
 
-MUST_USE bool environment_build(struct plan *plan, const struct plan_sources *sources,
-                                struct error *err);
+/* Adds its notices to `files`. */
+MUST_USE bool environment_build(struct strings *environment, struct file_plan *files,
+                                const struct plan_inputs *inputs, struct error *err);
 
 /* The user's own, with --env and --unset. */
 MUST_USE bool environment_build_unconfined(struct strings *environment,

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "jail/backend.h"
 #include "jail/plan.h"
 #include "jail/probe_report.h"
 #include "proxy/proxy.h"
@@ -17,11 +18,8 @@ struct jail_outcome {
     bool interrupted; /* that was Ctrl-C, and a shell above is waiting to hear so */
 };
 
-struct jail_traits {
-    bool uses_seatbelt;  /* so it has no mounts, and shares the host's loopback */
-    bool guards_sockets; /* the system itself keeps it from the host's Unix sockets */
-};
-struct jail_traits jail_traits(void);
+/* What this back end can do on this machine. */
+const struct backend *jail_backend(void);
 
 /* False only if this machine offers no isolation at all, whatever the project and options. */
 MUST_USE bool jail_is_possible(struct error *err);

@@ -47,6 +47,21 @@ bool ports_of_host(struct ports *ports, const struct config *config, struct erro
     return true;
 }
 
+bool ports_published_unchanged(struct ports *ports, const struct config *config, const char *reason,
+                               struct error *err)
+{
+    const struct settings *published = &config->settings[OPTION_PUBLISH];
+    for (size_t i = 0; i < published->count; i++) {
+        struct port_pair pair = value_port_pair(published->items[i].value);
+        if (pair.host != pair.jail)
+            return fail(err, "--publish %s is not available %s; publish %u as it is",
+                        published->items[i].value, reason, pair.jail);
+        if (!add(ports, pair.jail))
+            return fail(err, "--publish: at most %zu ports", COUNT_OF(ports->items));
+    }
+    return true;
+}
+
 void ports_named_in_rules(struct ports *ports, const struct config *config)
 {
     *ports = (struct ports){{22, HTTP_PORT, HTTPS_PORT}, 3};

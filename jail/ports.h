@@ -18,5 +18,10 @@ struct ports {
 /* Those of --host-port. Fails for one that the jail needs for something else. */
 MUST_USE bool ports_of_host(struct ports *ports, const struct config *config, struct error *err);
 
+/* Those of --publish, for a jail that shares the host's ports. `reason` says why it cannot map one.
+ */
+MUST_USE bool ports_published_unchanged(struct ports *ports, const struct config *config,
+                                        const char *reason, struct error *err);
+
 /* The usual ones and those in rules, as many as fit, for kernels that cannot capture all. */
 void ports_named_in_rules(struct ports *ports, const struct config *config);

@@ -4,7 +4,9 @@
 #include "base/fd.h"
 #include "files/absent_names.h"
 #include "files/baseline.h"
+#include "files/run_layers.h"
 #include "jail/jail.h"
+#include "jail/planner.h"
 #include "proxy/host_socket.h"
 #include "supervisor/control/server.h"
 #include "supervisor/inspect/inspection.h"
@@ -26,6 +28,7 @@ struct run {
     struct live live;
     struct control control;
     struct inspection inspection;
+    struct run_layers layers;
     struct plan plan;
     struct jail *jail;
     struct absent_names absent_names;
@@ -35,12 +38,10 @@ struct run {
 static bool publish_ports(const struct service *service, struct error *err)
 {
     const struct settings *published = &service->config->settings[OPTION_PUBLISH];
-    if (published->count && jail_traits().uses_seatbelt) {
-        notice("WARNING: Seatbelt cannot keep a port of --publish to loopback, so the command can\n"
-               "  offer it to your network");
-        return true;
-    }
-    for (size_t i = 0; i < published->count; i++)
+    const struct backend *backend = jail_backend();
+    if (published->count && backend->publish_warning)
+        notice("%s", backend->publish_warning);
+    for (size_t i = 0; !backend->lacks_own_ports && i < published->count; i++)
         if (!host_forward_port(service->proxy, value_port_pair(published->items[i].value), NULL,
                                err))
             return false;
@@ -67,7 +68,7 @@ static void announce_launch(int launched, off_t said)
 static bool supervise(struct run *run, struct error *err)
 {
     struct service *service = &run->service;
-    if (!jail_traits().guards_sockets)
+    if (!jail_backend()->files.guards_sockets)
         service->start.detail = "host sockets are masked only as found at launch";
     struct jail_events events = {service_stopper(service), {live_reload_and_report, &run->live}};
     if (!(run->jail = jail_create(&run->plan, &service->audit, err)) ||
@@ -87,20 +88,19 @@ static bool supervise(struct run *run, struct error *err)
     if (!jail_launch(run->jail, &service->loop, events, err))
         return false;
     announce_launch(run->request->launched, said);
-    layer_tidy(&run->plan.files.home_layer);
-    layer_tidy(&run->plan.files.workspace_layer);
+    layer_tidy(&run->layers.home);
+    layer_tidy(&run->layers.workspace);
     service_wait(service, 0);
     return true;
 }
 
 static void keep_overlay(struct run *run)
 {
-    const struct file_plan *files = &run->plan.files;
     struct error err;
-    if (!run->absent_names.files || files->workspace_layer.lock < 0 ||
-        !layer_holds_changes(&files->workspace_layer))
+    if (!run->absent_names.files || run->layers.workspace.lock < 0 ||
+        !layer_holds_changes(&run->layers.workspace))
         return;
-    if (!baseline_update(&files->workspace_layer, run->plan.workspace, &run->absent_names.started,
+    if (!baseline_update(&run->layers.workspace, run->plan.workspace, &run->absent_names.started,
                          &err))
         notice("%s; `apply` will need --force", err.text);
     if (!run->plan.quiet)
@@ -146,6 +146,25 @@ static int conclude(struct run *run, const struct config *config)
     return run->outcome.status;
 }
 
+static bool make_plan(struct run *run, struct error *err)
+{
+    const struct run_request *request = run->request;
+    struct plan_inputs inputs = {.backend = jail_backend(),
+                                 .command = request->command,
+                                 .passwords = &run->service.rules->chain.passwords,
+                                 .secrets = &run->inspection.secrets};
+    if (!file_inputs_read(&inputs.files, request->config, request->sources->project,
+                          inputs.backend->files, err) ||
+        !run_layers_take(&run->layers, &inputs.files, err))
+        return false;
+    inputs.files.audit_log = run->service.audit.everything.path;
+    if (run->inspection.is_on)
+        file_inputs_add_stores(&inputs.files, &run->inspection.stores);
+    bool is_planned = plan_build(&run->plan, &inputs, err);
+    file_plan_print_notices(&run->plan.files);
+    return is_planned && run_layers_make_folders(&run->plan.files, err);
+}
+
 static bool prepare(struct run *run, struct error *err)
 {
     const struct run_request *request = run->request;
@@ -156,19 +175,7 @@ static bool prepare(struct run *run, struct error *err)
     if (!inspection_prepare(&run->inspection, &to_scrub, err))
         return false;
     run->service.has_checked_secrets = true;
-    struct jail_traits traits = jail_traits();
-    struct plan_sources sources = {
-        request->config,
-        project,
-        &run->service.rules->chain,
-        request->command,
-        {.audit_log = run->service.audit.everything.path,
-         .kernel_guards_sockets = traits.guards_sockets,
-         .uses_seatbelt = traits.uses_seatbelt,
-         .stores = run->inspection.is_on ? &run->inspection.stores : NULL},
-        &run->inspection.secrets,
-    };
-    if (!plan_build(&run->plan, &sources, err))
+    if (!make_plan(run, err))
         return false;
     /* A new file there would be the jail's to change until it had been covered. */
     if (run->plan.files.holds_audit_log)
@@ -180,7 +187,7 @@ int supervisor_run(const struct run_request *request)
 {
     const struct config *config = request->config;
     const struct project *project = request->sources->project;
-    struct run run = {.request = request};
+    struct run run = {.request = request, .layers = RUN_LAYERS_NONE};
     struct error err;
     struct error lack;
     if (!service_open(&run.service, config, project, &err)) {
@@ -200,6 +207,7 @@ int supervisor_run(const struct run_request *request)
     int status = service_close(&run.service, conclude(&run, config), ran ? NULL : &err);
     live_clear(&run.live);
     plan_clear(&run.plan);
+    run_layers_release(&run.layers);
     inspection_clear(&run.inspection);
 
     /* A shell leaves its loop or script only if the command died of the Ctrl-C itself. */

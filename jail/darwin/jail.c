@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "jail/darwin/backend.h"
 #include "jail/darwin/denials.h"
 #include "jail/darwin/job.h"
 #include "jail/darwin/scratch.h"
@@ -27,9 +28,9 @@ void jail_confine_proxy(void)
 {
 }
 
-struct jail_traits jail_traits(void)
+const struct backend *jail_backend(void)
 {
-    return (struct jail_traits){.uses_seatbelt = true, .guards_sockets = true};
+    return &seatbelt_backend;
 }
 
 bool jail_is_possible(struct error *err)

@@ -5,8 +5,6 @@
  */
 #include "jail/darwin/profile.h"
 
-#include "conf/values.h"
-
 #include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,27 +14,6 @@
 enum {
     LONGEST_STRING = 200 /* bytes; Seatbelt reads at most 1,023, and an escape takes four */
 };
-
-bool seatbelt_check_options(const struct config *config, struct error *err)
-{
-    static const enum option_id limits[] = {OPTION_MEMORY, OPTION_CPUS, OPTION_PIDS};
-    for (size_t i = 0; i < COUNT_OF(limits); i++)
-        if (config_value(config, limits[i]))
-            return fail(err, "--%s is not available on macOS, which has no cgroups",
-                        option_table[limits[i]].name);
-    if (config_flag(config, OPTION_OVERLAY))
-        return fail(err, "--overlay is not available on macOS, which has no overlay mounts");
-    const struct settings *published = &config->settings[OPTION_PUBLISH];
-    for (size_t i = 0; i < published->count; i++) {
-        struct port_pair pair = value_port_pair(published->items[i].value);
-        if (pair.host != pair.jail)
-            return fail(err,
-                        "--publish %s is not available on macOS, where the jail shares the "
-                        "host's ports; publish %u as it is",
-                        published->items[i].value, pair.jail);
-    }
-    return true;
-}
 
 static void add_string(struct span text, struct buffer *out)
 {
@@ -215,9 +192,8 @@ static void add_network(const struct plan *plan, const struct seatbelt_run *run,
                   run->proxy_port);
     for (size_t i = 0; i < plan->host_ports.count; i++)
         allow_port(plan->host_ports.items[i], out);
-    const struct settings *published = &plan->files.config->settings[OPTION_PUBLISH];
-    for (size_t i = 0; i < published->count; i++) {
-        uint16_t port = value_port_pair(published->items[i].value).jail;
+    for (size_t i = 0; i < plan->listening_ports.count; i++) {
+        uint16_t port = plan->listening_ports.items[i];
         buffer_format(out, "(allow network-bind network-inbound (local tcp \"localhost:%u\"))\n",
                       port);
         allow_port(port, out);

@@ -12,9 +12,6 @@ struct seatbelt_run {
     uint16_t proxy_port;
 };
 
-/* Fails for an option that Seatbelt has no equivalent of, and names it. */
-MUST_USE bool seatbelt_check_options(const struct config *config, struct error *err);
-
 /* Sets `failed` if memory runs out. */
 void seatbelt_write_profile(const struct plan *plan, const struct seatbelt_run *run,
                             struct buffer *out);

@@ -83,15 +83,13 @@ static bool replace_in_values(struct strings *environment, const char *old, cons
 static bool point_at_folders(const struct file_plan *files, const char *scratch,
                              struct strings *environment)
 {
-    char caches[PATH_MAX];
     bool is_set = set_path(environment, "TMPDIR", scratch, "tmp") &&
                   set_path(environment, "TMP", scratch, "tmp") &&
                   set_path(environment, "TEMP", scratch, "tmp") &&
                   set_path(environment, "TMPPREFIX", scratch, "tmp/zsh") &&
-                  (!files->paranoid || set_path(environment, "HOME", scratch, "home")) &&
-                  path_join(caches, files->home_layer.path, "caches");
-    for (size_t i = 0; is_set && files->home_layer.path[0] && i < COUNT_OF(cache_variables); i++)
-        is_set = set_path(environment, cache_variables[i], caches, cache_variables[i]);
+                  (!files->paranoid || set_path(environment, "HOME", scratch, "home"));
+    for (size_t i = 0; is_set && files->cache_folder[0] && i < COUNT_OF(cache_variables); i++)
+        is_set = set_path(environment, cache_variables[i], files->cache_folder, cache_variables[i]);
     return is_set && replace_in_values(environment, TRUST_FOLDER, scratch) &&
            replace_in_values(environment, AGENT_FOLDER_IN_JAIL, files->agent_folder);
 }

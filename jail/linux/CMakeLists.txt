@@ -6,6 +6,7 @@ add_custom_command(OUTPUT seccomp_filters.h
     COMMAND filter_compiler seccomp_filters.h DEPENDS filter_compiler)
 
 add_library(linux_backend OBJECT
+    backend.c
     cgroup.c channel.c confine.c control_transport.c jail.c job.c landlock.c namespace_advice.c
     probe.c resources.c standard_streams.c stream_relay.c write_notify.c
     init/capture.c init/covers.c init/exec_command.c init/init.c init/mount_api.c init/mounts.c

@@ -7,7 +7,6 @@
 #include "jail/linux/confine.h"
 #include "jail/linux/init/init.h"
 #include "jail/linux/job.h"
-#include "jail/linux/landlock.h"
 #include "jail/linux/namespace_advice.h"
 #include "jail/linux/write_notify.h"
 #include "proxy/io/watch.h"
@@ -74,11 +73,6 @@ static bool start_init(struct jail *jail, const struct plan *plan, struct error 
         return false;
     }
     return confine_memory(err);
-}
-
-struct jail_traits jail_traits(void)
-{
-    return (struct jail_traits){.guards_sockets = landlock_version() >= LANDLOCK_WITH_SOCKETS};
 }
 
 /* A container may forbid filters, and there the proxy is still the only protection. */

@@ -2,6 +2,7 @@
 #include "jail/jail.h"
 
 #include "base/fd.h"
+#include "files/layer.h"
 #include "jail/linux/cgroup.h"
 #include "jail/linux/confine.h"
 #include "jail/linux/init/capture.h"

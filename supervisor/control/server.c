@@ -188,11 +188,9 @@ static bool dispatch(struct request *request)
         {"host-port", add_port}, {"reload", reload},     {"answer", answer},  {"stop", stop},
         {"exec", accept_exec},   {"disguise", disguise},
     };
-    if (jail_traits().uses_seatbelt && value_lists("publish,host-port,exec", request->op))
-        return fail(
-            &request->err,
-            "%s is not available on macOS, where a running jail cannot be changed or entered",
-            request->op);
+    const char *reason = jail_backend()->lacks_live_changes;
+    if (reason && value_lists("publish,host-port,exec", request->op))
+        return fail(&request->err, "%s is not available %s", request->op, reason);
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (!strcmp(request->op, handlers[i].op))
             return handlers[i].handle(request);

@@ -34,7 +34,7 @@ def test_only_the_workspace_and_grants_can_be_written(box):
 
 
 def test_credentials_are_hidden(box):
-    table = (SOURCE / "files/seatbelt_level.c").read_text().partition("credentials[] = {")[2].partition("};")[0]
+    table = (SOURCE / "jail/darwin/backend.c").read_text().partition("credentials[] = {")[2].partition("};")[0]
     assert re.findall(r'"(.+?)"', table) == credentials_of_macos()
     box.prepare("mkdir ~/.ssh; touch ~/.ssh/{known_hosts,key}; ln -s ~/.ssh link")
     rules = profile(box)

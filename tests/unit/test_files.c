@@ -1,9 +1,18 @@
 #include "unit.h"
 
+#include "base/folder.h"
 #include "base/path.h"
 #include "conf/values.h"
 #include "files/git_config.h"
 #include "files/view.h"
+#include "jail/environment.h"
+#include "jail/planner.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 TEST(only_harmless_git_settings_stay)
 {
@@ -64,6 +73,181 @@ TEST(normalising)
     assert_string_equal(path, "/c");
 }
 
+/* A project in a temporary folder, and the inputs for planning it with a made-up back end. */
+static struct {
+    char root[PATH_MAX];
+    struct project project;
+    struct config config;
+    struct backend backend;
+    struct plan_inputs inputs;
+    struct plan plan;
+    struct error err;
+} fixture;
+
+/* The result lasts until the next call. */
+static const char *in_root(const char *name)
+{
+    static char path[PATH_MAX];
+    assert_true(path_join(path, fixture.root, name));
+    return path;
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    static const char *const folders[] = {"home/.ssh", "home/.vault", "work/.vscode", "keys"};
+    char made[] = "/tmp/sandy-net-test.XXXXXX";
+    memset(&fixture, 0, sizeof fixture);
+    assert_true(mkdtemp(made) && realpath(made, fixture.root));
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        assert_true(path_make_folders(in_root(folders[i]), 0700, &fixture.err));
+    struct project *project = &fixture.project;
+    assert_true(path_join(project->workspace, fixture.root, "work") &&
+                path_join(project->home, fixture.root, "home") &&
+                path_join(project->state, fixture.root, "state") &&
+                path_join(project->folder, project->state, "project"));
+    fixture.backend.files.guards_sockets = true;
+    fixture.inputs = (struct plan_inputs){
+        .files = {.config = &fixture.config,
+                  .project = project,
+                  .user = 4321,
+                  .effective_user = 4321,
+                  .host_name = "box.example",
+                  .workspace_layer = "/layers/workspace"},
+        .backend = &fixture.backend,
+    };
+    assert_true(path_join(fixture.inputs.files.home_layer, project->folder, "layer"));
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    plan_clear(&fixture.plan);
+    config_clear(&fixture.config);
+    return !folder_remove_tree(AT_FDCWD, fixture.root);
+}
+
+static void give(enum option_id id, const char *value)
+{
+    assert_true(config_add(&fixture.config, id, span_of(value), "test", &fixture.err));
+}
+
+static bool build_plan(void)
+{
+    plan_clear(&fixture.plan);
+    fixture.inputs.files.backend = fixture.backend.files;
+    return plan_build(&fixture.plan, &fixture.inputs, &fixture.err);
+}
+
+static const struct view_entry *entry_at(const char *path)
+{
+    return view_at(&fixture.plan.files.view, path);
+}
+
+TEST(planning_changes_nothing_on_the_host)
+{
+    fixture.backend.files.can_mount = fixture.backend.files.can_overlay = true;
+    give(OPTION_OVERLAY, "true");
+    give(OPTION_AGENT, "claude");
+    assert_true(build_plan());
+    config_clear(&fixture.config);
+    assert_int_equal(access(fixture.project.state, F_OK), -1);
+    assert_string_equal(entry_at(in_root("home/.new"))->content.data,
+                        fixture.inputs.files.home_layer);
+    assert_string_equal(entry_at(in_root("work/new"))->content.data, "/layers/workspace");
+    assert_string_equal(entry_at("/run/sandy-agent")->content.data, in_root("state/agents/claude"));
+    assert_true(entry_at(in_root("work/.vscode"))->is_protected);
+}
+
+TEST(the_plan_follows_the_tables_of_the_back_end)
+{
+    char keys[PATH_MAX];
+    assert_true(path_join(keys, fixture.root, "keys"));
+    assert_true(build_plan());
+    assert_int_equal(entry_at("/private/x")->kind, VIEW_READ);
+    assert_int_equal(entry_at(keys)->kind, VIEW_READ);
+    assert_int_equal(entry_at(in_root("home/.vault"))->kind, VIEW_READ);
+    assert_int_equal(entry_at(in_root("home/.ssh"))->kind, VIEW_HIDE);
+
+    struct file_backend *files = &fixture.backend.files;
+    files->private_folders =
+        (struct view_entry[]){{VIEW_SCRATCH, "/private", .rank = RANK_LEVEL}, {0}};
+    files->hidden_paths =
+        (struct hidden_path[]){{keys, fixture.root}, {"/usr", "/no/such/path"}, {0}};
+    files->credentials = (const char *[]){".vault", NULL};
+    files->system_folders = (const char *[]){"/usr", NULL};
+    assert_true(build_plan());
+    assert_int_equal(entry_at("/private/x")->kind, VIEW_SCRATCH);
+    assert_int_equal(entry_at(keys)->kind, VIEW_HIDE);
+    assert_int_equal(entry_at(in_root("home/.vault"))->kind, VIEW_HIDE);
+    assert_int_equal(entry_at("/etc")->kind, VIEW_READ);
+
+    give(OPTION_LEVEL, "paranoid");
+    assert_true(build_plan());
+    assert_int_equal(entry_at("/usr")->kind, VIEW_READ);
+    assert_true(file_plan_is_closed(&fixture.plan.files, entry_at("/etc")));
+}
+
+TEST(without_mounts_the_plan_keeps_host_paths)
+{
+    give(OPTION_AGENT, "claude");
+    assert_true(build_plan());
+    const struct file_plan *files = &fixture.plan.files;
+    for (size_t i = 0; i < files->view.count; i++) {
+        const struct view_entry *entry = files->view.entries[i];
+        assert_true(entry->kind != VIEW_LAYER && entry->kind != VIEW_FILE &&
+                    !entry->content.length);
+    }
+    assert_int_equal(entry_at(in_root("home/.new"))->kind, VIEW_READ);
+    assert_int_equal(files->folders_to_make.count, 2);
+    assert_string_equal(files->folders_to_make.items[0], in_root("state/project/layer/caches"));
+    assert_string_equal(files->folders_to_make.items[1], in_root("state/agents/claude"));
+    assert_int_equal(entry_at(files->cache_folder)->kind, VIEW_WRITE);
+    assert_int_equal(access(fixture.project.state, F_OK), -1);
+}
+
+TEST(facts_of_the_host_come_only_from_the_inputs)
+{
+    char runtime[] = "XDG_RUNTIME_DIR=/elsewhere";
+    char store[PATH_MAX + 16];
+    text_format(store, sizeof store, "GNUPGHOME=%s", in_root("keys"));
+    fixture.inputs.files.environment = (char *[]){runtime, store, NULL};
+    fixture.backend.files.can_mount = true;
+    assert_int_equal(setenv("ONLY_IN_THE_PROCESS", "1", true), 0);
+    give(OPTION_ENV, "ONLY_IN_THE_PROCESS");
+    assert_true(build_plan());
+    const struct strings *environment = &fixture.plan.environment;
+    assert_string_equal(environment_value(environment, "ONLY_IN_THE_PROCESS"), "");
+    assert_string_equal(environment_value(environment, "XDG_RUNTIME_DIR"), "/run/user/4321");
+    assert_true(text_ends_with(environment_value(environment, "NO_PROXY"), ",box"));
+    assert_int_equal(entry_at("/run/user/4321")->kind, VIEW_SCRATCH);
+    assert_int_equal(entry_at(in_root("keys"))->kind, VIEW_HIDE);
+}
+
+TEST(a_back_end_refuses_options_in_its_own_words)
+{
+    give(OPTION_PUBLISH, "8080:80");
+    fixture.backend.refused_options = (struct refused_option[]){{OPTION_PIDS, "on an abacus"}, {0}};
+    assert_true(build_plan());
+    fixture.backend.lacks_own_ports = "on one wire";
+    assert_false(build_plan());
+    assert_non_null(strstr(fixture.err.text, "--publish 8080:80 is not available on one wire"));
+    give(OPTION_PIDS, "50");
+    assert_false(build_plan());
+    assert_string_equal(fixture.err.text, "--pids is not available on an abacus");
+}
+
+TEST(notices_are_data)
+{
+    assert_true(build_plan());
+    assert_int_equal(fixture.plan.files.notices.count, 0);
+    memcpy(fixture.project.workspace, fixture.project.home, PATH_MAX);
+    assert_true(build_plan());
+    assert_int_equal(fixture.plan.files.notices.count, 1);
+    assert_non_null(strstr(fixture.plan.files.notices.items[0], "too wide for a workspace"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -71,6 +255,16 @@ int main(void)
         cmocka_unit_test(the_specific_path_wins_then_the_rank_then_the_stricter),
         cmocka_unit_test(sizes),
         cmocka_unit_test(normalising),
+        cmocka_unit_test_setup_teardown(planning_changes_nothing_on_the_host, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_plan_follows_the_tables_of_the_back_end, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(without_mounts_the_plan_keeps_host_paths, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(facts_of_the_host_come_only_from_the_inputs, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_back_end_refuses_options_in_its_own_words, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(notices_are_data, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

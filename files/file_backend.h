@@ -1,0 +1,21 @@
+/* What a back end can do with files, and its tables. The planner knows a back end only by this. */
+#pragma once
+
+#include "files/view.h"
+
+struct hidden_path {
+    const char *path;
+    const char *if_exists; /* hidden only on a host that has this path */
+};
+
+/* Each table ends in a NULL path. A table that is NULL is empty. */
+struct file_backend {
+    bool can_mount;      /* otherwise a path is either the host's or unreachable */
+    bool can_overlay;    /* writes to a host folder can go to a layer */
+    bool guards_sockets; /* the system itself refuses connections to the host's Unix sockets */
+    const struct view_entry *private_folders; /* where the jail never sees the host's content */
+    const char *const *always_shown;          /* read-only, even inside a private folder */
+    const char *const *system_folders;        /* all that the paranoid level shows of the host */
+    const struct hidden_path *hidden_paths;
+    const char *const *credentials; /* hidden besides the common ones; relative to the home */
+};

@@ -1,0 +1,49 @@
+#include "files/run_layers.h"
+
+#include <string.h>
+
+static bool take_home(struct layer *layer, struct file_inputs *inputs, struct error *err)
+{
+    const char *home = inputs->project->home;
+    bool is_mounted = inputs->backend.can_overlay;
+    if (config_is(inputs->config, OPTION_LEVEL, "paranoid") || (is_mounted && strlen(home) < 2))
+        return true;
+    if (!layer_take_home(layer, inputs->project, config_flag(inputs->config, OPTION_FRESH_HOME),
+                         err) ||
+        (is_mounted && !layer_prepare(layer, home, err)))
+        return fail_advising(err, "Set SANDY_HOME to a writable folder.");
+    memcpy(inputs->home_layer, layer->path, sizeof layer->path);
+    return true;
+}
+
+static bool take_workspace(struct layer *layer, struct file_inputs *inputs, struct error *err)
+{
+    if (!inputs->backend.can_overlay || !config_flag(inputs->config, OPTION_OVERLAY))
+        return true;
+    if (!layer_take_workspace(layer, inputs->project, err) ||
+        !layer_prepare(layer, inputs->project->workspace, err))
+        return false;
+    if (layer_holds_changes(layer) && !config_flag(inputs->config, OPTION_QUIET))
+        notice("continuing from the overlay's earlier changes; `sandy-net discard` drops them");
+    memcpy(inputs->workspace_layer, layer->path, sizeof layer->path);
+    return true;
+}
+
+bool run_layers_take(struct run_layers *layers, struct file_inputs *inputs, struct error *err)
+{
+    return take_home(&layers->home, inputs, err) && take_workspace(&layers->workspace, inputs, err);
+}
+
+bool run_layers_make_folders(const struct file_plan *files, struct error *err)
+{
+    for (size_t i = 0; i < files->folders_to_make.count; i++)
+        if (!path_make_folders(files->folders_to_make.items[i], 0700, err))
+            return false;
+    return true;
+}
+
+void run_layers_release(struct run_layers *layers)
+{
+    layer_release(&layers->home);
+    layer_release(&layers->workspace);
+}

@@ -1,0 +1,21 @@
+/* The layers and folders that one run needs on the host: the changes that planning leaves out. */
+#pragma once
+
+#include "files/file_inputs.h"
+#include "files/file_plan.h"
+#include "files/layer.h"
+
+struct run_layers {
+    struct layer home, workspace;
+};
+
+#define RUN_LAYERS_NONE ((struct run_layers){.home.lock = -1, .workspace.lock = -1})
+
+/* Before planning. Puts their paths in `inputs`. Release them also after a failure. */
+MUST_USE bool run_layers_take(struct run_layers *layers, struct file_inputs *inputs,
+                              struct error *err);
+
+/* After planning. */
+MUST_USE bool run_layers_make_folders(const struct file_plan *files, struct error *err);
+
+void run_layers_release(struct run_layers *layers);

@@ -1,0 +1,24 @@
+/*
+ * What a back end declares about itself. The planner and the supervisor ask this, and never which
+ * back end it is.
+ */
+#pragma once
+
+#include "conf/options.h"
+#include "files/file_backend.h"
+
+struct refused_option {
+    enum option_id id;
+    const char *reason; /* completes "--NAME is not available " */
+};
+
+struct backend {
+    struct file_backend files;
+    const struct refused_option *refused_options; /* ends in a NULL reason; or NULL */
+
+    /* Both are NULL if the back end has the ability, and otherwise complete "is not available ". */
+    const char *lacks_own_ports;    /* the jail shares the host's loopback */
+    const char *lacks_live_changes; /* a running jail takes no new port and no `exec` */
+
+    const char *publish_warning; /* shown if a port is published; or NULL */
+};

@@ -1,0 +1,36 @@
+/* What the Linux back end declares to the planner. */
+#include "jail/jail.h"
+#include "jail/linux/landlock.h"
+
+static const struct view_entry private_folders[] = {
+    {VIEW_DEVICES, "/dev", .rank = RANK_FIXED},
+    {VIEW_PROCESSES, "/proc", .rank = RANK_FIXED},
+    {VIEW_SCRATCH, "/dev/shm", {"1777", 4}, .rank = RANK_LEVEL},
+    {VIEW_SCRATCH, "/run", {"0755", 4}, .rank = RANK_FIXED},
+    {VIEW_SCRATCH, "/tmp", {"1777", 4}, .rank = RANK_LEVEL},
+    {VIEW_SCRATCH, "/var/tmp", {"1777", 4}, .rank = RANK_LEVEL, .is_optional = true},
+    {0},
+};
+
+/* NixOS keeps its programs and drivers there. */
+static const char *const always_shown[] = {"/run/current-system", "/run/opengl-driver",
+                                           "/nix/store", NULL};
+
+static const char *const system_folders[] = {"/usr",    "/bin", "/sbin", "/lib", "/lib32", "/lib64",
+                                             "/libx32", "/etc", "/opt",  "/sys", NULL};
+
+/* WSL keeps the sockets of its desktop and of other distributions there. */
+static const struct hidden_path hidden_paths[] = {
+    {"/mnt/wsl", "/run/WSL"}, {"/mnt/wslg", "/run/WSL"}, {0}};
+
+const struct backend *jail_backend(void)
+{
+    static struct backend backend = {.files = {.can_mount = true,
+                                               .can_overlay = true,
+                                               .private_folders = private_folders,
+                                               .always_shown = always_shown,
+                                               .system_folders = system_folders,
+                                               .hidden_paths = hidden_paths}};
+    backend.files.guards_sockets = landlock_version() >= LANDLOCK_WITH_SOCKETS;
+    return &backend;
+}
