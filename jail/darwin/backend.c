@@ -1,6 +1,6 @@
 #include "jail/darwin/backend.h"
 
-/* Relative to the home folder. docs/platforms.md publishes this list. */
+/* Relative to the home folder. docs/macos.md publishes this list. */
 static const char *const credentials[] = {
     "Library/Keychains",
     "Library/Cookies",

@@ -1,4 +1,4 @@
-/* The macOS back end. docs/platforms.md says what it enforces, and what it does not. */
+/* The macOS back end. docs/macos.md says what it enforces, and what it does not. */
 #include "jail/jail.h"
 
 #include "base/fd.h"

@@ -19,7 +19,7 @@ def profile(box, *options, **more):
 
 
 def credentials_of_macos():
-    return (SOURCE / "docs/platforms.md").read_text().split("```")[1].strip().splitlines()
+    return (SOURCE / "docs/macos.md").read_text().split("```")[1].strip().splitlines()
 
 
 def test_only_the_workspace_and_grants_can_be_written(box):
