@@ -8,6 +8,7 @@ sandy_library(files
         file_plan.c
         file_planner.c
         git_config.c
+        git_keys.c
         git_layout.c
         given_paths.c
         inspection_files.c
