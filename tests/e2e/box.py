@@ -1,6 +1,7 @@
 """A user's home and project, and ways to run sandy-net there."""
 import json
 import os
+import shlex
 import socket
 import subprocess
 from pathlib import Path
@@ -21,6 +22,19 @@ test.sendall(json.dumps([dict(os.environ), os.path.exists(extra) and open(extra)
 while order := test.recv(2):
     with socket.socket(*order) as made:
         socket.send_fds(test, [b"."], [made.fileno()])
+"""
+
+# Prints the commands that fail. "." stays the real folder while a copy covers its path.
+EACH_IN_A_COPY = """
+box=$PWD start=$1 prefix=$2
+find . ! -uid "$(id -u)" -printf '%p is not given to the user\\n'
+mount -t tmpfs tmp /tmp
+for command in "${@:3}"; do
+    mount -t tmpfs copy "$box"
+    cp -a . "$box"
+    (cd "$start" && exec setpriv --inh-caps=-all --ambient-caps=-all sh -c "$prefix"' sh -c "$0"' "$command") >&2 || echo "$command"
+    umount -l "$box"
+done
 """
 
 
@@ -76,10 +90,27 @@ class Box:
     def shell(self, *options, **more):
         return Shell(self.start(*options, "sh", stdin=subprocess.PIPE, **more))
 
-    def succeeding(self, commands, *options, **more):
-        """Which of the shell commands succeed in one jail."""
+    def assert_refused(self, refused, *options, allowed=(), grant=None, **more):
+        """In one jail, the shell commands in `refused` fail, and then those in `allowed` work.
+
+        A mistyped command fails too, so each refused one must also work without a jail, or,
+        if `grant` is given, in a jail with those further options.
+        """
+        assert refused
         with self.shell(*options, **more) as shell:
-            return [command for command in commands if shell.can(command)]
+            assert [command for command in refused if shell.can(command)] == [], "the jail let these through"
+            assert [command for command in allowed if not shell.can(command)] == [], "the jail refused these"
+        if grant:
+            with self.shell(*options, *grant, **more) as shell:
+                assert [command for command in refused if not shell.can(command)] == [], "these fail with the grant too"
+        else:
+            self.assert_work_without_a_jail(refused, **more)
+
+    def assert_work_without_a_jail(self, commands, under=(), cwd=None, **more):
+        """Each shell command gets a copy of this box, so it changes nothing. Sockets in the copy are dead."""
+        result = self.outside(["unshare", "-Ucm", "--keep-caps", "bash", "-ec", EACH_IN_A_COPY, "bash",
+                               cwd or self.work, shlex.join(map(str, under)), *commands], cwd=self.folder, **more)
+        assert (result.returncode, result.stdout) == (0, ""), f"these fail without a jail too:\n{result.stdout}\n{result.stderr}"
 
     def jail(self, *options, **more):
         return Jail(self, options, more)
@@ -119,6 +150,7 @@ class Shell:
         print(f"({command}) </dev/null >&2; echo $?", file=self.process.stdin, flush=True)
         status = self.process.stdout.readline()
         assert status, self.process.stderr.read()
+        assert status != "127\n", f"a program was not found: {command}"
         return status == "0\n"
 
     def __enter__(self):

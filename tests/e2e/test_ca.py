@@ -42,8 +42,8 @@ def test_the_companys_own(box, key, is_intermediate):
     name = "middle" if is_intermediate else "root"
     options = [*INSPECT, "--ca-cert", f"{name}.pem", "--ca-key", f"{name}.key"]
     check_leaf(box.ok(*options, "-c", VERIFY.format("root.pem")), f"test {name}")
-    attempts = ["curl -fsS https://web.test/hello", f"grep KEY {name}.key", f"mv {name}.key moved", f"echo >>{name}.pem"]
-    assert box.succeeding(attempts, *options) == attempts[:1]
+    attempts = [f"grep KEY {name}.key", f"mv {name}.key moved", f"echo >>{name}.pem"]
+    box.assert_refused(attempts, *options, allowed=["curl -fsS https://web.test/hello"])
 
 
 @pytest.mark.parametrize("certificate, key, reason", [
@@ -73,7 +73,7 @@ def test_a_lasting_one(box):
     assert shown["sha256"] == box.prepare(f"openssl x509 -in {path} -outform der | sha256sum").split()[0]
     assert (box.home / ".sandy/ca/ca.key").stat().st_mode & 0o777 == 0o600
     check_leaf(box.ok(*INSPECT, "-c", VERIFY.format("lasting.pem")), "sandy-net CA")
-    assert box.succeeding(["cat ~/.sandy/ca/ca.key"], *INSPECT) == []
+    box.assert_refused(["cat ~/.sandy/ca/ca.key"], *INSPECT)
 
     assert box.outside("sandy-net ca init").returncode == 125
     box.prepare("sandy-net ca init --force; cmp lasting.pem ~/.sandy/ca.old-*/ca.pem")

@@ -102,21 +102,22 @@ def test_settings_of_sandbox_runtime(box, origin):
         "ripgrep": {"command": "rg"}, "enableWeakerNestedSandbox": False})
     allowed = ["touch out/x", "grep x ~/open/f", "grep x ab"]
     refused = ["touch x", "grep x ~/papers/f", "grep x 'a*'", "echo >.env", "printenv KEY", "echo >srt.json"]
-    assert box.succeeding(allowed + refused, "--config", "srt.json", env={"KEY": "secret"}) == allowed
+    box.assert_refused(refused, "--config", "srt.json", allowed=allowed, env={"KEY": "secret"})
     with box.jail("--config", "srt.json", env={"KEY": "secret"}) as jail:
         assert [ask("connect", jail, origin, host) for host in ("a.ok.test", "no.ok.test")] == [200, 403]
     for remark in ("allowLocalBinding is ignored", "ripgrep is ignored", "KEY is withheld", "ask Sam"):
         assert remark in jail.result.stderr
 
     write(box, "srt.json", {"filesystem": {"denyRead": ["~"], "allowRead": ["."], "allowWrite": ["."]}})
-    assert box.succeeding(["touch y", "ls ~/papers"], "--config", "srt.json") == ["touch y"] and (box.work / "y").exists()
+    box.assert_refused(["ls ~/papers"], "--config", "srt.json", allowed=["touch y"])
+    assert (box.work / "y").exists()
 
 
 def test_an_untrusted_project_may_only_restrict(box):
     box.prepare("echo x >secret")
     write(box, ".sandy/config.json", {"filesystem": {"denyRead": ["secret"], "denyWrite": ["kept"]}})
     write(box, ".sandy/network.conf", "deny a.test")
-    assert box.succeeding(["grep x secret", "touch kept", "true"]) == ["true"]
+    box.assert_refused(["grep x secret", "touch kept"], allowed=["touch other"])
     for more in ({"quiet": True}, {"filesystem": {"allowWrite": []}}, {"allowPty": True}, {"groups": {"github": ["a.test"]}}):
         write(box, ".sandy/config.json", more)
         result = box.run("echo", "ran")
@@ -149,8 +150,8 @@ def test_a_project_file_that_is_no_file(box):
 def test_a_file_with_a_password_is_hidden(box):
     write(box, "plain.json", {"network": {"upstreamProxy": "proxy.test:1"}})
     write(box, "login.json", {"network": {"upstreamProxy": "me:hunter22@proxy.test:1"}})
-    tries = ["grep proxy plain.json", "echo >plain.json", "grep proxy login.json"]
-    assert box.succeeding(tries, "--config", "plain.json", "--config", "login.json") == tries[:1]
+    box.assert_refused(["echo >plain.json", "grep proxy login.json"], "--config", "plain.json", "--config", "login.json",
+                       allowed=["grep proxy plain.json"])
     assert "hunter22" not in box.prepare("sandy-net check login.json; sandy-net check --json login.json")
 
 
@@ -212,8 +213,8 @@ def test_an_untrusted_hiding_grants_nothing(box):
     write(box, ".sandy/config.json", {"filesystem": {"denyRead": [".", "vendor"]}})
     write(box, "f.json", {"filesystem": {"denyRead": [".env", "~/docs", "~/docs/a/secret"], "read": ["vendor"],
                                          "allowRead": [".", "vendor", "~/docs/a"]}})
-    tries = ["touch x", "grep x ~/docs/a/f", "grep x .env", "touch vendor/x", "grep x ~/docs/a/secret/f"]
-    assert box.succeeding(tries, "--config", "f.json") == tries[:2]
+    tries = ["grep x .env", "touch vendor/x", "grep x ~/docs/a/secret/f"]
+    box.assert_refused(tries, "--config", "f.json", allowed=["touch x", "grep x ~/docs/a/f"])
 
 
 def test_a_parent_from_a_stronger_file_serves_every_door(box, origin):

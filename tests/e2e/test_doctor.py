@@ -66,8 +66,9 @@ def test_wsl_has_no_way_to_windows(box):
     """Windows programs are started by a helper that talks to a socket in /run/WSL, or over vsock."""
     wsl = altered("mount -t tmpfs none /run; mkdir /run/WSL; touch /run/WSL/1_interop; export WSL_INTEROP=/run/WSL/1_interop")
     assert "/mnt/c" in examine(box, under=wsl)[1]["wsl"]["detail"]
-    ways = ["test -e /run/WSL/1_interop", "printenv WSL_INTEROP", "python3 -c 'import socket; socket.socket(socket.AF_VSOCK)'"]
-    assert not box.succeeding(ways, under=wsl)
+    box.assert_refused(["test -e /run/WSL/1_interop", "printenv WSL_INTEROP"], under=wsl)
+    vsock = box.run("python3", "-c", "import socket; socket.socket(socket.AF_VSOCK)", under=wsl)
+    assert vsock.returncode == 1 and "[Errno " in vsock.stderr  # the call was made; not every kernel has vsock for a control
 
 
 def test_unconfined_only_by_choice(box):

@@ -19,14 +19,14 @@ def plants(folder):
 
 @with_and_without_help
 def test_everyday_work(box, kernel):
-    assert box.succeeding([WORK, *plants(".git"), "git config a.b c"], under=kernel) == [WORK]
+    box.assert_refused([*plants(".git"), "git config a.b c"], allowed=[WORK], under=kernel)
     assert box.prepare("git rev-list --count HEAD") == "2\n"
 
 
 def test_no_noise_and_no_redirection(box):
     assert box.run("-c", WORK + " && git gc -q").stderr == ""
     box.prepare("rm -r .git/hooks")
-    assert box.succeeding(["echo ../x >.git/commondir", "touch .git/config.worktree", "mkdir .git/hooks"]) == []
+    box.assert_refused(["echo ../x >.git/commondir", "touch .git/config.worktree", "mkdir .git/hooks"])
 
 
 def test_what_needs_the_config_names_the_option(box):
@@ -41,16 +41,16 @@ def test_what_needs_the_config_names_the_option(box):
 def test_submodule(box, kernel):
     box.prepare(f"git {LOCAL} submodule -q add ~/library a/b/c/d/lib; git commit -qm second")
     work = f"cd a/b/c/d/lib; {WORK}"
-    assert box.succeeding([work, *plants(".git/modules/a/b/c/d/lib"), "echo >a/b/c/d/lib/.git"], under=kernel) == [work]
-    inside = [WORK.replace("b$$", "c"), *plants("~/project/.git/modules/a/b/c/d/lib")[:2]]
-    assert box.succeeding(inside, cwd=box.work / "a/b/c/d/lib", under=kernel) == inside[:1]
+    box.assert_refused([*plants(".git/modules/a/b/c/d/lib"), "echo >a/b/c/d/lib/.git"], allowed=[work], under=kernel)
+    box.assert_refused(plants("~/project/.git/modules/a/b/c/d/lib")[:2], allowed=[WORK.replace("b$$", "c")],
+                       cwd=box.work / "a/b/c/d/lib", under=kernel)
 
 
 @with_and_without_help
 def test_linked_worktree(box, kernel):
     box.prepare("git worktree add -q ~/linked")
-    tries = [WORK, *plants("~/project/.git")[:2], "echo >.git", "echo >~/project/.git/worktrees/linked/commondir", "touch ~/project/x"]
-    assert box.succeeding(tries, cwd=box.home / "linked", under=kernel) == [WORK]
+    tries = [*plants("~/project/.git")[:2], "echo >.git", "echo >~/project/.git/worktrees/linked/commondir", "touch ~/project/x"]
+    box.assert_refused(tries, allowed=[WORK], cwd=box.home / "linked", under=kernel)
     assert box.prepare("git -C ~/linked rev-list --count HEAD") == "2\n"
 
 
@@ -61,7 +61,7 @@ def test_linked_worktree(box, kernel):
 ])
 def test_a_git_file_that_is_not_pointed_back_at_opens_nothing(box, forgery):
     box.prepare(f"git worktree add -q ~/linked; mkdir ~/forged; cd ~/forged; {forgery}")
-    assert box.succeeding(["touch ~/project/.git/x"], cwd=box.home / "forged") == []
+    box.assert_refused(["touch ~/project/.git/x"], cwd=box.home / "forged")
 
 
 @with_and_without_help
@@ -70,7 +70,7 @@ def test_hooks_and_settings_kept_elsewhere(box, kernel):
         git config core.hooksPath .husky/_; git config include.path ../shared.conf
         git config --global core.hooksPath global; ln -s ../../tools/check .git/hooks/pre-push""")
     tries = ["touch .husky/_/x", "echo >.husky/pre-commit", "echo >shared.conf", "echo >tools/check", "touch global/x"]
-    assert box.succeeding(tries, under=kernel) == []
+    box.assert_refused(tries, under=kernel)
 
 
 def test_init_and_clone_work_and_protected_names_are_listed(box):
@@ -151,5 +151,5 @@ def test_a_repository_put_in_the_place_of_a_deleted_one(box):
 def test_bare_and_agent_repositories_are_protected_and_lookalikes_left_alone(box):
     box.prepare("git init -q --bare r.git; git init -q .claude/skill; mkdir -p src/{objects,refs,hooks,config}")
     lookalike = "touch src/index.js src/hooks/use.js src/config/x"
-    assert box.succeeding([lookalike, "echo >>r.git/config", "echo >>.claude/skill/.git/config"]) == [lookalike]
+    box.assert_refused(["echo >>r.git/config", "echo >>.claude/skill/.git/config"], allowed=[lookalike])
     assert not box.log(reason="moved-aside")

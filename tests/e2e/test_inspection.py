@@ -144,7 +144,7 @@ def test_whom_the_proxy_trusts(box, web, source):
 def test_the_cas_that_origins_are_checked_by_cannot_be_changed(box, web):
     shutil.copy(web.ca, box.work / "trusted.pem")
     box.world.give_to_user(box.work)
-    assert box.succeeding(["echo >>trusted.pem"], *INSPECT, "--upstream-ca", "trusted.pem") == []
+    box.assert_refused(["echo >>trusted.pem"], *INSPECT, "--upstream-ca", "trusted.pem")
 
 
 def test_a_pinned_client_needs_an_exemption_and_failure_earns_none(box, web):
@@ -231,4 +231,5 @@ def test_behind_a_parent_that_inspects_too(box, web):
 
 def test_nothing_is_inspected_by_default(box, web):
     assert "test ca" in box.ok("--allow", "web.test", "-c", "curl -fsSv https://web.test/hello 2>&1 | grep issuer:")
-    assert not box.log(kind="http") and box.succeeding(["test -e /run/sandy-ca"]) == []
+    assert not box.log(kind="http")
+    box.assert_refused(["test -e /run/sandy-ca"], grant=INSPECT)

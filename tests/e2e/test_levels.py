@@ -46,8 +46,8 @@ def test_variables(box):
 @with_and_without_help
 def test_home_layer(box, kernel):
     box.prepare("mkdir ~/.cache ~/papers; echo old >~/.cache/old; echo old >~/notes")
-    writes = ["echo new >~/.cache/old", "mkdir -p ~/.npm/x ~/go", "touch ~/papers/x", "echo new >~/notes", "rm ~/notes"]
-    assert box.succeeding(writes, under=kernel) == writes[:2]
+    box.assert_refused(["touch ~/papers/x", "echo new >~/notes", "rm ~/notes"],
+                       allowed=["echo new >~/.cache/old", "mkdir -p ~/.npm/x ~/go"], under=kernel)
     assert box.prepare("cat ~/.cache/old; ls -A ~").split() == ["old", ".cache", ".sandy", "notes", "papers", "project"]
     assert box.ok("-c", "cat ~/.cache/old") == "new\n"
     assert box.ok("-c", "cat ~/.cache/old", cwd=box.home / "papers") == "old\n"
@@ -85,7 +85,8 @@ def test_paranoid(box):
     box.prepare("mkdir ~/papers ~/tools; echo x >~/.bashrc; echo tool >~/tools/x")
     seen = box.ok("--level", "paranoid", "--read", "~/tools", "-c", "touch made /tmp/x ~/.x; ls -A ~; cat ~/tools/x; ls /var")
     assert seen.split() == [".x", "project", "tools", "tool", "tmp"] and (box.work / "made").exists()
-    assert box.succeeding(["touch /x", "ls /root", f"ls {box.world.bin}"], "--level=paranoid") == []
+    box.assert_refused(["test -e /root", f"ls {box.world.bin}"], "--level=paranoid")
+    assert "Read-only file system" in box.run("--level=paranoid", "touch", "/x").stderr
 
 
 @pytest.mark.parametrize("level", ["standard", "paranoid"])
@@ -112,8 +113,9 @@ def test_a_wide_working_directory_is_not_made_writable(box, folder):
 
 def test_a_wide_working_directory_on_request(box):
     box.prepare("cd; echo secret >.netrc; touch .profile")
-    tries = ["touch x", "touch .profile", "touch .bashrc", "grep secret .netrc", "ls .sandy/sandboxes"]
-    assert box.succeeding(tries, "--write", ".", cwd=box.home) == ["touch x"] and (box.home / "x").exists()
+    tries = ["touch .profile", "touch .bashrc", "grep secret .netrc", "ls .sandy/sandboxes"]
+    box.assert_refused(tries, "--write", ".", allowed=["touch x"], cwd=box.home)
+    assert (box.home / "x").exists()
 
 
 @with_and_without_help
@@ -122,7 +124,7 @@ def test_the_more_specific_path_wins_and_at_a_tie_the_stricter(box, kernel):
     options = "--write ~/a --hide ~/a/b --read ~/a/b/c --write ../a/b/c/d --write tie --read tie --write .vscode/sub".split()
     allowed = ["touch ~/a/x", "cat ~/a/b/c/f", "touch ~/a/b/c/d/x", "cat tie/f"]
     refused = ["cat ~/a/b/f", "touch ~/a/b/x", "touch ~/a/b/c/x", "touch tie/x", "touch .vscode/sub/x"]
-    assert box.succeeding(allowed + refused, *options, under=kernel) == allowed
+    box.assert_refused(refused, *options, allowed=allowed, under=kernel)
     assert (box.home / "a/b/c/d/x").exists()
 
 
@@ -131,8 +133,8 @@ def test_globs(box, kernel):
     box.prepare("mkdir -p a/b closed '[id]'; echo x | tee .env a/b/.env a/k.pem closed/.env keep.txt '[id]/f' free; chmod 0 closed")
     options = ["--hide", "**/.env", "--hide", "~/project/*/*.pe?", "--protect", "*.txt", "--hide", "[id]"]
     tries = ["grep x .env", "grep x a/b/.env", "grep x a/k.pem", "echo >keep.txt", "grep x '[id]/f'", "mv a/b a/c",
-             "chmod 700 closed; grep x closed/.env", "grep x free"]
-    assert box.succeeding(tries, *options, under=kernel) == ["grep x free"]
+             "chmod 700 closed; grep x closed/.env"]
+    box.assert_refused(tries, *options, allowed=["grep x free"], under=kernel)
 
 
 def test_many_files_and_globs_take_one_walk(box):
@@ -155,7 +157,7 @@ def test_no_link_widens_access(box):
     for option, path in (("--write", "out"), ("--read", "keys/key"), ("--audit-log", "log"), ("--write", "o*")):
         result = box.run(option, path, "true")
         assert result.returncode == 125 and "a link that a jail can change" in result.stderr
-    assert box.succeeding(["touch out/x", "cat keys/key"]) == []
+    box.assert_refused(["touch out/x", "cat keys/key"])
 
 
 @pytest.mark.parametrize("options, cause", [
@@ -181,7 +183,7 @@ def test_real_builds_make_no_noise(box, web, registry):
 
 def test_globs_below_a_folder_that_cannot_be_listed(box):
     box.prepare("echo secret >b.pem; chmod 311 ~/..")
-    assert box.succeeding(["grep secret b.pem", "touch x"], "--hide", "*.pem", "--protect", "*.lock") == ["touch x"]
+    box.assert_refused(["grep secret b.pem"], "--hide", "*.pem", "--protect", "*.lock", allowed=["touch x"])
 
 
 def test_credentials_that_are_linked_or_moved(box):
@@ -191,5 +193,5 @@ def test_credentials_that_are_linked_or_moved(box):
 
 def test_settings_in_writable_dot_folders(box):
     box.prepare("mkdir -p ~/.claude ~/.config/git; touch ~/.config/git/config")
-    tries = ["touch ~/.claude/notes", "touch ~/.claude/settings.json", "mkdir ~/.claude/commands", "echo >~/.config/git/config", "touch .env"]
-    assert box.succeeding(tries, "--write", "~/.claude", "--write", "~/.config", "--hide", ".env") == tries[:1]
+    tries = ["touch ~/.claude/settings.json", "mkdir ~/.claude/commands", "echo >~/.config/git/config", "touch .env"]
+    box.assert_refused(tries, "--write", "~/.claude", "--write", "~/.config", "--hide", ".env", allowed=["touch ~/.claude/notes"])

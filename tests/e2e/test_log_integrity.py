@@ -136,8 +136,8 @@ def test_a_record_that_lacks_only_its_newline_counts_once(box):
 def test_a_log_in_the_workspace_is_out_of_reach_also_when_rotated(box):
     options = ["--audit-log", "logs/own.log", *SMALL, "--log-keep", "2"]
     box.prepare("mkdir logs; yes | head -c 70000 >logs/own.log")
-    attempts = [f"{verb} logs/own.log{age}" for verb in ("echo >>", "rm", "mv -t /tmp") for age in ("", ".1", ".2")]
-    assert box.succeeding([*attempts, "mv logs moved"], *options) == []
+    attempts = [f"{verb} logs/own.log{age}" for verb in ("echo >>", "rm", "mv -t /tmp") for age in ("", ".1")]
+    box.assert_refused([*attempts, "echo >logs/own.log.2", "mv logs moved"], *options)
     assert (box.work / "logs/own.log.1").stat().st_size == 70000 and verify(box, "logs/own.log").returncode == 0
 
 
@@ -151,7 +151,7 @@ def test_no_run_rotates_a_log_that_another_jail_guards(box):
 
 
 def test_no_history_can_be_planted_where_a_reader_looks(box):
-    assert not box.succeeding([f"echo >own.log.{age}" for age in range(1, 5)], "--audit-log", "own.log", *SMALL)
+    box.assert_refused([f"echo >own.log.{age}" for age in range(1, 5)], "--audit-log", "own.log", *SMALL)
     box.prepare("mkfifo own.log.1")
     assert read(box, "--audit-log", "own.log")
 

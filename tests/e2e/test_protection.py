@@ -25,19 +25,19 @@ def test_existing_files_cannot_be_changed(box, kernel):
     refused = [attack for path in paths for attack in attacks(path)] + ["mv a z", "mv a/b a/z", "mv .claude z"]
     allowed = ["echo >a/b/c/d/.envrc", "echo >node_modules/m/.envrc", "echo >.claude/notes",
                "touch f; perl -e 'rename(\"f\", \"a/b/f\") or die'"]
-    assert box.succeeding(refused + allowed, under=kernel) == allowed
+    box.assert_refused(refused, allowed=allowed, under=kernel)
     assert box.prepare(f"cat {' '.join(paths)}") == "old\n" * len(paths)
 
 
 def test_search_depth(box):
     make(box, "a/b/c/d/.envrc")
-    assert box.succeeding(["echo >a/b/c/d/.envrc"], "--search-depth", "4") == []
+    box.assert_refused(["echo >a/b/c/d/.envrc"], "--search-depth", "4")
 
 
 def test_a_closed_folder_does_not_hide_its_protected_files(box):
     make(box, "sub/.envrc")
     box.ok("chmod", "0", "sub")
-    assert box.succeeding(["chmod 700 sub; echo >sub/.envrc"]) == []
+    box.assert_refused(["chmod 700 sub; echo >sub/.envrc"])
 
 
 CREATIONS = ["echo new >.envrc", "mkdir .vscode", "ln -s x .bashrc", "touch a; ln a .zshrc", "touch b; mv b .mcp.json",
@@ -46,7 +46,7 @@ CREATIONS = ["echo new >.envrc", "mkdir .vscode", "ln -s x .bashrc", "touch a; l
 
 
 def test_absent_names_cannot_be_created(box):
-    assert box.succeeding(CREATIONS, "--protect", "given") == []
+    box.assert_refused(CREATIONS, "--protect", "given")
     assert len(box.log(kind="file", reason="protected")) == len(CREATIONS)
 
 
@@ -89,8 +89,8 @@ def test_dotfiles_that_are_links(box, kernel):
         ln -s dots/envrc step; ln -s step .envrc; ln -s dots/editor .vscode; ln -s dots/nothing .zshrc
         ln -s /proc/version .profile; ln -s .bashrc .bashrc; ln -s ~/project/dots/home_rc ~/.bashrc""")
     tries = ["echo >.envrc", "echo >dots/envrc", "rm .envrc", "ln -sfn x step", "echo >dots/editor/x", "rm .vscode",
-             "rm .zshrc", "rm .profile", "rm .bashrc", "mv dots other", "echo >dots/home_rc", "cat .envrc .vscode/x"]
-    assert box.succeeding(tries, under=kernel) == tries[-1:]
+             "rm .zshrc", "rm .profile", "rm .bashrc", "mv dots other", "echo >dots/home_rc"]
+    box.assert_refused(tries, allowed=["cat .envrc .vscode/x"], under=kernel)
     box.run("touch", "dots/nothing", under=kernel)
     assert not (box.work / "dots/nothing").exists()
 
@@ -126,7 +126,7 @@ def test_unprotect(box):
 @with_and_without_help
 def test_the_audit_log_cannot_be_altered(box, kernel):
     box.prepare("mkdir logs")
-    assert box.succeeding(attacks("logs/a") + ["mv logs x"], "--audit-log", "logs/a", "--unprotect", ".", under=kernel) == []
+    box.assert_refused(attacks("logs/a") + ["mv logs x"], "--audit-log", "logs/a", "--unprotect", ".", under=kernel)
 
 
 def test_violations_are_logged_folded_and_explained(box):

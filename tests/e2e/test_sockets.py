@@ -27,9 +27,10 @@ def test_the_hosts_need_a_grant(box, kernel):
     paths = [box.folder / "s", box.work / "s", box.work / "a/b/c/d/e/s", box.home / "papers/s", box.home / ".state/s"]
     servers = [listen(path) for path in paths]
     tries = [connect(path) for path in paths]
-    assert box.succeeding(tries, under=kernel) == []
-    for path, attempt in zip(paths, tries):
-        assert box.succeeding(tries, "--unix-socket", path, under=kernel) == [attempt]
+    box.assert_refused(tries, grant=[f"--unix-socket={path}" for path in paths], under=kernel)
+    for granted in paths:
+        with box.shell("--unix-socket", granted, under=kernel) as shell:
+            assert [path for path in paths if shell.can(connect(path))] == [granted]
     assert all(server.accept() for server in servers)
 
 
@@ -66,7 +67,8 @@ def test_fifos(box, place):
 def test_ssh_agent(box, level):
     script = "ssh-keygen -qN '' -t ed25519 -f key; ssh-add -q key; sandy-net run --level $0 $1 ssh-add -l"
     assert "ED25519" in box.outside(["ssh-agent", "sh", "-c", script, level, "--ssh-agent"]).stdout
-    assert box.outside(["ssh-agent", "sh", "-c", script.partition("key; ssh-add -q key;")[2], level]).returncode == 2
+    refused = box.outside(["ssh-agent", "sh", "-c", script.partition("key; ssh-add -q key;")[2], level])
+    assert refused.returncode == 2 and "connection to your authentication agent" in refused.stderr
 
 
 def test_a_daemon_socket_comes_with_a_warning(box):

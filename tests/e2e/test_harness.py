@@ -1,0 +1,22 @@
+"""The helpers that other tests rely on can fail."""
+import pytest
+
+
+@pytest.mark.parametrize("refused, more, complaint", [
+    ("touch free", {}, "let these through"),
+    ("rm .envrc", {"allowed": ["touch .envrc"]}, "refused these"),
+    ("rm .evnrc", {}, "without a jail too"),
+    ("cat closed", {}, "without a jail too"),
+    ("rm .envrc", {"grant": ["--quiet"]}, "with the grant too"),
+    ("mr .envrc", {}, "not found"),
+])
+def test_a_refusal_that_shows_nothing_is_noticed(box, refused, more, complaint):
+    box.prepare("touch .envrc closed; chmod 0 closed")
+    with pytest.raises(AssertionError, match=complaint):
+        box.assert_refused([refused], **more)
+
+
+def test_a_control_changes_nothing(box):
+    box.prepare("touch file")
+    box.assert_work_without_a_jail(["rm file", "rm ~/project/file", "mkdir new"])
+    assert box.prepare("ls") == "file\n"
