@@ -139,6 +139,11 @@ def finish(process, input=None):
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
 
+def descriptors_of(process):
+    """fd/ of a process that is not dumpable belongs to root. fdinfo/ needs only the capabilities that tests/network/enter keeps."""
+    return len(os.listdir(f"/proc/{process.pid}/fdinfo"))
+
+
 class Shell:
     """A jailed shell that runs one command at a time. Leaving the `with` block sets `result`."""
 
@@ -200,9 +205,7 @@ class Jail:
         return wire
 
     def descriptors(self):
-        """Of the supervisor, which is not dumpable; the size of the folder tells all the same."""
-        folder = Path(f"/proc/{self.process.pid}/fd")
-        return folder.stat().st_size or len(os.listdir(folder))
+        return descriptors_of(self.process)
 
     def cpu_ticks(self):
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()

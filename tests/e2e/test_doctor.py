@@ -67,8 +67,9 @@ def test_wsl_has_no_way_to_windows(box):
     wsl = altered("mount -t tmpfs none /run; mkdir /run/WSL; touch /run/WSL/1_interop; export WSL_INTEROP=/run/WSL/1_interop")
     assert "/mnt/c" in examine(box, under=wsl)[1]["wsl"]["detail"]
     box.assert_refused(["test -e /run/WSL/1_interop", "printenv WSL_INTEROP"], under=wsl)
-    vsock = box.run("python3", "-c", "import socket; socket.socket(socket.AF_VSOCK)", under=wsl)
-    assert vsock.returncode == 1 and "[Errno " in vsock.stderr  # the call was made; not every kernel has vsock for a control
+    # Not every kernel has vsock, so the host is given an answer of its own, which the jail's filter must override.
+    host, vsock = ["without", "socket:0=40/EPERM", "--"], ["python3", "-c", "import socket; socket.socket(socket.AF_VSOCK)"]
+    assert "not permitted" in box.outside([*host, *vsock]).stderr and "not supported" in box.run(*vsock, under=host).stderr
 
 
 def test_unconfined_only_by_choice(box):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from box import KEPT_DESCRIPTORS
+from box import KEPT_DESCRIPTORS, descriptors_of
 from stress import IS_FULL, Ledger
 from world import ORIGIN, wait_for
 
@@ -39,12 +39,6 @@ def log_disk(box):
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1G", "log", folder], check=True)
     yield folder
     subprocess.run(["umount", "--lazy", folder], check=True)
-
-
-def descriptors_of(process):
-    """The supervisor is not dumpable; the size of the folder tells all the same."""
-    folder = Path(f"/proc/{process.pid}/fd")
-    return folder.stat().st_size or len(os.listdir(folder))
 
 
 @contextlib.contextmanager
