@@ -1,6 +1,6 @@
 #include "conf/presets.h"
 
-#include "conf/json_keys.h"
+#include "conf/json_option.h"
 #include "conf/request_rule.h"
 
 #include <string.h>

@@ -1,5 +1,7 @@
 #include "conf/request_path.h"
 
+#include "conf/percent.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -7,15 +9,6 @@ enum {
     STEP_STAR = 256,
     STEP_TWO_STARS,
 };
-
-/* The byte that %XX at the start of `text` stands for, or -1. */
-static int escaped_byte(struct span text)
-{
-    if (text.length < 3 || text.data[0] != '%' || !isxdigit((unsigned char)text.data[1]) ||
-        !isxdigit((unsigned char)text.data[2]))
-        return -1;
-    return (int)strtol((const char[]){text.data[1], text.data[2], '\0'}, NULL, 16);
-}
 
 static const char *byte_problem(int byte, bool was_escaped)
 {
@@ -37,7 +30,7 @@ static const char *segment_problem(struct span segment, bool is_last)
     if (last == '.' || last == ' ')
         return "a dot segment, or one that ends in a dot or space";
     for (size_t width; segment.length; segment = span_from(segment, width)) {
-        if (escaped_byte(segment) >= 0)
+        if (percent_escaped_byte(segment) >= 0)
             return "a character that is encoded twice";
         if (!(width = utf8_decode(segment, &(uint32_t){0})))
             return "invalid UTF-8";
@@ -53,7 +46,7 @@ const char *request_path_decode(struct span path, char *out, size_t *length)
     size_t segment_at = 1;
     for (*length = 0; path.length && !problem;) {
         bool is_escaped = path.data[0] == '%';
-        int byte = is_escaped ? escaped_byte(path) : (uint8_t)path.data[0];
+        int byte = is_escaped ? percent_escaped_byte(path) : (uint8_t)path.data[0];
         path = span_from(path, is_escaped ? 3 : 1);
         problem = byte_problem(byte, is_escaped);
         if (!problem && byte == '/' && *length) {
@@ -80,7 +73,7 @@ bool path_pattern_parse(struct span text, struct path_pattern *pattern, struct e
         bool is_escaped = text.data[0] == '%';
         int step = span_starts_nocase(text, "**") ? STEP_TWO_STARS
                    : text.data[0] == '*'          ? STEP_STAR
-                   : is_escaped                   ? escaped_byte(text)
+                   : is_escaped                   ? percent_escaped_byte(text)
                                                   : (uint8_t)text.data[0];
         pattern->steps[pattern->count++] = (uint16_t)step;
         text = span_from(text, is_escaped ? 3 : step == STEP_TWO_STARS ? 2 : 1);

@@ -4,18 +4,7 @@
  */
 #pragma once
 
-#include "conf/json_keys.h"
-
-struct srt_key;
-
-typedef bool srt_loader(const struct json_place *place, const struct srt_key *key, json_t *value);
-
-struct srt_key {
-    const char *key;
-    const char *type; /* as JSON Schema names it */
-    srt_loader *load;
-    const char *why;
-};
+#include "conf/srt_key.h"
 
 extern const struct srt_key srt_keys[];
 extern const size_t srt_key_count;

@@ -1,6 +1,6 @@
 #include "conf/values.h"
 
-#include "conf/parent_chain.h"
+#include "conf/parent_url.h"
 #include "conf/request_rule.h"
 
 #include <ctype.h>

@@ -1,15 +1,17 @@
 sandy_library(proxy
     SOURCES
-        connection.c door/direct.c door/http.c door/socks.c ending.c gate/gate.c gate/log.c
-        host_socket.c listener.c proxy.c gate/questions.c gate/refusal.c door/socks_message.c door/token.c
+        closing.c connection.c driver.c host_socket.c listener.c origin.c proxy.c
         dial/dial.c dial/interfaces.c dial/negotiate.c dial/parent.c dial/race.c dial/resolver.c
         dns/message.c dns/names.c dns/server.c
+        door/direct.c door/proxy_port.c door/socks.c door/socks_message.c door/token.c
+        gate/gate.c gate/log.c gate/questions.c gate/refusal.c
         h2/relay.c h2/session.c h2/streams.c
-        http/exchange.c http/fields.c http/filter.c http/direction.c http/message.c http/response.c
-        http/rewrite.c http/route.c
-        inspect/handshakes.c inspect/mask.c inspect/secrets.c
-        io/flow.c io/platform.c io/stream.c io/task.c io/timer.c io/tls.c io/watch.c
-        tunnel/client_hello.c tunnel/h2_watch.c tunnel/opening.c tunnel/screen.c tunnel/tunnel.c
+        http/direction.c http/exchange.c http/fields.c http/filter.c http/message.c http/response.c
+        http/rewrite.c http/route.c http/state.c
+        inspect/mask.c inspect/secrets.c
+        io/flow.c io/platform.c io/stream.c io/task.c io/timer.c io/watch.c
+        tls/client_hello.c tls/failure.c tls/handshakes.c tls/layer.c
+        tunnel/h2_watch.c tunnel/opening.c tunnel/screen.c tunnel/tunnel.c
     USES audit base ca conf llhttp PkgConfig::nghttp2 PkgConfig::uv ${CMAKE_DL_LIBS})
 
 # Only the header: the library is loaded if a parent proxy ever asks for Negotiate.

@@ -1,7 +1,7 @@
 #include "proxy/listener.h"
 
 #include "base/fd.h"
-#include "proxy/door/door.h"
+#include "proxy/driver.h"
 #include "proxy/io/platform.h"
 
 #include <errno.h>
@@ -19,8 +19,7 @@ static void on_wake(void *owner)
     listener_accept(owner, ACCEPTS_PER_TURN);
 }
 
-bool listener_open(struct proxy *proxy, int fd, const struct stage *door, uint16_t port,
-                   struct error *err)
+bool listener_open(struct proxy *proxy, int fd, enum step door, uint16_t port, struct error *err)
 {
     struct listener *listener = calloc(1, sizeof *listener);
     struct stream *stream = stream_open(proxy->loop, fd, (struct waker){on_wake, listener});
@@ -51,13 +50,13 @@ static bool accept_one(struct listener *listener)
         fd = platform_accept(listener->stream->fd);
         handshake_ms = SPARE_HANDSHAKE_MS;
     }
-    struct connection *conn = fd < 0 ? NULL : connection_new(proxy, fd, listener->door);
+    struct connection *conn = fd < 0 ? NULL : driver_open(proxy, fd, listener->door);
     if (conn) {
         conn->target.port = listener->port;
-        if (listener->door != &door_publish && listener->door != &door_dns)
+        if (listener->door != STAGE_DOOR_PUBLISH && listener->door != STAGE_DOOR_DNS)
             connection_find_process(conn);
         connection_set_deadline(conn, handshake_ms);
-        connection_advance(conn);
+        driver_advance(conn);
     }
     return fd >= 0;
 }

@@ -8,12 +8,12 @@ struct listener {
     struct proxy *proxy;
     struct stream *stream;
     struct timer pause;
-    const struct stage *door;
+    enum step door;
     uint16_t port; /* where the door leads, if that is fixed */
 };
 
 /* Takes over `fd`, also on failure. */
-MUST_USE bool listener_open(struct proxy *proxy, int fd, const struct stage *door, uint16_t port,
+MUST_USE bool listener_open(struct proxy *proxy, int fd, enum step door, uint16_t port,
                             struct error *err);
 
 /* Takes up to `most` waiting connections. */

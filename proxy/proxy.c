@@ -1,13 +1,14 @@
-#include "proxy/state.h"
+#include "proxy/proxy.h"
 
 #include "base/fd.h"
+#include "proxy/dial/dial.h"
 #include "proxy/dial/resolver.h"
 #include "proxy/dns/server.h"
-#include "proxy/door/door.h"
+#include "proxy/driver.h"
 #include "proxy/gate/questions.h"
 #include "proxy/io/platform.h"
-#include "proxy/io/tls.h"
 #include "proxy/listener.h"
+#include "proxy/tls/layer.h"
 
 #include <string.h>
 
@@ -40,9 +41,10 @@ struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, 
 
 bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port, struct error *err)
 {
-    static const struct stage *const first_stages[] = {
-        [DOOR_PROXY] = &door_proxy,         [DOOR_CAPTURE] = &door_capture, [DOOR_DNS] = &door_dns,
-        [DOOR_HOST_PORT] = &door_host_port, [DOOR_PUBLISH] = &door_publish,
+    static const enum step first_stages[] = {
+        [DOOR_PROXY] = STAGE_DOOR_PROXY,     [DOOR_CAPTURE] = STAGE_DOOR_CAPTURE,
+        [DOOR_DNS] = STAGE_DOOR_DNS,         [DOOR_HOST_PORT] = STAGE_DOOR_HOST_PORT,
+        [DOOR_PUBLISH] = STAGE_DOOR_PUBLISH,
     };
     if (door == DOOR_DNS_UDP)
         return dns_serve_datagrams(proxy, fd, err);
@@ -83,12 +85,12 @@ static void apply_new_policy(struct connection *conn)
         dial_cancel(conn);
     if (is_denied || (lost_parent && conn->origin && conn->forwards_http)) {
         stream_reset_on_close(conn->client);
-        connection_close(conn);
+        driver_close(conn);
         return;
     }
     tls_replace_trust(conn->dial ? dial_stream(conn) : conn->origin, &conn->proxy->trust);
     if (lost_parent)
-        connection_advance(conn);
+        driver_advance(conn);
 }
 
 bool proxy_replace_policy(struct proxy *proxy, const struct policy *policy, struct error *err)
@@ -117,6 +119,21 @@ static void close_listeners(struct proxy *proxy)
     dns_stop(proxy);
 }
 
+size_t proxy_questions(const struct proxy *proxy, struct pending_question *out, size_t most)
+{
+    return questions_list(proxy, out, most);
+}
+
+bool proxy_is_asking(const struct proxy *proxy, const char *host)
+{
+    return questions_has(proxy, host);
+}
+
+void proxy_answer(struct proxy *proxy, const char *host, bool granted)
+{
+    questions_answer(proxy, host, granted);
+}
+
 void proxy_drain(struct proxy *proxy, struct waker done)
 {
     struct listener *listener;
@@ -127,7 +144,7 @@ void proxy_drain(struct proxy *proxy, struct waker done)
 
     for (struct connection *conn = LIST_FIRST(&proxy->connections), *next; conn; conn = next) {
         next = LIST_NEXT(conn, link);
-        connection_advance(conn);
+        driver_advance(conn);
     }
     if (LIST_EMPTY(&proxy->connections))
         done.wake(done.owner);
@@ -160,7 +177,7 @@ void proxy_free(struct proxy *proxy)
     proxy->when_idle = (struct waker){0};
     close_listeners(proxy);
     while (!LIST_EMPTY(&proxy->connections))
-        connection_cut(LIST_FIRST(&proxy->connections));
+        driver_abort(LIST_FIRST(&proxy->connections));
     questions_clear(proxy);
     timer_stop(&proxy->patrol);
     resolver_free(proxy->resolver);

@@ -4,22 +4,9 @@
  */
 #pragma once
 
-#include "audit/audit.h"
-#include "ca/authority.h"
-#include "conf/policy.h"
-#include "proxy/clients.h"
-#include "proxy/inspect/secrets.h"
+#include "proxy/gate/pending_question.h"
 #include "proxy/io/timer.h"
-
-/* The proxy takes its own reference to the policy. The rest must outlive the proxy. */
-struct proxy_settings {
-    const struct policy *policy;
-    struct authority *authority;   /* NULL if nothing is inspected */
-    const struct secrets *secrets; /* or NULL */
-    const char *token;             /* NULL if clients need none */
-    struct client_network clients;
-    struct audit *audit;
-};
+#include "proxy/settings.h"
 
 struct proxy;
 
@@ -45,11 +32,6 @@ MUST_USE bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t 
  */
 MUST_USE bool proxy_replace_policy(struct proxy *proxy, const struct policy *policy,
                                    struct error *err);
-
-struct pending_question {
-    struct endpoint target;
-    char exe[256]; /* escaped */
-};
 
 /* What waits for the user under --ask, newest first. */
 size_t proxy_questions(const struct proxy *proxy, struct pending_question *out, size_t most);

@@ -5,7 +5,7 @@
 #include "proxy/dial/interfaces.h"
 #include "proxy/dns/names.h"
 #include "proxy/io/flow.h"
-#include "proxy/proxy.h"
+#include "proxy/settings.h"
 
 #include <sys/queue.h>
 

@@ -89,7 +89,7 @@ static bool begin(struct connection *conn)
     else if (host_is_loopback(host))
         dial->lookup.answer = (struct answer){{IP_LOOPBACK_V4, IP_LOOPBACK_V6}, .count = 2};
     else
-        resolver_ask(conn->proxy->resolver, host->name, &dial->lookup, connection_waker(conn));
+        resolver_ask(conn->proxy->resolver, host->name, &dial->lookup, conn->waker);
     return true;
 }
 
@@ -114,8 +114,7 @@ static enum dial_result begin_race(struct connection *conn, struct refusal *refu
                       "cannot look the name up:", gai_strerror(answer->error), refusal);
     if (!pass_guard(conn, answer, refusal))
         return DIAL_REFUSED;
-    race_start(&conn->dial->race, conn->proxy->loop, answer, next_hop(conn)->port,
-               connection_waker(conn));
+    race_start(&conn->dial->race, conn->proxy->loop, answer, next_hop(conn)->port, conn->waker);
     if (conn->reach == REACH_JAIL_PORT)
         conn->dial->race.network = &conn->proxy->settings.clients;
     return DIAL_WAIT;
@@ -163,12 +162,14 @@ enum dial_result dial_step(struct connection *conn, struct refusal *refusal)
     struct endpoint target = conn->target;
     if (conn->consent == CONSENT_TO_REVIEW && !gate_admit(conn, &target, refusal))
         return DIAL_REFUSED;
-    enum dial_result result =
-        conn->consent == CONSENT_UNNEEDED ? DIAL_CONNECTED : questions_hold(conn, refusal);
-    if (result != DIAL_CONNECTED)
-        return result;
+    if (conn->consent != CONSENT_UNNEEDED) {
+        enum consent consent = questions_hold(conn, refusal);
+        if (consent != CONSENT_GIVEN)
+            return consent == CONSENT_PENDING ? DIAL_WAIT : DIAL_REFUSED;
+    }
     if (conn->consent == CONSENT_GIVEN && !conn->dial && !gate_still_admits(conn, refusal))
         return DIAL_REFUSED;
+    enum dial_result result;
     do {
         if (!conn->dial && !begin(conn))
             return refuse_errno(conn, ENOMEM, refusal);

@@ -4,14 +4,8 @@
  */
 #pragma once
 
+#include "proxy/dial/result.h"
 #include "proxy/gate/gate.h"
-
-enum dial_result {
-    DIAL_WAIT,
-    DIAL_CONNECTED, /* conn->origin is set, and the connection logged */
-    DIAL_REFUSED,
-    DIAL_AGAIN, /* only within the dialler: start over */
-};
 
 /* Starts or continues to reach the target that the gate has let through. */
 MUST_USE enum dial_result dial_step(struct connection *conn, struct refusal *refusal);

@@ -3,7 +3,7 @@
 #include "base/base64.h"
 #include "proxy/dial/negotiate.h"
 #include "proxy/door/socks_message.h"
-#include "proxy/io/tls.h"
+#include "proxy/tls/layer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -125,7 +125,7 @@ static bool ask_for_ticket(struct parent_handshake *handshake, struct connection
     struct negotiation negotiation = {0};
     text_format(negotiation.host, sizeof negotiation.host, "%s", conn->parent->endpoint.host.name);
     handshake->ticket = task_start(conn->proxy->loop, negotiate_make_token, &negotiation,
-                                   sizeof negotiation, connection_waker(conn));
+                                   sizeof negotiation, conn->waker);
     handshake->phase = HANDSHAKE_AWAITING_TICKET;
     return handshake->ticket;
 }

@@ -1,7 +1,9 @@
 /* Speaks to a parent proxy over a connection that the dialler has made. */
 #pragma once
 
-#include "proxy/dial/dial.h"
+#include "proxy/connection.h"
+#include "proxy/dial/result.h"
+#include "proxy/gate/refusal.h"
 #include "proxy/http/message.h"
 #include "proxy/io/task.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/cursor.h"
 #include "proxy/dns/message.h"
-#include "proxy/door/door.h"
 #include "proxy/gate/gate.h"
 
 enum {
@@ -112,4 +111,4 @@ static enum step door_dns_step(struct connection *conn)
     return result == IO_WAIT && !conn->deadline.expired ? STEP_WAIT : STEP_CLOSE;
 }
 
-const struct stage door_dns = {door_dns_step, NULL, 0};
+const struct stage stage_door_dns = {.step = door_dns_step};

@@ -3,6 +3,9 @@
 
 #include "proxy/connection.h"
 
+/* Serves a TCP connection. */
+extern const struct stage stage_door_dns;
+
 /* Serves a UDP socket, which it takes over, also on failure. */
 MUST_USE bool dns_serve_datagrams(struct proxy *proxy, int fd, struct error *err);
 

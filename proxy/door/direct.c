@@ -1,9 +1,6 @@
-/* Doors without a handshake: where the client connected to says what it wants. */
-#include "proxy/door/door.h"
+#include "proxy/door/direct.h"
 
 #include "proxy/dial/dial.h"
-#include "proxy/http/exchange.h"
-#include "proxy/tunnel/tunnel.h"
 
 /* The client believes that it is connected already, so a reset is all there is to say. */
 static enum step reset(struct connection *conn, const struct refusal *refusal)
@@ -14,16 +11,16 @@ static enum step reset(struct connection *conn, const struct refusal *refusal)
     return STEP_CLOSE;
 }
 
-static enum step dialling_step(struct connection *conn)
+static enum step dial_then_tunnel(struct connection *conn)
 {
     struct refusal refusal;
     enum dial_result result = dial_step(conn, &refusal);
     if (result == DIAL_WAIT)
         return STEP_WAIT;
-    return result == DIAL_CONNECTED ? tunnel_start(conn) : reset(conn, &refusal);
+    return result == DIAL_CONNECTED ? STAGE_TUNNEL : reset(conn, &refusal);
 }
 
-static const struct stage dialling = {dialling_step, NULL, 0};
+const struct stage stage_dial = {.step = dial_then_tunnel};
 
 static enum step door_capture_step(struct connection *conn)
 {
@@ -39,8 +36,8 @@ static enum step door_capture_step(struct connection *conn)
         return reset(conn, &refusal);
     /* Few parents allow a tunnel to port 80; they expect the requests themselves. */
     if (target.port == HTTP_PORT && dial_would_forward_http(conn))
-        return exchange_captured(conn);
-    return connection_enter(conn, &dialling);
+        return STAGE_HTTP_CAPTURED;
+    return STAGE_DIAL;
 }
 
 static enum step forward_port(struct connection *conn, enum reach reach, const char *via)
@@ -48,7 +45,7 @@ static enum step forward_port(struct connection *conn, enum reach reach, const c
     conn->via = via;
     conn->reach = reach;
     conn->target.host = (struct host){.name = "localhost"};
-    return connection_enter(conn, &dialling);
+    return STAGE_DIAL;
 }
 
 static enum step door_host_port_step(struct connection *conn)
@@ -61,6 +58,6 @@ static enum step door_publish_step(struct connection *conn)
     return forward_port(conn, REACH_JAIL_PORT, "publish");
 }
 
-const struct stage door_capture = {door_capture_step, NULL, 0};
-const struct stage door_host_port = {door_host_port_step, NULL, 0};
-const struct stage door_publish = {door_publish_step, NULL, 0};
+const struct stage stage_door_capture = {.step = door_capture_step};
+const struct stage stage_door_host_port = {.step = door_host_port_step};
+const struct stage stage_door_publish = {.step = door_publish_step};

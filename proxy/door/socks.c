@@ -1,10 +1,8 @@
-#include "proxy/door/door.h"
+#include "proxy/door/socks.h"
 
 #include "proxy/dial/dial.h"
 #include "proxy/door/socks_message.h"
 #include "proxy/door/token.h"
-#include "proxy/ending.h"
-#include "proxy/tunnel/tunnel.h"
 
 #include <string.h>
 
@@ -27,7 +25,7 @@ static enum step refuse(struct connection *conn, const struct refusal *refusal)
         buffer_add_u16(&conn->client->out, SOCKS_LOGIN_VERSION << 8 | 1);
     else
         socks_write_reply(&conn->client->out, refusal_codes(refusal)->socks_reply);
-    return ending_for_client(conn, ENDING_CLEAN);
+    return STAGE_CLOSE_CLIENT;
 }
 
 static enum step refuse_because(struct connection *conn, enum refusal_kind kind, const char *why)
@@ -131,10 +129,10 @@ static enum step await_dial(struct connection *conn)
     if (result == DIAL_REFUSED)
         return refuse(conn, &refusal);
     socks_write_reply(&conn->client->out, SOCKS_SUCCEEDED);
-    return tunnel_start(conn);
+    return STAGE_TUNNEL;
 }
 
-static enum step door_socks_step(struct connection *conn)
+static enum step socks_step(struct connection *conn)
 {
     struct socks_state *state = conn->state;
     conn->via = "socks5";
@@ -145,4 +143,4 @@ static enum step door_socks_step(struct connection *conn)
     return state->phase == AWAITING_REQUEST ? read_request(conn, state) : await_dial(conn);
 }
 
-const struct stage door_socks = {door_socks_step, NULL, sizeof(struct socks_state)};
+const struct stage stage_socks = {.step = socks_step, .state_size = sizeof(struct socks_state)};

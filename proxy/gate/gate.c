@@ -1,5 +1,7 @@
 #include "proxy/gate/gate.h"
 
+#include "proxy/origin.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -84,7 +86,7 @@ bool gate_admit(struct connection *conn, const struct endpoint *target, struct r
     if (judgement.ruling == RULING_TOLERATED)
         gate_log_refusal(conn, refusal);
     if (!endpoint_equals(&conn->target, &meant) || (asks && conn->consent != CONSENT_GIVEN))
-        connection_drop_origin(conn);
+        origin_close(conn);
     if (!conn->origin)
         conn->consent = asks ? CONSENT_PENDING : CONSENT_UNNEEDED;
     conn->target = meant;

@@ -1,5 +1,4 @@
-/* The half of the gate that writes records. */
-#include "proxy/gate/gate.h"
+#include "proxy/gate/log.h"
 
 #include <string.h>
 

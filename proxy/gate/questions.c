@@ -23,7 +23,7 @@ static void settle(struct question *question, enum consent consent)
         if (conn->question == question) {
             conn->question = NULL;
             conn->consent = consent;
-            connection_advance(conn);
+            conn->waker.wake(conn);
         }
     }
     timer_stop(&question->patience);
@@ -65,16 +65,16 @@ static struct question *question_for(const struct connection *conn)
     return question;
 }
 
-enum dial_result questions_hold(struct connection *conn, struct refusal *refusal)
+enum consent questions_hold(struct connection *conn, struct refusal *refusal)
 {
     if (conn->consent == CONSENT_GIVEN)
-        return DIAL_CONNECTED;
+        return CONSENT_GIVEN;
     bool may_wait = conn->consent == CONSENT_PENDING && !conn->proxy->draining;
     if (may_wait && (conn->question || (conn->question = question_for(conn))))
-        return DIAL_WAIT;
+        return CONSENT_PENDING;
     conn->question = NULL;
     gate_refuse_unlisted(conn, "not on the allowlist, and not granted when asked", refusal);
-    return DIAL_REFUSED;
+    return CONSENT_REFUSED;
 }
 
 void questions_review(struct proxy *proxy)
@@ -90,7 +90,7 @@ void questions_review(struct proxy *proxy)
     }
 }
 
-size_t proxy_questions(const struct proxy *proxy, struct pending_question *out, size_t most)
+size_t questions_list(const struct proxy *proxy, struct pending_question *out, size_t most)
 {
     size_t count = 0;
     const struct question *question;
@@ -100,12 +100,12 @@ size_t proxy_questions(const struct proxy *proxy, struct pending_question *out, 
     return count;
 }
 
-bool proxy_is_asking(const struct proxy *proxy, const char *host)
+bool questions_has(const struct proxy *proxy, const char *host)
 {
     return find(proxy, host, &(size_t){0});
 }
 
-void proxy_answer(struct proxy *proxy, const char *host, bool granted)
+void questions_answer(struct proxy *proxy, const char *host, bool granted)
 {
     struct question *question = find(proxy, host, &(size_t){0});
     if (question)

@@ -1,10 +1,16 @@
 /* With --ask: connections to unlisted hosts wait here, one question for each host. */
 #pragma once
 
-#include "proxy/dial/dial.h"
+#include "proxy/gate/gate.h"
+#include "proxy/gate/pending_question.h"
 
-/* DIAL_CONNECTED means that the user has agreed, and that dialling may begin. */
-enum dial_result questions_hold(struct connection *conn, struct refusal *refusal);
+/* Asks the user if nobody has yet. Returns CONSENT_GIVEN, CONSENT_PENDING or CONSENT_REFUSED. */
+enum consent questions_hold(struct connection *conn, struct refusal *refusal);
+
+/* Newest first. */
+size_t questions_list(const struct proxy *proxy, struct pending_question *out, size_t most);
+bool questions_has(const struct proxy *proxy, const char *host);
+void questions_answer(struct proxy *proxy, const char *host, bool granted);
 
 /* Settles those that the policy now decides by itself. */
 void questions_review(struct proxy *proxy);

@@ -1,8 +1,9 @@
 #include "proxy/h2/relay.h"
 
-#include "proxy/ending.h"
-#include "proxy/h2/state.h"
-#include "proxy/inspect/handshakes.h"
+#include "proxy/h2/session.h"
+#include "proxy/h2/streams.h"
+#include "proxy/origin.h"
+#include "proxy/tls/failure.h"
 
 enum {
     MOST_QUEUED_FRAMES = 2000 /* for a peer that asks for answers and never reads them */
@@ -54,7 +55,7 @@ static void lose_origin(struct h2_relay *relay)
 {
     struct h2_side *origin = &relay->sides[H2_ORIGIN];
     struct refusal refusal;
-    handshakes_blame_origin(relay->conn, &refusal);
+    tls_explain_origin_failure(relay->conn, &refusal);
     nghttp2_session_del(origin->session);
     origin->session = NULL;
     bool was_needed = refusal.kind != REFUSAL_BAD_RESPONSE;
@@ -66,7 +67,7 @@ static void lose_origin(struct h2_relay *relay)
     }
     if (was_needed)
         gate_log_refusal(relay->conn, &refusal);
-    connection_drop_origin(relay->conn);
+    origin_close(relay->conn);
     h2_session_wind_down(relay);
 }
 
@@ -78,7 +79,7 @@ static enum step end_for_abuse(struct connection *conn, struct h2_relay *relay)
     nghttp2_session *session = relay->sides[H2_CLIENT].session;
     if (nghttp2_session_terminate_session(session, NGHTTP2_ENHANCE_YOUR_CALM) == 0)
         nghttp2_session_send(session);
-    return ending_for_client(conn, ENDING_CLEAN);
+    return STAGE_CLOSE_CLIENT;
 }
 
 static enum step relay_step(struct connection *conn)
@@ -101,8 +102,8 @@ static enum step relay_step(struct connection *conn)
     if (relay->abuse)
         return end_for_abuse(conn, relay);
     if (!has_client)
-        return ending_for_origin(conn, ENDING_CLEAN);
-    return is_over(client) ? ending_for_client(conn, ENDING_CLEAN) : STEP_WAIT;
+        return STAGE_CLOSE_ORIGIN;
+    return is_over(client) ? STAGE_CLOSE_CLIENT : STEP_WAIT;
 }
 
 static void relay_leave(struct connection *conn)
@@ -114,17 +115,14 @@ static void relay_leave(struct connection *conn)
         h2_stream_free(relay, LIST_FIRST(&relay->streams));
 }
 
-enum step h2_relay_start(struct connection *conn)
+static bool relay_enter(struct connection *conn)
 {
-    static const struct stage stage = {relay_step, relay_leave, sizeof(struct h2_relay)};
-    if (connection_enter(conn, &stage) == STEP_CLOSE)
-        return STEP_CLOSE;
     struct h2_relay *relay = conn->state;
     *relay = (struct h2_relay){
         .conn = conn,
         .sides = {{.relay = relay, .party = H2_CLIENT}, {.relay = relay, .party = H2_ORIGIN}}};
     return h2_session_start(relay, H2_CLIENT) &&
-                   (!conn->origin || h2_session_start(relay, H2_ORIGIN))
-               ? STEP_AGAIN
-               : STEP_CLOSE;
+           (!conn->origin || h2_session_start(relay, H2_ORIGIN));
 }
+
+const struct stage stage_http2 = {relay_enter, relay_step, relay_leave, sizeof(struct h2_relay)};

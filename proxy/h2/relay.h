@@ -5,6 +5,6 @@
  */
 #pragma once
 
-#include "proxy/connection.h"
+#include "proxy/stage.h"
 
-MUST_USE enum step h2_relay_start(struct connection *conn);
+extern const struct stage stage_http2;

@@ -1,4 +1,6 @@
-#include "proxy/h2/state.h"
+#include "proxy/h2/session.h"
+
+#include "proxy/h2/streams.h"
 
 enum {
     MOST_CONTINUATIONS = 16,

@@ -1,4 +1,4 @@
-#include "proxy/h2/state.h"
+#include "proxy/h2/streams.h"
 
 #include <string.h>
 

@@ -1,42 +1,13 @@
 #include "proxy/http/exchange.h"
 
+#include "proxy/dial/dial.h"
 #include "proxy/dial/parent.h"
-#include "proxy/ending.h"
+#include "proxy/http/response.h"
 #include "proxy/http/rewrite.h"
 #include "proxy/http/route.h"
-#include "proxy/http/state.h"
-#include "proxy/tunnel/tunnel.h"
+#include "proxy/origin.h"
 
 #include <string.h>
-
-enum step exchange_refuse(struct connection *conn, const struct refusal *refusal)
-{
-    const struct exchange *exchange = conn->state;
-    gate_log_refusal(conn, refusal);
-    if (exchange->phase == RELAYING_RESPONSE)
-        return ending_for_client(conn, ENDING_RESET);
-    refusal_write_http(refusal, &conn->client->out);
-    return ending_for_client(conn, ENDING_CLEAN);
-}
-
-enum step exchange_refuse_because(struct connection *conn, enum refusal_kind kind, const char *what,
-                                  const char *why)
-{
-    const struct exchange *exchange = conn->state;
-    bool has_target =
-        exchange->in_tunnel || exchange->captured || exchange->phase != READING_REQUEST;
-    struct refusal refusal;
-    refusal_set(&refusal, kind, has_target ? &conn->target : NULL, "%s (%s)", what, why);
-    return exchange_refuse(conn, &refusal);
-}
-
-void exchange_finish_request(struct connection *conn, struct exchange *exchange)
-{
-    const struct half *up = &exchange->request;
-    const struct half *down = &exchange->response;
-    filter_finish(conn, &exchange->filtered, up->flow.taken + up->message.chunked_bytes,
-                  down->flow.taken + down->message.chunked_bytes);
-}
 
 /* The next hop gets the host as it was judged, not as it was spelled. */
 static void forward_head(struct connection *conn, const struct http_message *request)
@@ -69,7 +40,7 @@ static enum step send_head(struct connection *conn, struct exchange *exchange)
     else
         forward_head(conn, request);
 
-    struct span early = buffer_span(&exchange->sent_early);
+    struct span early = buffer_span(&conn->sent_early);
     while (span_starts_nocase(early, "\r") || span_starts_nocase(early, "\n"))
         early = span_from(early, 1);
     if (early.length > buffer_length(out) ||
@@ -77,7 +48,7 @@ static enum step send_head(struct connection *conn, struct exchange *exchange)
         return exchange_refuse_because(conn, REFUSAL_BAD_REQUEST, "malformed HTTP",
                                        "odd request line");
     buffer_consume(out, early.length);
-    buffer_clear(&exchange->sent_early);
+    buffer_clear(&conn->sent_early);
 
     half_begin_body(&exchange->request, 0);
     exchange->request_sent = false;
@@ -96,7 +67,7 @@ static enum step await_dial(struct connection *conn, struct exchange *exchange)
     if (conn->reach == REACH_PLAIN_HTTP)
         return send_head(conn, exchange);
     buffer_add_text(&conn->client->out, "HTTP/1.1 200 Connection established\r\n\r\n");
-    return tunnel_start(conn);
+    return STAGE_TUNNEL;
 }
 
 static enum step route(struct connection *conn, struct exchange *exchange)
@@ -143,7 +114,7 @@ static enum step await_request(struct connection *conn, struct exchange *exchang
         return exchange_refuse_because(conn, REFUSAL_BAD_REQUEST, "malformed HTTP",
                                        "the head is cut off");
     if (result != IO_WAIT || (conn->proxy->draining && !begun))
-        return ending_for_client(conn, ENDING_CLEAN);
+        return STAGE_CLOSE_CLIENT;
     if (conn->deadline.expired && conn->standing_refusal)
         return exchange_refuse(conn, conn->standing_refusal);
     if (conn->deadline.expired)
@@ -163,8 +134,8 @@ static enum step read_request(struct connection *conn, struct exchange *exchange
             "malformed HTTP", request->problem);
     if (exchange->origin_reused && origin_has_left(conn)) {
         if (exchange->in_tunnel)
-            return ending_for_client(conn, ENDING_CLEAN);
-        connection_drop_origin(conn);
+            return STAGE_CLOSE_CLIENT;
+        origin_close(conn);
     }
     return result == PARSE_DONE ? route(conn, exchange) : await_request(conn, exchange);
 }
@@ -184,9 +155,9 @@ static enum step relay_request(struct connection *conn, struct exchange *exchang
     if (result == IO_WRITE_ERROR) /* the origin may have said why before it closed */
         stream_discard(conn->client);
     if (result == IO_READ_ERROR)
-        return ending_for_origin(conn, ENDING_RESET);
+        return STAGE_RESET_ORIGIN;
     if (result == IO_END && conn->proxy->clients_gone)
-        return ending_for_origin(conn, ENDING_CLEAN);
+        return STAGE_CLOSE_ORIGIN;
     if (result == IO_END)
         stream_shut(conn->origin);
     return STEP_WAIT;
@@ -212,51 +183,47 @@ static void exchange_leave(struct connection *conn)
     exchange_finish_request(conn, exchange);
     half_release(conn, &exchange->request);
     half_release(conn, &exchange->response);
-    buffer_clear(&exchange->sent_early);
 }
 
-static struct exchange *enter_exchange(struct connection *conn)
+static struct exchange *init_exchange(struct connection *conn)
 {
-    static const struct stage stage = {exchange_step, exchange_leave, sizeof(struct exchange)};
-    if (connection_enter(conn, &stage) == STEP_CLOSE)
-        return NULL;
     struct exchange *exchange = conn->state;
     http_message_init(&exchange->request.message, HTTP_REQUEST);
     http_message_init(&exchange->response.message, HTTP_RESPONSE);
     return exchange;
 }
 
-enum step exchange_as_proxy(struct connection *conn)
+static bool enter_as_proxy(struct connection *conn)
 {
     conn->via = "http";
     conn->reach = REACH_PLAIN_HTTP;
-    return enter_exchange(conn) ? STEP_AGAIN : STEP_CLOSE;
+    init_exchange(conn);
+    return true;
 }
 
-enum step exchange_captured(struct connection *conn)
+static bool enter_captured(struct connection *conn)
 {
     conn->reach = REACH_PLAIN_HTTP;
-    struct exchange *exchange = enter_exchange(conn);
-    if (exchange)
-        exchange->captured = true;
-    return exchange ? STEP_AGAIN : STEP_CLOSE;
+    init_exchange(conn)->captured = true;
+    return true;
 }
 
-enum step exchange_in_tunnel(struct connection *conn, struct buffer sent_early)
+/* The parser needs the whole request line, so what was sent early goes back before the input. */
+static bool enter_in_tunnel(struct connection *conn)
 {
     struct buffer whole = {0};
-    buffer_add_span(&whole, buffer_span(&sent_early));
+    buffer_add_span(&whole, buffer_span(&conn->sent_early));
     buffer_add_span(&whole, buffer_span(&conn->client->in));
     buffer_clear(&conn->client->in);
     conn->client->in = whole;
-
-    struct exchange *exchange = whole.failed ? NULL : enter_exchange(conn);
-    if (!exchange) {
-        buffer_clear(&sent_early);
-        return STEP_CLOSE;
-    }
     conn->is_opaque = false;
-    exchange->in_tunnel = true;
-    exchange->sent_early = sent_early;
-    return STEP_AGAIN;
+    init_exchange(conn)->in_tunnel = true;
+    return !whole.failed;
 }
+
+const struct stage stage_http_proxy = {enter_as_proxy, exchange_step, exchange_leave,
+                                       sizeof(struct exchange)};
+const struct stage stage_http_captured = {enter_captured, exchange_step, exchange_leave,
+                                          sizeof(struct exchange)};
+const struct stage stage_http_in_tunnel = {enter_in_tunnel, exchange_step, exchange_leave,
+                                           sizeof(struct exchange)};

@@ -1,11 +1,10 @@
-#include "proxy/http/state.h"
+#include "proxy/http/response.h"
 
 #include "proxy/dial/parent.h"
-#include "proxy/ending.h"
 #include "proxy/http/rewrite.h"
-#include "proxy/inspect/handshakes.h"
-#include "proxy/io/tls.h"
-#include "proxy/tunnel/tunnel.h"
+#include "proxy/origin.h"
+#include "proxy/tls/failure.h"
+#include "proxy/tls/layer.h"
 
 static bool switches_protocol(const struct exchange *exchange)
 {
@@ -44,8 +43,8 @@ static enum step switch_protocol(struct connection *conn, struct exchange *excha
     flow_release(&exchange->request.flow, &conn->proxy->pipes, conn->origin);
     if (filtered->opens_websocket &&
         http_field_lists(&exchange->response.message, "Upgrade", span_of("websocket")))
-        return tunnel_start_websocket(conn);
-    return tunnel_start(conn);
+        return STAGE_WEBSOCKET;
+    return STAGE_TUNNEL;
 }
 
 static enum step pass_response_head(struct connection *conn, struct exchange *exchange)
@@ -81,7 +80,7 @@ static enum step log_in_again(struct connection *conn, struct exchange *exchange
     if (parent_judge_failure(conn, &exchange->response.message, &refusal) != DIAL_AGAIN ||
         body_is_spent)
         return exchange_refuse(conn, &refusal);
-    connection_drop_origin(conn);
+    origin_close(conn);
     half_renew(conn, &exchange->response, HTTP_RESPONSE);
     exchange->origin_reused = false;
     exchange->phase = DIALLING;
@@ -121,13 +120,13 @@ enum step exchange_read_response(struct connection *conn, struct exchange *excha
         return result == IO_DONE ? STEP_AGAIN : STEP_WAIT;
     struct refusal refusal;
     if (conn->site && tls_failure(conn->origin)) {
-        handshakes_blame_origin(conn, &refusal);
+        tls_explain_origin_failure(conn, &refusal);
         return exchange_refuse(conn, &refusal);
     }
     /* Clients retry when a kept connection closes unanswered; a 502 would stop them. */
     if (!response->started &&
         (exchange->origin_reused || exchange->in_tunnel || conn->client->ended))
-        return ending_for_client(conn, ENDING_CLEAN);
+        return STAGE_CLOSE_CLIENT;
     if (!conn->forwards_http)
         return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "no answer",
                                        tls_describe_failure(conn->origin));
@@ -153,11 +152,11 @@ enum step exchange_relay_response(struct connection *conn, struct exchange *exch
     if (result == IO_DONE && still_sending)
         return STEP_WAIT;
     if (result != IO_DONE || !exchange->client_stays)
-        return ending_for_client(conn, result == IO_READ_ERROR ? ENDING_RESET : ENDING_CLEAN);
+        return result == IO_READ_ERROR ? STAGE_RESET_CLIENT : STAGE_CLOSE_CLIENT;
 
     exchange_finish_request(conn, exchange);
     if (!exchange->origin_stays)
-        connection_drop_origin(conn);
+        origin_close(conn);
     half_renew(conn, &exchange->request, HTTP_REQUEST);
     half_renew(conn, response, HTTP_RESPONSE);
     exchange->origin_reused = true;

@@ -2,6 +2,7 @@
 
 #include "proxy/door/token.h"
 #include "proxy/http/rewrite.h"
+#include "proxy/origin.h"
 
 static bool refuse(const struct endpoint *subject, const char *why, struct refusal *refusal)
 {
@@ -13,7 +14,7 @@ static bool route_connect(struct connection *conn, const struct http_message *re
                           struct refusal *refusal)
 {
     struct endpoint target;
-    connection_drop_origin(conn);
+    origin_close(conn);
     conn->via = "connect";
     conn->reach = REACH_TUNNEL;
     if (!gate_parse_authority(http_start_text(request), 0, &target, refusal) ||

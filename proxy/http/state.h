@@ -13,19 +13,16 @@ struct exchange {
     } phase;
     struct half request, response;
     struct request filtered;
-    struct buffer sent_early;
     bool in_tunnel, captured;
     bool origin_reused;
     bool request_sent;
     bool client_stays, origin_stays;
 };
 
-/* In exchange.c: the request, and the stage's ways to end. */
+/* Both log the refusal, answer the client if its response has not begun, and end the stage. */
 MUST_USE enum step exchange_refuse(struct connection *conn, const struct refusal *refusal);
 MUST_USE enum step exchange_refuse_because(struct connection *conn, enum refusal_kind kind,
                                            const char *what, const char *why);
-void exchange_finish_request(struct connection *conn, struct exchange *exchange);
 
-/* In response.c: the steps for its head, and for its body. */
-MUST_USE enum step exchange_read_response(struct connection *conn, struct exchange *exchange);
-MUST_USE enum step exchange_relay_response(struct connection *conn, struct exchange *exchange);
+/* Logs the request, with the sizes of its bodies. */
+void exchange_finish_request(struct connection *conn, struct exchange *exchange);

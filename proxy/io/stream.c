@@ -1,7 +1,5 @@
 #include "proxy/io/stream.h"
 
-#include "proxy/io/tls.h"
-
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -32,7 +30,7 @@ void stream_close(struct stream **stream)
         return;
     *stream = NULL;
     if (closing->tls)
-        tls_free(closing);
+        closing->tls_calls->release(closing);
     buffer_clear(&closing->in);
     buffer_clear(&closing->out);
     uv_close((uv_handle_t *)&closing->poll, handle_free);
@@ -106,7 +104,7 @@ enum io stream_note_write(struct stream *stream, ssize_t result)
 enum io stream_fill(struct stream *stream)
 {
     if (stream->tls)
-        return tls_fill(stream);
+        return stream->tls_calls->fill(stream);
     enum io result = stream_may_read(stream);
     if (result != IO_DONE)
         return result;
@@ -148,14 +146,14 @@ enum io stream_send(struct stream *stream, struct buffer *queue)
 
 enum io stream_flush(struct stream *stream)
 {
-    return stream->tls ? tls_flush(stream) : stream_send(stream, &stream->out);
+    return stream->tls ? stream->tls_calls->flush(stream) : stream_send(stream, &stream->out);
 }
 
 enum io stream_shut(struct stream *stream)
 {
     enum io result = stream_flush(stream);
     if (result == IO_DONE && stream->tls)
-        result = tls_shut(stream);
+        result = stream->tls_calls->shut(stream);
     if (result == IO_DONE && !stream->shut) {
         stream->shut = true;
         shutdown(stream->fd, SHUT_WR);

@@ -19,10 +19,21 @@ enum io {
     IO_WRITE_ERROR,
 };
 
+struct stream;
+
+/* What a stream does in place of plain reads and writes, once tls/layer.h has started TLS on it. */
+struct tls_calls {
+    enum io (*fill)(struct stream *stream);
+    enum io (*flush)(struct stream *stream);
+    enum io (*shut)(struct stream *stream);
+    void (*release)(struct stream *stream);
+};
+
 struct stream {
     uv_poll_t poll; /* first, so that closing it frees the stream */
     int fd;
     struct tls *tls; /* NULL for a plain stream */
+    const struct tls_calls *tls_calls;
     struct waker waker;
     struct buffer in, out;
     uint64_t received, sent;

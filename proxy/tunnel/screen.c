@@ -1,5 +1,6 @@
 #include "proxy/tunnel/screen.h"
 
+#include "proxy/tls/client_hello.h"
 #include "proxy/tunnel/h2_watch.h"
 
 static enum screening refuse(const struct connection *conn, enum refusal_kind kind, const char *why,
@@ -12,15 +13,15 @@ static enum screening refuse(const struct connection *conn, enum refusal_kind ki
 static enum screening screen_tls(struct connection *conn, struct finding *finding)
 {
     struct refusal *refusal = &finding->refusal;
-    const struct client_hello *hello = &finding->hello;
-    enum parse_result result = client_hello_parse(buffer_span(&conn->client->in), &finding->hello);
+    struct client_hello hello;
+    enum parse_result result = client_hello_parse(buffer_span(&conn->client->in), &hello);
     if (result == PARSE_NEED_MORE)
         return SCREEN_NEED_MORE;
     if (result == PARSE_INVALID)
         return refuse(conn, REFUSAL_BAD_REQUEST, "the TLS ClientHello is malformed", refusal);
     struct endpoint inner = conn->target;
-    if (hello->has_server_name &&
-        !(gate_parse_host((struct span){hello->server_name, hello->server_name_length},
+    if (hello.has_server_name &&
+        !(gate_parse_host((struct span){hello.server_name, hello.server_name_length},
                           conn->target.port, &inner, refusal) &&
           gate_admit_inner(conn, &inner.host, "TLS server name", refusal)))
         return SCREEN_REFUSE;

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "proxy/gate/gate.h"
-#include "proxy/tunnel/client_hello.h"
 #include "proxy/tunnel/opening.h"
 
 /* A zeroed screen has seen nothing. */
@@ -29,9 +28,8 @@ enum screening {
 
 /* What goes with each result. */
 struct finding {
-    uint64_t allowance;        /* SCREEN_PASS: how many more bytes may be relayed */
-    struct client_hello hello; /* SCREEN_INSPECT */
-    struct host named;
+    uint64_t allowance; /* SCREEN_PASS: how many more bytes may be relayed */
+    struct host named;  /* SCREEN_INSPECT: the TLS server name, or else the target's host */
     struct refusal refusal;
 };
 

@@ -1,10 +1,6 @@
 #include "proxy/tunnel/tunnel.h"
 
-#include "proxy/ending.h"
-#include "proxy/h2/relay.h"
-#include "proxy/http/exchange.h"
-#include "proxy/inspect/handshakes.h"
-#include "proxy/io/tls.h"
+#include "proxy/tls/layer.h"
 #include "proxy/tunnel/h2_watch.h"
 #include "proxy/tunnel/screen.h"
 
@@ -28,7 +24,7 @@ static enum step refuse(struct connection *conn, const struct refusal *refusal)
     gate_log_refusal(conn, refusal);
     release_down(conn, conn->client);
     screen_write_refusal(&tunnel->screen, refusal, &conn->client->out);
-    return ending_for_client(conn, ENDING_CLEAN);
+    return STAGE_CLOSE_CLIENT;
 }
 
 static enum step hand_over(struct connection *conn, enum screening to,
@@ -37,12 +33,13 @@ static enum step hand_over(struct connection *conn, enum screening to,
     struct tunnel *tunnel = conn->state;
     timer_stop(&conn->deadline);
     release_down(conn, conn->client);
-    if (to != SCREEN_HTTP1)
-        return to == SCREEN_HTTP2 ? h2_relay_start(conn)
-                                  : handshakes_start(conn, &finding->hello, &finding->named);
-    struct buffer sent_early = tunnel->screen.unclear;
+    if (to == SCREEN_INSPECT)
+        return connection_set_site(conn, finding->named.name) ? STAGE_TLS : STEP_CLOSE;
+    if (to == SCREEN_HTTP2)
+        return STAGE_HTTP2;
+    conn->sent_early = tunnel->screen.unclear;
     tunnel->screen.unclear = (struct buffer){0};
-    return exchange_in_tunnel(conn, sent_early);
+    return STAGE_HTTP_IN_TUNNEL;
 }
 
 /* The screen may hold bytes back for as long as any handshake may take. */
@@ -106,15 +103,15 @@ static enum step settle(struct connection *conn, enum io up, enum io down)
     if (up == IO_WRITE_ERROR && down == IO_WRITE_ERROR)
         return STEP_CLOSE;
     if (is_broken(origin) && is_spent(down))
-        return ending_for_client(conn, ENDING_RESET);
+        return STAGE_RESET_CLIENT;
     if (is_broken(client) && is_spent(up))
-        return ending_for_origin(conn, conn->proxy->clients_gone ? ENDING_CLEAN : ENDING_RESET);
+        return conn->proxy->clients_gone ? STAGE_CLOSE_ORIGIN : STAGE_RESET_ORIGIN;
     tls_pass_on_end(origin, client);
     tls_pass_on_end(client, origin);
     if (up == IO_END && down == IO_END && !conn->site)
         return STEP_CLOSE;
     if (up == IO_END && conn->proxy->clients_gone)
-        return ending_for_origin(conn, ENDING_CLEAN);
+        return STAGE_CLOSE_ORIGIN;
     if (up == IO_END)
         stream_shut(origin);
     if (down == IO_END)
@@ -172,30 +169,19 @@ static bool mask_answers(struct connection *conn, enum mask_pauses pauses)
     return down->mask;
 }
 
-static enum step start(struct connection *conn, bool is_websocket)
+static bool tunnel_enter(struct connection *conn)
 {
-    static const struct stage stage = {tunnel_step, tunnel_leave, sizeof(struct tunnel)};
+    bool is_websocket = conn->stage == &stage_websocket;
     timer_stop(&conn->deadline);
-    enum step step = connection_enter(conn, &stage);
-    if (step == STEP_CLOSE)
-        return step;
     struct tunnel *tunnel = conn->state;
     /* A local port is granted as a whole, whatever names its traffic uses. */
     if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT || is_websocket)
         tunnel->up.allowance = FLOW_UNLIMITED;
     if (tunnel->up.allowance || !gate_inspects(conn, &conn->target.host))
         tunnel->down.allowance = FLOW_UNLIMITED;
-    return mask_answers(conn, is_websocket ? PAUSES_AFTER_WEBSOCKET_FRAMES : PAUSES_AFTER_TEXT)
-               ? step
-               : STEP_CLOSE;
+    return mask_answers(conn, is_websocket ? PAUSES_AFTER_WEBSOCKET_FRAMES : PAUSES_AFTER_TEXT);
 }
 
-enum step tunnel_start(struct connection *conn)
-{
-    return start(conn, false);
-}
-
-enum step tunnel_start_websocket(struct connection *conn)
-{
-    return start(conn, true);
-}
+const struct stage stage_tunnel = {tunnel_enter, tunnel_step, tunnel_leave, sizeof(struct tunnel)};
+const struct stage stage_websocket = {tunnel_enter, tunnel_step, tunnel_leave,
+                                      sizeof(struct tunnel)};

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "proxy/connection.h"
+#include "proxy/stage.h"
 
-MUST_USE enum step tunnel_start(struct connection *conn);
-
-/* After an upgrade that the filter has let through. Nothing is screened. */
-MUST_USE enum step tunnel_start_websocket(struct connection *conn);
+/* In a WebSocket, the client's bytes are not checked. */
+extern const struct stage stage_tunnel, stage_websocket;

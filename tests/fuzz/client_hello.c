@@ -1,7 +1,7 @@
 /* ClientHello: neither reads nor records change the result, and OpenSSL sees the same name. */
 #include "fuzz.h"
 
-#include "proxy/tunnel/client_hello.h"
+#include "proxy/tls/client_hello.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

@@ -4,7 +4,7 @@
 
 #include "conf/policy.h"
 #include "proxy/inspect/mask.h"
-#include "proxy/tunnel/client_hello.h"
+#include "proxy/tls/client_hello.h"
 #include "proxy/tunnel/h2_watch.h"
 
 #include "unit.h"

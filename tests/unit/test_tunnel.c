@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "proxy/door/socks_message.h"
-#include "proxy/tunnel/client_hello.h"
+#include "proxy/tls/client_hello.h"
 #include "proxy/tunnel/h2_watch.h"
 #include "proxy/tunnel/opening.h"
 

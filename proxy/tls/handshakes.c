@@ -1,10 +1,9 @@
-#include "proxy/inspect/handshakes.h"
+#include "proxy/tls/handshakes.h"
 
-#include "proxy/ending.h"
-#include "proxy/h2/relay.h"
-#include "proxy/http/exchange.h"
-#include "proxy/io/tls.h"
-#include "proxy/tunnel/tunnel.h"
+#include "proxy/origin.h"
+#include "proxy/tls/client_hello.h"
+#include "proxy/tls/failure.h"
+#include "proxy/tls/layer.h"
 
 #include <string.h>
 
@@ -18,40 +17,15 @@ struct handshakes {
     char protocol[TLS_PROTOCOL_SIZE];
 };
 
-/* For a host with request rules or a secret, that option would stop the launch. */
-static void suggest_exemption(const struct connection *conn, struct refusal *refusal)
-{
-    if (!request_policy_covers(&conn->proxy->settings.policy->requests, &conn->target) &&
-        !gate_reaches_secrets_host(conn))
-        refusal_suggest(refusal, "--no-inspect");
-}
-
-void handshakes_blame_origin(const struct connection *conn, struct refusal *refusal)
-{
-    const char *why = tls_describe_failure(conn->origin);
-    enum tls_failure failure = tls_failure(conn->origin);
-    if (failure == TLS_BAD_CERTIFICATE) {
-        refusal_set(refusal, REFUSAL_BAD_CERTIFICATE, &conn->target,
-                    "its certificate is not accepted: %s", why);
-        if (strstr(why, "issuer") || strstr(why, "self-signed"))
-            text_format(refusal->fix, sizeof refusal->fix, "--upstream-ca FILE-OF-THAT-ISSUER");
-    } else if (failure == TLS_BROKEN) {
-        refusal_set(refusal, REFUSAL_ORIGIN_TLS, &conn->target, "TLS with it failed: %s", why);
-        suggest_exemption(conn, refusal);
-    } else {
-        refusal_set(refusal, REFUSAL_BAD_RESPONSE, &conn->target, "no answer (%s)", why);
-    }
-}
-
 static enum step carry_on(struct connection *conn, const struct handshakes *state)
 {
     if (!conn->standing_refusal)
         timer_stop(&conn->deadline);
     if (!strcmp(state->protocol, "h2"))
-        return h2_relay_start(conn);
+        return STAGE_HTTP2;
     if (conn->standing_refusal || !strcmp(state->protocol, "http/1.1"))
-        return exchange_in_tunnel(conn, (struct buffer){0});
-    return tunnel_start(conn);
+        return STAGE_HTTP_IN_TUNNEL;
+    return STAGE_TUNNEL;
 }
 
 /* A failure here never earns an exemption: only the user gives those. */
@@ -69,11 +43,11 @@ static enum step shake_with_client(struct connection *conn, const struct handsha
         refusal_set(&refusal, REFUSAL_CLIENT_TLS, &conn->target,
                     "the client broke TLS off (%s); it may pin certificates, or have its own CAs",
                     tls_describe_failure(conn->client));
-        suggest_exemption(conn, &refusal);
+        tls_suggest_exemption(conn, &refusal);
     }
     if (result == IO_WAIT || tls_failure(conn->client) || !conn->proxy->clients_gone)
         gate_log_refusal(conn, &refusal);
-    return ending_for_client(conn, ENDING_CLEAN);
+    return STAGE_CLOSE_CLIENT;
 }
 
 static enum step turn_to_client(struct connection *conn, struct handshakes *state)
@@ -94,7 +68,7 @@ static enum step give_up_origin(struct connection *conn, struct handshakes *stat
                                 const struct refusal *refusal)
 {
     gate_log_refusal(conn, refusal);
-    connection_drop_origin(conn);
+    origin_close(conn);
     if (!(conn->standing_refusal = malloc(sizeof *refusal)))
         return STEP_CLOSE;
     *conn->standing_refusal = *refusal;
@@ -120,7 +94,7 @@ static enum step shake_with_origin(struct connection *conn, struct handshakes *s
         refusal_set(&refusal, REFUSAL_TIMEOUT, &conn->target,
                     "no TLS handshake within the --connect-timeout");
     else
-        handshakes_blame_origin(conn, &refusal);
+        tls_explain_origin_failure(conn, &refusal);
     return give_up_origin(conn, state, &refusal);
 }
 
@@ -147,16 +121,15 @@ static bool begin_with_origin(struct connection *conn, const struct handshakes *
                             (struct span){state->hello.protocols, state->hello.protocols_length});
 }
 
-enum step handshakes_start(struct connection *conn, const struct client_hello *hello,
-                           const struct host *named)
+static bool handshakes_enter(struct connection *conn)
 {
-    static const struct stage stage = {handshakes_step, NULL, sizeof(struct handshakes)};
-    struct handshakes initial = {.hello = *hello, .named = *named};
-    if (connection_enter(conn, &stage) == STEP_CLOSE || !(conn->site = strdup(initial.named.name)))
-        return STEP_CLOSE;
-    conn->proxy->inspected_count++;
-    struct handshakes *state = memcpy(conn->state, &initial, sizeof initial);
+    struct handshakes *state = conn->state;
+    if (client_hello_parse(buffer_span(&conn->client->in), &state->hello) != PARSE_DONE ||
+        !host_parse(span_of(conn->site), &state->named, &(struct error){0}))
+        return false;
     struct refusal refusal;
-    return begin_with_origin(conn, state, &refusal) ? STEP_AGAIN
-                                                    : give_up_origin(conn, state, &refusal);
+    return begin_with_origin(conn, state, &refusal) ||
+           give_up_origin(conn, state, &refusal) != STEP_CLOSE;
 }
+
+const struct stage stage_tls = {handshakes_enter, handshakes_step, NULL, sizeof(struct handshakes)};

@@ -43,9 +43,3 @@ const char *tls_describe_failure(const struct stream *stream);
 
 /* If `from` has ended without TLS's farewell, `to` gives none either, so a cut still shows. */
 void tls_pass_on_end(const struct stream *from, struct stream *to);
-
-/* For stream.c. */
-enum io tls_fill(struct stream *stream);
-enum io tls_flush(struct stream *stream);
-enum io tls_shut(struct stream *stream);
-void tls_free(struct stream *stream);

@@ -3,7 +3,7 @@
  * socket at most once per wake-up, and is then asked until it has nothing left, so no byte stays
  * where poll cannot see it.
  */
-#include "proxy/io/tls.h"
+#include "proxy/tls/layer.h"
 
 #include "ca/errors.h"
 
@@ -112,57 +112,6 @@ static BIO *new_transport(void)
     return method ? BIO_new(method) : NULL;
 }
 
-static bool start(struct stream *stream, SSL *ssl)
-{
-    struct tls *tls = ssl ? calloc(1, sizeof *tls) : NULL;
-    BIO *transport = tls ? new_transport() : NULL;
-    if (!transport) {
-        SSL_free(ssl);
-        free(tls);
-        return false;
-    }
-    *tls = (struct tls){.ssl = ssl, .stream = stream, .below = stream->tls, .early = stream->in};
-    stream->tls = tls;
-    stream->in = (struct buffer){0};
-    BIO_set_data(transport, tls);
-    BIO_set_init(transport, 1);
-    SSL_set_bio(ssl, transport, transport);
-    SSL_set_read_ahead(ssl, 1);
-    SSL_set_default_read_buffer_len(ssl, BATCH_BYTES);
-    SSL_set_mode(ssl, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_RELEASE_BUFFERS);
-    SSL_set_options(ssl, SSL_OP_NO_RENEGOTIATION);
-    bool is_queued = !stream->out.failed && write_lower_layer(tls, buffer_span(&stream->out));
-    buffer_clear(&stream->out);
-    return is_queued;
-}
-
-static bool expect_host(SSL *ssl, const struct host *host)
-{
-    if (host_is_address(host))
-        return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host->name) == 1;
-    SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    return SSL_set1_host(ssl, host->name) == 1 && SSL_set_tlsext_host_name(ssl, host->name) == 1;
-}
-
-bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host *host,
-                      struct span protocols)
-{
-    if (!context || !start(stream, SSL_new(context)))
-        return false;
-    SSL *ssl = stream->tls->ssl;
-    SSL_set_connect_state(ssl);
-    return SSL_set_app_data(ssl, &stream->tls->complaint) && expect_host(ssl, host) &&
-           (!protocols.length || SSL_set_alpn_protos(ssl, (const unsigned char *)protocols.data,
-                                                     (unsigned)protocols.length) == 0);
-}
-
-bool tls_start_server(struct stream *stream, SSL *server)
-{
-    if (server)
-        SSL_set_accept_state(server);
-    return start(stream, server);
-}
-
 void tls_replace_trust(struct stream *stream, struct ca_trust *trust)
 {
     for (struct tls *tls = stream ? stream->tls : NULL; tls; tls = tls->below) {
@@ -214,7 +163,7 @@ static void open_records(struct tls *tls)
     tls->is_drained = true;
 }
 
-enum io tls_fill(struct stream *stream)
+static enum io tls_fill(struct stream *stream)
 {
     size_t before = buffer_length(&stream->in);
     if (!stream->read_error && (!stream->tls->is_drained || stream_may_read(stream) == IO_DONE))
@@ -246,7 +195,7 @@ static enum io seal_batch(struct stream *stream)
     return IO_DONE;
 }
 
-enum io tls_flush(struct stream *stream)
+static enum io tls_flush(struct stream *stream)
 {
     enum io result;
     while ((result = send_sealed(stream)) == IO_DONE && buffer_length(&stream->out) &&
@@ -255,7 +204,7 @@ enum io tls_flush(struct stream *stream)
     return result;
 }
 
-enum io tls_shut(struct stream *stream)
+static enum io tls_shut(struct stream *stream)
 {
     struct buffer *sealed = &lowest(stream->tls)->sealed;
     for (struct tls *tls = stream->tls; tls; tls = tls->below) {
@@ -272,7 +221,7 @@ void tls_pass_on_end(const struct stream *from, struct stream *to)
         to->tls->gives_no_farewell = true;
 }
 
-void tls_free(struct stream *stream)
+static void tls_free(struct stream *stream)
 {
     for (struct tls *tls; (tls = stream->tls);) {
         stream->tls = tls->below;
@@ -282,6 +231,59 @@ void tls_free(struct stream *stream)
         free(tls->complaint);
         free(tls);
     }
+}
+
+static bool start(struct stream *stream, SSL *ssl)
+{
+    struct tls *tls = ssl ? calloc(1, sizeof *tls) : NULL;
+    BIO *transport = tls ? new_transport() : NULL;
+    if (!transport) {
+        SSL_free(ssl);
+        free(tls);
+        return false;
+    }
+    *tls = (struct tls){.ssl = ssl, .stream = stream, .below = stream->tls, .early = stream->in};
+    static const struct tls_calls calls = {tls_fill, tls_flush, tls_shut, tls_free};
+    stream->tls = tls;
+    stream->tls_calls = &calls;
+    stream->in = (struct buffer){0};
+    BIO_set_data(transport, tls);
+    BIO_set_init(transport, 1);
+    SSL_set_bio(ssl, transport, transport);
+    SSL_set_read_ahead(ssl, 1);
+    SSL_set_default_read_buffer_len(ssl, BATCH_BYTES);
+    SSL_set_mode(ssl, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_RELEASE_BUFFERS);
+    SSL_set_options(ssl, SSL_OP_NO_RENEGOTIATION);
+    bool is_queued = !stream->out.failed && write_lower_layer(tls, buffer_span(&stream->out));
+    buffer_clear(&stream->out);
+    return is_queued;
+}
+
+static bool expect_host(SSL *ssl, const struct host *host)
+{
+    if (host_is_address(host))
+        return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host->name) == 1;
+    SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    return SSL_set1_host(ssl, host->name) == 1 && SSL_set_tlsext_host_name(ssl, host->name) == 1;
+}
+
+bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host *host,
+                      struct span protocols)
+{
+    if (!context || !start(stream, SSL_new(context)))
+        return false;
+    SSL *ssl = stream->tls->ssl;
+    SSL_set_connect_state(ssl);
+    return SSL_set_app_data(ssl, &stream->tls->complaint) && expect_host(ssl, host) &&
+           (!protocols.length || SSL_set_alpn_protos(ssl, (const unsigned char *)protocols.data,
+                                                     (unsigned)protocols.length) == 0);
+}
+
+bool tls_start_server(struct stream *stream, SSL *server)
+{
+    if (server)
+        SSL_set_accept_state(server);
+    return start(stream, server);
 }
 
 void tls_protocol(const struct stream *stream, char out[TLS_PROTOCOL_SIZE])

@@ -1,8 +1,6 @@
-#include "proxy/door/door.h"
+#include "proxy/door/proxy_port.h"
 
-#include "proxy/ending.h"
 #include "proxy/gate/gate.h"
-#include "proxy/http/exchange.h"
 
 enum {
     SOCKS4_VERSION = 4,
@@ -16,7 +14,7 @@ static enum step refuse_socks4(struct connection *conn)
     refusal_set(&refusal, REFUSAL_SOCKS_COMMAND, NULL, "SOCKS4 is not supported; use SOCKS5");
     gate_log_refusal(conn, &refusal);
     buffer_add(&conn->client->out, rejected, sizeof rejected);
-    return ending_for_client(conn, ENDING_CLEAN);
+    return STAGE_CLOSE_CLIENT;
 }
 
 /* Browsers open connections that they never use, so silence is answered but not logged. */
@@ -25,7 +23,7 @@ static enum step refuse_silence(struct connection *conn)
     struct refusal refusal;
     refusal_set(&refusal, REFUSAL_STALLED, NULL, "no request came");
     refusal_write_http(&refusal, &conn->client->out);
-    return ending_for_client(conn, ENDING_CLEAN);
+    return STAGE_CLOSE_CLIENT;
 }
 
 static enum step door_proxy_step(struct connection *conn)
@@ -37,12 +35,12 @@ static enum step door_proxy_step(struct connection *conn)
         return STEP_CLOSE;
     switch (buffer_span(&conn->client->in).data[0]) {
     case SOCKS5_VERSION:
-        return connection_enter(conn, &door_socks);
+        return STAGE_SOCKS;
     case SOCKS4_VERSION:
         return refuse_socks4(conn);
     default:
-        return exchange_as_proxy(conn);
+        return STAGE_HTTP_PROXY;
     }
 }
 
-const struct stage door_proxy = {door_proxy_step, NULL, 0};
+const struct stage stage_door_proxy = {.step = door_proxy_step};

@@ -1,4 +1,4 @@
-#include "proxy/tunnel/client_hello.h"
+#include "proxy/tls/client_hello.h"
 
 #include "base/buffer.h"
 

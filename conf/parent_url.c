@@ -1,0 +1,82 @@
+#include "conf/parent_url.h"
+
+#include "conf/percent.h"
+
+#include <string.h>
+
+static const struct {
+    const char *prefix;
+    enum parent_protocol protocol;
+    uint16_t port;
+} schemes[] = {
+    {"http://", PARENT_HTTP, 80},
+    {"https://", PARENT_HTTPS, 443},
+    {"socks5://", PARENT_SOCKS5, 1080},
+    {"socks5h://", PARENT_SOCKS5, 1080},
+};
+
+/* A '%' that starts no escape stands for itself, as in a password that nobody encoded. */
+static bool percent_decode(struct span text, char *out)
+{
+    size_t length = 0;
+    while (text.length && length < LOGIN_PART_SIZE) {
+        int escaped = percent_escaped_byte(text);
+        out[length++] = (char)(escaped < 0 ? text.data[0] : escaped);
+        text = span_from(text, escaped < 0 ? 1 : 3);
+    }
+    return length < LOGIN_PART_SIZE && !memchr(out, '\0', length);
+}
+
+struct url_parts {
+    size_t scheme;
+    struct span user, password, authority;
+};
+
+static bool split_url(struct span url, struct url_parts *parts, struct error *err)
+{
+    *parts = (struct url_parts){0};
+    for (size_t i = 0; i < COUNT_OF(schemes); i++)
+        if (span_starts_nocase(url, schemes[i].prefix))
+            parts->scheme = i;
+    if (span_starts_nocase(url, schemes[parts->scheme].prefix))
+        url = span_from(url, strlen(schemes[parts->scheme].prefix));
+    else if (span_starts_nocase(span_from(url, span_find(url, ":")), "://"))
+        return fail(err, "its scheme is none of http, https, socks5 and socks5h");
+
+    parts->authority = host_without_login(url);
+    if (parts->authority.length < url.length) {
+        struct span login = {url.data, url.length - parts->authority.length - 1};
+        parts->user = (struct span){login.data, span_find(login, ":")};
+        parts->password = span_from(login, parts->user.length + 1);
+    }
+    size_t slash = span_find(parts->authority, "/");
+    if (slash + 1 < parts->authority.length)
+        return fail(err, "it has a path; a PAC file cannot be used, so name the proxy it chooses");
+    parts->authority.length = slash;
+    return true;
+}
+
+bool parent_parse(struct span url, struct parent *parent, struct error *err)
+{
+    struct url_parts parts;
+    *parent = (struct parent){0};
+    url = span_trim(url);
+    if (span_equals_nocase(url, "none"))
+        return true;
+    if (!split_url(url, &parts, err) ||
+        !endpoint_parse(parts.authority, schemes[parts.scheme].port, &parent->endpoint, err))
+        return fail_within(err, "not a proxy URL like http://user:password@proxy.example:3128");
+    parent->protocol = schemes[parts.scheme].protocol;
+    parent->has_login = parts.user.length || parts.password.length;
+    if (!percent_decode(parts.user, parent->user) ||
+        !percent_decode(parts.password, parent->password))
+        return fail(err, "the proxy's user or password is over 255 bytes or holds %%00");
+    return true;
+}
+
+struct span parent_encoded_password(struct span url)
+{
+    struct url_parts parts;
+    split_url(span_trim(url), &parts, &(struct error){0});
+    return parts.password;
+}

@@ -1,0 +1,18 @@
+/* What a proxy is made with. */
+#pragma once
+
+#include "audit/audit.h"
+#include "ca/authority.h"
+#include "conf/policy.h"
+#include "proxy/clients.h"
+#include "proxy/inspect/secrets.h"
+
+/* The proxy takes its own reference to the policy. The rest must outlive the proxy. */
+struct proxy_settings {
+    const struct policy *policy;
+    struct authority *authority;   /* NULL if nothing is inspected */
+    const struct secrets *secrets; /* or NULL */
+    const char *token;             /* NULL if clients need none */
+    struct client_network clients;
+    struct audit *audit;
+};
