@@ -93,7 +93,7 @@ static bool choose_direct(struct parent_chain *chain, const struct config *confi
     for (struct span rest = span_of(list ? list : ""); span_next_word(&rest, ",; \t\r\n", &entry);)
         if (!add_direct(chain, entry, err) && !config_flag(config, OPTION_QUIET))
             notice("ignoring an entry of %s: %s", variable, err->text);
-    ruleset_seal(&chain->direct);
+    ruleset_finish(&chain->direct);
     return true;
 }
 
@@ -110,7 +110,7 @@ const struct parent *parent_chain_choose(const struct parent_chain *chain,
                                          const struct endpoint *target, bool plain_http)
 {
     const struct parent *parent = plain_http ? &chain->for_plain_http : &chain->for_tunnels;
-    /* A parent's loopback is another machine's, or else this one's without the guard. */
+    /* Through a parent, localhost would be the wrong machine, or bypass the address guard. */
     if (!parent->protocol || host_is_loopback(&target->host) ||
         ruleset_match(&chain->direct, &target->host, target->port))
         return NULL;

@@ -32,7 +32,7 @@ static bool add_rules(struct ruleset *set, const struct config *config, enum opt
                                               remark_for(config, setting->value)}))
             return fail_memory(err);
     }
-    ruleset_seal(set);
+    ruleset_finish(set);
     return true;
 }
 

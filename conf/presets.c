@@ -42,26 +42,30 @@ static bool add_agent(struct config *config, const char *name, struct error *err
 }
 
 /* A value, split around a place where a rule or a group stands. */
-struct slot {
+struct rule_context {
     struct span before, word, after;
 };
 
-static bool add_filled(struct config *config, enum option_id id, const struct slot *slot,
-                       struct span rule, const char *source, struct error *err)
+static bool add_with_rule(struct config *config, enum option_id id,
+                          const struct rule_context *rule_context, struct span rule,
+                          const char *source, struct error *err)
 {
-    char *value = text_new("%.*s%.*s%.*s", (int)slot->before.length, slot->before.data,
-                           (int)rule.length, rule.data, (int)slot->after.length, slot->after.data);
+    char *value = text_new("%.*s%.*s%.*s", (int)rule_context->before.length,
+                           rule_context->before.data, (int)rule.length, rule.data,
+                           (int)rule_context->after.length, rule_context->after.data);
     bool added = value ? config_add(config, id, span_of(value), source, err) : fail_memory(err);
     free(value);
     return added;
 }
 
-static bool add_members(struct config *config, enum option_id id, const struct slot *slot,
-                        const char *used_in, struct error *err)
+static bool add_members(struct config *config, enum option_id id,
+                        const struct rule_context *rule_context, const char *used_in,
+                        struct error *err)
 {
     char group[256];
     char source[1024];
-    text_format(group, sizeof group, "%.*s", (int)slot->word.length, slot->word.data);
+    text_format(group, sizeof group, "%.*s", (int)rule_context->word.length,
+                rule_context->word.data);
     text_format(source, sizeof source, "%s in %s", group, used_in);
     const struct settings *groups = &config->settings[OPTION_GROUP];
     bool found = false;
@@ -71,7 +75,7 @@ static bool add_members(struct config *config, enum option_id id, const struct s
         if (!span_equals_nocase(name, group + 1))
             continue;
         found = true;
-        if (!add_filled(config, id, slot, span_of(pair + name.length + 1), source, err))
+        if (!add_with_rule(config, id, rule_context, span_of(pair + name.length + 1), source, err))
             return false;
     }
     return found ||
@@ -82,19 +86,20 @@ static bool expand_setting(struct config *config, enum option_id id, const struc
                            bool *has_built_in, struct error *err)
 {
     struct span rules = span_of(setting->value);
-    struct slot slot = {.before = {setting->value, 0}, .after = span_of("")};
+    struct rule_context rule_context = {.before = {setting->value, 0}, .after = span_of("")};
     if (id == OPTION_SECRET)
         rules = span_from(rules, span_find(rules, "=") + 1);
     if (id == OPTION_ALLOW_REQUEST || id == OPTION_DENY_REQUEST)
-        request_rule_split(rules, &(struct span){0}, &rules, &slot.after);
-    slot.before.length = (size_t)(rules.data - setting->value);
+        request_rule_split(rules, &(struct span){0}, &rules, &rule_context.after);
+    rule_context.before.length = (size_t)(rules.data - setting->value);
     bool expanded = true;
-    while (expanded && span_next_word(&rules, RULE_SEPARATORS, &slot.word))
-        if (slot.word.data[0] != '@')
-            expanded = add_filled(config, id, &slot, slot.word, setting->source, err);
+    while (expanded && span_next_word(&rules, RULE_SEPARATORS, &rule_context.word))
+        if (rule_context.word.data[0] != '@')
+            expanded =
+                add_with_rule(config, id, &rule_context, rule_context.word, setting->source, err);
         else
             expanded = (*has_built_in || (*has_built_in = presets_add_groups(config, err))) &&
-                       add_members(config, id, &slot, setting->source, err);
+                       add_members(config, id, &rule_context, setting->source, err);
     return expanded;
 }
 

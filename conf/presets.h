@@ -8,6 +8,8 @@
 
 MUST_USE bool presets_add_groups(struct config *config, struct error *err);
 
-/* Adds what --agent stands for, and replaces each @group by its rules. A secret ends up with one
- * rule a value. */
+/*
+ * Adds what --agent stands for, and replaces each @group by its rules. A --secret with several
+ * rules becomes one value for each.
+ */
 MUST_USE bool presets_expand(struct config *config, struct error *err);

@@ -81,7 +81,7 @@ bool path_pattern_parse(struct span text, struct path_pattern *pattern, struct e
     return true;
 }
 
-/* Which steps the path so far can have led to. All are followed at once, so the work is linear. */
+/* The steps of the pattern that the path so far can reach. Tracking all keeps the work linear. */
 struct positions {
     bool at[PATH_PATTERN_MOST_STEPS + 1];
 };

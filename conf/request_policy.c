@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* A stand-in must be seen wherever it goes, so a secret has every host inspected. */
+/* A secret turns inspection on for all hosts, so that a misdirected stand-in is logged. */
 static bool inspects_all(const struct config *config)
 {
     return config_flag(config, OPTION_INSPECT) || config_flag(config, OPTION_REFUSE_OPAQUE) ||
@@ -31,7 +31,7 @@ static bool add_rules(struct request_rules *rules, const struct settings *given,
         if (!ruleset_add(&rules->hosts, &rule->hosts, rule->origin))
             return fail_memory(err);
     }
-    ruleset_seal(&rules->hosts);
+    ruleset_finish(&rules->hosts);
     return true;
 }
 
@@ -91,7 +91,7 @@ bool request_policy_build(struct request_policy *policy, const struct config *co
     for (size_t i = 0; i < exempt->count; i++)
         if (!add_exemption(policy, config, &exempt->items[i], err))
             return false;
-    ruleset_seal(&policy->exempt);
+    ruleset_finish(&policy->exempt);
     return true;
 }
 

@@ -56,7 +56,9 @@ static bool parse_host(struct span text, struct rule *rule, struct error *err)
     rule->kind = host_is_address(&rule->host) ? RULE_NETWORK : RULE_NAME;
     rule->prefix_bits = (uint8_t)(8 * rule->host.address.length);
 
-    /* Few who write 010.0.0.1 mean 8.0.0.1. */
+    /*
+     * inet_aton reads 010.0.0.1 as 8.0.0.1, which is rarely meant, so a rule must be plain decimal.
+     */
     if (text.length && text.data[text.length - 1] == '.')
         text.length--;
     bool ipv4_spelling = rule->kind == RULE_NETWORK && span_find(text, ":") == text.length;
@@ -142,7 +144,7 @@ bool rule_matches(const struct rule *rule, const struct endpoint *target)
            covers_host(rule, &target->host);
 }
 
-static bool reaches_into(const struct rule *outer, const struct rule *inner)
+static bool covers_part_of(const struct rule *outer, const struct rule *inner)
 {
     if (inner->kind == RULE_SUBDOMAINS && outer->kind != RULE_ANY)
         return outer->kind == RULE_SUBDOMAINS &&
@@ -153,5 +155,5 @@ static bool reaches_into(const struct rule *outer, const struct rule *inner)
 bool rules_overlap(const struct rule *a, const struct rule *b)
 {
     return a->first_port <= b->last_port && b->first_port <= a->last_port &&
-           (reaches_into(a, b) || reaches_into(b, a));
+           (covers_part_of(a, b) || covers_part_of(b, a));
 }

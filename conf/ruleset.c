@@ -8,7 +8,7 @@ struct port_range {
     struct rule_origin origin;
 };
 
-/* Once sealed, no range lies inside another, so both ends ascend and a binary search works. */
+/* After ruleset_finish no range lies inside another, so both ends ascend, for a binary search. */
 struct port_ranges {
     struct port_range *items;
     size_t count;
@@ -94,7 +94,7 @@ static int compare_ranges(const void *left, const void *right)
     return a->order < b->order ? -1 : 1;
 }
 
-static void seal_ranges(void *value, void *unused)
+static void sort_ranges(void *value, void *unused)
 {
     (void)unused;
     struct port_ranges *ranges = value;
@@ -108,9 +108,9 @@ static void seal_ranges(void *value, void *unused)
     ranges->count = kept;
 }
 
-void ruleset_seal(struct ruleset *set)
+void ruleset_finish(struct ruleset *set)
 {
-    map_visit(&set->ports_by_key, seal_ranges, NULL);
+    map_visit(&set->ports_by_key, sort_ranges, NULL);
 }
 
 static const struct rule_origin *match_key(const struct ruleset *set, struct span key,

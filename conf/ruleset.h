@@ -33,7 +33,7 @@ MUST_USE bool ruleset_add(struct ruleset *set, const struct rule *rule, struct r
 MUST_USE bool ruleset_copy_origin(struct ruleset *set, struct rule_origin *origin);
 
 /* Call after the last rule is added and before the first match. */
-void ruleset_seal(struct ruleset *set);
+void ruleset_finish(struct ruleset *set);
 
 /* The most specific rule that matches, or NULL. */
 const struct rule_origin *ruleset_match(const struct ruleset *set, const struct host *host,

@@ -4,28 +4,29 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool holds_password(const struct config *layer)
+static bool holds_password(const struct config *source)
 {
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
-        for (size_t i = 0; option_table[id].is_secret && i < layer->settings[id].count; i++)
-            if (id == OPTION_TOKEN || strchr(layer->settings[id].items[i].value, '@'))
+        for (size_t i = 0; option_table[id].is_secret && i < source->settings[id].count; i++)
+            if (id == OPTION_TOKEN || strchr(source->settings[id].items[i].value, '@'))
                 return true;
     return false;
 }
 
 /* The jail must not change what a later run reads, nor read a password. */
-static bool add_layer(struct config *config, const struct config *layer, const char *path,
-                      bool protect, struct error *err)
+static bool add_source(struct config *config, const struct config *source, const char *path,
+                       bool protect, struct error *err)
 {
-    /* Two spellings of one setting: the stronger source wins across them too. */
-    if (layer->settings[OPTION_UPSTREAM_HTTP].count || layer->settings[OPTION_UPSTREAM_HTTPS].count)
+    /* upstreamProxy and parentProxy are one setting, so the stronger source wins across both. */
+    if (source->settings[OPTION_UPSTREAM_HTTP].count ||
+        source->settings[OPTION_UPSTREAM_HTTPS].count)
         config_forget(config, OPTION_UPSTREAM_PROXY);
     struct stat status;
     bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    return config_merge(config, layer, err) &&
+    return config_merge(config, source, err) &&
            (!is_file || !protect ||
             config_add(config, OPTION_PROTECT, span_of(path), SOURCE_HOLDS_SETTINGS, err)) &&
-           (!is_file || !holds_password(layer) ||
+           (!is_file || !holds_password(source) ||
             config_add(config, OPTION_HIDE, span_of(path), SOURCE_HOLDS_PASSWORD, err));
 }
 
@@ -35,10 +36,10 @@ static bool add_file(struct config *config, const char *path, bool is_named, boo
     AUTO_BUFFER struct buffer content = {0};
     if (!document_read(path, may_be_pipe, &content, err))
         return !is_named && err->code == ENOENT && lstat(path, &(struct stat){0}) < 0;
-    struct config layer = {0};
-    bool added = document_parse(&layer, path, buffer_span(&content), remarks, err) &&
-                 add_layer(config, &layer, path, true, err);
-    config_clear(&layer);
+    struct config source = {0};
+    bool added = document_parse(&source, path, buffer_span(&content), remarks, err) &&
+                 add_source(config, &source, path, true, err);
+    config_clear(&source);
     return added;
 }
 
@@ -53,7 +54,7 @@ static bool add_project(struct config *config, const struct sources *sources,
                                        : fail(err, "this project's .sandy has changed or is new; "
                                                    "review it with `sandy-net trust`");
     added = added && path_join(path, sources->project->workspace, ".sandy/config.json") &&
-            add_layer(config, &settings.config, path, false, err);
+            add_source(config, &settings.config, path, false, err);
     for (size_t i = 0; added && i < settings.remarks.count; i++)
         added = strings_add(remarks, settings.remarks.items[i]) || fail_memory(err);
     project_settings_clear(&settings);
@@ -65,12 +66,12 @@ static bool add_named(struct config *config, const struct sources *sources, stru
 {
     if (sources->replacement) {
         struct span line = span_trim(buffer_span(sources->replacement));
-        struct config layer = {0};
+        struct config source = {0};
         bool added =
             (span_starts_nocase(line, "{") || fail(err, "--control-fd: expected a JSON object")) &&
-            document_parse(&layer, "--control-fd", line, remarks, err) &&
-            add_layer(config, &layer, "", false, err);
-        config_clear(&layer);
+            document_parse(&source, "--control-fd", line, remarks, err) &&
+            add_source(config, &source, "", false, err);
+        config_clear(&source);
         return added;
     }
     const struct settings *named = &sources->given->settings[OPTION_CONFIG];

@@ -11,14 +11,14 @@ static const char no_signing[] = "sandy-net signs no requests";
 static const char other_proxy[] =
     "sandy-net filters by itself; to chain to a proxy, use network.upstreamProxy";
 
-static bool says_nothing(json_t *value)
+static bool is_false_or_empty(json_t *value)
 {
     return json_is_false(value) || (json_is_array(value) && !json_array_size(value));
 }
 
 static bool ignore(const struct json_place *place, const struct srt_key *key, json_t *value)
 {
-    return says_nothing(value) ||
+    return is_false_or_empty(value) ||
            strings_adopt(place->remarks,
                          text_new("%s: %s is ignored: %s", place->file, key->key, key->why)) ||
            fail_memory(place->err);
@@ -26,7 +26,7 @@ static bool ignore(const struct json_place *place, const struct srt_key *key, js
 
 static bool refuse(const struct json_place *place, const struct srt_key *key, json_t *value)
 {
-    return says_nothing(value) || json_reject(place, key->why);
+    return is_false_or_empty(value) || json_reject(place, key->why);
 }
 
 static bool load_default(const struct json_place *place, const struct srt_key *key, json_t *value)

@@ -1,6 +1,6 @@
 /*
- * Keys of Anthropic's sandbox-runtime that are no option here. One that cannot be honoured is an
- * error if ignoring it would weaken the policy, and a remark if not.
+ * Keys of Anthropic's sandbox-runtime that have no option of their own. One that cannot be honoured
+ * is an error if ignoring it would weaken the policy, and a notice if not.
  */
 #pragma once
 

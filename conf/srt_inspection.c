@@ -99,15 +99,15 @@ static bool mask_variable(const struct json_place *place, const char *name, json
         hosts = json_object_get(json_object_get(place->root, "network"), "allowedDomains");
     const char *value = getenv(name);
     size_t plain_members = json_object_get(entry, "injectHosts") ? 3 : 2;
-    const char *obstacle =
+    const char *problem =
         json_object_size(entry) > plain_members ? "is withheld: only whole values can be masked"
         : !json_array_size(hosts)               ? "is withheld: it has no host to go to"
         : value && strlen(value) < SECRET_LEAST_BYTES ? "is withheld: it is too short to be masked"
                                                       : NULL;
-    if (value && !obstacle)
+    if (value && !problem)
         return add_secret(place, name, hosts);
     return json_add_text_option(place, OPTION_UNSET, name) &&
-           (!obstacle || remark(place, name, obstacle));
+           (!problem || remark(place, name, problem));
 }
 
 static bool load_credential(const struct json_place *place, json_t *entry, bool is_file)

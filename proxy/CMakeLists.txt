@@ -1,7 +1,7 @@
 sandy_library(proxy
     SOURCES
         closing.c connection.c driver.c host_socket.c listener.c origin.c proxy.c
-        dial/dial.c dial/interfaces.c dial/negotiate.c dial/parent.c dial/race.c dial/resolver.c
+        dial/attempts.c dial/dial.c dial/interfaces.c dial/negotiate.c dial/parent.c dial/resolver.c
         dns/message.c dns/names.c dns/server.c
         door/direct.c door/proxy_port.c door/socks.c door/socks_message.c door/token.c
         gate/gate.c gate/log.c gate/questions.c gate/refusal.c
@@ -11,7 +11,7 @@ sandy_library(proxy
         inspect/mask.c inspect/secrets.c
         io/flow.c io/platform.c io/stream.c io/task.c io/timer.c io/watch.c
         tls/client_hello.c tls/failure.c tls/handshakes.c tls/layer.c
-        tunnel/h2_watch.c tunnel/opening.c tunnel/screen.c tunnel/tunnel.c
+        tunnel/check.c tunnel/h2_hosts.c tunnel/protocol.c tunnel/tunnel.c
     USES audit base ca conf llhttp PkgConfig::nghttp2 PkgConfig::uv ${CMAKE_DL_LIBS})
 
 # Only the header: the library is loaded if a parent proxy ever asks for Negotiate.

@@ -1,4 +1,4 @@
-/* What only the owner of the clients' network can do for the proxy. */
+/* What the proxy asks of the jail, since only the jail can look into the clients' network. */
 #pragma once
 
 #include "base/ip.h"
@@ -9,7 +9,7 @@ struct client_socket {
     union socket_address from, to;
 };
 
-/* The functions are NULL when there is no such owner. */
+/* The functions are NULL when there is no jail. */
 struct client_network {
     void *context;
     bool (*find_process)(void *context, const struct client_socket *socket, struct process *found);

@@ -25,8 +25,8 @@ static bool may_close(const struct connection *conn, const struct closing *state
     if (clean && conn->client->ended)
         return true;
     /* A peer that is still sending gets a second to read the answer before a reset hits it. */
-    bool patient = clean && !conn->proxy->clients_gone && state->pause_ms < LONGEST_PAUSE_MS;
-    return !patient && !platform_unsent(conn->client->fd);
+    bool waits = clean && !conn->proxy->clients_gone && state->pause_ms < LONGEST_PAUSE_MS;
+    return !waits && !platform_unsent(conn->client->fd);
 }
 
 static enum step closing_step(struct connection *conn)

@@ -31,11 +31,11 @@ void connection_set_parent(struct connection *conn, const struct parent *parent)
         conn->parent_owner = policy_retain(conn->proxy->settings.policy);
 }
 
-bool connection_set_site(struct connection *conn, const char *name)
+bool connection_set_inspected_name(struct connection *conn, const char *name)
 {
-    conn->site = strdup(name);
-    conn->proxy->inspected_count += conn->site != NULL;
-    return conn->site;
+    conn->inspected_name = strdup(name);
+    conn->proxy->inspected_count += conn->inspected_name != NULL;
+    return conn->inspected_name;
 }
 
 void connection_set_deadline(struct connection *conn, uint64_t milliseconds)

@@ -37,25 +37,25 @@ struct connection {
     /* The start of the first request line, if a tunnel relayed it before it recognised HTTP. */
     struct buffer sent_early;
 
-    /* The request, the same from every door, and what became of it. */
+    /* The client's request, in one form for all doors, and the decisions on it. */
     const char *via;
     struct endpoint target;
     struct ip address;
-    bool is_opaque; /* bytes have passed that are no judged requests */
+    bool is_opaque; /* it has relayed bytes that the request filter did not see */
     enum reach reach;
     enum consent consent;
     unsigned pid;
     char *exe;
     char *rule;
-    struct strings inner_hosts;       /* the others that were named inside the tunnel */
-    char *site;                       /* with inspected TLS, the name that both sides certify */
-    struct refusal *standing_refusal; /* the answer to every request, if the origin has failed */
+    struct strings inner_hosts;     /* other hosts named in the tunnel */
+    char *inspected_name;           /* the TLS server name, if TLS is inspected */
+    struct refusal *origin_failure; /* if set, every request gets this answer */
     struct question *question;
     uint64_t opened_at;
 
     const struct parent *parent;       /* NULL for a direct connection */
     const struct policy *parent_owner; /* a reference to the policy that `parent` points into */
-    bool forwards_http;                /* the origin stream leads to the parent, not through it */
+    bool forwards_http;                /* requests go to the parent itself, with no tunnel */
     bool negotiated;
     char *parent_login;
 };
@@ -69,7 +69,7 @@ void connection_find_process(struct connection *conn);
 void connection_set_parent(struct connection *conn, const struct parent *parent);
 
 /* Marks the connection as inspected under this TLS server name. */
-MUST_USE bool connection_set_site(struct connection *conn, const char *name);
+MUST_USE bool connection_set_inspected_name(struct connection *conn, const char *name);
 
 /* Sets `deadline.expired` after that time. Entering a stage does not stop it. */
 void connection_set_deadline(struct connection *conn, uint64_t milliseconds);

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 enum {
-    PATROL_MS = 1000
+    RESET_CHECK_MS = 1000
 };
 
 static const struct stage *const stages[] = {
@@ -81,16 +81,16 @@ struct connection *driver_open(struct proxy *proxy, int fd, enum step door)
     return NULL;
 }
 
-/* A socket that is neither read nor written reports nothing, so its reset has to be looked for. */
+/* A socket that is not being polled gives no event when it is reset, so a timer checks it. */
 static bool is_unwatched(const struct connection *conn)
 {
     return conn->origin && !conn->client->watched && !conn->client->write_error;
 }
 
-static void patrol(void *owner)
+static void check_for_resets(void *owner)
 {
     struct proxy *proxy = owner;
-    timer_stop(&proxy->patrol);
+    timer_stop(&proxy->reset_check);
     for (struct connection *conn = LIST_FIRST(&proxy->connections), *next; conn; conn = next) {
         next = LIST_NEXT(conn, link);
         if (!is_unwatched(conn))
@@ -99,8 +99,9 @@ static void patrol(void *owner)
             !platform_is_connected(conn->client->fd)) {
             stream_reset_on_close(conn->origin);
             driver_close(conn);
-        } else if (!proxy->patrol.handle) {
-            timer_start(&proxy->patrol, proxy->loop, PATROL_MS, (struct waker){patrol, proxy});
+        } else if (!proxy->reset_check.handle) {
+            timer_start(&proxy->reset_check, proxy->loop, RESET_CHECK_MS,
+                        (struct waker){check_for_resets, proxy});
         }
     }
 }
@@ -116,8 +117,9 @@ void driver_advance(struct connection *conn)
     stream_watch(conn->client);
     stream_watch(conn->origin);
     struct proxy *proxy = conn->proxy;
-    if (is_unwatched(conn) && !proxy->patrol.handle)
-        timer_start(&proxy->patrol, proxy->loop, PATROL_MS, (struct waker){patrol, proxy});
+    if (is_unwatched(conn) && !proxy->reset_check.handle)
+        timer_start(&proxy->reset_check, proxy->loop, RESET_CHECK_MS,
+                    (struct waker){check_for_resets, proxy});
 }
 
 void driver_close(struct connection *conn)
@@ -132,9 +134,9 @@ void driver_close(struct connection *conn)
     buffer_clear(&conn->sent_early);
     free(conn->rule);
     strings_clear(&conn->inner_hosts);
-    proxy->inspected_count -= conn->site != NULL;
-    free(conn->site);
-    free(conn->standing_refusal);
+    proxy->inspected_count -= conn->inspected_name != NULL;
+    free(conn->inspected_name);
+    free(conn->origin_failure);
     free(conn->exe);
     free(conn->parent_login);
     policy_release(&conn->parent_owner);

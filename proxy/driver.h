@@ -11,6 +11,5 @@ void driver_advance(struct connection *conn);
 
 void driver_close(struct connection *conn);
 
-/* Closes it at the end of the run. If bytes of the client are lost, resets the origin and logs it.
- */
+/* Closes it at the end of the run. If that loses an upload, resets the origin and logs it. */
 void driver_abort(struct connection *conn);

@@ -10,7 +10,7 @@
 enum {
     ACCEPTS_PER_TURN = 16,
     PAUSE_MS = 20,
-    /* The spare descriptor is needed for the next refusal soon. */
+    /* A client on the spare descriptor gets little time, since the next one needs it too. */
     SPARE_HANDSHAKE_MS = 500,
 };
 

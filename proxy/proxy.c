@@ -179,7 +179,7 @@ void proxy_free(struct proxy *proxy)
     while (!LIST_EMPTY(&proxy->connections))
         driver_abort(LIST_FIRST(&proxy->connections));
     questions_clear(proxy);
-    timer_stop(&proxy->patrol);
+    timer_stop(&proxy->reset_check);
     resolver_free(proxy->resolver);
     interfaces_clear(&proxy->interfaces);
     names_clear(&proxy->names);

@@ -42,14 +42,16 @@ void proxy_answer(struct proxy *proxy, const char *host, bool granted);
 void proxy_drain(struct proxy *proxy, struct waker done);
 
 /*
- * For when every client has gone: drains, but only judges and delivers what they had already
- * sent, and waits for no answers.
+ * Like proxy_drain, for when all clients have exited: what they had already sent is still checked
+ * and delivered, but no response is awaited.
  */
 void proxy_finish(struct proxy *proxy, struct waker done);
 
 /* A number that changes for as long as the remaining connections make progress. */
 uint64_t proxy_progress(const struct proxy *proxy);
 
-/* Closes what is still open, and reports uploads that this cuts. The loop must run once more to
- * release the handles. */
+/*
+ * Closes what is still open, and logs the uploads that this interrupts. The loop must run once more
+ * to release the handles.
+ */
 void proxy_free(struct proxy *proxy);

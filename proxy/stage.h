@@ -1,7 +1,8 @@
 /*
- * A connection passes through stages: a door, then a tunnel, TLS or HTTP, then closing. Each event
- * makes the current stage take a step. A stage never calls another and never frees the connection:
- * its step returns what comes next, and driver.c carries that out.
+ * A connection passes through stages: a door (the listener's protocol: HTTP proxy, SOCKS, capture
+ * or DNS), then a tunnel, TLS or HTTP, then closing. Each event makes the current stage take a
+ * step. A stage never calls another and never frees the connection: its step returns what comes
+ * next, and driver.c carries that out.
  */
 #pragma once
 
@@ -20,10 +21,10 @@ enum step {
     STAGE_DOOR_PUBLISH,
 
     STAGE_SOCKS,
-    STAGE_DIAL, /* for doors that owe the client no reply */
+    STAGE_DIAL, /* for doors that have no handshake */
     STAGE_TUNNEL,
     STAGE_WEBSOCKET,      /* a tunnel after an upgrade that the filter has allowed */
-    STAGE_TLS,            /* `site` is set, and the ClientHello is still in the client's `in` */
+    STAGE_TLS,            /* `inspected_name` is set; the ClientHello is in the client's `in` */
     STAGE_HTTP_PROXY,     /* the client sends CONNECT, or requests with whole URLs */
     STAGE_HTTP_CAPTURED,  /* it talks to the target, but its requests go to a parent proxy */
     STAGE_HTTP_IN_TUNNEL, /* it talks to the origin of its tunnel */

@@ -18,7 +18,7 @@ struct proxy {
     LIST_HEAD(, listener) listeners;
     LIST_HEAD(, connection) connections;
     LIST_HEAD(, question) questions;
-    int spare_fd; /* given up to tell a client that descriptors have run out */
+    int spare_fd; /* closed when descriptors run out, so one client can be told why */
 
     struct ca_trust trust; /* read only if there will be TLS */
     size_t inspected_count, h2_stream_count, h2_wide_windows;
@@ -31,5 +31,5 @@ struct proxy {
 
     bool draining, clients_gone;
     struct waker when_idle;
-    struct timer patrol;
+    struct timer reset_check;
 };

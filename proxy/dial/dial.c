@@ -1,7 +1,7 @@
 #include "proxy/dial/dial.h"
 
+#include "proxy/dial/attempts.h"
 #include "proxy/dial/parent.h"
-#include "proxy/dial/race.h"
 #include "proxy/gate/questions.h"
 
 #include <errno.h>
@@ -10,7 +10,7 @@
 
 struct dial {
     struct lookup lookup;
-    struct race race;
+    struct attempts attempts;
     struct parent_handshake handshake;
 };
 
@@ -24,7 +24,7 @@ void dial_cancel(struct connection *conn)
     if (!conn->dial)
         return;
     lookup_cancel(&conn->dial->lookup);
-    race_clear(&conn->dial->race);
+    attempts_clear(&conn->dial->attempts);
     parent_handshake_clear(&conn->dial->handshake);
     timer_stop(&conn->deadline);
     free(conn->dial);
@@ -93,8 +93,8 @@ static bool begin(struct connection *conn)
     return true;
 }
 
-/* The user named the parent and each local port, so only what the workload chose is guarded. */
-static bool pass_guard(struct connection *conn, struct answer *answer, struct refusal *refusal)
+/* The address guard checks only what the workload chose, not the user's parent or local ports. */
+static bool check_addresses(struct connection *conn, struct answer *answer, struct refusal *refusal)
 {
     if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT)
         return true;
@@ -104,7 +104,7 @@ static bool pass_guard(struct connection *conn, struct answer *answer, struct re
     return !literal.length || gate_admit_addresses(conn, &literal, &(size_t){1}, refusal);
 }
 
-static enum dial_result begin_race(struct connection *conn, struct refusal *refusal)
+static enum dial_result begin_attempts(struct connection *conn, struct refusal *refusal)
 {
     struct answer *answer = &conn->dial->lookup.answer;
     if (answer->system_error)
@@ -112,11 +112,12 @@ static enum dial_result begin_race(struct connection *conn, struct refusal *refu
     if (!answer->count)
         return refuse(conn, REFUSAL_NO_ADDRESS,
                       "cannot look the name up:", gai_strerror(answer->error), refusal);
-    if (!pass_guard(conn, answer, refusal))
+    if (!check_addresses(conn, answer, refusal))
         return DIAL_REFUSED;
-    race_start(&conn->dial->race, conn->proxy->loop, answer, next_hop(conn)->port, conn->waker);
+    attempts_start(&conn->dial->attempts, conn->proxy->loop, answer, next_hop(conn)->port,
+                   conn->waker);
     if (conn->reach == REACH_JAIL_PORT)
-        conn->dial->race.network = &conn->proxy->settings.clients;
+        conn->dial->attempts.network = &conn->proxy->settings.clients;
     return DIAL_WAIT;
 }
 
@@ -127,13 +128,13 @@ static enum dial_result reach_next_hop(struct connection *conn, struct refusal *
         return DIAL_CONNECTED;
     if (dial->lookup.waiting)
         return DIAL_WAIT;
-    if (!dial->race.count && begin_race(conn, refusal) == DIAL_REFUSED)
+    if (!dial->attempts.count && begin_attempts(conn, refusal) == DIAL_REFUSED)
         return DIAL_REFUSED;
-    enum io result = race_step(&dial->race, &dial->handshake.stream, &conn->address);
+    enum io result = attempts_step(&dial->attempts, &dial->handshake.stream, &conn->address);
     if (result == IO_WAIT)
         return DIAL_WAIT;
-    race_clear(&dial->race);
-    return result == IO_DONE ? DIAL_CONNECTED : refuse_errno(conn, dial->race.error, refusal);
+    attempts_clear(&dial->attempts);
+    return result == IO_DONE ? DIAL_CONNECTED : refuse_errno(conn, dial->attempts.error, refusal);
 }
 
 static enum dial_result advance(struct connection *conn, struct refusal *refusal)
@@ -148,7 +149,7 @@ static enum dial_result advance(struct connection *conn, struct refusal *refusal
         return result;
     /* The policy may have changed while the connection was being made. */
     struct answer reached = {{conn->address}, .count = 1};
-    if (!pass_guard(conn, &reached, refusal) || !gate_log_open(conn, refusal))
+    if (!check_addresses(conn, &reached, refusal) || !gate_log_open(conn, refusal))
         return DIAL_REFUSED;
     conn->origin = handshake->stream;
     handshake->stream = NULL;

@@ -1,6 +1,6 @@
 /*
- * The one dialler. Directly, it looks the target up once, puts each address before the guard, and
- * connects only to those that passed. With a parent proxy it connects there, and nowhere else.
+ * Makes every outgoing connection. For a direct one it looks the target up once, and connects only
+ * to addresses that the address guard allows. With a parent proxy it connects only to that.
  */
 #pragma once
 

@@ -5,7 +5,7 @@
 #include <ifaddrs.h>
 
 enum {
-    FRESH_MS = 1000
+    CACHED_MS = 1000
 };
 
 static bool collect(struct own_addresses *own, const struct ifaddrs *list)
@@ -35,7 +35,7 @@ const struct own_addresses *interfaces_current(struct interfaces *interfaces, ui
     freeifaddrs(list);
     if (!complete)
         return NULL;
-    interfaces->stale_at = now_ms + FRESH_MS;
+    interfaces->stale_at = now_ms + CACHED_MS;
     return &interfaces->own;
 }
 

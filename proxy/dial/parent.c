@@ -38,7 +38,7 @@ void parent_write_login(struct connection *conn, struct buffer *out)
 {
     if (conn->parent_login)
         buffer_format(out, "Proxy-Authorization: %s\r\n", conn->parent_login);
-    if (conn->negotiated) { /* a ticket is good once, for the whole connection */
+    if (conn->negotiated) { /* one Kerberos ticket logs the whole connection in */
         free(conn->parent_login);
         conn->parent_login = NULL;
     }
@@ -120,7 +120,7 @@ static enum dial_result send_connect(struct parent_handshake *handshake, struct 
     return DIAL_WAIT;
 }
 
-static bool ask_for_ticket(struct parent_handshake *handshake, struct connection *conn)
+static bool request_ticket(struct parent_handshake *handshake, struct connection *conn)
 {
     struct negotiation negotiation = {0};
     text_format(negotiation.host, sizeof negotiation.host, "%s", conn->parent->endpoint.host.name);
@@ -143,7 +143,7 @@ static enum dial_result start_http(struct parent_handshake *handshake, struct co
     conn->parent_login = NULL;
     conn->negotiated = *wants_negotiate(conn);
     if (conn->negotiated)
-        return ask_for_ticket(handshake, conn) ? DIAL_WAIT : out_of_memory(conn, refusal);
+        return request_ticket(handshake, conn) ? DIAL_WAIT : out_of_memory(conn, refusal);
 
     char login[2 * LOGIN_PART_SIZE];
     text_format(login, sizeof login, "%s:%s", parent->user, parent->password);

@@ -13,7 +13,7 @@ enum {
     CACHED_MS = 30000, /* getaddrinfo does not pass the real lifetime on */
 };
 
-struct question {
+struct query {
     char name[HOST_NAME_SIZE];
     struct answer answer;
 };
@@ -25,7 +25,7 @@ struct entry {
     struct resolver *resolver;
     struct task *task;
     uint64_t expires_at; /* 0 until it is cached */
-    struct question question;
+    struct query query;
 };
 
 struct resolver {
@@ -35,14 +35,14 @@ struct resolver {
     size_t running_count, cached_count;
 };
 
-static void ask_system(void *data)
+static void call_getaddrinfo(void *data)
 {
-    struct question *question = data;
-    struct answer *answer = &question->answer;
+    struct query *query = data;
+    struct answer *answer = &query->answer;
     struct addrinfo *list = NULL;
     errno = 0;
     answer->error =
-        getaddrinfo(question->name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &list);
+        getaddrinfo(query->name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &list);
     if (answer->error) {
         bool ours = answer->error == EAI_SYSTEM || errno == EMFILE || errno == ENFILE;
         answer->system_error = ours ? errno : 0;
@@ -63,7 +63,7 @@ static void free_entry(void *value)
 
 static void forget(struct entry *entry)
 {
-    map_remove(&entry->resolver->by_name, span_of(entry->question.name));
+    map_remove(&entry->resolver->by_name, span_of(entry->query.name));
     free_entry(entry);
 }
 
@@ -83,7 +83,7 @@ static void cache(struct entry *entry)
         evict(TAILQ_FIRST(&resolver->cached));
 }
 
-static void settle(struct entry *entry, struct answer answer)
+static void deliver_answer(struct entry *entry, struct answer answer)
 {
     while (!LIST_EMPTY(&entry->waiters)) {
         struct lookup *lookup = LIST_FIRST(&entry->waiters);
@@ -91,7 +91,7 @@ static void settle(struct entry *entry, struct answer answer)
         lookup->answer = answer;
         lookup->waker.wake(lookup->waker.owner);
     }
-    entry->question.answer = answer;
+    entry->query.answer = answer;
     (answer.count ? cache : forget)(entry);
 }
 
@@ -99,8 +99,8 @@ static void on_answer(void *owner);
 
 static bool run(struct entry *entry)
 {
-    entry->task = task_start(entry->resolver->loop, ask_system, &entry->question,
-                             sizeof entry->question, (struct waker){on_answer, entry});
+    entry->task = task_start(entry->resolver->loop, call_getaddrinfo, &entry->query,
+                             sizeof entry->query, (struct waker){on_answer, entry});
     entry->resolver->running_count += entry->task != NULL;
     return entry->task;
 }
@@ -111,7 +111,7 @@ static void run_queued(struct resolver *resolver)
         struct entry *entry = TAILQ_FIRST(&resolver->queued);
         TAILQ_REMOVE(&resolver->queued, entry, link);
         if (LIST_EMPTY(&entry->waiters) || !run(entry))
-            settle(entry, (struct answer){.error = EAI_SYSTEM, .system_error = EAGAIN});
+            deliver_answer(entry, (struct answer){.error = EAI_SYSTEM, .system_error = EAGAIN});
     }
 }
 
@@ -119,10 +119,10 @@ static void on_answer(void *owner)
 {
     struct entry *entry = owner;
     struct resolver *resolver = entry->resolver;
-    struct answer answer = ((const struct question *)task_result(entry->task))->answer;
+    struct answer answer = ((const struct query *)task_result(entry->task))->answer;
     task_release(&entry->task);
     resolver->running_count--;
-    settle(entry, answer);
+    deliver_answer(entry, answer);
     run_queued(resolver);
 }
 
@@ -145,7 +145,7 @@ static struct entry *begin_entry(struct resolver *resolver, const char *name)
         return NULL;
     }
     entry->resolver = resolver;
-    text_format(entry->question.name, sizeof entry->question.name, "%s", name);
+    text_format(entry->query.name, sizeof entry->query.name, "%s", name);
     if (resolver->running_count >= MOST_RUNNING) {
         TAILQ_INSERT_TAIL(&resolver->queued, entry, link);
     } else if (!run(entry)) {
@@ -166,7 +166,7 @@ void resolver_ask(struct resolver *resolver, const char *name, struct lookup *lo
     if (!entry && !(entry = begin_entry(resolver, name))) {
         lookup->answer = (struct answer){.error = EAI_SYSTEM, .system_error = EAGAIN};
     } else if (entry->expires_at) {
-        lookup->answer = entry->question.answer;
+        lookup->answer = entry->query.answer;
     } else {
         lookup->waker = waker;
         lookup->waiting = true;

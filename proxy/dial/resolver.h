@@ -21,7 +21,7 @@ struct answer {
     int system_error; /* errno, if the failure was on this side */
 };
 
-/* One party's interest in a name. A zeroed one has none. */
+/* One connection's request for a name. A zeroed one is not waiting. */
 struct lookup {
     LIST_ENTRY(lookup) link;
     struct waker waker;

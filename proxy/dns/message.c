@@ -14,7 +14,7 @@ enum {
     LIFETIME_SECONDS = 60,
 };
 
-/* A first name has nothing to point back to, so compression is an error here. */
+/* The question is the first name in a message, so a compression pointer in it is an error. */
 static bool read_name(struct cursor *cursor, struct dns_query *query)
 {
     for (struct span label; (label = cursor_vector(cursor, 1).rest).length;) {

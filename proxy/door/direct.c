@@ -2,7 +2,7 @@
 
 #include "proxy/dial/dial.h"
 
-/* The client believes that it is connected already, so a reset is all there is to say. */
+/* The client's connect() has already succeeded, so a reset is the only way to refuse it. */
 static enum step reset(struct connection *conn, const struct refusal *refusal)
 {
     if (refusal)

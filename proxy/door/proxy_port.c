@@ -17,8 +17,8 @@ static enum step refuse_socks4(struct connection *conn)
     return STAGE_CLOSE_CLIENT;
 }
 
-/* Browsers open connections that they never use, so silence is answered but not logged. */
-static enum step refuse_silence(struct connection *conn)
+/* Browsers open connections that they never use, so an idle one is answered but not logged. */
+static enum step refuse_idle(struct connection *conn)
 {
     struct refusal refusal;
     refusal_set(&refusal, REFUSAL_STALLED, NULL, "no request came");
@@ -30,7 +30,7 @@ static enum step door_proxy_step(struct connection *conn)
 {
     enum io result = stream_fill(conn->client);
     if (result == IO_WAIT && !conn->proxy->draining)
-        return conn->deadline.expired ? refuse_silence(conn) : STEP_WAIT;
+        return conn->deadline.expired ? refuse_idle(conn) : STEP_WAIT;
     if (result != IO_DONE)
         return STEP_CLOSE;
     switch (buffer_span(&conn->client->in).data[0]) {

@@ -88,7 +88,7 @@ const char *socks_reply_text(uint8_t code)
 
 void socks_write_reply(struct buffer *out, uint8_t code)
 {
-    /* The bound address stays zero: it is the host's, and no business of the client. */
+    /* The bound address stays zero, so that the client does not learn the host's. */
     const uint8_t reply[10] = {SOCKS_VERSION, code, 0, SOCKS_ADDRESS_IPV4};
     buffer_add(out, reply, sizeof reply);
 }

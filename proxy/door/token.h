@@ -1,4 +1,4 @@
-/* The token that clients must show when others than the workload can reach the proxy's port. */
+/* The token that clients must give when other programs, too, can reach the proxy's port. */
 #pragma once
 
 #include "base/text.h"

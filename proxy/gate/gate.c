@@ -123,8 +123,9 @@ bool gate_admit_inner(struct connection *conn, struct host *host, const char *wh
 
 bool gate_inspects(const struct connection *conn, const struct host *host)
 {
-    return conn->site || request_policy_inspects(&conn->proxy->settings.policy->requests,
-                                                 &(struct endpoint){*host, conn->target.port});
+    return conn->inspected_name ||
+           request_policy_inspects(&conn->proxy->settings.policy->requests,
+                                   &(struct endpoint){*host, conn->target.port});
 }
 
 bool gate_admit_opaque(const struct connection *conn, const struct host *host,
@@ -263,7 +264,7 @@ bool gate_admit_addresses(struct connection *conn, struct ip *addresses, size_t 
     return true;
 }
 
-/* Under --ask the question comes with the connection; answering the look-up leaks nothing. */
+/* Under --ask the user is asked when the client connects. A look-up sends nothing out. */
 static bool may_be_reached(struct judgement judgement)
 {
     return lets_through(judgement) || judgement.ruling == RULING_ASK;

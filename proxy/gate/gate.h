@@ -1,6 +1,6 @@
 /*
- * Where the proxy meets the policy and the audit log. No door judges or logs by itself.
- * A check that fails fills in a refusal; its caller logs it before the client hears of it.
+ * Applies the policy to connections and requests; all stages decide and log through here. A check
+ * that fails fills in a refusal, which the caller logs before it answers the client.
  */
 #pragma once
 
@@ -28,7 +28,7 @@ MUST_USE bool gate_admit_inner(struct connection *conn, struct host *host, const
 /* Whether this connection is inspected, or would be for that host. */
 bool gate_inspects(const struct connection *conn, const struct host *host);
 
-/* Judges whether the host may get bytes that are not requests which the filter has seen. */
+/* Judges whether the host may get traffic that the request filter cannot read. */
 MUST_USE bool gate_admit_opaque(const struct connection *conn, const struct host *host,
                                 struct refusal *refusal);
 

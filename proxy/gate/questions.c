@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    PATIENCE_MS = 60000,
+    ANSWER_TIMEOUT_MS = 60000,
     MOST_QUESTIONS = 64,
 };
 
@@ -11,10 +11,10 @@ struct question {
     LIST_ENTRY(question) link;
     struct proxy *proxy;
     struct pending_question shown;
-    struct timer patience;
+    struct timer timeout;
 };
 
-static void settle(struct question *question, enum consent consent)
+static void close_question(struct question *question, enum consent consent)
 {
     struct proxy *proxy = question->proxy;
     LIST_REMOVE(question, link);
@@ -26,13 +26,13 @@ static void settle(struct question *question, enum consent consent)
             conn->waker.wake(conn);
         }
     }
-    timer_stop(&question->patience);
+    timer_stop(&question->timeout);
     free(question);
 }
 
-static void on_silence(void *owner)
+static void on_timeout(void *owner)
 {
-    settle(owner, CONSENT_REFUSED);
+    close_question(owner, CONSENT_REFUSED);
 }
 
 static struct question *find(const struct proxy *proxy, const char *host, size_t *count)
@@ -58,8 +58,8 @@ static struct question *question_for(const struct connection *conn)
     const char *exe = conn->exe ? conn->exe : "a program";
     text_escape(question->shown.exe, sizeof question->shown.exe, exe, strlen(exe));
     LIST_INSERT_HEAD(&proxy->questions, question, link);
-    timer_start(&question->patience, proxy->loop, PATIENCE_MS,
-                (struct waker){on_silence, question});
+    timer_start(&question->timeout, proxy->loop, ANSWER_TIMEOUT_MS,
+                (struct waker){on_timeout, question});
     notice("%s wants to reach %s; answer with `sandy-net ask` in another terminal",
            question->shown.exe, conn->target.host.name);
     return question;
@@ -86,7 +86,7 @@ void questions_review(struct proxy *proxy)
         bool is_open =
             policy_judge(proxy->settings.policy, &question->shown.target).ruling == RULING_ASK;
         if (!is_open || policy_judge(proxy->settings.policy, &any_port).ruling == RULING_DENIED)
-            settle(question, CONSENT_TO_REVIEW);
+            close_question(question, CONSENT_TO_REVIEW);
     }
 }
 
@@ -109,7 +109,7 @@ void questions_answer(struct proxy *proxy, const char *host, bool granted)
 {
     struct question *question = find(proxy, host, &(size_t){0});
     if (question)
-        settle(question, granted ? CONSENT_GIVEN : CONSENT_REFUSED);
+        close_question(question, granted ? CONSENT_GIVEN : CONSENT_REFUSED);
 }
 
 void questions_clear(struct proxy *proxy)
@@ -117,6 +117,6 @@ void questions_clear(struct proxy *proxy)
     for (struct question *question = LIST_FIRST(&proxy->questions), *next; question;
          question = next) {
         next = LIST_NEXT(question, link);
-        settle(question, CONSENT_REFUSED);
+        close_question(question, CONSENT_REFUSED);
     }
 }

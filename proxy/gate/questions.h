@@ -12,7 +12,7 @@ size_t questions_list(const struct proxy *proxy, struct pending_question *out, s
 bool questions_has(const struct proxy *proxy, const char *host);
 void questions_answer(struct proxy *proxy, const char *host, bool granted);
 
-/* Settles those that the policy now decides by itself. */
+/* Closes the questions that a new policy decides by itself. */
 void questions_review(struct proxy *proxy);
 
 void questions_clear(struct proxy *proxy);

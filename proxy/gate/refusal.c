@@ -56,7 +56,7 @@ const struct refusal_codes *refusal_codes(const struct refusal *refusal)
     return &codes[refusal->kind];
 }
 
-/* The web's ports go without saying. */
+/* Ports 80 and 443 are left out of the suggested rule. */
 void refusal_suggest(struct refusal *refusal, const char *option)
 {
     struct endpoint rule = refusal->subject;

@@ -6,10 +6,10 @@
 #include "proxy/tls/failure.h"
 
 enum {
-    MOST_QUEUED_FRAMES = 2000 /* for a peer that asks for answers and never reads them */
+    MOST_QUEUED_FRAMES = 2000 /* a peer could send PINGs and never read the replies */
 };
 
-static bool feed(struct h2_side *side)
+static bool parse_input(struct h2_side *side)
 {
     struct buffer *in = &h2_socket(side)->in;
     struct span bytes = buffer_span(in);
@@ -23,12 +23,12 @@ static bool feed(struct h2_side *side)
 static bool receive(struct h2_side *side)
 {
     enum io result = IO_DONE;
-    while (result == IO_DONE && feed(side))
+    while (result == IO_DONE && parse_input(side))
         result = stream_fill(h2_socket(side));
     if (nghttp2_session_get_outbound_queue_size(side->session) > MOST_QUEUED_FRAMES)
-        side->relay->abuse = "a flood of frames";
-    if (result == IO_DONE && side->party == H2_CLIENT && !side->relay->abuse)
-        side->relay->abuse = "a protocol error";
+        side->relay->fatal_reason = "a flood of frames";
+    if (result == IO_DONE && side->party == H2_CLIENT && !side->relay->fatal_reason)
+        side->relay->fatal_reason = "a protocol error";
     return result == IO_WAIT;
 }
 
@@ -51,7 +51,7 @@ static bool is_over(const struct h2_side *side)
     return !nghttp2_session_want_read(side->session) && !nghttp2_session_want_write(side->session);
 }
 
-static void lose_origin(struct h2_relay *relay)
+static void handle_origin_loss(struct h2_relay *relay)
 {
     struct h2_side *origin = &relay->sides[H2_ORIGIN];
     struct refusal refusal;
@@ -68,13 +68,14 @@ static void lose_origin(struct h2_relay *relay)
     if (was_needed)
         gate_log_refusal(relay->conn, &refusal);
     origin_close(relay->conn);
-    h2_session_wind_down(relay);
+    h2_session_send_goaway(relay);
 }
 
-static enum step end_for_abuse(struct connection *conn, struct h2_relay *relay)
+static enum step end_for_fatal_reason(struct connection *conn, struct h2_relay *relay)
 {
     struct refusal refusal;
-    refusal_set(&refusal, REFUSAL_BAD_REQUEST, &conn->target, "HTTP/2 was ended: %s", relay->abuse);
+    refusal_set(&refusal, REFUSAL_BAD_REQUEST, &conn->target, "HTTP/2 was ended: %s",
+                relay->fatal_reason);
     gate_log_refusal(conn, &refusal);
     nghttp2_session *session = relay->sides[H2_CLIENT].session;
     if (nghttp2_session_terminate_session(session, NGHTTP2_ENHANCE_YOUR_CALM) == 0)
@@ -88,19 +89,19 @@ static enum step relay_step(struct connection *conn)
     struct h2_side *client = &relay->sides[H2_CLIENT];
     struct h2_side *origin = &relay->sides[H2_ORIGIN];
     bool has_client = receive(client);
-    if (relay->abuse)
-        return end_for_abuse(conn, relay);
+    if (relay->fatal_reason)
+        return end_for_fatal_reason(conn, relay);
     if (origin->session && !(receive(origin) && transmit(origin) && !is_over(origin)))
-        lose_origin(relay);
+        handle_origin_loss(relay);
     if (conn->proxy->draining || conn->deadline.expired)
-        h2_session_wind_down(relay);
+        h2_session_send_goaway(relay);
     has_client = has_client && transmit(client);
-    if (origin->session && !transmit(origin)) { /* the credit for what the client has just got */
-        lose_origin(relay);
+    if (origin->session && !transmit(origin)) { /* window updates for what the client got */
+        handle_origin_loss(relay);
         return STEP_AGAIN;
     }
-    if (relay->abuse)
-        return end_for_abuse(conn, relay);
+    if (relay->fatal_reason)
+        return end_for_fatal_reason(conn, relay);
     if (!has_client)
         return STAGE_CLOSE_ORIGIN;
     return is_over(client) ? STAGE_CLOSE_CLIENT : STEP_WAIT;

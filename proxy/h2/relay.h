@@ -1,7 +1,7 @@
 /*
- * The HTTP/2 stage: a server's session toward the client, a client's toward the origin, and each
- * stream carried from one to the other. A sender gets credit only for bytes that have been passed
- * on, so the windows bound the memory and a slow reader slows its own stream alone.
+ * The HTTP/2 stage. The proxy is a server to the client and a client to the origin, and copies each
+ * stream from one session to the other. A sender's flow-control window reopens only for bytes that
+ * have been passed on. That bounds memory, and a slow reader slows only its own stream.
  */
 #pragma once
 

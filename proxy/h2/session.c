@@ -10,9 +10,9 @@ enum {
     FRAME_HEADER_BYTES = 9,
 };
 
-static int give_up(struct h2_side *side, const char *abuse)
+static int fail_session(struct h2_side *side, const char *fatal_reason)
 {
-    side->relay->abuse = abuse;
+    side->relay->fatal_reason = fatal_reason;
     return NGHTTP2_ERR_CALLBACK_FAILURE;
 }
 
@@ -21,7 +21,8 @@ static int on_begin_frame(nghttp2_session *session, const nghttp2_frame_hd *head
     (void)session;
     struct h2_side *side = owner;
     side->continuations = header->type == NGHTTP2_CONTINUATION ? side->continuations + 1 : 0;
-    return side->continuations > MOST_CONTINUATIONS ? give_up(side, "an endless header block") : 0;
+    return side->continuations > MOST_CONTINUATIONS ? fail_session(side, "an endless header block")
+                                                    : 0;
 }
 
 static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame, void *owner)
@@ -53,9 +54,10 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const ui
 {
     (void)flags;
     h2_stream_take_bytes(owner, id, (struct span){(const char *)bytes, length});
-    /* At once, or streams that nobody reads would use up the window of all the others. */
-    return nghttp2_session_consume_connection(session, length) ? give_up(owner, "out of memory")
-                                                               : 0;
+    /* Reopen the connection's window at once, or an unread stream would stall the others. */
+    return nghttp2_session_consume_connection(session, length)
+               ? fail_session(owner, "out of memory")
+               : 0;
 }
 
 static int count_reset(struct h2_side *side)
@@ -63,9 +65,9 @@ static int count_reset(struct h2_side *side)
     struct h2_relay *relay = side->relay;
     uint64_t now = uv_now(relay->conn->proxy->loop);
     if (side->party == H2_CLIENT)
-        relay->resets_paid_at = LARGER(relay->resets_paid_at, now) + RESET_INTERVAL_MS;
-    return relay->resets_paid_at > now + (uint64_t)RESET_BURST * RESET_INTERVAL_MS
-               ? give_up(side, "too many resets")
+        relay->resets_expire_at = LARGER(relay->resets_expire_at, now) + RESET_INTERVAL_MS;
+    return relay->resets_expire_at > now + (uint64_t)RESET_BURST * RESET_INTERVAL_MS
+               ? fail_session(side, "too many resets")
                : 0;
 }
 
@@ -85,11 +87,11 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     if (stream && ends_stream(frame))
         h2_stream_take_end(side, stream);
     if (frame->hd.type == NGHTTP2_GOAWAY && side->party == H2_ORIGIN)
-        h2_session_wind_down(side->relay);
+        h2_session_send_goaway(side->relay);
     return frame->hd.type == NGHTTP2_RST_STREAM ? count_reset(side) : 0;
 }
 
-/* A bad frame makes this side send the reset, at the same cost to the origin. */
+/* An invalid frame makes the proxy reset the stream, which loads the origin as a reset does. */
 static int on_invalid_frame(nghttp2_session *session, const nghttp2_frame *frame, int error,
                             void *owner)
 {
@@ -103,7 +105,7 @@ static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, v
     struct h2_stream *stream =
         ends_stream(frame) ? h2_stream_find(owner, frame->hd.stream_id) : NULL;
     if (stream)
-        h2_stream_note_end_told(owner, stream);
+        h2_stream_note_end_sent(owner, stream);
     return 0;
 }
 
@@ -185,12 +187,12 @@ bool h2_session_start(struct h2_relay *relay, enum h2_party party)
            nghttp2_session_set_local_window_size(side->session, 0, 0, H2_CONNECTION_WINDOW) == 0;
 }
 
-void h2_session_wind_down(struct h2_relay *relay)
+void h2_session_send_goaway(struct h2_relay *relay)
 {
     nghttp2_session *session = relay->sides[H2_CLIENT].session;
     if (!relay->is_closing &&
         nghttp2_submit_goaway(session, 0, nghttp2_session_get_last_proc_stream_id(session),
                               NGHTTP2_NO_ERROR, NULL, 0) != 0)
-        relay->abuse = "out of memory";
+        relay->fatal_reason = "out of memory";
     relay->is_closing = true;
 }

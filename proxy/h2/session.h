@@ -6,4 +6,4 @@
 MUST_USE bool h2_session_start(struct h2_relay *relay, enum h2_party party);
 
 /* Tells the client to start no more streams here. */
-void h2_session_wind_down(struct h2_relay *relay);
+void h2_session_send_goaway(struct h2_relay *relay);

@@ -21,23 +21,23 @@ enum h2_party {
     H2_ORIGIN,
 };
 
-/* One party's part in a stream, with what it has sent and the other has yet to get. */
-struct h2_half {
+/* The client's or the origin's part of a stream, with what it sent that is not yet passed on. */
+struct h2_stream_part {
     int32_t id;
     bool is_open;
     struct http_message fields; /* the block that is arriving, or the trailers */
     struct buffer body;
-    size_t uncredited;
+    size_t window_owed;
     uint64_t body_bytes;
-    bool has_head, has_ended, was_told_end, is_wide;
+    bool has_head, has_ended, end_was_sent, is_wide;
 };
 
 struct h2_stream {
     LIST_ENTRY(h2_stream) link;
-    struct h2_half of[2];
+    struct h2_stream_part of[2];
     struct request request;
     unsigned interim_responses;
-    size_t grace_bytes; /* of a refused upload, to be dropped before it is called off */
+    size_t droppable_bytes; /* of a refused upload, before the stream is reset */
     bool wants_no_body, is_grpc;
 };
 
@@ -54,8 +54,8 @@ struct h2_relay {
     struct connection *conn;
     struct h2_side sides[2];
     LIST_HEAD(, h2_stream) streams;
-    uint64_t resets_paid_at; /* when the client's resets will have been forgiven */
-    const char *abuse;       /* why the connection has to end */
+    uint64_t resets_expire_at; /* when the client's resets stop counting toward the limit */
+    const char *fatal_reason;  /* why the connection has to end */
     bool is_closing;
 };
 

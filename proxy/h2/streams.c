@@ -4,7 +4,7 @@
 
 enum {
     MOST_INTERIM_RESPONSES = 8,
-    REFUSED_UPLOAD_GRACE_BYTES = 16 << 20,
+    MOST_DROPPED_UPLOAD_BYTES = 16 << 20,
 };
 
 static struct h2_side *other_side(const struct h2_side *side)
@@ -30,7 +30,7 @@ bool h2_stream_open(struct h2_relay *relay, int32_t id)
         proxy->h2_stream_count < H2_MOST_STREAMS_IN_ALL ? calloc(1, sizeof *stream) : NULL;
     if (!stream)
         return false;
-    stream->of[H2_CLIENT] = (struct h2_half){.id = id, .is_open = true};
+    stream->of[H2_CLIENT] = (struct h2_stream_part){.id = id, .is_open = true};
     stream->of[H2_ORIGIN].id = -1;
     stream->of[H2_CLIENT].body.limit = stream->of[H2_ORIGIN].body.limit = 2 * H2_WIDE_WINDOW;
     LIST_INSERT_HEAD(&relay->streams, stream, link);
@@ -40,18 +40,18 @@ bool h2_stream_open(struct h2_relay *relay, int32_t id)
 
 static void reset(struct h2_side *side, const struct h2_stream *stream, uint32_t code)
 {
-    const struct h2_half *half = &stream->of[side->party];
-    if (half->is_open && nghttp2_submit_rst_stream(side->session, 0, half->id, code) != 0)
-        side->relay->abuse = "out of memory";
+    const struct h2_stream_part *part = &stream->of[side->party];
+    if (part->is_open && nghttp2_submit_rst_stream(side->session, 0, part->id, code) != 0)
+        side->relay->fatal_reason = "out of memory";
 }
 
-static void credit(struct h2_side *side, struct h2_half *half, size_t length)
+static void return_window(struct h2_side *side, struct h2_stream_part *part, size_t length)
 {
-    length = SMALLER(length, half->uncredited);
-    half->uncredited -= length;
+    length = SMALLER(length, part->window_owed);
+    part->window_owed -= length;
     if (length && side->session &&
-        nghttp2_session_consume_stream(side->session, half->id, length) != 0)
-        side->relay->abuse = "out of memory";
+        nghttp2_session_consume_stream(side->session, part->id, length) != 0)
+        side->relay->fatal_reason = "out of memory";
 }
 
 /* The caller frees the list. NULL if memory ran out. */
@@ -79,13 +79,14 @@ static bool submit_trailers(nghttp2_session *session, int32_t id, struct http_me
 }
 
 /* Only says how much there is; h2_stream_give_bytes then moves it. */
-static ssize_t offer_body(nghttp2_session *session, int32_t id, uint8_t *unused, size_t room,
-                          uint32_t *flags, nghttp2_data_source *source, void *receiver)
+static ssize_t report_body_length(nghttp2_session *session, int32_t id, uint8_t *unused,
+                                  size_t room, uint32_t *flags, nghttp2_data_source *source,
+                                  void *receiver)
 {
     (void)unused, (void)source;
     struct h2_side *side = receiver;
     struct h2_stream *stream = h2_stream_find(side, id);
-    struct h2_half *sender = stream ? &stream->of[!side->party] : NULL;
+    struct h2_stream_part *sender = stream ? &stream->of[!side->party] : NULL;
     if (!sender || sender->body.failed)
         return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     size_t length = SMALLER(room, buffer_length(&sender->body));
@@ -101,9 +102,9 @@ static ssize_t offer_body(nghttp2_session *session, int32_t id, uint8_t *unused,
     return (ssize_t)length;
 }
 
-static const nghttp2_data_provider body_provider = {.read_callback = offer_body};
+static const nghttp2_data_provider body_provider = {.read_callback = report_body_length};
 
-static void widen_if_busy(struct h2_side *side, struct h2_half *sender)
+static void widen_if_busy(struct h2_side *side, struct h2_stream_part *sender)
 {
     struct proxy *proxy = side->relay->conn->proxy;
     if (sender->is_wide || !sender->is_open || sender->has_ended ||
@@ -117,21 +118,21 @@ static void widen_if_busy(struct h2_side *side, struct h2_half *sender)
 void h2_stream_give_bytes(struct h2_side *side, int32_t id, size_t length, struct buffer *out)
 {
     struct h2_stream *stream = h2_stream_find(side, id);
-    struct h2_half *sender = stream ? &stream->of[!side->party] : NULL;
+    struct h2_stream_part *sender = stream ? &stream->of[!side->party] : NULL;
     if (!sender || length > buffer_length(&sender->body)) {
         out->failed = true;
         return;
     }
     buffer_add(out, buffer_span(&sender->body).data, length);
     buffer_consume(&sender->body, length);
-    credit(other_side(side), sender, length);
+    return_window(other_side(side), sender, length);
     widen_if_busy(other_side(side), sender);
 }
 
 static void send_response(struct h2_relay *relay, struct h2_stream *stream, bool is_last)
 {
     struct h2_side *client = &relay->sides[H2_CLIENT];
-    struct h2_half *origin = &stream->of[H2_ORIGIN];
+    struct h2_stream_part *origin = &stream->of[H2_ORIGIN];
     int32_t id = stream->of[H2_CLIENT].id;
     size_t count;
     nghttp2_nv *list = list_fields(&origin->fields, &count);
@@ -145,7 +146,7 @@ static void send_response(struct h2_relay *relay, struct h2_stream *stream, bool
 }
 
 static void write_page(const struct h2_stream *stream, const struct refusal *refusal,
-                       struct h2_half *answer)
+                       struct h2_stream_part *answer)
 {
     char status[8];
     text_format(status, sizeof status, "%u", refusal_codes(refusal)->http_status);
@@ -162,7 +163,7 @@ static void write_page(const struct h2_stream *stream, const struct refusal *ref
 }
 
 /* A gRPC client shows no page, only a status and a message of its own kind. */
-static void write_grpc_status(const struct refusal *refusal, struct h2_half *answer)
+static void write_grpc_status(const struct refusal *refusal, struct h2_stream_part *answer)
 {
     static const char permission_denied[] = "7";
     static const char unavailable[] = "14";
@@ -183,7 +184,7 @@ static void write_grpc_status(const struct refusal *refusal, struct h2_half *ans
 
 static void refuse(struct h2_relay *relay, struct h2_stream *stream, const struct refusal *refusal)
 {
-    struct h2_half *origin = &stream->of[H2_ORIGIN];
+    struct h2_stream_part *origin = &stream->of[H2_ORIGIN];
     http_message_clear(&origin->fields);
     origin->fields.too_large = false;
     if (stream->is_grpc)
@@ -193,7 +194,7 @@ static void refuse(struct h2_relay *relay, struct h2_stream *stream, const struc
     http_add_field(&origin->fields, span_of("x-proxy-error"), span_of(refusal_label(refusal)));
     origin->has_head = origin->has_ended = true;
     /* After a prompt reset, curl 7.88 shows a stream error in place of the explanation. */
-    stream->grace_bytes = REFUSED_UPLOAD_GRACE_BYTES;
+    stream->droppable_bytes = MOST_DROPPED_UPLOAD_BYTES;
     send_response(relay, stream, !buffer_length(&origin->body));
 }
 
@@ -222,8 +223,8 @@ static bool judge(struct connection *conn, struct h2_stream *stream, bool is_las
 
 static void pass_request(struct h2_relay *relay, struct h2_stream *stream, bool is_last)
 {
-    struct h2_half *client = &stream->of[H2_CLIENT];
-    struct h2_half *origin = &stream->of[H2_ORIGIN];
+    struct h2_stream_part *client = &stream->of[H2_CLIENT];
+    struct h2_stream_part *origin = &stream->of[H2_ORIGIN];
     nghttp2_session *onward = relay->sides[H2_ORIGIN].session;
     struct refusal refusal;
     client->has_head = true;
@@ -245,7 +246,7 @@ static void pass_request(struct h2_relay *relay, struct h2_stream *stream, bool 
 
 static void pass_response(struct h2_relay *relay, struct h2_stream *stream, bool is_last)
 {
-    struct h2_half *origin = &stream->of[H2_ORIGIN];
+    struct h2_stream_part *origin = &stream->of[H2_ORIGIN];
     struct span text = {"", 0};
     uint64_t status = 0;
     http_find_field(&origin->fields, ":status", &text);
@@ -258,44 +259,44 @@ static void pass_response(struct h2_relay *relay, struct h2_stream *stream, bool
 
 void h2_stream_take_fields(struct h2_side *side, struct h2_stream *stream, bool is_last)
 {
-    struct h2_half *half = &stream->of[side->party];
-    if (side->party == H2_CLIENT && !half->has_head)
+    struct h2_stream_part *part = &stream->of[side->party];
+    if (side->party == H2_CLIENT && !part->has_head)
         pass_request(side->relay, stream, is_last);
-    else if (half->fields.too_large)
-        half->body.failed = true;
-    else if (side->party == H2_ORIGIN && half->has_head)
-        filter_response(side->relay->conn, &stream->request, &half->fields, 0);
+    else if (part->fields.too_large)
+        part->body.failed = true;
+    else if (side->party == H2_ORIGIN && part->has_head)
+        filter_response(side->relay->conn, &stream->request, &part->fields, 0);
     else if (side->party == H2_ORIGIN && stream->of[H2_CLIENT].is_open)
         pass_response(side->relay, stream, is_last);
-    if (half->body.failed) {
+    if (part->body.failed) {
         reset(side, stream, NGHTTP2_ENHANCE_YOUR_CALM);
         reset(other_side(side), stream, NGHTTP2_INTERNAL_ERROR);
     }
 }
 
-static void wake_receiver(struct h2_side *sender, const struct h2_stream *stream)
+static void resume_receiver(struct h2_side *sender, const struct h2_stream *stream)
 {
-    const struct h2_half *receiver = &stream->of[!sender->party];
+    const struct h2_stream_part *receiver = &stream->of[!sender->party];
     if (receiver->is_open)
         nghttp2_session_resume_data(other_side(sender)->session, receiver->id);
 }
 
-/* RFC 9113, section 8.1: after a whole answer, the rest of a request can be called off. */
-static void call_off_upload(struct h2_relay *relay, const struct h2_stream *stream)
+/* RFC 9113, section 8.1: after a complete response, a server may cancel the upload. */
+static void cancel_upload(struct h2_relay *relay, const struct h2_stream *stream)
 {
-    const struct h2_half *client = &stream->of[H2_CLIENT];
-    if (client->was_told_end && !client->has_ended && !stream->of[H2_ORIGIN].is_open &&
-        !stream->grace_bytes)
+    const struct h2_stream_part *client = &stream->of[H2_CLIENT];
+    if (client->end_was_sent && !client->has_ended && !stream->of[H2_ORIGIN].is_open &&
+        !stream->droppable_bytes)
         reset(&relay->sides[H2_CLIENT], stream, NGHTTP2_NO_ERROR);
 }
 
 static void drop_bytes(struct h2_side *side, struct h2_stream *stream, int32_t id, size_t length)
 {
-    credit(side, &(struct h2_half){.id = id, .uncredited = length}, length);
-    if (!stream || !stream->grace_bytes)
+    return_window(side, &(struct h2_stream_part){.id = id, .window_owed = length}, length);
+    if (!stream || !stream->droppable_bytes)
         return;
-    stream->grace_bytes -= SMALLER(length, stream->grace_bytes);
-    call_off_upload(side->relay, stream);
+    stream->droppable_bytes -= SMALLER(length, stream->droppable_bytes);
+    cancel_upload(side->relay, stream);
 }
 
 void h2_stream_take_bytes(struct h2_side *side, int32_t id, struct span bytes)
@@ -305,47 +306,47 @@ void h2_stream_take_bytes(struct h2_side *side, int32_t id, struct span bytes)
         drop_bytes(side, stream, id, bytes.length);
         return;
     }
-    struct h2_half *half = &stream->of[side->party];
+    struct h2_stream_part *part = &stream->of[side->party];
     mask_pass(side->party == H2_ORIGIN ? &stream->request.mask : &(struct mask){0}, bytes,
-              &half->body);
-    half->uncredited += bytes.length;
-    half->body_bytes += bytes.length;
-    wake_receiver(side, stream);
+              &part->body);
+    part->window_owed += bytes.length;
+    part->body_bytes += bytes.length;
+    resume_receiver(side, stream);
 }
 
 void h2_stream_take_end(struct h2_side *side, struct h2_stream *stream)
 {
-    struct h2_half *half = &stream->of[side->party];
+    struct h2_stream_part *part = &stream->of[side->party];
     if (side->party == H2_ORIGIN)
-        mask_finish(&stream->request.mask, &half->body);
-    half->has_ended = true;
-    wake_receiver(side, stream);
+        mask_finish(&stream->request.mask, &part->body);
+    part->has_ended = true;
+    resume_receiver(side, stream);
 }
 
-void h2_stream_note_end_told(struct h2_side *side, struct h2_stream *stream)
+void h2_stream_note_end_sent(struct h2_side *side, struct h2_stream *stream)
 {
-    stream->of[side->party].was_told_end = true;
+    stream->of[side->party].end_was_sent = true;
     if (side->party == H2_CLIENT)
-        call_off_upload(side->relay, stream);
+        cancel_upload(side->relay, stream);
 }
 
 void h2_stream_close(struct h2_side *side, struct h2_stream *stream, uint32_t code,
                      const struct refusal *lost)
 {
-    struct h2_half *own = &stream->of[side->party];
-    struct h2_half *other = &stream->of[!side->party];
+    struct h2_stream_part *own = &stream->of[side->party];
+    struct h2_stream_part *other = &stream->of[!side->party];
     if (!own->is_open)
         return;
     own->is_open = false;
     buffer_clear(&other->body);
-    credit(other_side(side), other, SIZE_MAX);
+    return_window(other_side(side), other, SIZE_MAX);
     if (!other->is_open) {
         h2_stream_free(side->relay, stream);
     } else if (side->party == H2_CLIENT) {
-        if (!own->has_ended || !own->was_told_end)
+        if (!own->has_ended || !own->end_was_sent)
             reset(other_side(side), stream, NGHTTP2_CANCEL);
     } else if (own->has_ended) {
-        call_off_upload(side->relay, stream);
+        cancel_upload(side->relay, stream);
     } else if (lost && !own->has_head) {
         refuse(side->relay, stream, lost);
     } else {

@@ -9,7 +9,7 @@ void h2_stream_take_fields(struct h2_side *side, struct h2_stream *stream, bool 
 void h2_stream_take_bytes(struct h2_side *side, int32_t id, struct span bytes);
 void h2_stream_take_end(struct h2_side *side, struct h2_stream *stream);
 void h2_stream_give_bytes(struct h2_side *side, int32_t id, size_t length, struct buffer *out);
-void h2_stream_note_end_told(struct h2_side *side, struct h2_stream *stream);
+void h2_stream_note_end_sent(struct h2_side *side, struct h2_stream *stream);
 
 /* `lost`, unless NULL, says why the origin's connection has gone. May free the stream. */
 void h2_stream_close(struct h2_side *side, struct h2_stream *stream, uint32_t code,

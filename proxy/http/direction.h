@@ -4,20 +4,21 @@
 #include "proxy/connection.h"
 #include "proxy/http/message.h"
 
-struct half {
+struct http_direction {
     struct http_message message;
     struct flow flow;
     bool more_chunks;
 };
 
-void half_release(struct connection *conn, struct half *half);
+void http_direction_release(struct connection *conn, struct http_direction *direction);
 
 /* Makes it ready for the next message. */
-void half_renew(struct connection *conn, struct half *half, llhttp_type_t type);
+void http_direction_reset(struct connection *conn, struct http_direction *direction,
+                          llhttp_type_t type);
 
 /* `unstated_length` applies if the head says nothing of the body. */
-void half_begin_body(struct half *half, uint64_t unstated_length);
+void http_direction_begin_body(struct http_direction *direction, uint64_t unstated_length);
 
 /* IO_DONE when all has been written. Bad chunks are a read error with `problem` set. */
-enum io half_pump_body(struct connection *conn, struct half *half, struct stream *from,
-                       struct stream *to);
+enum io http_direction_pump_body(struct connection *conn, struct http_direction *direction,
+                                 struct stream *from, struct stream *to);

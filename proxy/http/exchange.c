@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* The next hop gets the host as it was judged, not as it was spelled. */
+/* The next hop gets the canonical host that the policy checked, not the client's spelling. */
 static void forward_head(struct connection *conn, const struct http_message *request)
 {
     struct http_url url;
@@ -50,7 +50,7 @@ static enum step send_head(struct connection *conn, struct exchange *exchange)
     buffer_consume(out, early.length);
     buffer_clear(&conn->sent_early);
 
-    half_begin_body(&exchange->request, 0);
+    http_direction_begin_body(&exchange->request, 0);
     exchange->request_sent = false;
     exchange->phase = AWAITING_RESPONSE;
     return STEP_AGAIN;
@@ -95,8 +95,8 @@ static enum step route(struct connection *conn, struct exchange *exchange)
     return STEP_AGAIN;
 }
 
-/* Between requests, an origin can only be saying goodbye. */
-static bool origin_has_left(struct connection *conn)
+/* An origin has nothing to send between requests, so any input means that it is closing. */
+static bool origin_has_closed(struct connection *conn)
 {
     return conn->origin &&
            (buffer_length(&conn->origin->in) || stream_fill(conn->origin) != IO_WAIT);
@@ -115,8 +115,8 @@ static enum step await_request(struct connection *conn, struct exchange *exchang
                                        "the head is cut off");
     if (result != IO_WAIT || (conn->proxy->draining && !begun))
         return STAGE_CLOSE_CLIENT;
-    if (conn->deadline.expired && conn->standing_refusal)
-        return exchange_refuse(conn, conn->standing_refusal);
+    if (conn->deadline.expired && conn->origin_failure)
+        return exchange_refuse(conn, conn->origin_failure);
     if (conn->deadline.expired)
         return exchange_refuse_because(conn, REFUSAL_STALLED, "the request stalled", "in its head");
     return STEP_WAIT;
@@ -132,7 +132,7 @@ static enum step read_request(struct connection *conn, struct exchange *exchange
         return exchange_refuse_because(
             conn, request->too_large ? REFUSAL_HEAD_TOO_LARGE : REFUSAL_BAD_REQUEST,
             "malformed HTTP", request->problem);
-    if (exchange->origin_reused && origin_has_left(conn)) {
+    if (exchange->origin_reused && origin_has_closed(conn)) {
         if (exchange->in_tunnel)
             return STAGE_CLOSE_CLIENT;
         origin_close(conn);
@@ -143,8 +143,8 @@ static enum step read_request(struct connection *conn, struct exchange *exchange
 /* Sends the body, and afterwards watches for the client leaving. Else returns STEP_WAIT. */
 static enum step relay_request(struct connection *conn, struct exchange *exchange)
 {
-    struct half *request = &exchange->request;
-    enum io result = half_pump_body(conn, request, conn->client, conn->origin);
+    struct http_direction *request = &exchange->request;
+    enum io result = http_direction_pump_body(conn, request, conn->client, conn->origin);
     if (request->message.problem)
         return exchange_refuse_because(conn, REFUSAL_BAD_REQUEST, "malformed HTTP",
                                        request->message.problem);
@@ -181,8 +181,8 @@ static void exchange_leave(struct connection *conn)
 {
     struct exchange *exchange = conn->state;
     exchange_finish_request(conn, exchange);
-    half_release(conn, &exchange->request);
-    half_release(conn, &exchange->response);
+    http_direction_release(conn, &exchange->request);
+    http_direction_release(conn, &exchange->response);
 }
 
 static struct exchange *init_exchange(struct connection *conn)

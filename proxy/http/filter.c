@@ -33,12 +33,12 @@ static bool admit_named(struct connection *conn, struct span authority, const ch
     struct endpoint named;
     if (!gate_parse_authority(authority, conn->target.port, &named, refusal))
         return false;
-    if (conn->site && strcmp(conn->site, named.host.name) != 0) {
+    if (conn->inspected_name && strcmp(conn->inspected_name, named.host.name) != 0) {
         refusal_set(refusal, REFUSAL_MISDIRECTED, &conn->target, "the %s in this tunnel is %s",
                     what, named.host.name);
         return false;
     }
-    if (!conn->site && !gate_admit_inner(conn, &named.host, what, refusal))
+    if (!conn->inspected_name && !gate_admit_inner(conn, &named.host, what, refusal))
         return false;
     add_site(sites, &named.host);
     return true;
@@ -57,9 +57,10 @@ static bool admit_hosts(struct connection *conn, const struct request *request, 
                         struct refusal *refusal)
 {
     struct endpoint certified;
-    if (conn->site && !gate_parse_host(span_of(conn->site), conn->target.port, &certified, refusal))
+    if (conn->inspected_name &&
+        !gate_parse_host(span_of(conn->inspected_name), conn->target.port, &certified, refusal))
         return false;
-    if (conn->site)
+    if (conn->inspected_name)
         add_site(sites, &certified.host);
     if (!admit_field(conn, request, "Host", sites, refusal) ||
         !admit_field(conn, request, ":authority", sites, refusal))
@@ -139,34 +140,35 @@ static bool admit_by_rules(struct connection *conn, struct request *request,
     return true;
 }
 
-static bool find_in_head(const struct secret *secret, struct http_message *head, bool reveals)
+static bool find_in_head(const struct secret *secret, struct http_message *head, bool inserts_real)
 {
     bool found = false;
     struct http_field field;
     for (size_t position = 0; http_next_field(head, &position, &field);)
         if (field.name.data[0] != ':' && !span_equals_nocase(field.name, "Host"))
-            found |=
-                secret_find(secret, http_writable(head, field.value), field.value.length, reveals);
+            found |= secret_find(secret, http_writable(head, field.value), field.value.length,
+                                 inserts_real);
     return found;
 }
 
-/* A real value goes only where the name was both looked up here and proved by a certificate. */
+/* The real value is sent only to a host that the proxy looked up and verified by TLS. */
 static void swap_secret(struct connection *conn, struct request *request,
                         const struct secret *secret)
 {
     bool is_its_host = secret_is_for(secret, &conn->target);
-    bool reveals = is_its_host && conn->site && !strcmp(conn->site, conn->target.host.name);
+    bool inserts_real = is_its_host && conn->inspected_name &&
+                        !strcmp(conn->inspected_name, conn->target.host.name);
     bool is_in_url =
         memmem(request->target.data, request->target.length, secret->stand_in, secret->length);
-    bool is_in_head = find_in_head(secret, request->head, reveals);
-    if (!is_in_url && (reveals || !is_in_head))
+    bool is_in_head = find_in_head(secret, request->head, inserts_real);
+    if (!is_in_url && (inserts_real || !is_in_head))
         return;
     struct refusal note;
     refusal_set(&note, REFUSAL_SECRET_WITHHELD, &conn->target,
                 "it got the stand-in for %s, since %s", secret->name,
-                !is_its_host ? "the secret is not for this host"
-                : !reveals   ? "a secret goes only over verified TLS"
-                             : "a secret goes only in a header");
+                !is_its_host    ? "the secret is not for this host"
+                : !inserts_real ? "a secret goes only over verified TLS"
+                                : "a secret goes only in a header");
     note.request = request->record;
     gate_log_refusal(conn, &note);
 }
@@ -177,7 +179,7 @@ static void swap_secrets(struct connection *conn, struct request *request)
     for (size_t i = 0; secrets && i < secrets->count; i++)
         swap_secret(conn, request, &secrets->items[i]);
     if (secrets && gate_reaches_secrets_host(conn)) {
-        request->mask.disguises = &secrets->disguises;
+        request->mask.replacements = &secrets->replacements;
         /* The mask cannot see into what is compressed. */
         http_drop_field(request->head, "Accept-Encoding");
         http_drop_field(request->head, "grpc-accept-encoding");
@@ -190,7 +192,7 @@ static bool inspect(struct connection *conn, struct request *request, const stru
                     struct refusal *refusal)
 {
     bool is_covered = any_site(conn, sites, request_policy_covers);
-    if (!strcmp(request->method, "CONNECT") && (is_covered || conn->site))
+    if (!strcmp(request->method, "CONNECT") && (is_covered || conn->inspected_name))
         return refuse(conn, REFUSAL_OPAQUE, "a CONNECT in the tunnel would escape inspection",
                       refusal);
     /* Dropping a field moves those behind it, so the caller's view of the target is copied. */
@@ -209,13 +211,13 @@ static bool inspect(struct connection *conn, struct request *request, const stru
 
 bool filter_request(struct connection *conn, struct request *request, struct refusal *refusal)
 {
-    if (conn->standing_refusal) {
-        *refusal = *conn->standing_refusal;
+    if (conn->origin_failure) {
+        *refusal = *conn->origin_failure;
         return false;
     }
     struct sites sites = {{conn->target}, 1};
     bool is_admitted = !request->names_own_hosts || admit_hosts(conn, request, &sites, refusal);
-    if (!conn->site && !any_site(conn, &sites, request_policy_inspects) &&
+    if (!conn->inspected_name && !any_site(conn, &sites, request_policy_inspects) &&
         !any_site(conn, &sites, request_policy_covers))
         return is_admitted;
     request->record = gate_begin_request(conn, sites.items[sites.count - 1].host.name,
@@ -236,11 +238,12 @@ void filter_response(const struct connection *conn, struct request *request,
     for (size_t i = 0; i < stripped->count; i++)
         http_drop_field(head, stripped->items[i]);
     request->record->status = status ? status : request->record->status;
-    if (!request->mask.disguises)
+    if (!request->mask.replacements)
         return;
-    disguises_apply(request->mask.disguises, buffer_bytes(&head->text), buffer_length(&head->text));
+    replacements_apply(request->mask.replacements, buffer_bytes(&head->text),
+                       buffer_length(&head->text));
     if (http_is_grpc(head))
-        request->mask.pauses = PAUSES_AFTER_GRPC_MESSAGES;
+        request->mask.boundary = BOUNDARY_GRPC_MESSAGE;
 }
 
 void filter_finish(struct connection *conn, struct request *request, uint64_t up, uint64_t down)

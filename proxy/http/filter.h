@@ -4,7 +4,7 @@
 #include "proxy/gate/gate.h"
 #include "proxy/http/message.h"
 
-/* A zeroed one has not been seen. */
+/* Starts zeroed. */
 struct request {
     /* From the protocol. These three need only last the call of filter_request. */
     const char *method;

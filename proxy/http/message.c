@@ -150,7 +150,10 @@ static bool execute(struct http_message *message, struct span bytes, size_t *use
     return result == HPE_OK || result == HPE_PAUSED || result == HPE_PAUSED_UPGRADE;
 }
 
-/* Strict llhttp 8 rejects UTF-8 in a target, which curl sends. So it is shown another byte. */
+/*
+ * Strict llhttp rejects UTF-8 in a request target, but curl sends it. So llhttp is given an 'x' for
+ * each such byte, and the real byte is then put back.
+ */
 static bool execute_head(struct http_message *message, struct span bytes, size_t *used)
 {
     size_t done = 0;
@@ -181,7 +184,7 @@ enum parse_result http_read_head(struct http_message *message, struct buffer *in
     size_t head_length = scan_head(message, bytes);
     bytes.length = SMALLER(bytes.length, head_length);
 
-    /* llhttp's complaint comes first: for garbage it is the more telling one. */
+    /* llhttp's error is reported first, since it describes non-HTTP input better. */
     size_t used;
     if (!execute_head(message, bytes, &used) || message->problem)
         return PARSE_INVALID;
@@ -195,7 +198,7 @@ enum parse_result http_read_head(struct http_message *message, struct buffer *in
     return overflows ? invalid(message, "the head is over 64 KiB") : PARSE_NEED_MORE;
 }
 
-/* RFC 9110, section 6.5.1: trailers have no say in framing or routing. */
+/* RFC 9110, section 6.5.1: trailers must not affect framing or routing. */
 static void write_trailers(const struct http_message *message, struct buffer *out)
 {
     buffer_add_text(out, "0\r\n");
@@ -224,8 +227,8 @@ enum parse_result http_copy_chunks(struct http_message *message, struct buffer *
         return PARSE_NEED_MORE;
     if (message->mask) {
         write_chunk(buffer_span(&message->mask->held), out);
-        disguises_apply(message->mask->disguises, buffer_bytes(&message->text),
-                        buffer_length(&message->text));
+        replacements_apply(message->mask->replacements, buffer_bytes(&message->text),
+                           buffer_length(&message->text));
     }
     write_trailers(message, out);
     return PARSE_DONE;

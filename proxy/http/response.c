@@ -21,13 +21,13 @@ static void begin_response_body(struct exchange *exchange)
     bool has_body = request->parser.method != HTTP_HEAD && status != HTTP_STATUS_NO_CONTENT &&
                     status != HTTP_STATUS_NOT_MODIFIED;
     if (has_body)
-        half_begin_body(&exchange->response, FLOW_UNLIMITED);
-    if (exchange->filtered.mask.disguises)
+        http_direction_begin_body(&exchange->response, FLOW_UNLIMITED);
+    if (exchange->filtered.mask.replacements)
         *(exchange->response.more_chunks ? &exchange->response.message.mask
                                          : &exchange->response.flow.mask) =
             &exchange->filtered.mask;
 
-    /* After an early answer, nobody knows whether the rest of the request will come. */
+    /* A client that is answered during its upload may never send the rest. */
     bool reusable = exchange->request_sent && request->keep_alive &&
                     !(has_body && response->framing == HTTP_BODY_UNSTATED);
     exchange->origin_stays = reusable && response->keep_alive;
@@ -35,7 +35,7 @@ static void begin_response_body(struct exchange *exchange)
     exchange->phase = RELAYING_RESPONSE;
 }
 
-/* The filter has seen the request, so a WebSocket needs no screen; what else follows does. */
+/* The filter has checked a WebSocket's request. After any other switch, the tunnel checks bytes. */
 static enum step switch_protocol(struct connection *conn, struct exchange *exchange)
 {
     const struct request *filtered = &exchange->filtered;
@@ -68,7 +68,7 @@ static enum step pass_response_head(struct connection *conn, struct exchange *ex
     if (switching)
         return switch_protocol(conn, exchange);
     if (interim)
-        half_renew(conn, &exchange->response, HTTP_RESPONSE);
+        http_direction_reset(conn, &exchange->response, HTTP_RESPONSE);
     return STEP_AGAIN;
 }
 
@@ -76,12 +76,12 @@ static enum step log_in_again(struct connection *conn, struct exchange *exchange
 {
     const struct http_message *request = &exchange->request.message;
     struct refusal refusal;
-    bool body_is_spent = request->framing == HTTP_BODY_CHUNKED || request->content_length;
+    bool body_was_sent = request->framing == HTTP_BODY_CHUNKED || request->content_length;
     if (parent_judge_failure(conn, &exchange->response.message, &refusal) != DIAL_AGAIN ||
-        body_is_spent)
+        body_was_sent)
         return exchange_refuse(conn, &refusal);
     origin_close(conn);
-    half_renew(conn, &exchange->response, HTTP_RESPONSE);
+    http_direction_reset(conn, &exchange->response, HTTP_RESPONSE);
     exchange->origin_reused = false;
     exchange->phase = DIALLING;
     return STEP_AGAIN;
@@ -119,7 +119,7 @@ enum step exchange_read_response(struct connection *conn, struct exchange *excha
     if (result == IO_DONE || result == IO_WAIT)
         return result == IO_DONE ? STEP_AGAIN : STEP_WAIT;
     struct refusal refusal;
-    if (conn->site && tls_failure(conn->origin)) {
+    if (conn->inspected_name && tls_failure(conn->origin)) {
         tls_explain_origin_failure(conn, &refusal);
         return exchange_refuse(conn, &refusal);
     }
@@ -137,14 +137,14 @@ enum step exchange_read_response(struct connection *conn, struct exchange *excha
 
 enum step exchange_relay_response(struct connection *conn, struct exchange *exchange)
 {
-    struct half *response = &exchange->response;
-    enum io result = half_pump_body(conn, response, conn->origin, conn->client);
+    struct http_direction *response = &exchange->response;
+    enum io result = http_direction_pump_body(conn, response, conn->origin, conn->client);
     if (result == IO_WAIT || result == IO_WRITE_ERROR)
         return result == IO_WAIT ? STEP_WAIT : STEP_CLOSE;
     if (response->message.problem)
         return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer",
                                        response->message.problem);
-    /* An origin that says yes early may still be reading. */
+    /* An origin that answers 2xx before the upload ends may still be reading it. */
     bool still_sending = !exchange->request_sent &&
                          response->message.parser.status_code < HTTP_STATUS_MULTIPLE_CHOICES &&
                          !conn->origin->write_error && !conn->client->ended &&
@@ -157,8 +157,8 @@ enum step exchange_relay_response(struct connection *conn, struct exchange *exch
     exchange_finish_request(conn, exchange);
     if (!exchange->origin_stays)
         origin_close(conn);
-    half_renew(conn, &exchange->request, HTTP_REQUEST);
-    half_renew(conn, response, HTTP_RESPONSE);
+    http_direction_reset(conn, &exchange->request, HTTP_REQUEST);
+    http_direction_reset(conn, response, HTTP_RESPONSE);
     exchange->origin_reused = true;
     exchange->phase = READING_REQUEST;
     return STEP_AGAIN;

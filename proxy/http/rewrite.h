@@ -13,7 +13,7 @@ bool http_split_url(struct span target, struct http_url *url);
 
 bool http_wants_upgrade(const struct http_message *request);
 
-/* Inside a tunnel the proxy is no hop, and every field stays. */
+/* Inside a tunnel the proxy is not an HTTP hop, so it keeps every field. */
 void http_write_request_as_is(const struct http_message *request, struct buffer *out);
 void http_write_response_as_is(const struct http_message *response, struct buffer *out);
 

@@ -23,8 +23,8 @@ enum step exchange_refuse_because(struct connection *conn, enum refusal_kind kin
 
 void exchange_finish_request(struct connection *conn, struct exchange *exchange)
 {
-    const struct half *up = &exchange->request;
-    const struct half *down = &exchange->response;
+    const struct http_direction *up = &exchange->request;
+    const struct http_direction *down = &exchange->response;
     filter_finish(conn, &exchange->filtered, up->flow.taken + up->message.chunked_bytes,
                   down->flow.taken + down->message.chunked_bytes);
 }

@@ -11,7 +11,7 @@ struct exchange {
         AWAITING_RESPONSE,
         RELAYING_RESPONSE,
     } phase;
-    struct half request, response;
+    struct http_direction request, response;
     struct request filtered;
     bool in_tunnel, captured;
     bool origin_reused;

@@ -8,10 +8,10 @@ enum {
     WEBSOCKET_LONG_LENGTH = 127,
 };
 
-void disguises_apply(const struct disguises *disguises, char *bytes, size_t length)
+void replacements_apply(const struct replacements *replacements, char *bytes, size_t length)
 {
-    for (const struct disguise *one = disguises->items; one < disguises->items + disguises->count;
-         one++)
+    for (const struct replacement *one = replacements->items;
+         one < replacements->items + replacements->count; one++)
         text_overwrite_all(bytes, length, (struct span){one->real, one->length}, one->stand_in);
 }
 
@@ -21,7 +21,7 @@ static bool read_frame_length(const struct mask *mask, uint64_t *length)
     size_t from = 1;
     size_t to = GRPC_HEADER_BYTES;
     *length = 0;
-    if (mask->pauses == PAUSES_AFTER_WEBSOCKET_FRAMES) {
+    if (mask->boundary == BOUNDARY_WEBSOCKET_FRAME) {
         unsigned first = mask->header[1] & 0x7f;
         from = 2;
         to = first == WEBSOCKET_LONG_LENGTH ? 10 : first == WEBSOCKET_SHORT_LENGTH ? 4 : 2;
@@ -50,61 +50,60 @@ static bool ends_frame(struct mask *mask, struct span bytes)
     return !mask->left_in_frame;
 }
 
-static size_t possible_start(const struct disguise *disguise, struct span bytes)
+static size_t possible_start(const struct replacement *replacement, struct span bytes)
 {
     size_t longest = 0;
-    for (size_t length = 1; length < disguise->length && length <= bytes.length; length++) {
+    for (size_t length = 1; length < replacement->length && length <= bytes.length; length++) {
         const char *start = bytes.data + bytes.length - length;
-        if (disguise->is_token ? !text_is_token_byte(*start) : (uint8_t)*start < ' ')
+        if (replacement->is_token ? !text_is_token_byte(*start) : (uint8_t)*start < ' ')
             break;
-        if (!memcmp(start, disguise->stand_in, SMALLER(length, disguise->public_length)))
+        if (!memcmp(start, replacement->stand_in, SMALLER(length, replacement->public_length)))
             longest = length;
     }
     return longest;
 }
 
-static size_t count_waiting(const struct disguises *disguises, struct span masked)
+static size_t count_waiting(const struct replacements *replacements, struct span masked)
 {
     size_t waiting = 0;
-    for (size_t i = 0; i < disguises->count; i++) {
-        size_t start = possible_start(&disguises->items[i], masked);
+    for (size_t i = 0; i < replacements->count; i++) {
+        size_t start = possible_start(&replacements->items[i], masked);
         waiting = LARGER(waiting, start);
     }
     return waiting;
 }
 
 /*
- * Masking one secret can spoil the prefix of another that overlaps it, so this looks at the bytes
- * as they came. Only a whole prefix counts, so all that waiting can tell is whether a secret ends
- * in the start of one.
+ * Masking one secret can overwrite the prefix of another that overlaps it, so this looks at the
+ * unmasked bytes. Only a complete prefix counts, which limits what the delay reveals.
  */
-static size_t count_after_prefix(const struct disguises *disguises, struct span unmasked)
+static size_t count_after_prefix(const struct replacements *replacements, struct span unmasked)
 {
     size_t waiting = 0;
-    for (const struct disguise *one = disguises->items; one < disguises->items + disguises->count;
-         one++) {
+    for (const struct replacement *one = replacements->items;
+         one < replacements->items + replacements->count; one++) {
         size_t start = one->public_length ? possible_start(one, unmasked) : 0;
         waiting = start >= one->public_length ? LARGER(waiting, start) : waiting;
     }
     return waiting;
 }
 
-/* Keeps what may wait, and as much before it as a secret that reaches into it may have. */
+/* Keeps twice the longest secret: the bytes that may be held, and a secret that overlaps them. */
 static void keep_recent(struct mask *mask, struct span unmasked)
 {
-    size_t longest = mask->disguises->count ? mask->disguises->items[0].length : 0;
+    size_t longest = mask->replacements->count ? mask->replacements->items[0].length : 0;
     buffer_clear(&mask->recent);
     buffer_add_span(&mask->recent,
                     span_from(unmasked, unmasked.length - SMALLER(unmasked.length, 2 * longest)));
 }
 
 /*
- * What waits is masked anew from the bytes as they came. Otherwise a secret that is part of a
- * longer one, once replaced, would keep the rest of that one from being found.
+ * Held bytes are masked again from the unmasked input. Otherwise, replacing a secret that is part
+ * of a longer one would keep the longer one from being found.
  */
 void mask_pass(struct mask *mask, struct span bytes, struct buffer *out)
 {
-    if (!mask->disguises) {
+    if (!mask->replacements) {
         buffer_add_span(out, bytes);
         return;
     }
@@ -116,14 +115,14 @@ void mask_pass(struct mask *mask, struct span bytes, struct buffer *out)
     memcpy(joined, recent.data, recent.length);
     memcpy(joined + recent.length, bytes.data, bytes.length);
     keep_recent(mask, (struct span){joined, length});
-    size_t begun = count_after_prefix(mask->disguises, (struct span){joined, length});
-    disguises_apply(mask->disguises, joined, length);
+    size_t begun = count_after_prefix(mask->replacements, (struct span){joined, length});
+    replacements_apply(mask->replacements, joined, length);
 
     size_t unsent = SMALLER(buffer_length(&mask->held) + bytes.length, length);
     memmove(joined, joined + length - unsent, unsent);
-    bool may_pause = mask->pauses != PAUSES_AFTER_TEXT && ends_frame(mask, bytes);
-    size_t waiting = count_waiting(mask->disguises, (struct span){joined, unsent});
-    waiting = may_pause ? 0 : LARGER(waiting, SMALLER(begun, unsent));
+    bool at_boundary = mask->boundary != BOUNDARY_TEXT && ends_frame(mask, bytes);
+    size_t waiting = count_waiting(mask->replacements, (struct span){joined, unsent});
+    waiting = at_boundary ? 0 : LARGER(waiting, SMALLER(begun, unsent));
     buffer_clear(&mask->held);
     buffer_add(&mask->held, joined + unsent - waiting, waiting);
     buffer_commit(out, unsent - waiting);

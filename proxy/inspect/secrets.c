@@ -74,18 +74,19 @@ struct secret *secrets_add(struct secrets *secrets, const char *name, struct spa
     return secret->name && secret->stand_in && fill_stand_in(secret, value) ? secret : NULL;
 }
 
-static struct disguise *add_disguise(struct disguises *disguises, const char *real,
-                                     const char *stand_in, size_t length, size_t public_length)
+static struct replacement *add_replacement(struct replacements *replacements, const char *real,
+                                           const char *stand_in, size_t length,
+                                           size_t public_length)
 {
-    struct disguise *items = array_grow(disguises->items, disguises->count, sizeof *items);
+    struct replacement *items = array_grow(replacements->items, replacements->count, sizeof *items);
     if (!items)
         return NULL;
-    disguises->items = items;
-    struct disguise *one = &items[disguises->count++];
+    replacements->items = items;
+    struct replacement *one = &items[replacements->count++];
     for (; one > items && one[-1].length < length; one--)
         one[0] = one[-1];
-    *one = (struct disguise){strndup(real, length), strndup(stand_in, length), length,
-                             public_length, true};
+    *one = (struct replacement){strndup(real, length), strndup(stand_in, length), length,
+                                public_length, true};
     for (size_t i = 0; i < length; i++)
         one->is_token &= text_is_token_byte(real[i]);
     return one->real && one->stand_in ? one : NULL;
@@ -111,14 +112,14 @@ static bool add_encoded(struct secrets *secrets, const struct secret *secret, si
     size_t end = 8 * (offset + secret->length) / 6;
     size_t public_end = LARGER(first, 8 * (offset + secret->prefix_length) / 6);
     return !real.failed && !stand_in.failed &&
-           add_disguise(&secrets->disguises, buffer_span(&real).data + first,
-                        buffer_span(&stand_in).data + first, end - first, public_end - first);
+           add_replacement(&secrets->replacements, buffer_span(&real).data + first,
+                           buffer_span(&stand_in).data + first, end - first, public_end - first);
 }
 
-bool secrets_arm(struct secrets *secrets, struct secret *secret, const char *value)
+bool secrets_set_value(struct secrets *secrets, struct secret *secret, const char *value)
 {
-    const struct disguise *plain = add_disguise(&secrets->disguises, value, secret->stand_in,
-                                                secret->length, secret->prefix_length);
+    const struct replacement *plain = add_replacement(
+        &secrets->replacements, value, secret->stand_in, secret->length, secret->prefix_length);
     secret->real = plain ? plain->real : NULL;
     return plain && add_encoded(secrets, secret, 0) && add_encoded(secrets, secret, 1) &&
            add_encoded(secrets, secret, 2);
@@ -129,24 +130,25 @@ bool secret_is_for(const struct secret *secret, const struct endpoint *target)
     return ruleset_match(&secret->hosts, &target->host, target->port);
 }
 
-static bool find_verbatim(const struct secret *secret, char *bytes, size_t length, bool reveals)
+static bool find_verbatim(const struct secret *secret, char *bytes, size_t length,
+                          bool inserts_real)
 {
     return text_overwrite_all(bytes, length, span_of(secret->stand_in),
-                              reveals ? secret->real : secret->stand_in);
+                              inserts_real ? secret->real : secret->stand_in);
 }
 
-bool secret_find(const struct secret *secret, char *value, size_t length, bool reveals)
+bool secret_find(const struct secret *secret, char *value, size_t length, bool inserts_real)
 {
     struct span whole = {value, length};
-    bool found = find_verbatim(secret, value, length, reveals);
+    bool found = find_verbatim(secret, value, length, inserts_real);
     struct span encoded = span_trim(span_from(whole, strlen("Basic ")));
     AUTO_BUFFER struct buffer login = {0};
     if (!span_starts_nocase(whole, "Basic ") || !base64_decode(encoded, &login) ||
-        !find_verbatim(secret, buffer_bytes(&login), buffer_length(&login), reveals))
+        !find_verbatim(secret, buffer_bytes(&login), buffer_length(&login), inserts_real))
         return found;
     AUTO_BUFFER struct buffer anew = {0};
     base64_encode(buffer_span(&login), &anew);
-    if (reveals && !anew.failed)
+    if (inserts_real && !anew.failed)
         memcpy(value + (encoded.data - value), buffer_span(&anew).data,
                SMALLER(encoded.length, buffer_length(&anew)));
     return true;
@@ -159,11 +161,11 @@ void secrets_clear(struct secrets *secrets)
         free(secrets->items[i].stand_in);
         ruleset_clear(&secrets->items[i].hosts);
     }
-    for (size_t i = 0; i < secrets->disguises.count; i++) {
-        free(secrets->disguises.items[i].real);
-        free(secrets->disguises.items[i].stand_in);
+    for (size_t i = 0; i < secrets->replacements.count; i++) {
+        free(secrets->replacements.items[i].real);
+        free(secrets->replacements.items[i].stand_in);
     }
     free(secrets->items);
-    free(secrets->disguises.items);
+    free(secrets->replacements.items);
     *secrets = (struct secrets){0};
 }

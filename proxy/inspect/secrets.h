@@ -10,7 +10,7 @@ enum {
 
 struct secret {
     char *name, *stand_in;
-    const char *real; /* NULL until secrets_arm */
+    const char *real; /* NULL until secrets_set_value */
     size_t length, prefix_length;
     struct ruleset hosts;
 };
@@ -19,21 +19,21 @@ struct secret {
 struct secrets {
     struct secret *items;
     size_t count;
-    struct disguises disguises;
+    struct replacements replacements;
 };
 
 /* Makes a stand-in for the value, and keeps no copy of the value. */
 MUST_USE struct secret *secrets_add(struct secrets *secrets, const char *name, struct span value);
 
 /* Gives a secret its real value, which has the length of its stand-in. */
-MUST_USE bool secrets_arm(struct secrets *secrets, struct secret *secret, const char *value);
+MUST_USE bool secrets_set_value(struct secrets *secrets, struct secret *secret, const char *value);
 
 bool secret_is_for(const struct secret *secret, const struct endpoint *target);
 
 /*
  * Whether the value of a header holds the stand-in, as it is or in Basic credentials. With
- * `reveals`, it is replaced by the real value.
+ * `inserts_real`, the stand-in is replaced by the real value.
  */
-bool secret_find(const struct secret *secret, char *value, size_t length, bool reveals);
+bool secret_find(const struct secret *secret, char *value, size_t length, bool inserts_real);
 
 void secrets_clear(struct secrets *secrets);

@@ -11,7 +11,7 @@ bool platform_is_connected(int fd)
     return getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0;
 }
 
-/* After a reset the count stays as it was. */
+/* After a reset the kernel still reports the old count, so the connection is checked first. */
 size_t platform_unsent(int fd)
 {
     return platform_is_connected(fd) ? system_unsent(fd) : 0;

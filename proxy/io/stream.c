@@ -80,7 +80,9 @@ enum io stream_note_read(struct stream *stream, ssize_t result)
     return stream_may_read(stream);
 }
 
-/* After a shortage the socket is sound, so a read would wait for the answer to what was not sent.
+/*
+ * When memory runs out the socket stays open, so reading must fail too. Otherwise the reader would
+ * wait for the response to a request that was never sent.
  */
 static enum io fail_write(struct stream *stream, int code)
 {
@@ -108,7 +110,7 @@ enum io stream_fill(struct stream *stream)
     enum io result = stream_may_read(stream);
     if (result != IO_DONE)
         return result;
-    /* Read beside the buffer, so that it only ever holds memory for bytes that came. */
+    /* Read onto the stack first, so that an idle stream holds no buffer memory. */
     char bytes[READ_SIZE];
     ssize_t length = recv(stream->fd, bytes, sizeof bytes, 0);
     if (length > 0)

@@ -12,22 +12,22 @@ struct task {
     void (*work)(void *data);
     bool delivered;
 
-    /* Under `handover`. The loop and the thread each hold the task; the last one frees it. */
+    /* Guarded by `task_lock`. The loop and the thread each have a reference. */
     bool released;
-    int holders;
+    int references;
 
     alignas(max_align_t) char data[];
 };
 
-static pthread_mutex_t handover = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t task_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void let_go(struct task *task, bool finished)
+static void drop_reference(struct task *task, bool finished)
 {
-    pthread_mutex_lock(&handover);
+    pthread_mutex_lock(&task_lock);
     if (finished && !task->released)
         uv_async_send(&task->async);
-    bool last = --task->holders == 0;
-    pthread_mutex_unlock(&handover);
+    bool last = --task->references == 0;
+    pthread_mutex_unlock(&task_lock);
     if (last)
         free(task);
 }
@@ -36,7 +36,7 @@ static void *run_task(void *argument)
 {
     struct task *task = argument;
     task->work(task->data);
-    let_go(task, true);
+    drop_reference(task, true);
     return NULL;
 }
 
@@ -59,14 +59,14 @@ struct task *task_start(uv_loop_t *loop, void (*work)(void *data), const void *d
     }
     task->waker = waker;
     task->work = work;
-    task->holders = 2;
+    task->references = 2;
     memcpy(task->data, data, size);
     pthread_t thread;
     if (thread_start(&thread, run_task, task)) {
         pthread_detach(thread);
         return task;
     }
-    task->holders = 1;
+    task->references = 1;
     task_release(&task);
     return NULL;
 }
@@ -78,16 +78,16 @@ const void *task_result(const struct task *task)
 
 static void on_closed(uv_handle_t *handle)
 {
-    let_go((struct task *)handle, false);
+    drop_reference((struct task *)handle, false);
 }
 
 void task_release(struct task **task)
 {
     if (!*task)
         return;
-    pthread_mutex_lock(&handover);
+    pthread_mutex_lock(&task_lock);
     (*task)->released = true;
-    pthread_mutex_unlock(&handover);
+    pthread_mutex_unlock(&task_lock);
     uv_close((uv_handle_t *)&(*task)->async, on_closed);
     *task = NULL;
 }

@@ -17,23 +17,23 @@ struct handshakes {
     char protocol[TLS_PROTOCOL_SIZE];
 };
 
-static enum step carry_on(struct connection *conn, const struct handshakes *state)
+static enum step choose_next_stage(struct connection *conn, const struct handshakes *state)
 {
-    if (!conn->standing_refusal)
+    if (!conn->origin_failure)
         timer_stop(&conn->deadline);
     if (!strcmp(state->protocol, "h2"))
         return STAGE_HTTP2;
-    if (conn->standing_refusal || !strcmp(state->protocol, "http/1.1"))
+    if (conn->origin_failure || !strcmp(state->protocol, "http/1.1"))
         return STAGE_HTTP_IN_TUNNEL;
     return STAGE_TUNNEL;
 }
 
-/* A failure here never earns an exemption: only the user gives those. */
-static enum step shake_with_client(struct connection *conn, const struct handshakes *state)
+/* A failed handshake never turns inspection off for the host; only --no-inspect does. */
+static enum step handshake_with_client(struct connection *conn, const struct handshakes *state)
 {
     enum io result = tls_handshake(conn->client);
     if (result == IO_DONE)
-        return carry_on(conn, state);
+        return choose_next_stage(conn, state);
     if (result == IO_WAIT && !conn->deadline.expired)
         return STEP_WAIT;
     struct refusal refusal;
@@ -50,7 +50,7 @@ static enum step shake_with_client(struct connection *conn, const struct handsha
     return STAGE_CLOSE_CLIENT;
 }
 
-static enum step turn_to_client(struct connection *conn, struct handshakes *state)
+static enum step begin_with_client(struct connection *conn, struct handshakes *state)
 {
     SSL *server = authority_new_server(conn->proxy->settings.authority, state->named.name);
     if (server)
@@ -64,28 +64,28 @@ static enum step turn_to_client(struct connection *conn, struct handshakes *stat
     return STEP_CLOSE;
 }
 
-static enum step give_up_origin(struct connection *conn, struct handshakes *state,
-                                const struct refusal *refusal)
+static enum step continue_without_origin(struct connection *conn, struct handshakes *state,
+                                         const struct refusal *refusal)
 {
     gate_log_refusal(conn, refusal);
     origin_close(conn);
-    if (!(conn->standing_refusal = malloc(sizeof *refusal)))
+    if (!(conn->origin_failure = malloc(sizeof *refusal)))
         return STEP_CLOSE;
-    *conn->standing_refusal = *refusal;
-    conn->standing_refusal->is_logged = true;
+    *conn->origin_failure = *refusal;
+    conn->origin_failure->is_logged = true;
     text_format(state->protocol, sizeof state->protocol, "%s",
                 client_hello_offers(&state->hello, "http/1.1") ? "http/1.1"
                 : client_hello_offers(&state->hello, "h2")     ? "h2"
                                                                : "");
-    return turn_to_client(conn, state);
+    return begin_with_client(conn, state);
 }
 
-static enum step shake_with_origin(struct connection *conn, struct handshakes *state)
+static enum step handshake_with_origin(struct connection *conn, struct handshakes *state)
 {
     enum io result = tls_handshake(conn->origin);
     if (result == IO_DONE) {
         tls_protocol(conn->origin, state->protocol);
-        return turn_to_client(conn, state);
+        return begin_with_client(conn, state);
     }
     if (result == IO_WAIT && !conn->deadline.expired)
         return conn->proxy->clients_gone ? STEP_CLOSE : STEP_WAIT;
@@ -95,13 +95,13 @@ static enum step shake_with_origin(struct connection *conn, struct handshakes *s
                     "no TLS handshake within the --connect-timeout");
     else
         tls_explain_origin_failure(conn, &refusal);
-    return give_up_origin(conn, state, &refusal);
+    return continue_without_origin(conn, state, &refusal);
 }
 
 static enum step handshakes_step(struct connection *conn)
 {
-    return conn->client->tls ? shake_with_client(conn, conn->state)
-                             : shake_with_origin(conn, conn->state);
+    return conn->client->tls ? handshake_with_client(conn, conn->state)
+                             : handshake_with_origin(conn, conn->state);
 }
 
 static bool begin_with_origin(struct connection *conn, const struct handshakes *state,
@@ -125,11 +125,11 @@ static bool handshakes_enter(struct connection *conn)
 {
     struct handshakes *state = conn->state;
     if (client_hello_parse(buffer_span(&conn->client->in), &state->hello) != PARSE_DONE ||
-        !host_parse(span_of(conn->site), &state->named, &(struct error){0}))
+        !host_parse(span_of(conn->inspected_name), &state->named, &(struct error){0}))
         return false;
     struct refusal refusal;
     return begin_with_origin(conn, state, &refusal) ||
-           give_up_origin(conn, state, &refusal) != STEP_CLOSE;
+           continue_without_origin(conn, state, &refusal) != STEP_CLOSE;
 }
 
 const struct stage stage_tls = {handshakes_enter, handshakes_step, NULL, sizeof(struct handshakes)};

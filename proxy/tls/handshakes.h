@@ -1,7 +1,7 @@
 /*
- * Ends a client's TLS. The origin comes first: it is verified, and chooses among the client's
- * protocols, so that both sides speak the same one and nothing has to be translated. If that
- * fails, the client still gets its handshake, so that it can be told why in HTTP.
+ * Terminates a client's TLS, for inspection. The handshake with the origin comes first: the origin
+ * is verified, and picks one of the client's ALPN protocols, so both sides speak the same. If that
+ * fails, the client's handshake still completes, so that HTTP can tell it why.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
- * OpenSSL never waits to write: records pile up in `sealed` and leave in one call. It reads the
- * socket at most once per wake-up, and is then asked until it has nothing left, so no byte stays
- * where poll cannot see it.
+ * OpenSSL's writes never block: records collect in `encrypted` and are sent in one call. The socket
+ * is read at most once per wake-up, and OpenSSL is then drained, so that no byte stays in its
+ * buffers where poll cannot see it.
  */
 #include "proxy/tls/layer.h"
 
@@ -22,11 +22,11 @@ struct tls {
     SSL *ssl;
     struct stream *stream;
     struct tls *below;
-    struct buffer early;  /* read before this layer began */
-    struct buffer sealed; /* of the lowest layer only */
-    char *complaint;      /* about the peer's certificate */
+    struct buffer early;     /* read before this layer began */
+    struct buffer encrypted; /* of the lowest layer only */
+    char *certificate_error; /* why the peer's certificate was rejected */
     const char *failure;
-    bool is_drained, heard_farewell, gives_no_farewell;
+    bool is_drained, got_close_notify, sends_no_close_notify;
 };
 
 static struct tls *lowest(struct tls *tls)
@@ -36,12 +36,12 @@ static struct tls *lowest(struct tls *tls)
     return tls;
 }
 
-/* After a call that did not succeed. Leaves on the stream what reading will come to. */
-static void note_stop(struct tls *tls, int result)
+/* After a failed OpenSSL call: records on the stream whether it has ended or is broken. */
+static void note_ssl_error(struct tls *tls, int result)
 {
     int kind = SSL_get_error(tls->ssl, result);
     if (kind == SSL_ERROR_ZERO_RETURN) {
-        tls->heard_farewell = tls->stream->ended = true;
+        tls->got_close_notify = tls->stream->ended = true;
     } else if (kind != SSL_ERROR_WANT_READ) {
         const char *reason = openssl_take_error();
         tls->failure = tls->failure ? tls->failure : reason;
@@ -55,7 +55,7 @@ static int read_lower_layer(struct tls *tls, char *bytes, int size)
     if (tls->below) {
         int length = SSL_read(tls->below->ssl, bytes, size);
         if (length <= 0)
-            note_stop(tls->below, length);
+            note_ssl_error(tls->below, length);
         return length;
     }
     if (!(stream->ready & UV_READABLE) || stream->ended || stream->read_error)
@@ -67,7 +67,7 @@ static int read_lower_layer(struct tls *tls, char *bytes, int size)
     return (int)length;
 }
 
-/* The end and errors of the socket stay on the stream; OpenSSL only ever hears "later". */
+/* The socket's end and errors are recorded on the stream; OpenSSL is always told to retry. */
 static int transport_read(BIO *transport, char *bytes, int size)
 {
     struct tls *tls = BIO_get_data(transport);
@@ -85,8 +85,8 @@ static bool write_lower_layer(struct tls *tls, struct span bytes)
 {
     if (tls->below)
         return !bytes.length || SSL_write(tls->below->ssl, bytes.data, (int)bytes.length) > 0;
-    buffer_add_span(&tls->sealed, bytes);
-    return !tls->sealed.failed;
+    buffer_add_span(&tls->encrypted, bytes);
+    return !tls->encrypted.failed;
 }
 
 static int transport_write(BIO *transport, const char *bytes, int length)
@@ -123,9 +123,9 @@ void tls_replace_trust(struct stream *stream, struct ca_trust *trust)
     }
 }
 
-static enum io send_sealed(struct stream *stream)
+static enum io send_encrypted(struct stream *stream)
 {
-    return stream_send(stream, &lowest(stream->tls)->sealed);
+    return stream_send(stream, &lowest(stream->tls)->encrypted);
 }
 
 enum io tls_handshake(struct stream *stream)
@@ -134,16 +134,16 @@ enum io tls_handshake(struct stream *stream)
     ERR_clear_error();
     int result = SSL_do_handshake(tls->ssl);
     if (result != 1)
-        note_stop(tls, result);
+        note_ssl_error(tls, result);
     tls->is_drained = false;
-    enum io sent = send_sealed(stream);
+    enum io sent = send_encrypted(stream);
     if (result == 1 || sent == IO_WRITE_ERROR)
         return result == 1 ? IO_DONE : sent;
     stream->ready &= ~UV_READABLE;
     return stream_may_read(stream);
 }
 
-static void open_records(struct tls *tls)
+static void decrypt_records(struct tls *tls)
 {
     struct buffer *in = &tls->stream->in;
     ERR_clear_error();
@@ -152,7 +152,7 @@ static void open_records(struct tls *tls)
         int length = room ? SSL_read(tls->ssl, room, RECORD_BYTES) : 0;
         if (length <= 0) {
             if (room)
-                note_stop(tls, length);
+                note_ssl_error(tls, length);
             else
                 tls->stream->read_error = ENOMEM;
             break;
@@ -167,15 +167,15 @@ static enum io tls_fill(struct stream *stream)
 {
     size_t before = buffer_length(&stream->in);
     if (!stream->read_error && (!stream->tls->is_drained || stream_may_read(stream) == IO_DONE))
-        open_records(stream->tls);
-    send_sealed(stream);
+        decrypt_records(stream->tls);
+    send_encrypted(stream);
     if (buffer_length(&stream->in) > before)
         return IO_DONE;
     stream->ready &= ~UV_READABLE;
     return stream_may_read(stream);
 }
 
-static enum io seal_batch(struct stream *stream)
+static enum io encrypt_batch(struct stream *stream)
 {
     struct tls *tls = stream->tls;
     if (!SSL_is_init_finished(tls->ssl)) {
@@ -186,7 +186,7 @@ static enum io seal_batch(struct stream *stream)
     size_t length = SMALLER(buffer_length(&stream->out), (size_t)2 * BATCH_BYTES);
     ERR_clear_error();
     if (stream->read_error == EPROTO || !SSL_is_init_finished(tls->ssl) ||
-        !buffer_reserve(&lowest(tls)->sealed, length + length / 128 + 128) ||
+        !buffer_reserve(&lowest(tls)->encrypted, length + length / 128 + 128) ||
         SSL_write(tls->ssl, buffer_span(&stream->out).data, (int)length) <= 0) {
         stream->write_error = stream->write_error ? stream->write_error : EPIPE;
         return IO_WRITE_ERROR;
@@ -198,27 +198,27 @@ static enum io seal_batch(struct stream *stream)
 static enum io tls_flush(struct stream *stream)
 {
     enum io result;
-    while ((result = send_sealed(stream)) == IO_DONE && buffer_length(&stream->out) &&
-           (result = seal_batch(stream)) == IO_DONE)
+    while ((result = send_encrypted(stream)) == IO_DONE && buffer_length(&stream->out) &&
+           (result = encrypt_batch(stream)) == IO_DONE)
         continue;
     return result;
 }
 
 static enum io tls_shut(struct stream *stream)
 {
-    struct buffer *sealed = &lowest(stream->tls)->sealed;
+    struct buffer *encrypted = &lowest(stream->tls)->encrypted;
     for (struct tls *tls = stream->tls; tls; tls = tls->below) {
-        if (!tls->gives_no_farewell && !tls->failure && SSL_is_init_finished(tls->ssl))
+        if (!tls->sends_no_close_notify && !tls->failure && SSL_is_init_finished(tls->ssl))
             SSL_shutdown(tls->ssl);
-        tls->gives_no_farewell = true;
+        tls->sends_no_close_notify = true;
     }
-    return stream_send(stream, sealed);
+    return stream_send(stream, encrypted);
 }
 
 void tls_pass_on_end(const struct stream *from, struct stream *to)
 {
-    if (from && from->tls && to->tls && from->ended && !from->tls->heard_farewell)
-        to->tls->gives_no_farewell = true;
+    if (from && from->tls && to->tls && from->ended && !from->tls->got_close_notify)
+        to->tls->sends_no_close_notify = true;
 }
 
 static void tls_free(struct stream *stream)
@@ -227,8 +227,8 @@ static void tls_free(struct stream *stream)
         stream->tls = tls->below;
         SSL_free(tls->ssl);
         buffer_clear(&tls->early);
-        buffer_clear(&tls->sealed);
-        free(tls->complaint);
+        buffer_clear(&tls->encrypted);
+        free(tls->certificate_error);
         free(tls);
     }
 }
@@ -274,7 +274,7 @@ bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host
         return false;
     SSL *ssl = stream->tls->ssl;
     SSL_set_connect_state(ssl);
-    return SSL_set_app_data(ssl, &stream->tls->complaint) && expect_host(ssl, host) &&
+    return SSL_set_app_data(ssl, &stream->tls->certificate_error) && expect_host(ssl, host) &&
            (!protocols.length || SSL_set_alpn_protos(ssl, (const unsigned char *)protocols.data,
                                                      (unsigned)protocols.length) == 0);
 }
@@ -297,14 +297,16 @@ void tls_protocol(const struct stream *stream, char out[TLS_PROTOCOL_SIZE])
 enum tls_failure tls_failure(const struct stream *stream)
 {
     const struct tls *tls = stream->tls;
-    return !tls || !tls->failure ? TLS_FINE : tls->complaint ? TLS_BAD_CERTIFICATE : TLS_BROKEN;
+    return !tls || !tls->failure    ? TLS_FINE
+           : tls->certificate_error ? TLS_BAD_CERTIFICATE
+                                    : TLS_BROKEN;
 }
 
 const char *tls_describe_failure(const struct stream *stream)
 {
     for (const struct tls *tls = stream->tls; tls; tls = tls->below)
         if (tls->failure)
-            return tls->complaint ? tls->complaint : tls->failure;
+            return tls->certificate_error ? tls->certificate_error : tls->failure;
     int error = stream->read_error ? stream->read_error : stream->write_error;
     return error ? strerror(error) : "the connection closed";
 }

@@ -31,7 +31,7 @@ enum io tls_handshake(struct stream *stream);
 void tls_protocol(const struct stream *stream, char out[TLS_PROTOCOL_SIZE]);
 
 enum tls_failure {
-    TLS_FINE, /* at most, the connection below it broke */
+    TLS_FINE, /* no TLS error, though the socket may have failed */
     TLS_BAD_CERTIFICATE,
     TLS_BROKEN,
 };
@@ -41,5 +41,5 @@ enum tls_failure tls_failure(const struct stream *stream);
 /* Why the stream broke, whether it speaks TLS or not. */
 const char *tls_describe_failure(const struct stream *stream);
 
-/* If `from` has ended without TLS's farewell, `to` gives none either, so a cut still shows. */
+/* If `from` ended without close_notify, `to` sends none, so its peer can detect the truncation. */
 void tls_pass_on_end(const struct stream *from, struct stream *to);

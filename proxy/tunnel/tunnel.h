@@ -1,6 +1,6 @@
 /*
- * Relays both ways between a client and its origin, with half-close. The origin's bytes flow from
- * the first moment, so servers that speak first work; the client's pass the screen.
+ * Relays both ways between a client and its origin, with half-close. The origin's bytes are relayed
+ * at once, so servers that speak first work. The client's go through check.h.
  */
 #pragma once
 

@@ -169,8 +169,8 @@ static bool disguise(struct request *request)
     AUTO_BUFFER struct buffer encoded = {0};
     if (!base64_decode(span_of(request->value), &words))
         return fail(&request->err, "the value is not Base64");
-    disguises_apply(&request->control->secrets->disguises, buffer_bytes(&words),
-                    buffer_length(&words));
+    replacements_apply(&request->control->secrets->replacements, buffer_bytes(&words),
+                       buffer_length(&words));
     base64_encode(buffer_span(&words), &encoded);
     return (!encoded.failed && json_object_set_new(request->reply, "value",
                                                    json_stringn(buffer_span(&encoded).data,

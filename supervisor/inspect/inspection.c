@@ -118,7 +118,7 @@ static bool add_hosts(struct secret *secret, const struct settings *given, struc
         if (text && !ruleset_add(&secret->hosts, &rule, (struct rule_origin){.text = secret->name}))
             return fail_memory(err);
     }
-    ruleset_seal(&secret->hosts);
+    ruleset_finish(&secret->hosts);
     return true;
 }
 
@@ -191,8 +191,8 @@ bool inspection_arm(struct inspection *inspection, struct error *err)
     for (size_t i = 0; i < inspection->secrets.count; i++) {
         AUTO_BUFFER struct buffer value = {0};
         if (!read_part(parked, &value) ||
-            !secrets_arm(&inspection->secrets, &inspection->secrets.items[i],
-                         buffer_span(&value).data))
+            !secrets_set_value(&inspection->secrets, &inspection->secrets.items[i],
+                               buffer_span(&value).data))
             return fail(err, "cannot fetch the secret %s", inspection->secrets.items[i].name);
     }
     inspection->authority =

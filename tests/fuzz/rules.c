@@ -64,7 +64,7 @@ static void check_hosts(const struct lines *lines)
         REQUIRE(ruleset_add(&rules.set, rule, (struct rule_origin){"", "", NULL}));
         rules.count++;
     }
-    ruleset_seal(&rules.set);
+    ruleset_finish(&rules.set);
     for (size_t i = 0; i < lines->count; i++) {
         struct endpoint target;
         if (!endpoint_parse(lines->items[i], HTTPS_PORT, &target, &err))

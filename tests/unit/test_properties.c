@@ -5,7 +5,7 @@
 #include "conf/policy.h"
 #include "proxy/inspect/mask.h"
 #include "proxy/tls/client_hello.h"
-#include "proxy/tunnel/h2_watch.h"
+#include "proxy/tunnel/h2_hosts.h"
 
 #include "unit.h"
 
@@ -293,11 +293,11 @@ static bool note_host(void *hosts, struct span authority)
     return true;
 }
 
-/* As proxy/tunnel/screen.c does. Returns how many bytes may pass. */
+/* As proxy/tunnel/check.c does. Returns how many bytes may pass. */
 static size_t watch_in_pieces(struct span wire, size_t most, struct buffer *hosts)
 {
-    struct h2_watch *watch = h2_watch_new();
-    REQUIRE(watch);
+    struct h2_hosts *reader = h2_hosts_new();
+    REQUIRE(reader);
     size_t passed = 0;
     enum parse_result result = PARSE_NEED_MORE;
     for (struct span arrived = {wire.data, 0};
@@ -305,10 +305,11 @@ static size_t watch_in_pieces(struct span wire, size_t most, struct buffer *host
         size_t more = result == PARSE_DONE ? 0 : most - below(SMALLER(most, 8));
         arrived.length = SMALLER(arrived.length + more, wire.length);
         size_t passable;
-        result = h2_watch_frame(watch, span_from(arrived, passed), note_host, hosts, &passable);
+        result =
+            h2_hosts_read_frame(reader, span_from(arrived, passed), note_host, hosts, &passable);
         passed += result == PARSE_DONE ? passable : 0;
     }
-    h2_watch_free(watch);
+    h2_hosts_free(reader);
     return passed;
 }
 
@@ -357,11 +358,11 @@ static void check_random_answer(void)
         {"p_Real", "eeeeee"},
     };
     static const char *const others[] = {" ", "\n", "g", "ghp_", "ghp_Real", "two ", "123", "x"};
-    struct disguise items[COUNT_OF(texts)];
-    struct disguises disguises = {items, 0};
+    struct replacement items[COUNT_OF(texts)];
+    struct replacements replacements = {items, 0};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (below(3))
-            items[disguises.count++] = (struct disguise){
+            items[replacements.count++] = (struct replacement){
                 texts[i][0], texts[i][1], strlen(texts[i][0]),
                 text_starts_with(texts[i][0], "ghp_") ? 4 : 0, !strchr(texts[i][0], ' ')};
 
@@ -369,12 +370,12 @@ static void check_random_answer(void)
     for (unsigned count = 1 + below(8); count; count--)
         buffer_add_text(&answer, below(2) ? ONE_OF(texts)[0] : ONE_OF(others));
     AUTO_BUFFER struct buffer masked = {0};
-    struct mask mask = {.disguises = &disguises};
+    struct mask mask = {.replacements = &replacements};
     for (struct span rest = buffer_span(&answer); rest.length;)
         mask_pass(&mask, take_piece(&rest, below(20)), &masked);
     mask_finish(&mask, &masked);
     mask_clear(&mask);
-    disguises_apply(&disguises, buffer_bytes(&answer), buffer_length(&answer));
+    replacements_apply(&replacements, buffer_bytes(&answer), buffer_length(&answer));
     REQUIRE(same_content(&masked, &answer));
 }
 

@@ -133,10 +133,11 @@ TEST(a_stand_in_keeps_only_a_public_prefix)
 
 static const char real[] = "ghp_RealValue0123";
 
-static size_t held_after(const struct secrets *secrets, enum mask_pauses pauses, struct span bytes)
+static size_t held_after(const struct secrets *secrets, enum mask_boundary boundary,
+                         struct span bytes)
 {
     AUTO_BUFFER struct buffer out = {0};
-    struct mask mask = {.disguises = &secrets->disguises, .pauses = pauses};
+    struct mask mask = {.replacements = &secrets->replacements, .boundary = boundary};
     mask_pass(&mask, bytes, &out);
     mask_clear(&mask);
     return bytes.length - buffer_length(&out);
@@ -145,23 +146,21 @@ static size_t held_after(const struct secrets *secrets, enum mask_pauses pauses,
 TEST(what_waits_does_not_depend_on_the_value)
 {
     struct secrets secrets = {0};
-    assert_true(secrets_arm(&secrets, secrets_add(&secrets, "NAME", span_of(real)), real));
-    assert_int_equal(held_after(&secrets, PAUSES_AFTER_TEXT, BYTES("a ghp_Real")), 8);
-    assert_int_equal(held_after(&secrets, PAUSES_AFTER_TEXT, BYTES("a ghp_Fake")), 8);
-    assert_int_equal(held_after(&secrets, PAUSES_AFTER_TEXT, BYTES("ghp_Real\n")), 0);
-    assert_int_equal(held_after(&secrets, PAUSES_AFTER_GRPC_MESSAGES, BYTES("\0\0\0\0\4ghp_")), 0);
-    assert_int_equal(held_after(&secrets, PAUSES_AFTER_GRPC_MESSAGES, BYTES("\0\0\0\1\4ghp_")), 4);
-    assert_int_equal(held_after(&secrets, PAUSES_AFTER_WEBSOCKET_FRAMES, BYTES("\x81\0\x81\4ghp_")),
-                     0);
-    assert_int_equal(held_after(&secrets, PAUSES_AFTER_WEBSOCKET_FRAMES, BYTES("\x81\x7e\1\4ghp_")),
-                     4);
+    assert_true(secrets_set_value(&secrets, secrets_add(&secrets, "NAME", span_of(real)), real));
+    assert_int_equal(held_after(&secrets, BOUNDARY_TEXT, BYTES("a ghp_Real")), 8);
+    assert_int_equal(held_after(&secrets, BOUNDARY_TEXT, BYTES("a ghp_Fake")), 8);
+    assert_int_equal(held_after(&secrets, BOUNDARY_TEXT, BYTES("ghp_Real\n")), 0);
+    assert_int_equal(held_after(&secrets, BOUNDARY_GRPC_MESSAGE, BYTES("\0\0\0\0\4ghp_")), 0);
+    assert_int_equal(held_after(&secrets, BOUNDARY_GRPC_MESSAGE, BYTES("\0\0\0\1\4ghp_")), 4);
+    assert_int_equal(held_after(&secrets, BOUNDARY_WEBSOCKET_FRAME, BYTES("\x81\0\x81\4ghp_")), 0);
+    assert_int_equal(held_after(&secrets, BOUNDARY_WEBSOCKET_FRAME, BYTES("\x81\x7e\1\4ghp_")), 4);
     secrets_clear(&secrets);
 }
 
 TEST(any_split_is_masked_alike)
 {
     struct secrets secrets = {0};
-    assert_true(secrets_arm(&secrets, secrets_add(&secrets, "NAME", span_of(real)), real));
+    assert_true(secrets_set_value(&secrets, secrets_add(&secrets, "NAME", span_of(real)), real));
     const char *stand_in = secrets.items->stand_in;
     char text[80];
     char expected[80];
@@ -169,7 +168,7 @@ TEST(any_split_is_masked_alike)
     text_format(expected, sizeof expected, "ghp_%s%s gh%s ghp_R", stand_in, stand_in, stand_in);
     for (size_t piece = 1; piece < sizeof text; piece++) {
         AUTO_BUFFER struct buffer out = {0};
-        struct mask mask = {.disguises = &secrets.disguises};
+        struct mask mask = {.replacements = &secrets.replacements};
         for (struct span rest = span_of(text); rest.length; rest = span_from(rest, piece))
             mask_pass(&mask, (struct span){rest.data, SMALLER(piece, rest.length)}, &out);
         mask_finish(&mask, &out);

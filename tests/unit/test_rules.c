@@ -103,7 +103,7 @@ TEST(most_specific_rule_is_reported)
     struct ruleset set = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         add(&set, cases[i][0]);
-    ruleset_seal(&set);
+    ruleset_finish(&set);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct endpoint target = endpoint_of(cases[i][1]);
         assert_string_equal(ruleset_match(&set, &target.host, target.port)->text, cases[i][0]);
@@ -144,7 +144,7 @@ TEST(matcher_agrees_with_a_naive_model)
             text_format(text, sizeof text, "%s:%u-%u", host, first, first + next_random(&seed, 9));
             rules[i] = add(&set, text);
         }
-        ruleset_seal(&set);
+        ruleset_finish(&set);
         for (unsigned port = 1; port < 30; port++) {
             text_format(text, sizeof text, "%s:%u", hosts[next_random(&seed, 7)], port);
             struct endpoint target = endpoint_of(text);

@@ -2,8 +2,8 @@
 
 #include "proxy/door/socks_message.h"
 #include "proxy/tls/client_hello.h"
-#include "proxy/tunnel/h2_watch.h"
-#include "proxy/tunnel/opening.h"
+#include "proxy/tunnel/h2_hosts.h"
+#include "proxy/tunnel/protocol.h"
 
 #define SERVER_NAME            \
     "\0\0\0\x0b\0\x09\0\0\x06" \
@@ -51,27 +51,29 @@ TEST(two_server_names_are_refused)
                      PARSE_INVALID);
 }
 
-TEST(openings_do_not_depend_on_the_split)
+TEST(the_protocol_does_not_depend_on_the_split)
 {
     static const struct {
         const char *bytes;
-        enum opening_kind kind;
+        enum tunnel_protocol kind;
     } cases[] = {
-        {"GET / HTTP/1.1", OPENING_HTTP1},     {"\r\nodd\t/ hTTp/1", OPENING_HTTP1},
-        {"GET https://a", OPENING_HTTP1},      {"PRI * HTTP/2.0", OPENING_HTTP2},
-        {"GET /HTTP/1.1\n", OPENING_OTHER},    {"EHLO a.test\r\n", OPENING_OTHER},
-        {"{\"a\": HTTP/", OPENING_OTHER},      {"GET key", OPENING_UNCLEAR},
-        {"set http/key 0\r\n", OPENING_OTHER},
+        {"GET / HTTP/1.1", PROTOCOL_HTTP1},     {"\r\nodd\t/ hTTp/1", PROTOCOL_HTTP1},
+        {"GET https://a", PROTOCOL_HTTP1},      {"PRI * HTTP/2.0", PROTOCOL_HTTP2},
+        {"GET /HTTP/1.1\n", PROTOCOL_OTHER},    {"EHLO a.test\r\n", PROTOCOL_OTHER},
+        {"{\"a\": HTTP/", PROTOCOL_OTHER},      {"GET key", PROTOCOL_UNCLEAR},
+        {"set http/key 0\r\n", PROTOCOL_OTHER},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct opening opening = {0};
-        enum opening_kind kind = OPENING_UNCLEAR;
-        for (const char *at = cases[i].bytes; *at && kind == OPENING_UNCLEAR; at++)
-            kind = opening_scan(&opening, (struct span){at, 1});
+        struct protocol_detector detector = {0};
+        enum tunnel_protocol kind = PROTOCOL_UNCLEAR;
+        for (const char *at = cases[i].bytes; *at && kind == PROTOCOL_UNCLEAR; at++)
+            kind = protocol_detect(&detector, (struct span){at, 1});
         assert_int_equal(kind, cases[i].kind);
-        assert_int_equal(opening_scan(&(struct opening){0}, span_of(cases[i].bytes)), kind);
+        assert_int_equal(protocol_detect(&(struct protocol_detector){0}, span_of(cases[i].bytes)),
+                         kind);
     }
-    assert_int_equal(opening_scan(&(struct opening){0}, BYTES("\x16\2\0\1\0\1")), OPENING_TLS);
+    assert_int_equal(protocol_detect(&(struct protocol_detector){0}, BYTES("\x16\2\0\1\0\1")),
+                     PROTOCOL_TLS);
 }
 
 static bool is_not_b(void *context, struct span authority)
@@ -82,22 +84,24 @@ static bool is_not_b(void *context, struct span authority)
 
 TEST(http2_hosts_in_continuations_and_the_table)
 {
-    struct h2_watch *watch = h2_watch_new();
+    struct h2_hosts *reader = h2_hosts_new();
     int visits = 0;
     size_t passable = 0;
     struct span split = BYTES("\0\0\2\1\0\0\0\0\1\x41\1\0\0\1\x09\4\0\0\0\1a");
     for (size_t cut = 0; cut < split.length; cut++)
-        assert_int_equal(
-            h2_watch_frame(watch, (struct span){split.data, cut}, is_not_b, &visits, &passable),
-            PARSE_NEED_MORE);
-    assert_int_equal(h2_watch_frame(watch, split, is_not_b, &visits, &passable), PARSE_DONE);
+        assert_int_equal(h2_hosts_read_frame(reader, (struct span){split.data, cut}, is_not_b,
+                                             &visits, &passable),
+                         PARSE_NEED_MORE);
+    assert_int_equal(h2_hosts_read_frame(reader, split, is_not_b, &visits, &passable), PARSE_DONE);
     assert_int_equal(passable, split.length);
     struct span indexed = BYTES("\0\0\1\1\4\0\0\0\3\xbe");
-    assert_int_equal(h2_watch_frame(watch, indexed, is_not_b, &visits, &passable), PARSE_DONE);
+    assert_int_equal(h2_hosts_read_frame(reader, indexed, is_not_b, &visits, &passable),
+                     PARSE_DONE);
     assert_int_equal(visits, 2);
     struct span denied = BYTES("\0\0\3\1\4\0\0\0\5\x41\1b");
-    assert_int_equal(h2_watch_frame(watch, denied, is_not_b, &visits, &passable), PARSE_INVALID);
-    h2_watch_free(watch);
+    assert_int_equal(h2_hosts_read_frame(reader, denied, is_not_b, &visits, &passable),
+                     PARSE_INVALID);
+    h2_hosts_free(reader);
 }
 
 TEST(socks_request_cut_everywhere)
@@ -116,7 +120,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hello_cut_and_flipped_everywhere),
         cmocka_unit_test(two_server_names_are_refused),
-        cmocka_unit_test(openings_do_not_depend_on_the_split),
+        cmocka_unit_test(the_protocol_does_not_depend_on_the_split),
         cmocka_unit_test(http2_hosts_in_continuations_and_the_table),
         cmocka_unit_test(socks_request_cut_everywhere),
     };

@@ -1,4 +1,4 @@
-#include "proxy/tunnel/h2_watch.h"
+#include "proxy/tunnel/h2_hosts.h"
 
 #include "base/buffer.h"
 
@@ -11,7 +11,7 @@ enum {
     MOST_TABLE_BYTES = 64 * 1024,
 };
 
-struct h2_watch {
+struct h2_hosts {
     nghttp2_hd_inflater *inflater;
 };
 
@@ -19,21 +19,21 @@ struct frame {
     uint32_t length, type, flags;
 };
 
-struct h2_watch *h2_watch_new(void)
+struct h2_hosts *h2_hosts_new(void)
 {
-    struct h2_watch *watch = calloc(1, sizeof *watch);
-    if (watch && nghttp2_hd_inflate_new(&watch->inflater) == 0 &&
-        nghttp2_hd_inflate_change_table_size(watch->inflater, MOST_TABLE_BYTES) == 0)
-        return watch;
-    h2_watch_free(watch);
+    struct h2_hosts *reader = calloc(1, sizeof *reader);
+    if (reader && nghttp2_hd_inflate_new(&reader->inflater) == 0 &&
+        nghttp2_hd_inflate_change_table_size(reader->inflater, MOST_TABLE_BYTES) == 0)
+        return reader;
+    h2_hosts_free(reader);
     return NULL;
 }
 
-void h2_watch_free(struct h2_watch *watch)
+void h2_hosts_free(struct h2_hosts *reader)
 {
-    if (watch && watch->inflater)
-        nghttp2_hd_inflate_del(watch->inflater);
-    free(watch);
+    if (reader && reader->inflater)
+        nghttp2_hd_inflate_del(reader->inflater);
+    free(reader);
 }
 
 static struct frame read_frame_header(struct cursor *cursor)
@@ -69,13 +69,13 @@ static enum parse_result read_block(struct cursor *cursor, struct frame frame, s
     return block->failed ? PARSE_INVALID : PARSE_DONE;
 }
 
-static bool visit_hosts(struct h2_watch *watch, struct span block, h2_host_visitor *visit,
+static bool visit_hosts(struct h2_hosts *reader, struct span block, h2_host_visitor *visit,
                         void *context)
 {
     for (int flags = 0; !(flags & NGHTTP2_HD_INFLATE_FINAL);) {
         nghttp2_nv field;
         flags = 0;
-        ssize_t used = nghttp2_hd_inflate_hd2(watch->inflater, &field, &flags,
+        ssize_t used = nghttp2_hd_inflate_hd2(reader->inflater, &field, &flags,
                                               (const uint8_t *)block.data, block.length, 1);
         if (used < 0 || (!used && !flags))
             return false;
@@ -87,11 +87,11 @@ static bool visit_hosts(struct h2_watch *watch, struct span block, h2_host_visit
             !visit(context, (struct span){(const char *)field.value, field.valuelen}))
             return false;
     }
-    return nghttp2_hd_inflate_end_headers(watch->inflater) == 0;
+    return nghttp2_hd_inflate_end_headers(reader->inflater) == 0;
 }
 
-enum parse_result h2_watch_frame(struct h2_watch *watch, struct span bytes, h2_host_visitor *visit,
-                                 void *context, size_t *passable)
+enum parse_result h2_hosts_read_frame(struct h2_hosts *reader, struct span bytes,
+                                      h2_host_visitor *visit, void *context, size_t *passable)
 {
     struct cursor cursor = {.rest = bytes};
     struct frame frame = read_frame_header(&cursor);
@@ -108,10 +108,10 @@ enum parse_result h2_watch_frame(struct h2_watch *watch, struct span bytes, h2_h
     if (result != PARSE_DONE)
         return result;
     *passable = bytes.length - cursor.rest.length;
-    return visit_hosts(watch, buffer_span(&block), visit, context) ? PARSE_DONE : PARSE_INVALID;
+    return visit_hosts(reader, buffer_span(&block), visit, context) ? PARSE_DONE : PARSE_INVALID;
 }
 
-bool h2_watch_is_greeting(struct span bytes)
+bool h2_starts_with_settings(struct span bytes)
 {
     enum {
         SETTING_BYTES = 6,

@@ -7,21 +7,21 @@ enum {
     H2_PREFACE_BYTES = 24
 };
 
-struct h2_watch;
+struct h2_hosts;
 
 /* Returns false to stop. */
 typedef bool h2_host_visitor(void *context, struct span authority);
 
-MUST_USE struct h2_watch *h2_watch_new(void);
+MUST_USE struct h2_hosts *h2_hosts_new(void);
 
 /*
  * `bytes` start at a frame. On PARSE_DONE the next `passable` bytes, which need not all have
  * arrived, name no host that `visit` has not accepted.
  */
-enum parse_result h2_watch_frame(struct h2_watch *watch, struct span bytes, h2_host_visitor *visit,
-                                 void *context, size_t *passable);
+enum parse_result h2_hosts_read_frame(struct h2_hosts *reader, struct span bytes,
+                                      h2_host_visitor *visit, void *context, size_t *passable);
 
 /* Whether a server's first bytes are a SETTINGS frame. */
-bool h2_watch_is_greeting(struct span bytes);
+bool h2_starts_with_settings(struct span bytes);
 
-void h2_watch_free(struct h2_watch *watch);
+void h2_hosts_free(struct h2_hosts *reader);
