@@ -21,6 +21,13 @@ static bool prepare_trust(struct proxy *proxy, const struct policy *policy, stru
     return !speaks_tls || ca_trust_read(&proxy->trust, &policy->ca_files, err);
 }
 
+static bool copy_token(struct proxy *proxy, struct error *err)
+{
+    const char *given = proxy->settings.token;
+    proxy->settings.token = proxy->token = given ? strdup(given) : NULL;
+    return !given || proxy->token || fail_memory(err);
+}
+
 struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, struct error *err)
 {
     struct proxy *proxy = calloc(1, sizeof *proxy);
@@ -33,7 +40,7 @@ struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, 
     proxy->settings = *settings;
     proxy->settings.policy = policy_retain(settings->policy);
     proxy->spare_fd = -1;
-    if (prepare_trust(proxy, settings->policy, err))
+    if (copy_token(proxy, err) && prepare_trust(proxy, settings->policy, err))
         return proxy;
     proxy_free(proxy);
     return NULL;
@@ -187,5 +194,6 @@ void proxy_free(struct proxy *proxy)
     pipe_pool_clear(&proxy->pipes);
     fd_close(&proxy->spare_fd);
     policy_release(&proxy->settings.policy);
+    free(proxy->token);
     free(proxy);
 }

@@ -7,7 +7,7 @@
 #include "proxy/clients.h"
 #include "proxy/inspect/secrets.h"
 
-/* The proxy takes its own reference to the policy. The rest must outlive the proxy. */
+/* The proxy takes a reference to the policy and copies the token. The rest must outlive it. */
 struct proxy_settings {
     const struct policy *policy;
     struct authority *authority;   /* NULL if nothing is inspected */

@@ -12,6 +12,7 @@
 struct proxy {
     uv_loop_t *loop;
     struct proxy_settings settings;
+    char *token; /* what settings.token points to */
     struct resolver *resolver;
     struct interfaces interfaces;
     struct pipe_pool pipes;

@@ -10,10 +10,20 @@ enum {
     LONGEST_SUGGESTED_PATH = 200,
 };
 
-/* A whole URL in the place of a host must not bring its login or query into the log. */
+/* Also a URL that is percent-encoded, or that a client has cut off before its '@'. */
+static bool looks_like_url(struct span text)
+{
+    struct span host;
+    struct span port;
+    host_split_port(text, &host, &port);
+    return span_find(text, "/@?#") < text.length || memmem(text.data, text.length, "%40", 3) ||
+           (port.length && !span_to_number(port, UINT32_MAX, &(uint64_t){0}));
+}
+
+/* A URL in the place of a host must not bring its login or query into the log. */
 static bool refuse_host(struct span text, const struct error *err, struct refusal *refusal)
 {
-    bool is_url = span_find(text, "/@?") < text.length;
+    bool is_url = looks_like_url(text);
     struct endpoint as_sent = {0};
     text_escape(as_sent.host.name, sizeof as_sent.host.name, text.data, is_url ? 0 : text.length);
     refusal_set(refusal, REFUSAL_BAD_HOST, &as_sent, "not a valid destination (%s)",

@@ -209,7 +209,7 @@ static bool inspect(struct connection *conn, struct request *request, const stru
     return true;
 }
 
-bool filter_request(struct connection *conn, struct request *request, struct refusal *refusal)
+static bool admit(struct connection *conn, struct request *request, struct refusal *refusal)
 {
     if (conn->origin_failure) {
         *refusal = *conn->origin_failure;
@@ -227,6 +227,15 @@ bool filter_request(struct connection *conn, struct request *request, struct ref
     request->record->is_admitted = is_admitted && inspect(conn, request, &sites, refusal);
     refusal->request = request->record;
     return request->record->is_admitted;
+}
+
+bool filter_request(struct connection *conn, struct request *request, struct refusal *refusal)
+{
+    bool is_admitted = admit(conn, request, refusal);
+    request->method = NULL;
+    request->target = (struct span){0};
+    request->head = NULL;
+    return is_admitted;
 }
 
 void filter_response(const struct connection *conn, struct request *request,

@@ -6,7 +6,7 @@
 
 /* Starts zeroed. */
 struct request {
-    /* From the protocol. These three need only last the call of filter_request. */
+    /* From the protocol. filter_request clears these three, which may point into a stack. */
     const char *method;
     struct span target;
     struct http_message *head;

@@ -3,7 +3,7 @@ import json
 import re
 import stat
 
-from wire import tunnel, via_connect, via_socks
+from wire import client_hello, tunnel, via_connect, via_socks
 from world import ORIGIN, wait_for
 
 DENIED = "curl -s http://denied.test/ >/dev/null"
@@ -103,3 +103,18 @@ def test_a_url_in_the_place_of_a_host_is_not_logged(box):
     with box.jail() as jail:
         via_connect(jail, "[http://me:secret@web.test/p?secret]", 80)
     assert box.log(kind="net") and "secret" not in str(box.log()) + jail.result.stderr
+
+
+def test_a_url_as_the_socks_host_or_tls_name_is_not_logged(box, origin):
+    urls = ["https://me:secret@web.test/", "me:secret@web.test", "me%3Asecret%40web.test", "me:secret", "web.test#secret"]
+    for number, url in enumerate(urls):
+        with box.jail("--allow", "web.test") as jail:
+            assert via_socks(jail, url, 80)[1] == 403
+            client, _ = tunnel(jail, origin)
+            client.sendall(client_hello("x" * len(url)).replace(b"x" * len(url), url.encode()))
+            assert client.rest().startswith(b"\x15"), "a TLS alert"
+        assert sum(record.get("count", 1) for record in box.log(reason="bad-host")) == 2 * (number + 1)
+        assert "secret" not in str(box.log()) + jail.result.stderr, url
+    with box.jail() as jail:
+        via_socks(jail, "secret!.test", 80)
+    assert box.log(host="secret!.test"), "other invalid hosts are logged"
