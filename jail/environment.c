@@ -141,7 +141,7 @@ static bool names_cas(const char *name)
     return *variable;
 }
 
-static bool passes(const struct file_plan *files, const char *variable)
+static bool is_inherited(const struct file_plan *files, const char *variable)
 {
     char name[64];
     text_format(name, sizeof name, "%.*s", (int)name_of(variable).length, variable);
@@ -242,7 +242,7 @@ bool environment_build(struct strings *environment, struct file_plan *files,
 {
     const struct file_inputs *host = &inputs->files;
     for (char *const *variable = host->environment; variable && *variable; variable++)
-        if (passes(files, *variable) && !strings_add(environment, *variable))
+        if (is_inherited(files, *variable) && !strings_add(environment, *variable))
             return fail_memory(err);
     if (!point_at_proxy(environment, host->host_name) ||
         !point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||

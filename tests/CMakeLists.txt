@@ -10,10 +10,10 @@ foreach(name base rules policy chain event http tunnel dns files git requests)
     add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 
-# The macOS back end, with stand-ins for the tools of macOS. It confines nothing.
-add_executable(sandy-net-rehearsal ../cli/main.c seatbelt/rehearsal.c)
-target_link_libraries(sandy-net-rehearsal PRIVATE cli darwin_backend warnings)
-set_target_properties(sandy-net-rehearsal PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+# The macOS back end, with fakes for the tools of macOS. It confines nothing.
+add_executable(sandy-net-fake-macos ../cli/main.c macos/fake_tools.c)
+target_link_libraries(sandy-net-fake-macos PRIVATE cli darwin_backend warnings)
+set_target_properties(sandy-net-fake-macos PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
 add_executable(describe ../packaging/describe.c)
 target_link_libraries(describe PRIVATE cli linux_backend warnings)

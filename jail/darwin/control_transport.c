@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 
 enum {
-    PATIENCE_MS = 1000 /* for the rest of a message that has begun */
+    TIMEOUT_MS = 1000 /* for the rest of a message that has begun */
 };
 
 const int transport_socket_type = SOCK_STREAM;
@@ -30,7 +30,7 @@ bool transport_peer_is_owner(int fd)
 
 static bool becomes_ready(int fd, short event)
 {
-    return poll(&(struct pollfd){.fd = fd, .events = event}, 1, PATIENCE_MS) > 0;
+    return poll(&(struct pollfd){.fd = fd, .events = event}, 1, TIMEOUT_MS) > 0;
 }
 
 static bool send_all(int fd, struct span bytes)

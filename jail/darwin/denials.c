@@ -114,7 +114,7 @@ static bool read_some(struct denials *denials)
     return length > 0 || (length < 0 && errno == EAGAIN);
 }
 
-static void give_up(struct denials *denials)
+static void stop_reading(struct denials *denials)
 {
     notice("cannot read the system's log, which needs an administrator's account\n  Seatbelt still "
            "refuses what it should, but that is not recorded.");
@@ -124,7 +124,7 @@ static void give_up(struct denials *denials)
 static void on_input(void *owner)
 {
     if (!read_some(owner))
-        give_up(owner);
+        stop_reading(owner);
 }
 
 /* Only the kernel's messages count, or the workload could log denials of its own making. */
@@ -148,7 +148,7 @@ void denials_start(struct denials *denials, uv_loop_t *loop)
     denials->pipe = ends[0];
     if (denials->reader < 0 ||
         !(denials->watch = watch_start(loop, denials->pipe, (struct waker){on_input, denials})))
-        give_up(denials);
+        stop_reading(denials);
 }
 
 void denials_finish(struct denials *denials)
@@ -160,7 +160,7 @@ void denials_finish(struct denials *denials)
          poll(&(struct pollfd){.fd = denials->pipe, .events = POLLIN}, 1, LAST_WAIT_MS) > 0;
          reads++)
         if (!read_some(denials))
-            give_up(denials);
+            stop_reading(denials);
     watch_stop(&denials->watch);
     fd_close(&denials->pipe);
     if (denials->reader > 0 && kill(denials->reader, SIGKILL) == 0)

@@ -9,20 +9,20 @@ enum {
     GRACE_MS = 2000
 };
 
-static const int heard[JOB_SIGNALS] = {SIGCHLD, SIGUSR1, SIGHUP,  SIGINT,  SIGQUIT,
-                                       SIGTSTP, SIGTERM, SIGUSR2, SIGALRM, SIGWINCH};
+static const int handled_signals[JOB_SIGNALS] = {SIGCHLD, SIGUSR1, SIGHUP,  SIGINT,  SIGQUIT,
+                                                 SIGTSTP, SIGTERM, SIGUSR2, SIGALRM, SIGWINCH};
 
-static bool hand_terminal(const struct job *job, pid_t from, pid_t to)
+static bool set_foreground(const struct job *job, pid_t from, pid_t to)
 {
     return job->terminal >= 0 && tcgetpgrp(job->terminal) == from &&
            tcsetpgrp(job->terminal, to) == 0;
 }
 
 /* In a pipeline the terminal may be a pager's; the jail then gets it when it first asks. */
-static void lend_terminal_if_alone(const struct job *job)
+static void foreground_unless_piped(const struct job *job)
 {
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
-        hand_terminal(job, getpgrp(), job->leader);
+        set_foreground(job, getpgrp(), job->leader);
 }
 
 static void stop_with_workload(const struct job *job, int number)
@@ -30,27 +30,27 @@ static void stop_with_workload(const struct job *job, int number)
     bool wants_terminal = number == SIGTTIN || number == SIGTTOU;
     if (job->terminal < 0)
         return;
-    if (!wants_terminal || !hand_terminal(job, getpgrp(), job->leader)) {
-        hand_terminal(job, job->leader, getpgrp());
+    if (!wants_terminal || !set_foreground(job, getpgrp(), job->leader)) {
+        set_foreground(job, job->leader, getpgrp());
         raise(SIGSTOP);
-        lend_terminal_if_alone(job);
+        foreground_unless_piped(job);
     }
     kill(-job->leader, SIGCONT);
 }
 
-static void check_on_workload(struct job *job)
+static void poll_workload(struct job *job)
 {
-    siginfo_t news = {0};
+    siginfo_t change = {0};
     if (job->has_ended ||
-        waitid(P_PID, (id_t)job->leader, &news, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) < 0 ||
-        !news.si_pid)
+        waitid(P_PID, (id_t)job->leader, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) < 0 ||
+        !change.si_pid)
         return;
-    if (news.si_code == CLD_STOPPED) {
+    if (change.si_code == CLD_STOPPED) {
         waitid(P_PID, (id_t)job->leader, &(siginfo_t){0}, WSTOPPED | WNOHANG);
-        stop_with_workload(job, news.si_status);
-    } else if (news.si_code != CLD_CONTINUED) {
+        stop_with_workload(job, change.si_status);
+    } else if (change.si_code != CLD_CONTINUED) {
         job->has_ended = true;
-        job->ending = news;
+        job->ending = change;
         job->events.ended.wake(job->events.ended.owner);
     }
 }
@@ -59,7 +59,7 @@ static void on_signal(uv_signal_t *handle, int number)
 {
     struct job *job = handle->data;
     if (number == SIGCHLD)
-        check_on_workload(job);
+        poll_workload(job);
     else if (number == SIGUSR1)
         job->events.reload.wake(job->events.reload.owner);
     else
@@ -68,14 +68,14 @@ static void on_signal(uv_signal_t *handle, int number)
              number);
 }
 
-static void on_time(void *owner)
+static void on_deadline(void *owner)
 {
     struct job *job = owner;
     job->timed_out |= !job->is_stopping;
     kill(-job->leader, job->sent_term ? SIGKILL : SIGTERM);
     kill(-job->leader, SIGCONT);
     job->sent_term = true;
-    timer_start(&job->clock, job->loop, GRACE_MS, (struct waker){on_time, job});
+    timer_start(&job->clock, job->loop, GRACE_MS, (struct waker){on_deadline, job});
 }
 
 bool job_begin(struct job *job, pid_t leader, uv_loop_t *loop, struct jail_events events,
@@ -88,14 +88,14 @@ bool job_begin(struct job *job, pid_t leader, uv_loop_t *loop, struct jail_event
             return fail_memory(err);
         uv_signal_init(loop, job->signals[i]);
         job->signals[i]->data = job;
-        if (uv_signal_start(job->signals[i], on_signal, heard[i]) < 0)
+        if (uv_signal_start(job->signals[i], on_signal, handled_signals[i]) < 0)
             return fail(err, "cannot pass signals on to the jail");
     }
     signal(SIGTTOU, SIG_IGN);
-    lend_terminal_if_alone(job);
+    foreground_unless_piped(job);
     if (timeout_ms)
-        timer_start(&job->clock, loop, timeout_ms, (struct waker){on_time, job});
-    check_on_workload(job);
+        timer_start(&job->clock, loop, timeout_ms, (struct waker){on_deadline, job});
+    poll_workload(job);
     return true;
 }
 
@@ -103,14 +103,14 @@ void job_stop(struct job *job)
 {
     job->is_stopping = true;
     if (job->leader && !job->sent_term)
-        on_time(job);
+        on_deadline(job);
 }
 
 struct jail_outcome job_end(struct job *job)
 {
     if (!job->leader)
         return (struct jail_outcome){.status = EXIT_REFUSED};
-    bool had_terminal = hand_terminal(job, job->leader, getpgrp());
+    bool had_terminal = set_foreground(job, job->leader, getpgrp());
     fd_close(&job->terminal);
     timer_stop(&job->clock);
     for (size_t i = 0; i < JOB_SIGNALS && job->signals[i]; i++)

@@ -1,7 +1,8 @@
 /*
  * Of the rules for one operation the last that matches decides, but those for a single operation,
- * such as file-write-unlink, may be heard before those for its family, file-write*. So the view is
- * written with families only, folders before their content, and single operations follow it.
+ * such as file-write-unlink, may take precedence over those for its family, file-write*. So the
+ * view is written with families only, folders before their content, and single operations follow
+ * it.
  */
 #include "jail/darwin/profile.h"
 
@@ -34,7 +35,7 @@ static void add_string(struct span text, struct buffer *out)
 }
 
 /* The kernel judges a path as the volume spells it, and /tmp, /var and /etc are links. */
-static void true_path(const char *path, char *out)
+static void kernel_path(const char *path, char *out)
 {
     struct stat status;
     char real[PATH_MAX];
@@ -49,7 +50,7 @@ static void true_path(const char *path, char *out)
 static void add_filter(const char *kind, const char *path, struct buffer *out)
 {
     char real[PATH_MAX];
-    true_path(path, real);
+    kernel_path(path, real);
     buffer_format(out, " (%s ", kind);
     add_string(span_of(real), out);
     buffer_add_text(out, ")");
@@ -68,7 +69,7 @@ static void deny_any_spelling(const char *operations, const char *path, bool may
 {
     char real[PATH_MAX];
     char existing[PATH_MAX];
-    true_path(path, real);
+    kernel_path(path, real);
     text_format(existing, sizeof existing, "%s", path);
     while (lstat(existing, &(struct stat){0}) < 0 && path_to_parent(existing))
         continue;
@@ -118,10 +119,10 @@ static void add_entry(const struct view *view, const struct view_entry *entry, s
 }
 
 /* getcwd and realpath look at every folder on the way. */
-static void add_way_to(const char *path, struct map *seen, struct buffer *out)
+static void allow_stat_of_parents(const char *path, struct map *seen, struct buffer *out)
 {
     char folder[PATH_MAX];
-    true_path(path, folder);
+    kernel_path(path, folder);
     while (path_to_parent(folder) && !map_get(seen, span_of(folder))) {
         out->failed |= !map_add(seen, span_of(folder), seen);
         add_rule("allow file-read-metadata", "literal", folder, out);
@@ -132,12 +133,12 @@ static void add_single_operations(const struct view *view, const struct seatbelt
                                   struct buffer *out)
 {
     struct map seen = {0};
-    add_way_to(run->scratch, &seen, out);
-    add_way_to(run->program, &seen, out);
+    allow_stat_of_parents(run->scratch, &seen, out);
+    allow_stat_of_parents(run->program, &seen, out);
     for (size_t i = 0; i < view->count; i++) {
         const struct view_entry *entry = view->entries[i];
         if (entry->kind == VIEW_READ || entry->kind == VIEW_WRITE)
-            add_way_to(entry->path, &seen, out);
+            allow_stat_of_parents(entry->path, &seen, out);
     }
     map_clear(&seen, NULL);
     buffer_add_text(

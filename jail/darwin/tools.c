@@ -12,13 +12,13 @@ const char log_tool[] = "/usr/bin/log";
 
 static bool holds(pid_t pid, const struct client_socket *socket)
 {
-    static struct proc_fdinfo open_ones[MOST_DESCRIPTORS];
-    int bytes = proc_pidinfo(pid, PROC_PIDLISTFDS, 0, open_ones, sizeof open_ones);
-    for (size_t i = 0; bytes > 0 && i < (size_t)bytes / sizeof *open_ones; i++) {
+    static struct proc_fdinfo descriptors[MOST_DESCRIPTORS];
+    int bytes = proc_pidinfo(pid, PROC_PIDLISTFDS, 0, descriptors, sizeof descriptors);
+    for (size_t i = 0; bytes > 0 && i < (size_t)bytes / sizeof *descriptors; i++) {
         struct socket_fdinfo info;
         const struct in_sockinfo *ends = &info.psi.soi_proto.pri_tcp.tcpsi_ini;
-        if (open_ones[i].proc_fdtype == PROX_FDTYPE_SOCKET &&
-            proc_pidfdinfo(pid, open_ones[i].proc_fd, PROC_PIDFDSOCKETINFO, &info, sizeof info) ==
+        if (descriptors[i].proc_fdtype == PROX_FDTYPE_SOCKET &&
+            proc_pidfdinfo(pid, descriptors[i].proc_fd, PROC_PIDFDSOCKETINFO, &info, sizeof info) ==
                 sizeof info &&
             info.psi.soi_kind == SOCKINFO_TCP &&
             (uint16_t)ends->insi_lport == socket->from.v4.sin_port &&

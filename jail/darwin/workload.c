@@ -14,22 +14,22 @@ enum {
     CHANNEL = STDERR_FILENO + 1
 };
 
-static _Noreturn void enter_sandbox(int channel, char *const *words, char *const *environment)
+static _Noreturn void enter_sandbox(int channel, char *const *arguments, char *const *environment)
 {
     if (setpgid(0, 0) == 0 && dup2(channel, CHANNEL) == CHANNEL &&
         fcntl(CHANNEL, F_SETFD, 0) == 0) {
         system_close_from(CHANNEL + 1);
-        execve(sandbox_tool, words, environment);
+        execve(sandbox_tool, arguments, environment);
     }
     notice("cannot run %s: %s", sandbox_tool, strerror(errno));
     _exit(EXIT_REFUSED);
 }
 
 /* Outside the sandbox, and in a group of its own: it ends the jail when the supervisor has gone. */
-static _Noreturn void guard(int lifeline, pid_t group)
+static _Noreturn void watchdog(int supervisor_pipe, pid_t group)
 {
     char byte;
-    if (setpgid(0, 0) == 0 && dup2(lifeline, STDIN_FILENO) == STDIN_FILENO) {
+    if (setpgid(0, 0) == 0 && dup2(supervisor_pipe, STDIN_FILENO) == STDIN_FILENO) {
         system_close_from(STDIN_FILENO + 1);
         while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
             continue;
@@ -38,37 +38,37 @@ static _Noreturn void guard(int lifeline, pid_t group)
     _exit(0);
 }
 
-static bool start_guard(struct workload *workload)
+static bool start_watchdog(struct workload *workload)
 {
     int ends[2];
     if (!system_pipe(ends))
         return false;
     AUTO_CLOSE int far_end = ends[0];
-    workload->lifeline = ends[1];
-    if ((workload->guard = fork()) == 0)
-        guard(far_end, workload->pid);
-    return workload->guard > 0;
+    workload->supervisor_pipe = ends[1];
+    if ((workload->watchdog = fork()) == 0)
+        watchdog(far_end, workload->pid);
+    return workload->watchdog > 0;
 }
 
 bool workload_start(struct workload *workload, const char *profile, const char *program,
                     char *const *command, const struct strings *environment, struct error *err)
 {
-    const char *const first_words[] = {"sandbox-exec",  "-f",    profile, program,
-                                       JAIL_ENTRY_WORD, profile, NULL};
-    AUTO_STRINGS struct strings words = {0};
-    bool is_listed = strings_add_all(&words, first_words) &&
-                     strings_add_all(&words, (const char *const *)command);
+    const char *const first_arguments[] = {"sandbox-exec",  "-f",    profile, program,
+                                           JAIL_ENTRY_WORD, profile, NULL};
+    AUTO_STRINGS struct strings arguments = {0};
+    bool is_listed = strings_add_all(&arguments, first_arguments) &&
+                     strings_add_all(&arguments, (const char *const *)command);
     int ends[2];
     if (!is_listed || !system_socket_pair(SOCK_STREAM, ends))
         return fail_errno(err, "cannot prepare the command's process");
     AUTO_CLOSE int far_end = ends[1];
     signal(SIGCHLD, SIG_DFL);
-    *workload = (struct workload){.pid = fork(), .channel = ends[0], .lifeline = -1};
+    *workload = (struct workload){.pid = fork(), .channel = ends[0], .supervisor_pipe = -1};
     if (workload->pid == 0)
-        enter_sandbox(far_end, words.items, environment->items);
+        enter_sandbox(far_end, arguments.items, environment->items);
     if (workload->pid > 0)
         setpgid(workload->pid, workload->pid);
-    return (workload->pid > 0 && start_guard(workload)) ||
+    return (workload->pid > 0 && start_watchdog(workload)) ||
            fail_errno(err, "cannot start the command's process");
 }
 
@@ -96,9 +96,9 @@ void workload_finish(struct workload *workload)
     fd_close(&workload->channel);
     if (workload->pid > 0)
         kill(-workload->pid, SIGKILL);
-    if (workload->guard > 0 && kill(workload->guard, SIGKILL) == 0)
-        waitpid(workload->guard, NULL, 0);
-    fd_close(&workload->lifeline);
+    if (workload->watchdog > 0 && kill(workload->watchdog, SIGKILL) == 0)
+        waitpid(workload->watchdog, NULL, 0);
+    fd_close(&workload->supervisor_pipe);
     if (workload->pid > 0)
         waitpid(workload->pid, NULL, 0);
 }
@@ -116,11 +116,11 @@ static bool is_confined(const char *profile)
            (errno == EPERM || errno == EACCES);
 }
 
-int jail_enter(char *const *words)
+int jail_enter(char *const *arguments)
 {
     char byte;
-    if (!words[0] || !words[1] || !is_confined(words[0]) || !fd_write_all(CHANNEL, "", 1) ||
-        !fd_read_exactly(CHANNEL, &byte, 1) || close(CHANNEL) < 0)
+    if (!arguments[0] || !arguments[1] || !is_confined(arguments[0]) ||
+        !fd_write_all(CHANNEL, "", 1) || !fd_read_exactly(CHANNEL, &byte, 1) || close(CHANNEL) < 0)
         return EXIT_REFUSED;
-    command_replace_process(words + 1);
+    command_replace_process(arguments + 1);
 }

@@ -1,6 +1,6 @@
 /*
  * The workload's process. sandbox-exec starts sandy-net again, which checks that it is confined,
- * reports that, and waits for the word before it becomes the command. So a profile that does not
+ * reports that, and waits to be released before it becomes the command. So a profile that does not
  * load is told from a command that fails, and one that confines nothing runs nothing.
  */
 #pragma once
@@ -12,8 +12,8 @@
 
 /* A zeroed one has not started. It leads a process group. */
 struct workload {
-    pid_t pid, guard;
-    int channel, lifeline;
+    pid_t pid, watchdog;
+    int channel, supervisor_pipe;
 };
 
 /* Finish it also after a failure. */

@@ -1,4 +1,4 @@
-"""The macOS back end, run on Linux with stand-ins for sandbox-exec and log. Nothing is confined."""
+"""The macOS back end, run on Linux with fakes for sandbox-exec and log. Nothing is confined."""
 import json
 import os
 import signal
@@ -28,16 +28,16 @@ def mac(box):
     for name, script in (("sandbox-exec", SANDBOX_EXEC), ("log", LOG)):
         (box.work / name).write_text(script)
         (box.work / name).chmod(0o755)
-    box.prepare("mkdir ~/bin; ln -s $(command -v sandy-net-rehearsal) ~/bin/sandy-net")
+    box.prepare("mkdir ~/bin; ln -s $(command -v sandy-net-fake-macos) ~/bin/sandy-net")
     box.env["PATH"] = f"{box.home}/bin:{box.env['PATH']}"
     return box
 
 
-@pytest.mark.parametrize("door", ["", "-p", '-x "socks5h:${http_proxy#*:}"'])
-def test_the_token_opens_each_door_and_bytes_are_copied(mac, web, door):
+@pytest.mark.parametrize("protocol", ["", "-p", '-x "socks5h:${http_proxy#*:}"'])
+def test_the_token_works_with_each_protocol_and_bytes_are_copied(mac, web, protocol):
     data = os.urandom(3 << 20)
-    (web.files / "rehearsal").write_bytes(data)
-    mac.ok("--allow", "web.test", "-c", f"curl -fsS {door} -o got http://web.test/rehearsal && ! curl -fs {door} http://other.test/")
+    (web.files / "big").write_bytes(data)
+    mac.ok("--allow", "web.test", "-c", f"curl -fsS {protocol} -o got http://web.test/big && ! curl -fs {protocol} http://other.test/")
     assert (mac.work / "got").read_bytes() == data and mac.log(host="other.test", verdict="deny")
 
 
@@ -70,9 +70,9 @@ def test_exit_status(mac, words, status):
     assert mac.run(*words).returncode == status and mac.log(op="end", status=status)
 
 
-@pytest.mark.parametrize("stand_in", ['shift 2; exec "$@"', "exit 71"])
-def test_the_command_does_not_run_unless_it_is_confined(mac, stand_in):
-    (mac.work / "sandbox-exec").write_text(f"#!/bin/sh\n{stand_in}\n")
+@pytest.mark.parametrize("script", ['shift 2; exec "$@"', "exit 71"])
+def test_the_command_does_not_run_unless_it_is_confined(mac, script):
+    (mac.work / "sandbox-exec").write_text(f"#!/bin/sh\n{script}\n")
     result = mac.run("echo", "ran")
     assert (result.returncode, result.stdout) == (125, "") and "Seatbelt has not confined" in result.stderr
 

@@ -1,4 +1,4 @@
-/* In the place of jail/darwin/tools.c. The tests put the two stand-ins in the workspace. */
+/* In the place of jail/darwin/tools.c. The tests put the two fakes in the workspace. */
 #include "jail/darwin/tools.h"
 
 const char sandbox_tool[] = "./sandbox-exec";
