@@ -11,7 +11,7 @@
 static bool print_profile(const struct invocation *invocation, struct error *err)
 {
     const struct config *config = &invocation->config;
-    if (!config_value(config, OPTION_OS) && jail_backend() != &seatbelt_backend)
+    if (!config_value(config, OPTION_OS) && !jail_backend()->has_profile)
         return fail(err, "only macOS uses a profile; give --os macos");
     char program[PATH_MAX];
     char log[PATH_MAX] = "";

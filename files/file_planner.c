@@ -203,17 +203,18 @@ static bool compose(struct file_plan *files, const struct file_inputs *inputs,
                     const struct given_paths *given, struct error *err)
 {
     const struct strings *writes = &given->of[OPTION_WRITE];
-    bool is_composed =
-        level_add_system(files, inputs, err) && level_add_home(files, inputs, err) &&
-        add_workspace(files, inputs, writes, err) && add_write_trees(files, writes, err) &&
-        add_grants(files, writes, OPTION_WRITE, err) &&
-        add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
-        add_hidden(files, inputs, given, err) &&
-        level_add_user_certificates(&files->view, inputs, err) &&
-        (!inputs->backend.can_mount || system_files_add(&files->view, inputs, err)) &&
-        inspection_files_protect(files, inputs, err) &&
-        (!inputs->stores || inspection_files_add(files, inputs, err)) &&
-        sockets_grant(files, inputs, &given->of[OPTION_UNIX_SOCKET], err);
+    bool is_composed = level_add_system(files, inputs, err) && level_add_home(files, inputs, err) &&
+                       add_workspace(files, inputs, writes, err) &&
+                       add_write_trees(files, writes, err) &&
+                       add_grants(files, writes, OPTION_WRITE, err) &&
+                       add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
+                       add_hidden(files, inputs, given, err) &&
+                       level_add_user_certificates(&files->view, inputs, err) &&
+                       (!inputs->backend.can_mount || inputs->backend.has_own_root ||
+                        system_files_add(&files->view, inputs, err)) &&
+                       inspection_files_protect(files, inputs, err) &&
+                       (!inputs->stores || inspection_files_add(files, inputs, err)) &&
+                       sockets_grant(files, inputs, &given->of[OPTION_UNIX_SOCKET], err);
     return is_composed && protected_view_apply(files, inputs, given, err) &&
            sockets_mask(files, inputs->backend.guards_sockets, err) &&
            protected_view_pin_parents(files, err);

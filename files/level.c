@@ -123,8 +123,9 @@ bool level_add_system(struct file_plan *files, const struct file_inputs *inputs,
 {
     struct view *view = &files->view;
     const struct file_backend *backend = &inputs->backend;
-    struct view_entry root = {files->paranoid ? VIEW_SCRATCH : VIEW_READ, "/",
-                              span_of(files->paranoid ? "0755" : ""), .rank = RANK_LEVEL};
+    bool is_closed = files->paranoid || backend->has_own_root;
+    struct view_entry root = {is_closed ? VIEW_SCRATCH : VIEW_READ, "/",
+                              span_of(is_closed ? "0755" : ""), .rank = RANK_LEVEL};
     return view_put(view, root, err) && add_private_folders(view, inputs, err) &&
            show_all_if_missing(view, backend->always_shown, err) &&
            (!files->paranoid || show_all_if_missing(view, backend->system_folders, err)) &&
@@ -189,13 +190,14 @@ static bool open_state_folder(struct file_plan *files, const char *path, struct 
 bool level_add_home(struct file_plan *files, const struct file_inputs *inputs, struct error *err)
 {
     const char *home = files->project->home;
-    if (!files->paranoid && !inputs->backend.can_overlay)
+    bool is_empty = files->paranoid || inputs->backend.has_own_root;
+    if (!is_empty && !inputs->backend.can_overlay)
         return path_join(files->cache_folder, inputs->home_layer, "caches")
                    ? open_state_folder(files, files->cache_folder, err)
                    : fail(err, "the path of the state folder is too long");
     if (strlen(home) < 2 || map_get(&files->view.by_path, span_of(home)))
         return true;
-    if (files->paranoid)
+    if (is_empty)
         return view_put(
             &files->view,
             (struct view_entry){VIEW_SCRATCH, home, span_of("0700"), .rank = RANK_LEVEL}, err);

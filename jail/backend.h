@@ -16,9 +16,11 @@ struct backend {
     struct file_backend files;
     const struct refused_option *refused_options; /* ends in a NULL reason; or NULL */
 
-    /* Both are NULL if the back end has the ability, and otherwise complete "is not available ". */
+    /* Each is NULL if the back end has the ability, and otherwise completes "is not available ". */
+    const char *lacks_network;      /* the workload cannot reach even the proxy */
     const char *lacks_own_ports;    /* the jail shares the host's loopback */
     const char *lacks_live_changes; /* a running jail takes no new port and no `exec` */
 
     const char *publish_warning; /* shown if a port is published; or NULL */
+    bool has_profile;            /* `sandy-net profile` needs no --os */
 };

@@ -21,7 +21,7 @@ static const char socket_variables[] =
     "WAYLAND_DISPLAY,XAUTHORITY,SESSION_MANAGER,PULSE_SERVER,SWAYSOCK,I3SOCK,TMUX,STY,NVIM,"
     "KITTY_LISTEN_ON,VSCODE_IPC_HOOK_CLI,VSCODE_GIT_IPC_HANDLE,NOTIFY_SOCKET,WSL_INTEROP";
 
-/* What passes at the paranoid level, besides LC_* and the variables that name CAs. */
+/* Inherited even at the paranoid level, besides LC_* and the variables that name CAs. */
 static const char basic_variables[] =
     "PATH,HOME,USER,LOGNAME,SHELL,PWD,TERM,COLORTERM,NO_COLOR,LANG,LANGUAGE,TZ,SSL_CERT_DIR";
 
@@ -141,13 +141,15 @@ static bool names_cas(const char *name)
     return *variable;
 }
 
-static bool is_inherited(const struct file_plan *files, const char *variable)
+static bool is_inherited(const struct file_plan *files, const struct file_backend *backend,
+                         const char *variable)
 {
     char name[64];
     text_format(name, sizeof name, "%.*s", (int)name_of(variable).length, variable);
+    if (value_lists(basic_variables, name) || text_starts_with(name, "LC_") || names_cas(name))
+        return !backend->has_own_root || !value_lists("PATH,SHELL", name);
     if (!value_lists(socket_variables, name))
-        return !files->paranoid || value_lists(basic_variables, name) ||
-               text_starts_with(name, "LC_") || names_cas(name);
+        return !files->paranoid && !backend->has_own_root;
     for (size_t i = 0; i < files->granted_sockets.count; i++)
         if (strstr(variable, files->granted_sockets.items[i]))
             return true;
@@ -242,9 +244,9 @@ bool environment_build(struct strings *environment, struct file_plan *files,
 {
     const struct file_inputs *host = &inputs->files;
     for (char *const *variable = host->environment; variable && *variable; variable++)
-        if (is_inherited(files, *variable) && !strings_add(environment, *variable))
+        if (is_inherited(files, &host->backend, *variable) && !strings_add(environment, *variable))
             return fail_memory(err);
-    if (!point_at_proxy(environment, host->host_name) ||
+    if ((!inputs->backend->lacks_network && !point_at_proxy(environment, host->host_name)) ||
         !point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||
         (host->stores && !point_at_stores(environment)) ||
         !add_stand_ins(environment, inputs->secrets))

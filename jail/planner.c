@@ -4,17 +4,32 @@
 #include "files/file_planner.h"
 #include "jail/environment.h"
 
+static const enum option_id network_options[] = {
+    OPTION_ALLOW,   OPTION_ALLOW_REQUEST, OPTION_ASK,         OPTION_HOST_PORT,
+    OPTION_PUBLISH, OPTION_SECRET,        OPTION_UNIX_SOCKET, OPTION_SSH_AGENT,
+};
+
+static bool refuse_if_given(const struct config *config, enum option_id id, const char *reason,
+                            struct error *err)
+{
+    bool is_flag = option_table[id].shape == SHAPE_FLAG;
+    bool is_given = is_flag ? config_flag(config, id) : config->settings[id].count > 0;
+    return !is_given || fail(err, "--%s is not available %s", option_table[id].name, reason);
+}
+
+/* What needs an ability is refused without it, also if the back end's own list forgets that. */
 static bool check_options(const struct config *config, const struct backend *backend,
                           struct error *err)
 {
     for (const struct refused_option *option = backend->refused_options; option && option->reason;
-         option++) {
-        bool is_flag = option_table[option->id].shape == SHAPE_FLAG;
-        if (is_flag ? config_flag(config, option->id) : config->settings[option->id].count > 0)
-            return fail(err, "--%s is not available %s", option_table[option->id].name,
-                        option->reason);
-    }
-    return true;
+         option++)
+        if (!refuse_if_given(config, option->id, option->reason, err))
+            return false;
+    for (size_t i = 0; backend->lacks_network && i < COUNT_OF(network_options); i++)
+        if (!refuse_if_given(config, network_options[i], backend->lacks_network, err))
+            return false;
+    return backend->files.can_overlay ||
+           refuse_if_given(config, OPTION_OVERLAY, "without overlay mounts", err);
 }
 
 bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct error *err)

@@ -68,4 +68,5 @@ const struct backend seatbelt_backend = {
     .publish_warning =
         "WARNING: Seatbelt cannot keep a port of --publish to loopback, so the command can\n"
         "  offer it to your network",
+    .has_profile = true,
 };

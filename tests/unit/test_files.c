@@ -238,6 +238,69 @@ TEST(a_back_end_refuses_options_in_its_own_words)
     assert_string_equal(fixture.err.text, "--pids is not available on an abacus");
 }
 
+TEST(an_overlay_is_refused_unless_the_back_end_declares_it)
+{
+    give(OPTION_OVERLAY, "true");
+    assert_false(build_plan());
+    assert_string_equal(fixture.err.text, "--overlay is not available without overlay mounts");
+    fixture.backend.files.can_mount = fixture.backend.files.can_overlay = true;
+    assert_true(build_plan());
+}
+
+/* Whatever the plan takes from the host, or makes from the host's files, outside the fixture. */
+static size_t count_system_entries(void)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < fixture.plan.files.view.count; i++) {
+        const struct view_entry *entry = fixture.plan.files.view.entries[i];
+        count += (view_shows_host(entry) || entry->kind == VIEW_FILE) &&
+                 !path_is_within(entry->path, fixture.root);
+    }
+    return count;
+}
+
+TEST(a_container_gets_only_the_workspace_and_the_grants)
+{
+    char path[] = "PATH=/opt/tools", language[] = "LANG=C", other[] = "OTHER=1", asked[] = "ASK=1";
+    const struct strings *environment = &fixture.plan.environment;
+    fixture.inputs.files.environment = (char *[]){path, language, other, asked, NULL};
+    fixture.backend.files.can_mount = true;
+    give(OPTION_READ, in_root("keys"));
+    give(OPTION_ENV, "ASK");
+    assert_true(build_plan());
+    assert_true(count_system_entries() > 0 && view_shows_host(entry_at(in_root("home/.vault"))));
+    assert_string_equal(environment_value(environment, "PATH"), "/opt/tools");
+    assert_string_equal(environment_value(environment, "OTHER"), "1");
+
+    fixture.backend.files.has_own_root = true;
+    assert_true(build_plan());
+    assert_int_equal(count_system_entries(), 0);
+    assert_int_equal(entry_at(in_root("home/.vault"))->kind, VIEW_SCRATCH);
+    assert_int_equal(entry_at(in_root("keys"))->kind, VIEW_READ);
+    assert_int_equal(entry_at(in_root("work/new"))->kind, VIEW_WRITE);
+    assert_true(entry_at(in_root("work/.vscode"))->is_protected);
+    assert_string_equal(environment_value(environment, "PATH"), "");
+    assert_string_equal(environment_value(environment, "OTHER"), "");
+    assert_string_equal(environment_value(environment, "LANG"), "C");
+    assert_string_equal(environment_value(environment, "ASK"), "1");
+    assert_string_equal(environment_value(environment, "https_proxy"), "http://127.0.0.1:61080");
+}
+
+TEST(a_wasi_module_gets_no_proxy)
+{
+    fixture.backend.files.has_own_root = true;
+    fixture.backend.lacks_network = "in a module";
+    assert_true(build_plan());
+    assert_int_equal(count_system_entries(), 0);
+    assert_int_equal(fixture.plan.environment.count, 0);
+    give(OPTION_ALLOW, "example.test");
+    assert_false(build_plan());
+    assert_string_equal(fixture.err.text, "--allow is not available in a module");
+    fixture.backend.lacks_network = NULL;
+    assert_true(build_plan());
+    assert_true(fixture.plan.environment.count > 0);
+}
+
 TEST(notices_are_data)
 {
     assert_true(build_plan());
@@ -264,6 +327,11 @@ int main(void)
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_back_end_refuses_options_in_its_own_words, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(an_overlay_is_refused_unless_the_back_end_declares_it,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_container_gets_only_the_workspace_and_the_grants, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_wasi_module_gets_no_proxy, set_up, tear_down),
         cmocka_unit_test_setup_teardown(notices_are_data, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
