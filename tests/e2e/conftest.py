@@ -8,6 +8,7 @@ import pytest
 
 from box import PYTHON, Box
 from name_server import NameServer
+from releases import RELEASES, Release
 import streams as stream_servers
 from web import Web
 from wire import Origin
@@ -79,6 +80,12 @@ def streams(world, web):
     with world.internet():
         world.serve([PYTHON, script, "serve"], (ORIGIN, stream_servers.WEBSOCKET_PORT), web.folder)
     return script
+
+
+@pytest.fixture(scope="session", params=RELEASES)
+def old(request, world):
+    """Each earlier release in turn."""
+    return Release(world, request.param)
 
 
 @pytest.fixture
