@@ -30,6 +30,8 @@ const struct option option_table[OPTION_COUNT] = {
     [OPTION_PUBLISH] = {"publish", SHAPE_WORDS, "N[:JAILPORT]", value_check_port_pair,
                         .only_for = "run", .key = "network.publish",
                         .help = "show a server in the jail at the host's localhost:N"},
+    [OPTION_TRUSTD] = {"trustd", SHAPE_FLAG, .only_for = "run", .key = "network.trustd",
+                       .help = "macOS: allow trustd, which can get round the proxy"},
     [OPTION_LISTEN] = {"listen", SHAPE_SINGLE, "[ADDR:]PORT", value_check_listen,
                        .only_for = "proxy", .fallback = "127.0.0.1:3128", .key = "proxy.listen",
                        .help = "where to listen"},

@@ -63,6 +63,12 @@ static bool load_git_config(const struct json_place *place, const struct srt_key
     return json_is_false(value) || json_add_text_option(place, OPTION_UNPROTECT, ".git/config");
 }
 
+static bool load_trustd(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    (void)key;
+    return json_is_false(value) || json_add_text_option(place, OPTION_TRUSTD, "true");
+}
+
 /* Even an empty list says that the workspace is not writable by itself. */
 static bool load_writes(const struct json_place *place, const struct srt_key *key, json_t *value)
 {
@@ -103,7 +109,7 @@ const struct srt_key srt_keys[] = {
     {"ignoreViolations", "object", ignore, "every violation is shown"},
     {"allowNestedUserNamespaces", "boolean", ignore, stricter},
     {"enableWeakerNestedSandbox", "boolean", ignore, stricter},
-    {"enableWeakerNetworkIsolation", "boolean", ignore, stricter},
+    {"enableWeakerNetworkIsolation", "boolean", load_trustd, NULL},
     {"allowAppleEvents", "boolean", ignore, macos_only},
     {"allowPty", "boolean", ignore, macos_only},
     {"ripgrep", "object", ignore, no_helpers},

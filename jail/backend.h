@@ -12,6 +12,12 @@ struct refused_option {
     const char *reason; /* completes "--NAME is not available " */
 };
 
+/* A service of the host that verifies certificates for programs. A jail gets it with --trustd. */
+struct trust_service {
+    const char *bundle;  /* the file of CAs that programs are pointed at without it */
+    const char *warning; /* shown with it */
+};
+
 struct backend {
     struct file_backend files;
     const struct refused_option *refused_options; /* ends in a NULL reason; or NULL */
@@ -21,6 +27,7 @@ struct backend {
     const char *lacks_own_ports;    /* the jail shares the host's loopback */
     const char *lacks_live_changes; /* a running jail takes no new port and no `exec` */
 
-    const char *publish_warning; /* shown if a port is published; or NULL */
-    bool has_profile;            /* `sandy-net profile` needs no --os */
+    const struct trust_service *trust_service; /* or NULL */
+    const char *publish_warning;               /* shown if a port is published; or NULL */
+    bool has_profile;                          /* `sandy-net profile` needs no --os */
 };

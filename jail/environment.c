@@ -212,6 +212,43 @@ static bool point_at_stores(struct strings *environment)
     return point_java_at_store(environment);
 }
 
+/*
+ * Not all bundle_variables: git and npm need none, and would drop CAs that the user has configured.
+ * These override each other, so a user who has set one gets only the weakest added.
+ */
+static bool point_at_bundle(struct strings *environment, const char *bundle)
+{
+    static const char *const names[] = {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE",
+                                        "PIP_CERT", "CARGO_HTTP_CAINFO"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (*environment_value(environment, names[i]))
+            return i == 0 || environment_set(environment, names[0], bundle);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!environment_set(environment, names[i], bundle))
+            return false;
+    return true;
+}
+
+/* From 1.27, this makes Go read SSL_CERT_FILE on any system. The user's settings follow, and win.
+ */
+static bool make_go_read_bundle(struct strings *environment)
+{
+    const char *users = environment_value(environment, "GODEBUG");
+    char *settings = text_new("x509sslcertoverrideplatform=1%s%s", *users ? "," : "", users);
+    bool is_set = settings && environment_set(environment, "GODEBUG", settings);
+    free(settings);
+    return is_set;
+}
+
+/* Even where the jail may use the service, that does not know the CA of inspection. */
+static bool avoid_trust_service(struct strings *environment, const struct plan_inputs *inputs)
+{
+    const struct trust_service *service = inputs->backend->trust_service;
+    if (!service || (config_flag(inputs->files.config, OPTION_TRUSTD) && !inputs->files.stores))
+        return true;
+    return point_at_bundle(environment, service->bundle) && make_go_read_bundle(environment);
+}
+
 static bool add_stand_ins(struct strings *environment, const struct secrets *secrets)
 {
     for (size_t i = 0; secrets && i < secrets->count; i++)
@@ -249,7 +286,7 @@ bool environment_build(struct strings *environment, struct file_plan *files,
     if ((!inputs->backend->lacks_network && !point_at_proxy(environment, host->host_name)) ||
         !point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||
         (host->stores && !point_at_stores(environment)) ||
-        !add_stand_ins(environment, inputs->secrets))
+        !avoid_trust_service(environment, inputs) || !add_stand_ins(environment, inputs->secrets))
         return fail_memory(err);
     remove_unwanted(environment, host->config);
     return remove_secrets(environment, files, inputs->passwords, err);

@@ -20,6 +20,7 @@ struct plan {
     struct ports host_ports, named_ports;
     struct ports listening_ports; /* of --publish, where the jail has the host's ports */
     uint64_t timeout_ms, limits[LIMIT_COUNT]; /* 0 for none */
+    bool uses_trust_service;
     bool quiet;
 };
 

@@ -32,6 +32,15 @@ static bool check_options(const struct config *config, const struct backend *bac
            refuse_if_given(config, OPTION_OVERLAY, "without overlay mounts", err);
 }
 
+static bool grant_trust_service(struct plan *plan, const struct config *config,
+                                const struct trust_service *service, struct error *err)
+{
+    if (!service || !config_flag(config, OPTION_TRUSTD))
+        return true;
+    plan->uses_trust_service = true;
+    return file_plan_add_notice(&plan->files, text_new("%s", service->warning), err);
+}
+
 bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct error *err)
 {
     const struct config *config = inputs->files.config;
@@ -52,5 +61,6 @@ bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct erro
                                       err)) &&
            ports_of_host(&plan->host_ports, config, err) &&
            file_plan_build(&plan->files, &inputs->files, err) &&
+           grant_trust_service(plan, config, backend->trust_service, err) &&
            environment_build(&plan->environment, &plan->files, inputs, err);
 }

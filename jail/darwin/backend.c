@@ -57,6 +57,13 @@ static const struct refused_option refused_options[] = {
     {0},
 };
 
+static const struct trust_service trustd = {
+    .bundle = "/etc/ssl/cert.pem",
+    .warning =
+        "WARNING: with --trustd, the command can make macOS contact any host, past the proxy\n"
+        "  and the log",
+};
+
 const struct backend seatbelt_backend = {
     .files = {.guards_sockets = true,
               .private_folders = private_folders,
@@ -65,6 +72,7 @@ const struct backend seatbelt_backend = {
     .refused_options = refused_options,
     .lacks_own_ports = "on macOS, where the jail shares the host's ports",
     .lacks_live_changes = "on macOS, where a running jail cannot be changed or entered",
+    .trust_service = &trustd,
     .publish_warning =
         "WARNING: Seatbelt cannot keep a port of --publish to loopback, so the command can\n"
         "  offer it to your network",

@@ -3,4 +3,6 @@
 
 #include "jail/backend.h"
 
+#define TRUSTD_SERVICE "com.apple.trustd.agent"
+
 extern const struct backend seatbelt_backend;

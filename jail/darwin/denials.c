@@ -1,6 +1,7 @@
 #include "jail/darwin/denials.h"
 
 #include "base/fd.h"
+#include "jail/darwin/backend.h"
 #include "jail/darwin/tools.h"
 
 #include <errno.h>
@@ -63,6 +64,9 @@ static void record(struct denials *denials, const struct report *report)
     struct event event = {
         .verdict = VERDICT_DENY, .pid = report->who.pid, .exe = report->who.exe, .detail = detail};
     bool is_path = report->subject[0] == '/';
+    denials->is_attached = true;
+    if (!strcmp(report->subject, denials->profile))
+        return;
     if (is_path && text_starts_with(report->operation, "file-write")) {
         record_write(denials, report);
         return;
@@ -84,6 +88,8 @@ static void record(struct denials *denials, const struct report *report)
         event.verdict = VERDICT_ERROR;
         event.op = "seatbelt";
         event.reason = "not-offered";
+        event.fix = strcmp(report->subject, TRUSTD_SERVICE) ? NULL : "--trustd";
+        denials->trustd_was_refused |= event.fix != NULL;
         text_format(detail, sizeof detail, "%s %s", report->operation, report->subject);
     }
     audit_record(denials->violations.audit, &event);
@@ -149,6 +155,13 @@ void denials_start(struct denials *denials, uv_loop_t *loop)
     if (denials->reader < 0 ||
         !(denials->watch = watch_start(loop, denials->pipe, (struct waker){on_input, denials})))
         stop_reading(denials);
+}
+
+bool denials_still_attaching(struct denials *denials, int ms)
+{
+    if (denials->watch && poll(&(struct pollfd){.fd = denials->pipe, .events = POLLIN}, 1, ms) > 0)
+        on_input(denials);
+    return denials->watch && !denials->is_attached;
 }
 
 void denials_finish(struct denials *denials)

@@ -11,6 +11,11 @@
 #include "jail/darwin/workload.h"
 #include "proxy/host_socket.h"
 
+enum {
+    LOG_ATTEMPTS = 150, /* until the system's log is taken to be too slow */
+    LOG_ATTEMPT_MS = 20,
+};
+
 struct jail {
     const struct plan *plan;
     int listener;
@@ -139,13 +144,28 @@ const char *jail_token(const struct jail *jail)
 bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err)
 {
     bool is_confined = workload_await(&jail->workload, err);
-    unlink(jail->profile);
     return is_confined && proxy_serve(proxy, fd_take(&jail->listener), DOOR_PROXY, 0, err);
+}
+
+/* `log stream` shows only what happens once it has attached, and does not say when that is. */
+static void await_system_log(struct jail *jail, uv_loop_t *loop)
+{
+    jail->denials.profile = jail->profile;
+    denials_start(&jail->denials, loop);
+    int attempts = 0;
+    while (attempts < LOG_ATTEMPTS && workload_cause_denial(&jail->workload) &&
+           denials_still_attaching(&jail->denials, LOG_ATTEMPT_MS))
+        attempts++;
+    if (attempts == LOG_ATTEMPTS)
+        notice("the system's log has not reported a test denial\n  Seatbelt still refuses what it "
+               "should, but the record of that may have gaps.");
+    unlink(jail->profile);
+    uv_update_time(loop); /* --timeout counts from here */
 }
 
 bool jail_launch(struct jail *jail, uv_loop_t *loop, struct jail_events events, struct error *err)
 {
-    denials_start(&jail->denials, loop);
+    await_system_log(jail, loop);
     return job_begin(&jail->job, jail->workload.pid, loop, events, jail->plan->timeout_ms, err) &&
            (workload_release(&jail->workload) || fail_errno(err, "cannot launch the command"));
 }
@@ -179,6 +199,10 @@ struct jail_outcome jail_destroy(struct jail *jail)
     workload_finish(&jail->workload);
     denials_finish(&jail->denials);
     fd_close(&jail->listener);
+    if (outcome.status && jail->denials.trustd_was_refused && !jail->plan->quiet)
+        notice(
+            "a program was refused trustd, which verifies certificates on macOS\n  If TLS failed, "
+            "give pip `--env PIP_USE_DEPRECATED=legacy-certs`; others need --trustd.");
     if (jail->profile[0])
         unlink(jail->profile);
     if (jail->scratch[0] && !folder_remove_tree(AT_FDCWD, jail->scratch))

@@ -6,6 +6,8 @@
  */
 #include "jail/darwin/profile.h"
 
+#include "jail/darwin/backend.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -172,12 +174,54 @@ static void add_files(const struct file_plan *files, const struct seatbelt_run *
     add_single_operations(&files->view, run, out);
 }
 
-static void add_socket(const char *operations, const char *end, const char *kind, const char *path,
+static void add_socket(const char *head, const char *end, const char *kind, const char *path,
                        struct buffer *out)
 {
-    buffer_format(out, "(allow %s (%s unix-socket", operations, end);
+    buffer_format(out, "(%s (%s unix-socket", head, end);
     add_filter(kind, path, out);
-    buffer_add_text(out, "))\n");
+    buffer_add_text(out, text_starts_with(head, "deny") ? ") (with message run-id))\n" : "))\n");
+}
+
+static void allow_sockets_in(const char *folder, struct buffer *out)
+{
+    add_socket("allow network-bind network-inbound", "local", "subpath", folder, out);
+    add_socket("allow network-outbound", "remote", "subpath", folder, out);
+}
+
+/* The host's daemons listen in the home folder and the temporary ones. */
+static bool holds_host_daemons(const struct project *project)
+{
+    char workspace[PATH_MAX];
+    char folder[PATH_MAX];
+    kernel_path(project->workspace, workspace);
+    for (const struct view_entry *entry = seatbelt_backend.files.private_folders; entry->path;
+         entry++) {
+        kernel_path(entry->path, folder);
+        if (path_is_within(folder, workspace))
+            return true;
+    }
+    return path_is_within(project->home, project->workspace);
+}
+
+/*
+ * Seatbelt cannot tell who made a socket. Those that the planner found are hidden entries, but one
+ * that the host makes later can be reached; git's file system monitor makes one in .git.
+ */
+static void add_workspace_sockets(const struct file_plan *files, struct buffer *out)
+{
+    const char *workspace = files->project->workspace;
+    char git[PATH_MAX];
+    if (files->paranoid || view_at(&files->view, workspace)->kind != VIEW_WRITE ||
+        holds_host_daemons(files->project) || !path_join(git, workspace, ".git"))
+        return;
+    allow_sockets_in(workspace, out);
+    add_socket("deny network-outbound", "remote", "subpath", git, out);
+    for (size_t i = 0; i < files->view.count; i++) {
+        const struct view_entry *entry = files->view.entries[i];
+        if ((entry->kind == VIEW_READ || entry->kind == VIEW_HIDE) &&
+            path_is_within(entry->path, workspace))
+            add_socket("deny network-outbound", "remote", "subpath", entry->path, out);
+    }
 }
 
 static void allow_port(uint16_t port, struct buffer *out)
@@ -199,12 +243,14 @@ static void add_network(const struct plan *plan, const struct seatbelt_run *run,
                       port);
         allow_port(port, out);
     }
-    add_socket("network-bind network-inbound", "local", "subpath", run->scratch, out);
-    add_socket("network-outbound", "remote", "subpath", run->scratch, out);
+    if (plan->uses_trust_service)
+        buffer_add_text(out, "(allow mach-lookup (global-name \"" TRUSTD_SERVICE "\"))\n");
+    add_workspace_sockets(&plan->files, out);
+    allow_sockets_in(run->scratch, out);
     for (size_t i = 0; i < plan->files.view.count; i++)
         if (plan->files.view.entries[i]->is_granted)
-            add_socket("network-outbound", "remote", "literal", plan->files.view.entries[i]->path,
-                       out);
+            add_socket("allow network-outbound", "remote", "literal",
+                       plan->files.view.entries[i]->path, out);
 }
 
 void seatbelt_write_profile(const struct plan *plan, const struct seatbelt_run *run,

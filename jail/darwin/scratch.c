@@ -6,10 +6,14 @@
 
 #include <string.h>
 
-/* The home folder is read-only, so these lead into the project's state. */
+/*
+ * The home folder is read-only, so these lead into the project's state. xcrun_db is where Apple's
+ * git and clang look up which program to run, so the jail must never write the host's.
+ */
 static const char *const cache_variables[] = {
     "XDG_CACHE_HOME", "npm_config_cache", "YARN_CACHE_FOLDER", "PIP_CACHE_DIR",
     "UV_CACHE_DIR",   "GOCACHE",          "GOMODCACHE",        "CLANG_MODULE_CACHE_PATH",
+    "xcrun_db",
 };
 
 /* These know no proxy variable, and nothing can be captured on macOS. */
@@ -86,12 +90,29 @@ static bool point_at_folders(const struct file_plan *files, const char *scratch,
     bool is_set = set_path(environment, "TMPDIR", scratch, "tmp") &&
                   set_path(environment, "TMP", scratch, "tmp") &&
                   set_path(environment, "TEMP", scratch, "tmp") &&
+                  set_path(environment, "CLAUDE_CODE_TMPDIR", scratch, "tmp") &&
+                  set_path(environment, "xcrun_db", scratch, "tmp/xcrun_db") &&
                   set_path(environment, "TMPPREFIX", scratch, "tmp/zsh") &&
                   (!files->paranoid || set_path(environment, "HOME", scratch, "home"));
     for (size_t i = 0; is_set && files->cache_folder[0] && i < COUNT_OF(cache_variables); i++)
         is_set = set_path(environment, cache_variables[i], files->cache_folder, cache_variables[i]);
     return is_set && replace_in_values(environment, TRUST_FOLDER, scratch) &&
            replace_in_values(environment, AGENT_FOLDER_IN_JAIL, files->agent_folder);
+}
+
+/*
+ * git gives a proxy's password to its credential helpers to store; an empty helper ends that for
+ * this one URL. With the method named, it sends the token without being challenged first.
+ */
+static bool configure_git(struct strings *environment, uint16_t port)
+{
+    const char *users = environment_value(environment, "GIT_CONFIG_PARAMETERS");
+    char *settings =
+        text_new("%s%s'credential.http://127.0.0.1:%u.helper=' 'http.proxyAuthMethod=basic'", users,
+                 *users ? " " : "", port);
+    bool is_set = settings && environment_set(environment, "GIT_CONFIG_PARAMETERS", settings);
+    free(settings);
+    return is_set;
 }
 
 bool scratch_environment(const struct plan *plan, const struct seatbelt_run *run, const char *token,
@@ -109,6 +130,7 @@ bool scratch_environment(const struct plan *plan, const struct seatbelt_run *run
     bool is_set = path && environment_set(environment, "PATH", path) &&
                   environment_set(environment, "SANDY_NET", run->program) &&
                   environment_set(environment, "NODE_USE_ENV_PROXY", "1") &&
+                  configure_git(environment, run->proxy_port) &&
                   replace_in_values(environment, on_linux, here) &&
                   point_at_folders(&plan->files, run->scratch, environment);
     free(path);

@@ -14,6 +14,10 @@ enum {
     CHANNEL = STDERR_FILENO + 1
 };
 
+/* The bytes that the supervisor sends on the channel. */
+#define CAUSE_DENIAL "d"
+#define RELEASE "r"
+
 static _Noreturn void enter_sandbox(int channel, char *const *arguments, char *const *environment)
 {
     if (setpgid(0, 0) == 0 && dup2(channel, CHANNEL) == CHANNEL &&
@@ -83,10 +87,15 @@ bool workload_await(struct workload *workload, struct error *err)
         "Seatbelt cannot be used inside another sandbox. `sandy-net profile` prints the profile.");
 }
 
+bool workload_cause_denial(struct workload *workload)
+{
+    return send(workload->channel, CAUSE_DENIAL, 1, MSG_NOSIGNAL) == 1;
+}
+
 bool workload_release(struct workload *workload)
 {
     AUTO_CLOSE int channel = fd_take(&workload->channel);
-    return send(channel, "", 1, MSG_NOSIGNAL) == 1;
+    return send(channel, RELEASE, 1, MSG_NOSIGNAL) == 1;
 }
 
 void workload_finish(struct workload *workload)
@@ -116,11 +125,23 @@ static bool is_confined(const char *profile)
            (errno == EPERM || errno == EACCES);
 }
 
-int jail_enter(char *const *arguments)
+/* The kernel only counts a denial that equals the one before, so two kinds take turns. */
+static bool await_release(const char *profile)
 {
-    char byte;
-    if (!arguments[0] || !arguments[1] || !is_confined(arguments[0]) ||
-        !fd_write_all(CHANNEL, "", 1) || !fd_read_exactly(CHANNEL, &byte, 1) || close(CHANNEL) < 0)
+    char order;
+    for (bool writes = true; fd_read_exactly(CHANNEL, &order, 1); writes = !writes) {
+        if (order == RELEASE[0])
+            return true;
+        int file = open(profile, (writes ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+        fd_close(&file);
+    }
+    return false;
+}
+
+int jail_enter(char *const *words)
+{
+    if (!words[0] || !words[1] || !is_confined(words[0]) || !fd_write_all(CHANNEL, "", 1) ||
+        !await_release(words[0]) || close(CHANNEL) < 0)
         return EXIT_REFUSED;
-    command_replace_process(arguments + 1);
+    command_replace_process(words + 1);
 }

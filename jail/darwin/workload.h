@@ -22,6 +22,10 @@ MUST_USE bool workload_start(struct workload *workload, const char *profile, con
                              struct error *err);
 
 MUST_USE bool workload_await(struct workload *workload, struct error *err);
+
+/* Until its release: has it try to open the profile, which Seatbelt refuses and logs. */
+MUST_USE bool workload_cause_denial(struct workload *workload);
+
 MUST_USE bool workload_release(struct workload *workload);
 
 /* Kills its process group, and reaps. */

@@ -84,7 +84,7 @@ class Profile:
         test = {"literal": subject.__eq__, "path-literal": subject.__eq__, "global-name": subject.__eq__, "sysctl-name": subject.__eq__,
                 "ipc-posix-name": subject.__eq__, "sysctl-name-prefix": subject.startswith,
                 "subpath": lambda path: (subject + "/").startswith(path.rstrip("/") + "/"),
-                "regex": lambda pattern: re.search(pattern, subject)}[kind]
+                **dict.fromkeys(("regex", "ipc-posix-name-regex"), lambda pattern: re.search(pattern, subject))}[kind]
         return any(test(self.value(part)) for part in rest)
 
     def allows(self, operation, subject=""):

@@ -18,8 +18,33 @@ exec without listen/EPERM -- "$@"
 """
 LOG = """#!/bin/sh
 id=$(echo "$5" | grep -o 'sandy-net:[0-9a-f]*')
+printf '{"eventMessage":"Sandbox: sandy-net(11) deny(1) file-read-data %s\\\\n%s"}\\n' ~/.sandy/sandboxes/*/"${id#*:}.sb" "$id"
 until [ -e reports ]; do sleep 0.02; done
 sed "s/RUN/$id/" reports; touch reported; exec sleep 60
+"""
+
+# These two report each refused open as Seatbelt would, but like `log stream` only from some time on.
+TRACING_SANDBOX_EXEC = """#!/bin/sh
+chmod 0 "$2"; shift 2
+exec strace -DD -f -s 4096 -o trace -e trace=openat without listen/EPERM -- "$@"
+"""
+LATE_LOG = r"""#!/usr/bin/python3
+import json, re, sys, time
+print("Filtering the log data", flush=True)
+time.sleep(0.3)
+with open("trace") as trace:
+    trace.read()
+    line = ""
+    while True:
+        line += trace.readline()
+        if not line.endswith("\n"):
+            time.sleep(0.005)
+            continue
+        if refused := re.search(r'"(.*)", O_(RD|WR)ONLY.* EACCES', line):
+            report = f"Sandbox: tool(12) deny(1) file-{'read' if refused[2] == 'RD' else 'write'}-data {refused[1]}"
+            print(json.dumps({"eventMessage": report + "\n" + sys.argv[5].split('"')[1]}), flush=True)
+            open("reported-" + refused[1].rpartition("/")[2], "w").close()
+        line = ""
 """
 
 
@@ -97,9 +122,78 @@ def test_live_changes(mac, web):
 
 def test_denials_come_from_the_system_log(mac):
     reports = [f"file-write-create {mac.work}/.envrc\nRUN", f"file-read-data {mac.home}/.ssh/key\nRUN", "network-outbound remote:*:443\nRUN",
-               "mach-lookup com.apple.trustd\nRUN", "file-read-data /of/another\nsandy-net:0"]
+               "mach-lookup com.apple.pasteboard.1\nRUN", "file-read-data /of/another\nsandy-net:0"]
     lines = ["Filtering the log data"] + [json.dumps({"eventMessage": f"Sandbox: my tool(12) deny(1) {report}"}) for report in reports]
     (mac.work / "reports").write_text("\n".join(lines) + "\n")
     with mac.shell():
         wait_for((mac.work / "reported").exists, "the reports")
     assert [record["reason"] for record in mac.log(exe="my tool", pid=12)] == ["protected", "hidden", "no-proxy", "not-offered"]
+
+
+def test_the_first_denial_is_recorded_and_the_test_denials_are_not(mac):
+    (mac.work / "sandbox-exec").write_text(TRACING_SANDBOX_EXEC)
+    (mac.work / "log").write_text(LATE_LOG)
+    mac.prepare("mkdir ~/.ssh; touch ~/.ssh/key; chmod 0 ~/.ssh/key")
+    result = mac.run("--timeout", "20", "-c", "cat ~/.ssh/key; until [ -e reported-key ]; do sleep 0.02; done")
+    assert result.returncode == 0 and "gaps" not in result.stderr and list(mac.work.glob("reported-*.sb"))
+    assert [record["path"] for record in mac.log(verdict="deny")] == [f"{mac.home}/.ssh/key"]
+    assert not list(mac.home.glob(".sandy/sandboxes/*/*.sb"))
+
+
+@pytest.mark.parametrize("script, warning", [("exit 1", "cannot read the system's log"),
+                                             pytest.param("exec sleep 60", "may have gaps", marks=pytest.mark.waits)])
+def test_without_the_system_log_the_command_runs_after_a_warning(mac, script, warning):
+    assert mac.run("true").stderr == ""
+    (mac.work / "log").write_text(f"#!/bin/sh\n{script}\n")
+    result = mac.run("--timeout", "2.5", "echo", "ran")
+    assert (result.returncode, result.stdout) == (0, "ran\n") and warning in result.stderr
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_failure_after_trustd_was_refused_gets_advice(mac, status):
+    (mac.work / "reports").write_text(json.dumps({"eventMessage": "Sandbox: gh(12) deny(1) mach-lookup com.apple.trustd.agent\nRUN"}) + "\n")
+    result = mac.run("-c", f"until [ -e reported ]; do sleep 0.02; done; exit {status}")
+    assert ("--trustd" in result.stderr) == bool(status) and mac.log(exe="gh", fix="--trustd")
+
+
+def environment(mac, *options, **more):
+    return dict(line.split("=", 1) for line in mac.ok(*options, "env", **more).splitlines())
+
+
+@pytest.mark.parametrize("level", ["standard", "paranoid"])
+def test_claude_code_and_xcrun_get_places_that_they_can_write(mac, level):
+    hosts = {"CLAUDE_CODE_TMPDIR": "/tmp/claude-501", "xcrun_db": "/var/folders/ab/cd/T/xcrun_db"}
+    mac.ok("--level", level, "-c", 'mkdir "$CLAUDE_CODE_TMPDIR/claude" && touch "$xcrun_db"')
+    variables = environment(mac, "--level", level, env=hosts)
+    rules = Profile((mac.work / "profile.sb").read_text())
+    for name, path in hosts.items():
+        assert rules.writes(variables[name] + "-x") or rules.writes(variables[name] + "/x")
+        assert not rules.writes(path)
+    assert os.path.exists(variables["xcrun_db"]) == (level == "standard")
+
+
+def test_without_trustd_programs_are_pointed_at_a_bundle(mac):
+    names = ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO", "GODEBUG"]
+
+    def values(*options, **more):
+        variables = environment(mac, *options, **more)
+        return [variables.get(name) for name in names]
+
+    go = "x509sslcertoverrideplatform=1"
+    assert values("--level", "paranoid") == ["/etc/ssl/cert.pem"] * 5 + [go]
+    assert Profile((mac.work / "profile.sb").read_text()).allows("file-read-data", "/private/etc/ssl/cert.pem")
+    assert values("--trustd") == [None] * 6
+    assert values(env={"SSL_CERT_FILE": "/own", "GODEBUG": "x=1"}) == ["/own", None, None, None, None, f"{go},x=1"]
+    assert values("--env", "PIP_CERT=/own", "--unset", "GODEBUG") == ["/etc/ssl/cert.pem", None, None, "/own", None, None]
+    inspected = values("--trustd", "--inspect")
+    assert inspected[0].endswith("/bundle.pem") and inspected[-1] == go
+
+
+def test_git_stores_the_password_of_a_host_but_not_the_token(mac, web, repository):
+    mac.env["GIT_CONFIG_PARAMETERS"] = "'user.name=kept'"
+    mac.prepare(f"git config --global credential.helper 'store --file {mac.work}/stored'; git config --global http.sslCAInfo {web.ca}")
+    fetch = "git ls-remote https://me:password@git.test/repo.git"
+    assert mac.ok("--allow", "git.test", "-c", f"{fetch} >/dev/null && git config user.name") == "kept\n"
+    assert (mac.work / "stored").read_text() == "https://me:password@git.test\n"
+    mac.ok("--allow", "git.test", "-c", f"unset GIT_CONFIG_PARAMETERS; {fetch}")
+    assert "//sandy-net:" in (mac.work / "stored").read_text()

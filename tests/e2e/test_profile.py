@@ -1,5 +1,7 @@
 """The Seatbelt profile, evaluated against the tables of the tests for Linux."""
+import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -92,6 +94,62 @@ def test_services_that_lead_out_are_closed(box):
     assert not [name for name in ("appleevent-send", "lsopen", "job-creation", "signal", "process-info-pidinfo") if rules.allows(name, "others")]
     assert rules.allows("mach-lookup", "com.apple.system.opendirectoryd.libinfo") and not rules.allows("system-fcntl", "80")
     assert not rules.allows("file-ioctl", str(0x80017472))  # TIOCSTI
+
+
+@pytest.mark.parametrize("settings, options, is_open", [
+    ({}, [], False), ({}, ["--trustd"], True), ({"network": {"trustd": True}}, [], True),
+    ({"enableWeakerNetworkIsolation": True}, [], True), ({"enableWeakerNetworkIsolation": False}, [], False)])
+def test_trustd_is_opened_on_request_and_with_a_warning(box, settings, options, is_open):
+    (box.work / "settings.json").write_text(json.dumps(settings))
+    result = print_profile(box, "--config", "settings.json", *options)
+    rules = Profile(result.stdout)
+    assert rules.allows("mach-lookup", "com.apple.trustd.agent") == ("past the proxy" in result.stderr) == is_open
+    assert not rules.allows("mach-lookup", "com.apple.SecurityServer")
+
+
+def test_trustd_changes_nothing_on_linux(box):
+    with_it, without = box.run("--trustd", "env"), box.run("env")
+    assert (with_it.returncode, with_it.stderr, with_it.stdout) == (0, "", without.stdout) and "SSL_CERT_FILE" not in without.stdout
+
+
+def test_sysctls_that_runtimes_need(box):
+    rules = profile(box)
+    needed = ["kern.sysv.semmns", "kern.grade_cputype", "kern.proc.pid.123", "kern.proc.pgrp.123", "hw.ncpu"]
+    names = needed + ["kern.procargs2", "kern.proc.all", "kern.proc.uid.501", "kern.bootargs"]
+    assert [name for name in names if rules.allows("sysctl-read", name)] == needed
+    assert [name for name in names if rules.allows("sysctl-write", name)] == ["kern.grade_cputype"]
+
+
+def test_the_only_shared_memory_is_that_of_openmp(box):
+    rules = profile(box)
+    names = ["/__KMP_REGISTERED_LIB_123", "/__KMP_REGISTERED_LIB_123x", "/x/__KMP_REGISTERED_LIB_123", "/PostgreSQL.123"]
+    for operation in ("write-create", "read-data", "write-unlink"):
+        assert [name for name in names if rules.allows(f"ipc-posix-shm-{operation}", name)] == names[:1]
+
+
+def connects(rules, path):
+    return rules.allows("network-outbound", on_a_mac(path))
+
+
+def test_sockets_work_in_the_workspace_but_those_of_the_host_do_not(box):
+    box.prepare("git init -q; mkdir run docs ~/granted; python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind(\"run/host\")'")
+    rules = profile(box, "--write", "~/granted", "--hide", "hidden", "--read", "docs")
+    own = [box.work / "new", box.work / "run/new"]
+    others = [box.work / name for name in ("run/host", "hidden/new", "docs/new", ".git/fsmonitor--daemon.ipc", "../granted/new", "../project2")]
+    assert [path for path in own + others if connects(rules, path)] == own
+    assert [path for path in own + others[-2:] if rules.allows("network-bind", on_a_mac(path))] == own
+    assert not rules.renames(box.work / "run/host") and not rules.renames(box.work / "run") and rules.renames(box.work / "run/new")
+    assert connects(profile(box, "--unix-socket", "run/host"), box.work / "run/host")
+
+
+def test_some_workspaces_get_no_sockets(box):
+    (box.work / "read-only.json").write_text(json.dumps({"filesystem": {"allowWrite": []}}))
+    assert connects(profile(box), box.work / "new") and connects(profile(box, "--write", "."), box.work / "new")
+    assert not connects(profile(box, "--level", "paranoid"), box.work / "new")
+    assert not connects(profile(box, "--config", "read-only.json"), box.work / "new")
+    for folder in (box.home, Path("/var/tmp")):
+        rules = profile(box, "--write", ".", cwd=folder)
+        assert rules.writes(folder / "new") and not connects(rules, folder / "new")
 
 
 @pytest.mark.parametrize("option", [["--overlay"], ["--memory", "1G"], ["--cpus", "1"], ["--pids", "9"], ["--publish", "1:2"]], ids=" ".join)
