@@ -4,6 +4,7 @@ sandy_library(cli
         detach.c doctor.c profile.c
         diff.c discard.c explain.c init.c learn.c log.c log_summary.c logs.c proxy.c ps.c report.c
         overlay_changes.c run.c settings.c trust.c ui.c web_server.c
+        project_state.c prune.c
     USES review supervisor)
 
 add_executable(sandy-net main.c)

@@ -1,7 +1,9 @@
 /* The lasting inspection CA. */
 #include "cli/commands.h"
 
+#include "base/atomic_file.h"
 #include "base/fd.h"
+#include "base/folder.h"
 #include "ca/ca_source.h"
 
 #include <errno.h>
@@ -23,8 +25,8 @@ static bool write_files(const struct authority *authority, const char *folder, s
     if (certificate.failed || key.failed)
         return fail_memory(err);
     AUTO_CLOSE int dir = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return (file_create(dir, "ca.key", 0600, buffer_span(&key)) &&
-            file_create(dir, "ca.pem", 0644, buffer_span(&certificate))) ||
+    return (atomic_file_write(dir, "ca.key", 0600, buffer_span(&key)) &&
+            atomic_file_write(dir, "ca.pem", 0644, buffer_span(&certificate))) ||
            fail_errno(err, "cannot write the CA in %s", folder);
 }
 
@@ -60,6 +62,8 @@ static bool init(const struct invocation *invocation, const struct ca_files *fil
     authority_free(authority);
     if (made)
         notice("runs that inspect now use the CA in %s", files->certificate);
+    else if (!folder_remove_tree(AT_FDCWD, draft))
+        notice("cannot remove %s: %s", draft, strerror(errno));
     return made;
 }
 

@@ -35,6 +35,13 @@ json_t *client_call(int fd, json_t *request, struct error *err)
     return call_within(PATIENCE_MS, fd, request, err);
 }
 
+static bool belongs_to(const struct project *project, json_t *status)
+{
+    const char *name = client_text(status, "project");
+    return !strcmp(name, path_basename(project->folder)) ||
+           !strcmp(name, path_basename(project->directory_folder));
+}
+
 static json_t *list_within(int patience_ms, const struct project *project, bool only_here)
 {
     AUTO_STRINGS struct strings names = {0};
@@ -48,8 +55,7 @@ static json_t *list_within(int patience_ms, const struct project *project, bool 
         if (fd >= 0 && !status && !only_here && patience_ms == PATIENCE_MS)
             notice("%s: %s", names.items[i], err.text);
         json_object_del(status, "ok");
-        if (status &&
-            (!only_here || !strcmp(client_text(status, "project"), path_basename(project->folder))))
+        if (status && (!only_here || belongs_to(project, status)))
             json_array_append(jails, status);
     }
     return jails;

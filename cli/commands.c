@@ -6,13 +6,13 @@
 #include <stdio.h>
 
 const struct command *const all_commands[] = {
-    &command_run,       &command_proxy,   &command_init, &command_trust,
-    &command_check,     &command_explain, &command_ps,   &command_exec,
-    &command_stop,      &command_allow,   &command_deny, &command_publish,
-    &command_host_port, &command_reload,  &command_ask,  &command_diff,
-    &command_apply,     &command_discard, &command_log,  &command_learn,
-    &command_report,    &command_ui,      &command_ca,   &command_doctor,
-    &command_profile,   &command_connect, NULL,
+    &command_run,       &command_proxy,   &command_init,    &command_trust,
+    &command_check,     &command_explain, &command_ps,      &command_exec,
+    &command_stop,      &command_allow,   &command_deny,    &command_publish,
+    &command_host_port, &command_reload,  &command_ask,     &command_diff,
+    &command_apply,     &command_discard, &command_prune,   &command_log,
+    &command_learn,     &command_report,  &command_ui,      &command_ca,
+    &command_doctor,    &command_profile, &command_connect, NULL,
 };
 
 int command_status(bool fine, const struct error *err)

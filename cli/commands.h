@@ -31,10 +31,10 @@ struct command {
 };
 
 extern const struct command command_run, command_proxy, command_init, command_trust, command_check,
-    command_explain, command_diff, command_apply, command_discard, command_ps, command_exec,
-    command_stop, command_allow, command_deny, command_publish, command_host_port, command_reload,
-    command_ask, command_ca, command_log, command_learn, command_report, command_ui, command_doctor,
-    command_profile, command_connect;
+    command_explain, command_diff, command_apply, command_discard, command_prune, command_ps,
+    command_exec, command_stop, command_allow, command_deny, command_publish, command_host_port,
+    command_reload, command_ask, command_ca, command_log, command_learn, command_report, command_ui,
+    command_doctor, command_profile, command_connect;
 
 /* In the order of --help, then NULL. */
 extern const struct command *const all_commands[];

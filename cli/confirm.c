@@ -29,7 +29,7 @@ bool confirm_trust(const struct project_settings *settings, const struct project
     project_settings_describe(settings, &grants);
     if (grants.failed)
         return fail_memory(err);
-    notice("this project's .sandy asks for:");
+    notice("this project's %s asks for:", settings->name);
     fwrite(buffer_span(&grants).data, 1, buffer_length(&grants), stderr);
     return confirm("Trust it?", said_yes, err) && project_settings_approve(settings, project, err);
 }

@@ -58,12 +58,15 @@ static void write_section(struct buffer *out, const char *title, const struct st
             out, "# Your settings name no host. Run it once, and add what the summary lists.\n");
 }
 
-static void propose_remotes(struct buffer *out)
+static void propose_remotes(const struct project *project, struct buffer *out)
 {
+    char path[PATH_MAX];
     AUTO_BUFFER struct buffer config = {0};
     AUTO_STRINGS struct strings rules = {0};
     struct span rest =
-        file_read(AT_FDCWD, ".git/config", &config) ? buffer_span(&config) : span_of("");
+        path_join(path, project->workspace, ".git/config") && file_read(AT_FDCWD, path, &config)
+            ? buffer_span(&config)
+            : span_of("");
     for (struct git_setting setting = {0}; git_config_next(&rest, &setting);) {
         struct span url = span_of(setting.value);
         if (!text_ends_with(setting.key, "url"))
@@ -77,13 +80,13 @@ static void propose_remotes(struct buffer *out)
         write_section(out, "git remotes", &rules);
 }
 
-static bool has_marker(const char *markers)
+static bool has_marker(const char *folder, const char *markers)
 {
     struct span word;
     for (struct span rest = span_of(markers); span_next_word(&rest, " ", &word);) {
-        char name[32];
-        if (text_format(name, sizeof name, "%.*s", (int)word.length, word.data) &&
-            access(name, F_OK) == 0)
+        char path[PATH_MAX];
+        if (text_format(path, sizeof path, "%s/%.*s", folder, (int)word.length, word.data) &&
+            access(path, F_OK) == 0)
             return true;
     }
     return false;
@@ -107,23 +110,27 @@ static void propose_ecosystem(struct buffer *out, const char *name, const char *
 static int init(const struct invocation *invocation)
 {
     struct error err;
-    if (access(".sandy/network.conf", F_OK) == 0)
-        return command_status(fail(&err, ".sandy/network.conf exists already"), &err);
+    const struct project *project = &invocation->project;
+    char name[PATH_MAX];
+    char question[PATH_MAX + 64];
+    if (access(project_rules_name(project, name), F_OK) == 0)
+        return command_status(fail(&err, "%s exists already", name), &err);
     AUTO_BUFFER struct buffer proposal = {0};
     buffer_add_text(
         &proposal, "# Hosts that commands in this project's jail may reach, such as example.test,\n"
                    "# *.example.test, example.test:443 or @github. `deny RULE` refuses one.\n");
-    propose_remotes(&proposal);
+    propose_remotes(project, &proposal);
     for (size_t i = 0; i < COUNT_OF(ecosystems); i++)
-        if (has_marker(ecosystems[i].markers))
+        if (has_marker(project->workspace, ecosystems[i].markers) ||
+            has_marker(project->directory, ecosystems[i].markers))
             propose_ecosystem(&proposal, ecosystems[i].name, ecosystems[i].query);
     fwrite(buffer_span(&proposal).data, 1, buffer_length(&proposal), stdout);
     fflush(stdout);
-    bool written = confirm("Write this to .sandy/network.conf, and trust it?",
-                           config_flag(&invocation->config, OPTION_YES), &err) &&
-                   project_settings_append(&invocation->project, buffer_span(&proposal), &err);
+    text_format(question, sizeof question, "Write this to %s, and trust it?", name);
+    bool written = confirm(question, config_flag(&invocation->config, OPTION_YES), &err) &&
+                   project_settings_append(project, buffer_span(&proposal), &err);
     if (written)
-        notice("wrote .sandy/network.conf");
+        notice("wrote %s", name);
     return command_status(written, &err);
 }
 

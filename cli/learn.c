@@ -139,14 +139,17 @@ static bool conclude(const struct invocation *invocation, const struct lesson *l
     }
     if (!command_flush_output(err))
         return false;
+    char name[PATH_MAX];
+    char question[PATH_MAX + 64];
+    text_format(question, sizeof question, "Add these to %s, and trust it?",
+                project_rules_name(&invocation->project, name));
     if (!buffer_length(&lesson->rules))
         notice("there is no rule to add");
     else if (!config_flag(config, OPTION_SAVE))
-        notice("`sandy-net learn --write` adds these to .sandy/network.conf");
-    else if (confirm("Add these to .sandy/network.conf, and trust it?",
-                     config_flag(config, OPTION_YES), err) &&
+        notice("`sandy-net learn --write` adds these to %s", name);
+    else if (confirm(question, config_flag(config, OPTION_YES), err) &&
              project_settings_append(&invocation->project, buffer_span(&lesson->rules), err))
-        notice("added to .sandy/network.conf");
+        notice("added to %s", name);
     else
         return false;
     return true;

@@ -64,6 +64,16 @@ static bool add_own_log(struct reader *reader, const struct invocation *invocati
     return reader_add_log(reader, path, err);
 }
 
+/* Runs whose workspace was this subfolder have a log of their own. */
+static bool add_directory_log(struct reader *reader, const struct invocation *invocation,
+                              struct error *err)
+{
+    char path[PATH_MAX];
+    return config_value(&invocation->config, OPTION_AUDIT_LOG) ||
+           !path_join(path, invocation->project.directory_folder, "audit.log") ||
+           reader_add_log(reader, path, err);
+}
+
 static bool add_all_projects(struct reader *reader, const struct project *project,
                              struct error *err)
 {
@@ -92,7 +102,7 @@ bool logs_open(struct reader *reader, const struct invocation *invocation, const
         if (!reader_add_file(reader, *file, err))
             return false;
     if (!*invocation->rest && !reads_all_projects(invocation) &&
-        !add_own_log(reader, invocation, err))
+        !(add_own_log(reader, invocation, err) && add_directory_log(reader, invocation, err)))
         return false;
     const char *run = config_value(&invocation->config, OPTION_RUN);
     run = run ? run : default_run;

@@ -50,7 +50,8 @@ static int invoke(const struct command *command, char **words)
         arguments_print_help(command);
         status = EXIT_SUCCESS;
     } else if (parsed && check_control_fd(&invocation.given, &err) &&
-               project_locate(&invocation.project, &err) &&
+               project_locate(&invocation.project,
+                              config_value(&invocation.given, OPTION_WORKSPACE), &err) &&
                settings_load(command, &invocation, &err)) {
         status = command->run(&invocation);
     } else {

@@ -25,6 +25,16 @@ static bool build_command(const struct invocation *invocation, struct strings *c
     return command->count || strings_add(command, shell && *shell ? shell : "/bin/sh");
 }
 
+static void prepare_project(const struct invocation *invocation)
+{
+    const struct project *project = &invocation->project;
+    if (project->has_directory_overlay && !config_flag(&invocation->config, OPTION_QUIET))
+        notice("this folder has an overlay of its own, so the workspace is not the repository's "
+               "root\n  Run `sandy-net apply` or `sandy-net discard` here to change that.");
+    /* Only `prune` needs this, and the run says so itself if it cannot write its state. */
+    (void)!project_make_state_folder(project, project->workspace, &(struct error){0});
+}
+
 static int run(const struct invocation *invocation)
 {
     AUTO_STRINGS struct strings command = {0};
@@ -32,6 +42,7 @@ static int run(const struct invocation *invocation)
         notice("out of memory");
         return EXIT_REFUSED;
     }
+    prepare_project(invocation);
     struct sources sources = {.project = &invocation->project, .given = &invocation->given};
     struct run_request request = {
         &invocation->config,          &sources, command.items, invocation->arguments,
@@ -114,7 +125,7 @@ static int exec(const struct invocation *invocation)
                                                 strlen(command.items[0]))),
                           &err);
     int status;
-    return reply && jail_exec_command(fd, invocation->project.workspace, command.items, &status,
+    return reply && jail_exec_command(fd, invocation->project.directory, command.items, &status,
                                       &err)
                ? status
                : command_status(false, &err);

@@ -7,14 +7,16 @@ static bool ask_for_trust(const struct project_settings *settings, const struct 
                           struct error *err)
 {
     return confirm_trust(settings, project, false, err) ||
-           fail(err, "this project's .sandy is not trusted; review it with `sandy-net trust`");
+           fail(err, "this project's %s is not trusted; review it with `sandy-net trust`",
+                settings->name);
 }
 
 static bool show_anyway(const struct project_settings *settings, const struct project *project,
                         struct error *err)
 {
-    (void)settings, (void)project, (void)err;
-    notice("this project's .sandy is not trusted yet; what follows holds after `sandy-net trust`");
+    (void)project, (void)err;
+    notice("this project's %s is not trusted yet; what follows holds after `sandy-net trust`",
+           settings->name);
     return true;
 }
 

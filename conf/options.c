@@ -138,6 +138,10 @@ const struct option option_table[OPTION_COUNT] = {
     [OPTION_AGENT] = {"agent", SHAPE_SINGLE, "NAME", value_check_name, .only_for = "run",
                       .key = "agent",
                       .help = "set up for claude or codex: hosts, and a lasting login"},
+    [OPTION_WORKSPACE] = {"workspace", SHAPE_SINGLE, "DIR", value_check_path,
+                          .only_for = "run,proxy,init,trust,diff,apply,discard,log,learn,report,"
+                                      "exec,stop,allow,deny,publish,host-port,reload,ask",
+                          .help = "the project's folder, instead of the repository's root"},
     [OPTION_CONFIG] = {"config", SHAPE_LIST, "FILE", value_check_path,
                        .only_for = "run,proxy,diff,apply", .help = "read settings from a file"},
     [OPTION_CONTROL_FD] = {"control-fd", SHAPE_SINGLE, "N", value_check_count, .only_for = "run",
@@ -205,12 +209,14 @@ const struct option option_table[OPTION_COUNT] = {
                      .help = "print lines of JSON"},
     [OPTION_FORCE] = {"force", SHAPE_FLAG, .only_for = "apply,ca",
                       .help = "replace what is there, even if it has changed"},
+    [OPTION_FORCE_PRUNE] = {"force", SHAPE_FLAG, .only_for = "prune",
+                            .help = "also if changes are lost, or the disk may be unmounted"},
     [OPTION_HOME] = {"home", SHAPE_FLAG, .only_for = "discard",
                      .help = "empty the project's home layer instead"},
     [OPTION_YES] =
         {"yes", SHAPE_FLAG,
          .only_for =
-             "apply,discard,init,trust,stop,allow,deny,publish,host-port,reload,ask,ca,learn",
+             "apply,discard,init,trust,stop,allow,deny,publish,host-port,reload,ask,ca,learn,prune",
          .help = "do not ask"},
 };
 
@@ -222,6 +228,11 @@ bool option_is_list(enum option_id id)
 bool option_is_kept_from_log(enum option_id id)
 {
     return option_table[id].is_secret || id == OPTION_ENV || id == OPTION_SECRET_COMMAND;
+}
+
+bool option_only_restricts(enum option_id id)
+{
+    return id == OPTION_DENY || id == OPTION_HIDE || id == OPTION_PROTECT;
 }
 
 bool option_adds_up(enum option_id id)

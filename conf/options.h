@@ -54,6 +54,7 @@ enum option_id {
     OPTION_LEVEL,
     OPTION_IF_UNAVAILABLE,
     OPTION_AGENT,
+    OPTION_WORKSPACE,
     OPTION_CONFIG,
     OPTION_CONTROL_FD,
     OPTION_NAME,
@@ -85,6 +86,7 @@ enum option_id {
     OPTION_SCHEMA,
     OPTION_JSON,
     OPTION_FORCE,
+    OPTION_FORCE_PRUNE,
     OPTION_HOME,
     OPTION_YES,
     OPTION_COUNT,
@@ -121,6 +123,10 @@ bool option_adds_up(enum option_id id);
 
 /* Whether its value may well hold a secret, so that the log gets at most a name from it. */
 bool option_is_kept_from_log(enum option_id id);
+
+/* Whether no value of it can loosen the jail, so that a project needs no approval to set it. */
+bool option_only_restricts(enum option_id id);
+
 bool option_lists_paths(enum option_id id);
 bool option_takes_numbers(enum option_id id);
 

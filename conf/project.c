@@ -1,6 +1,9 @@
 #include "conf/project.h"
 
+#include "base/atomic_file.h"
 #include "base/digest.h"
+#include "base/folder.h"
+#include "conf/repository.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -44,7 +47,7 @@ static bool locate_state(struct project *project, struct error *err)
     if (named && named[0] == '/')
         fits = text_format(project->state, sizeof project->state, "%s", named);
     else if (named && named[0])
-        fits = path_join(project->state, project->workspace, named);
+        fits = path_join(project->state, project->directory, named);
     else if (project->home[0])
         fits = path_join(project->state, project->home, ".sandy");
     else
@@ -55,18 +58,104 @@ static bool locate_state(struct project *project, struct error *err)
     return fits ? true : fail(err, "the path of the state folder is too long");
 }
 
-bool project_locate(struct project *project, struct error *err)
+bool project_state_folder(const struct project *project, const char *workspace, char out[PATH_MAX])
 {
-    if (!getcwd(project->workspace, sizeof project->workspace))
+    char name[NAME_MAX];
+    project_name(workspace, name);
+    return path_join(out, project->state, "sandboxes") && path_append(out, name);
+}
+
+bool project_make_state_folder(const struct project *project, const char *workspace,
+                               struct error *err)
+{
+    char folder[PATH_MAX];
+    char file[PATH_MAX];
+    if (!project_state_folder(project, workspace, folder) ||
+        !path_join(file, folder, PROJECT_PATH_FILE))
+        return fail(err, "the path of the state folder is too long");
+    return access(file, F_OK) == 0 || (path_make_folders(folder, 0700, err) &&
+                                       (atomic_file_write_path(file, 0600, span_of(workspace)) ||
+                                        fail_errno(err, "cannot write %s", file)));
+}
+
+static bool has_entries(const char *parent, const char *name)
+{
+    char path[PATH_MAX];
+    AUTO_FOLDER DIR *folder = path_join(path, parent, name) ? opendir(path) : NULL;
+    return folder_next(folder, &(struct folder_entry){0});
+}
+
+/*
+ * An overlay's paths start at its own workspace, and two home layers cannot be merged. So a
+ * subfolder that has been a workspace keeps those layers (see files/layer.h) until they are empty.
+ */
+static void choose_root(struct project *project, const char *root)
+{
+    const char *kept = project->directory_folder;
+    if (strcmp(root, project->directory) != 0) {
+        project->has_directory_overlay = has_entries(kept, "overlay/upper");
+        project->has_directory_home =
+            has_entries(kept, "home/0/upper") || has_entries(kept, "home/0/caches");
+    }
+    text_format(project->workspace, PATH_MAX, "%s",
+                project->has_directory_overlay ? project->directory : root);
+}
+
+static bool choose_given(struct project *project, const char *chosen, struct error *err)
+{
+    char path[PATH_MAX];
+    if (!project_absolute_path(project, chosen, path, err))
+        return fail_within(err, "--workspace");
+    if (!realpath(path, project->workspace))
+        return fail_errno(err, "--workspace %s", chosen);
+    if (!path_is_within(project->directory, project->workspace))
+        return fail(err, "--workspace %s: it must be the working directory or a folder above it",
+                    chosen);
+    if (!path_is_within(project->workspace, project->outermost))
+        memcpy(project->outermost, project->workspace, PATH_MAX);
+    return true;
+}
+
+bool project_locate(struct project *project, const char *chosen, struct error *err)
+{
+    *project = (struct project){0};
+    if (!getcwd(project->directory, sizeof project->directory))
         return fail_errno(err, "cannot find the working directory");
     locate_home(project->home);
     if (!locate_state(project, err))
         return false;
-    char name[NAME_MAX];
-    project_name(project->workspace, name);
-    if (!text_format(project->folder, PATH_MAX, "%s/sandboxes/%s", project->state, name))
+    if (!project_state_folder(project, project->directory, project->directory_folder))
         return fail(err, "the path of the state folder is too long");
-    return true;
+    struct repository_roots roots;
+    repository_find_roots(project->directory, project->home, &roots);
+    memcpy(project->outermost, roots.outermost, PATH_MAX);
+    if (!chosen)
+        choose_root(project, roots.nearest);
+    else if (!choose_given(project, chosen, err))
+        return false;
+    return project_state_folder(project, project->workspace, project->folder) ||
+           fail(err, "the path of the state folder is too long");
+}
+
+bool project_next_folder(const struct project *project, char folder[PATH_MAX])
+{
+    size_t length = strlen(folder);
+    if (!project->directory[length])
+        return false;
+    length = length ? length + 1 + strcspn(project->directory + length + 1, "/")
+                    : strlen(project->outermost);
+    return text_format(folder, PATH_MAX, "%.*s", (int)length, project->directory);
+}
+
+bool project_relative_path(const struct project *project, const char *folder, const char *name,
+                           char out[PATH_MAX])
+{
+    struct span below = span_from(span_of(project->directory), strlen(folder));
+    out[0] = '\0';
+    for (struct span word; span_next_word(&below, "/", &word);)
+        if (!path_append(out, ".."))
+            return false;
+    return path_append(out, name);
 }
 
 bool project_absolute_path(const struct project *project, const char *given, char *path,
@@ -79,7 +168,7 @@ bool project_absolute_path(const struct project *project, const char *given, cha
             given);
     if (in_home && !project->home[0])
         return fail(err, "%s: there is no home folder", given);
-    const char *base = in_home ? project->home : given[0] == '/' ? "" : project->workspace;
+    const char *base = in_home ? project->home : given[0] == '/' ? "" : project->directory;
     const char *separator = in_home || given[0] == '/' ? "" : "/";
     return text_format(path, PATH_MAX, "%s%s%s", base, separator, given + in_home) ||
            fail(err, "the path is too long");
@@ -98,7 +187,8 @@ bool project_check_links(const struct project *project, const char *path,
     if (!path_resolve(path, real, &links) && (errno == ENOMEM || errno == ENAMETOOLONG))
         return fail_errno(err, "cannot resolve %s", path);
     for (size_t i = 0; i < links.count; i++) {
-        bool escapes = leaves(project->workspace, links.items[i], real);
+        bool escapes = leaves(project->workspace, links.items[i], real) ||
+                       leaves(project->outermost, links.items[i], real);
         for (size_t t = 0; trees && t < trees->count; t++)
             escapes |= leaves(trees->items[t], links.items[i], real);
         if (escapes)

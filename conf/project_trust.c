@@ -1,11 +1,13 @@
 #include "conf/project_trust.h"
 
+#include "base/atomic_file.h"
 #include "base/digest.h"
 #include "base/fd.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,17 +19,22 @@ enum {
 };
 
 /* The record is "sha256 DIGEST" and a newline; the digest covers the path and both files. */
-static void make_record(const struct project_settings *settings, const struct project *project,
-                        char *record)
+static void make_record(const struct project_settings *settings, char *record)
 {
     char lengths[48];
     char digest[DIGEST_TEXT_SIZE];
     text_format(lengths, sizeof lengths, "%zu %zu ", buffer_length(&settings->json),
                 buffer_length(&settings->rules));
     const struct span parts[] = {span_of(lengths), buffer_span(&settings->json),
-                                 buffer_span(&settings->rules), span_of(project->workspace)};
+                                 buffer_span(&settings->rules), span_of(settings->owner)};
     digest_text(parts, COUNT_OF(parts), digest);
     text_format(record, RECORD_SIZE, "sha256 %s\n", digest);
+}
+
+static bool locate_record(const struct project_settings *settings, const struct project *project,
+                          char *path)
+{
+    return project_state_folder(project, settings->owner, path) && path_append(path, "trust");
 }
 
 static bool is_approved(const struct project_settings *settings, const struct project *project)
@@ -35,8 +42,8 @@ static bool is_approved(const struct project_settings *settings, const struct pr
     char path[PATH_MAX];
     char record[RECORD_SIZE];
     AUTO_BUFFER struct buffer stored = {0};
-    make_record(settings, project, record);
-    return path_join(path, project->folder, "trust") && file_read(AT_FDCWD, path, &stored) &&
+    make_record(settings, record);
+    return locate_record(settings, project, path) && file_read(AT_FDCWD, path, &stored) &&
            span_equals(buffer_span(&stored), record);
 }
 
@@ -44,19 +51,21 @@ static bool load_file(struct project_settings *settings, const struct project *p
                       const char *name, struct buffer *content, struct error *err)
 {
     char path[PATH_MAX];
-    if (!path_join(path, project->workspace, name))
+    char shown[PATH_MAX];
+    if (!path_join(path, settings->owner, name) ||
+        !project_relative_path(project, settings->owner, name, shown))
         return fail_errno(err, "cannot read %s", name);
     if (!document_read(path, false, content, err))
         return (err->code == ENOENT || err->code == ENOTDIR) && lstat(path, &(struct stat){0}) < 0;
-    return document_parse(&settings->config, name, buffer_span(content), &settings->remarks, err);
+    return document_parse(&settings->config, shown, buffer_span(content), &settings->remarks, err);
 }
 
 void project_settings_describe(const struct project_settings *settings, struct buffer *out)
 {
     out->limit = 8 * DOCUMENT_MOST_BYTES;
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        bool only_restricts = id == OPTION_DENY || id == OPTION_HIDE || id == OPTION_PROTECT;
-        for (size_t i = 0; !only_restricts && i < settings->config.settings[id].count; i++) {
+        for (size_t i = 0; !option_only_restricts(id) && i < settings->config.settings[id].count;
+             i++) {
             buffer_add_text(out, "  ");
             config_describe(id, &settings->config.settings[id].items[i], out);
         }
@@ -70,11 +79,14 @@ void project_settings_describe(const struct project_settings *settings, struct b
 }
 
 bool project_settings_load(struct project_settings *settings, const struct project *project,
-                           struct error *err)
+                           const char *owner, struct error *err)
 {
     *settings = (struct project_settings){0};
+    text_format(settings->owner, sizeof settings->owner, "%s", owner);
+    if (!project_relative_path(project, owner, ".sandy", settings->name))
+        return fail_errno(err, "cannot read the settings in %s", owner);
     char folder[PATH_MAX];
-    if (path_join(folder, project->workspace, ".sandy") && !strcmp(folder, project->state))
+    if (path_join(folder, owner, ".sandy") && !strcmp(folder, project->state))
         return true; /* these are the user's own settings */
     if (!load_file(settings, project, json_name, &settings->json, err) ||
         !load_file(settings, project, rules_name, &settings->rules, err))
@@ -92,14 +104,64 @@ bool project_settings_approve(const struct project_settings *settings,
 {
     char path[PATH_MAX];
     char record[RECORD_SIZE];
-    make_record(settings, project, record);
-    if (!path_make_folders(project->folder, 0700, err))
-        return false;
-    AUTO_CLOSE int fd = path_join(path, project->folder, "trust")
-                            ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)
-                            : -1;
-    return (fd >= 0 && fd_write_all(fd, record, strlen(record))) ||
-           fail_errno(err, "cannot write %s", path);
+    make_record(settings, record);
+    return project_make_state_folder(project, settings->owner, err) &&
+           ((locate_record(settings, project, path) &&
+             atomic_file_write_path(path, 0600, span_of(record))) ||
+            fail_errno(err, "cannot write %s", path));
+}
+
+static void find_rules_owner(const struct project *project, char *owner)
+{
+    char path[PATH_MAX];
+    text_format(owner, PATH_MAX, "%s", project->directory);
+    while (strlen(owner) > strlen(project->workspace) &&
+           !(path_join(path, owner, ".sandy") && access(path, F_OK) == 0))
+        path_to_parent(owner);
+}
+
+const char *project_rules_name(const struct project *project, char out[PATH_MAX])
+{
+    char owner[PATH_MAX];
+    find_rules_owner(project, owner);
+    if (!project_relative_path(project, owner, rules_name, out))
+        text_format(out, PATH_MAX, "%s", rules_name);
+    return out;
+}
+
+static bool write_without_links(const char *owner, struct span rules)
+{
+    AUTO_CLOSE int parent = open(owner, O_PATH | O_CLOEXEC);
+    bool is_new = mkdirat(parent, ".sandy", 0777) == 0;
+    AUTO_CLOSE int folder =
+        !is_new && errno != EEXIST
+            ? -1
+            : openat(parent, ".sandy", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder >= 0 && atomic_file_write(folder, path_basename(rules_name), 0666, rules))
+        return true;
+    int cause = errno;
+    if (is_new)
+        unlinkat(parent, ".sandy", AT_REMOVEDIR);
+    errno = cause;
+    return false;
+}
+
+/* A clone's symlink could lead to any file, so it is followed only to rules that were approved. */
+static bool write_rules(const struct project_settings *settings, bool had_rules, struct error *err)
+{
+    char path[PATH_MAX];
+    struct span rules = buffer_span(&settings->rules);
+    bool follows_links = settings->is_approved && had_rules;
+    if (follows_links ? path_join(path, settings->owner, rules_name) &&
+                            atomic_file_write_path(path, 0666, rules)
+                      : write_without_links(settings->owner, rules))
+        return true;
+    if (errno == ELOOP || errno == ENOTDIR)
+        return fail(err,
+                    "cannot write %s/network.conf: only a plain file, or a symlink to rules that "
+                    "you have approved, is changed",
+                    settings->name);
+    return fail_errno(err, "cannot write %s/network.conf", settings->name);
 }
 
 /* The approval is made from the bytes in memory, so a change made meanwhile gets none. */
@@ -108,35 +170,48 @@ static bool append(struct project_settings *settings, const struct project *proj
 {
     struct span before = buffer_span(&settings->rules);
     if (settings->needs_approval)
-        return fail(err, "this project's .sandy is not trusted, so nothing is added to it; see "
-                         "`sandy-net trust`");
+        return fail(err,
+                    "this project's %s is not trusted, so nothing is added to it; see "
+                    "`sandy-net trust`",
+                    settings->name);
     if (memchr(before.data, '\0', before.length))
-        return fail(err, "%s is in UTF-16; save it as UTF-8 to have rules added", rules_name);
+        return fail(err, "%s/network.conf is in UTF-16; save it as UTF-8 to have rules added",
+                    settings->name);
     if (before.length && before.data[before.length - 1] != '\n')
         buffer_add_u8(&settings->rules, '\n');
     buffer_add_span(&settings->rules, lines);
-    struct span added = span_from(buffer_span(&settings->rules), before.length);
+    if (settings->rules.failed)
+        return fail(err, "%s/network.conf would be larger than 16 MiB, or memory ran out",
+                    settings->name);
+    return write_rules(settings, before.length > 0, err) &&
+           (project_settings_approve(settings, project, err) ||
+            fail_advising(err, "The rules were added. Approve them with `sandy-net trust`."));
+}
 
-    AUTO_CLOSE int workspace = open(project->workspace, O_PATH | O_CLOEXEC);
-    AUTO_CLOSE int folder =
-        mkdirat(workspace, ".sandy", 0777) < 0 && errno != EEXIST
-            ? -1
-            : openat(workspace, ".sandy", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    AUTO_CLOSE int fd = folder < 0
-                            ? -1
-                            : openat(folder, path_basename(rules_name),
-                                     O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (fd < 0 || settings->rules.failed || !fd_write_all(fd, added.data, added.length))
-        return fail_errno(err, "cannot write %s", rules_name);
-    return project_settings_approve(settings, project, err);
+/* So that two commands that add rules at once keep each other's. Some file systems cannot lock. */
+static int lock_approvals(const struct project *project)
+{
+    char path[PATH_MAX];
+    int fd = path_join(path, project->state, "sandboxes")
+                 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                 : -1;
+    while (fd >= 0 && flock(fd, LOCK_EX) < 0 && errno == EINTR)
+        continue;
+    return fd;
 }
 
 bool project_settings_append(const struct project *project, struct span lines, struct error *err)
 {
+    char owner[PATH_MAX];
+    find_rules_owner(project, owner);
+    if (!project_make_state_folder(project, owner, err))
+        return false;
+    int lock = lock_approvals(project);
     struct project_settings settings;
-    bool appended =
-        project_settings_load(&settings, project, err) && append(&settings, project, lines, err);
+    bool appended = project_settings_load(&settings, project, owner, err) &&
+                    append(&settings, project, lines, err);
     project_settings_clear(&settings);
+    fd_close(&lock);
     return appended;
 }
 

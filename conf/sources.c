@@ -1,5 +1,7 @@
 #include "conf/sources.h"
 
+#include "conf/relative_paths.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -43,22 +45,54 @@ static bool add_file(struct config *config, const char *path, bool is_named, boo
     return added;
 }
 
+static bool check_approval(const struct project_settings *settings, const struct sources *sources,
+                           struct error *err)
+{
+    if (!settings->needs_approval)
+        return true;
+    if (sources->on_unapproved)
+        return sources->on_unapproved(settings, sources->project, err);
+    return fail(err, "this project's %s has changed or is new; review it with `sandy-net trust`",
+                settings->name);
+}
+
+/* The file planner protects the .sandy of the workspace and of the working directory by itself. */
+static bool protect_settings(struct config *config, const struct project_settings *settings,
+                             const struct project *project, struct error *err)
+{
+    bool is_protected = !strcmp(settings->owner, project->workspace) ||
+                        !strcmp(settings->owner, project->directory);
+    return is_protected || !(buffer_length(&settings->json) + buffer_length(&settings->rules)) ||
+           config_add(config, OPTION_PROTECT, span_of(settings->name), SOURCE_HOLDS_SETTINGS, err);
+}
+
+static bool add_folder(struct config *config, const struct sources *sources, const char *folder,
+                       struct strings *remarks, struct error *err)
+{
+    const struct project *project = sources->project;
+    struct project_settings settings;
+    struct config source = {0};
+    char path[PATH_MAX];
+    bool added = project_settings_load(&settings, project, folder, err) &&
+                 check_approval(&settings, sources, err) &&
+                 relative_paths_merge(&source, &settings.config, project, folder, err) &&
+                 path_join(path, folder, ".sandy/config.json") &&
+                 add_source(config, &source, path, false, err) &&
+                 protect_settings(config, &settings, project, err);
+    for (size_t i = 0; added && i < settings.remarks.count; i++)
+        added = strings_add(remarks, settings.remarks.items[i]) || fail_memory(err);
+    config_clear(&source);
+    project_settings_clear(&settings);
+    return added;
+}
+
 static bool add_project(struct config *config, const struct sources *sources,
                         struct strings *remarks, struct error *err)
 {
-    struct project_settings settings;
-    char path[PATH_MAX];
-    bool added = project_settings_load(&settings, sources->project, err);
-    if (added && settings.needs_approval)
-        added = sources->on_unapproved ? sources->on_unapproved(&settings, sources->project, err)
-                                       : fail(err, "this project's .sandy has changed or is new; "
-                                                   "review it with `sandy-net trust`");
-    added = added && path_join(path, sources->project->workspace, ".sandy/config.json") &&
-            add_source(config, &settings.config, path, false, err);
-    for (size_t i = 0; added && i < settings.remarks.count; i++)
-        added = strings_add(remarks, settings.remarks.items[i]) || fail_memory(err);
-    project_settings_clear(&settings);
-    return added;
+    for (char folder[PATH_MAX] = ""; project_next_folder(sources->project, folder);)
+        if (!add_folder(config, sources, folder, remarks, err))
+            return false;
+    return true;
 }
 
 static bool add_named(struct config *config, const struct sources *sources, struct strings *remarks,
@@ -84,6 +118,31 @@ static bool add_named(struct config *config, const struct sources *sources, stru
     return true;
 }
 
+/* A path with "../" before it may come from the root's settings, which mean only that folder. */
+static bool names_directory(const struct project *project, const char *value)
+{
+    char path[PATH_MAX];
+    if (text_starts_with(value, "../") ||
+        !project_absolute_path(project, value, path, &(struct error){0}))
+        return false;
+    path_normalise(path);
+    return !strcmp(path, project->directory);
+}
+
+/* Someone who gives `--read .` in a subfolder does not mean the folders above to be writable. */
+static bool extend_read_only(struct config *config, const struct project *project,
+                             enum option_id id, struct error *err)
+{
+    const struct settings *given = &config->settings[id];
+    char root[PATH_MAX];
+    for (size_t i = 0; strcmp(project->directory, project->workspace) != 0 && i < given->count; i++)
+        if (names_directory(project, given->items[i].value))
+            return project_relative_path(project, project->workspace, ".", root)
+                       ? config_add(config, OPTION_READ, span_of(root), given->items[i].source, err)
+                       : fail_errno(err, "%s", given->items[i].source);
+    return true;
+}
+
 bool sources_load(struct config *config, const struct sources *sources, struct strings *remarks,
                   struct error *err)
 {
@@ -91,8 +150,11 @@ bool sources_load(struct config *config, const struct sources *sources, struct s
     if (!path_join(own, sources->project->state, "config.json"))
         return fail_errno(err, "cannot read the settings in %s", sources->project->state);
     return add_file(config, own, false, false, remarks, err) &&
+           relative_paths_restrict_root(config, sources->project, err) &&
            add_project(config, sources, remarks, err) && add_named(config, sources, remarks, err) &&
-           config_merge(config, sources->given, err);
+           config_merge(config, sources->given, err) &&
+           extend_read_only(config, sources->project, OPTION_READ, err) &&
+           extend_read_only(config, sources->project, OPTION_PROTECT, err);
 }
 
 bool sources_list_files(const struct sources *sources, struct strings *paths)
@@ -105,7 +167,9 @@ bool sources_list_files(const struct sources *sources, struct strings *paths)
             !strings_add(paths, path))
             return false;
     }
-    return strings_adopt(paths, text_new("%s/config.json", project->state)) &&
-           strings_adopt(paths, text_new("%s/.sandy/config.json", project->workspace)) &&
-           strings_adopt(paths, text_new("%s/.sandy/network.conf", project->workspace));
+    for (char folder[PATH_MAX] = ""; project_next_folder(project, folder);)
+        if (!strings_adopt(paths, text_new("%s/.sandy/config.json", folder)) ||
+            !strings_adopt(paths, text_new("%s/.sandy/network.conf", folder)))
+            return false;
+    return strings_adopt(paths, text_new("%s/config.json", project->state));
 }

@@ -46,7 +46,8 @@ static bool is_own_settings(const struct project *project, const char *path)
         return false;
     struct project_settings settings;
     bool approved =
-        project_settings_load(&settings, project, &(struct error){0}) && settings.is_approved;
+        project_settings_load(&settings, project, project->workspace, &(struct error){0}) &&
+        settings.is_approved;
     project_settings_clear(&settings);
     return approved;
 }

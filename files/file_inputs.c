@@ -37,7 +37,7 @@ bool file_inputs_read(struct file_inputs *inputs, const struct config *config,
     checked_begin(CHECKED_EXCEPT_DEAD_MOUNTS);
     if (backend.can_mount)
         find_passwd_line(inputs);
-    if (!path_join(inputs->home_layer, project->folder, "home/0") ||
+    if (!path_join(inputs->home_layer, project_home_layers(project), "home/0") ||
         !path_join(inputs->workspace_layer, project->folder, "overlay"))
         return fail(err, "the path of the state folder is too long");
     return checked_all_answered(err);

@@ -180,10 +180,10 @@ static bool add_hidden(struct file_plan *files, const struct file_inputs *inputs
     if (!hidden || !level_add_agent(files, inputs, err) ||
         !file_plan_hide(files, files->project->state, RANK_FIXED, err))
         return false;
-    const char *workspace = files->project->workspace;
-    if (view_at(&files->view, workspace)->kind == VIEW_HIDE ||
-        path_is_within(workspace, files->project->state))
-        return fail(err, "the working directory %s is hidden from the jail", workspace);
+    const char *directory = files->project->directory;
+    if (view_at(&files->view, directory)->kind == VIEW_HIDE ||
+        path_is_within(directory, files->project->state))
+        return fail(err, "the working directory %s is hidden from the jail", directory);
     return true;
 }
 

@@ -15,13 +15,12 @@ enum {
 };
 
 /* A held layer fails with the code EWOULDBLOCK. */
-static bool take(struct layer *layer, const struct project *project, const char *name,
-                 struct error *err)
+static bool take(struct layer *layer, const char *state, const char *name, struct error *err)
 {
     char lock[PATH_MAX];
     *layer = (struct layer){.lock = -1};
-    if (!path_join(layer->path, project->folder, name) || !path_join(lock, layer->path, "lock"))
-        return fail_errno(err, "cannot use %s", project->folder);
+    if (!path_join(layer->path, state, name) || !path_join(lock, layer->path, "lock"))
+        return fail_errno(err, "cannot use %s", state);
     if (!path_make_folders(layer->path, 0700, err))
         return false;
     layer->lock = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -37,7 +36,7 @@ bool layer_take_home(struct layer *layer, const struct project *project, bool th
     for (unsigned number = 0; number < MOST_CONCURRENT_RUNS; number++) {
         char name[32];
         text_format(name, sizeof name, "home/%s%u", throwaway ? "fresh-" : "", number);
-        if (take(layer, project, name, err)) {
+        if (take(layer, throwaway ? project->folder : project_home_layers(project), name, err)) {
             layer->is_throwaway = throwaway;
             return !throwaway || layer_empty(layer, err);
         }
@@ -55,7 +54,7 @@ static bool explain_if_held(struct error *err, const char *what)
 
 bool layer_take_workspace(struct layer *layer, const struct project *project, struct error *err)
 {
-    return take(layer, project, "overlay", err) || explain_if_held(err, "overlay");
+    return take(layer, project->folder, "overlay", err) || explain_if_held(err, "overlay");
 }
 
 static int open_layer(const struct layer *layer)
@@ -126,11 +125,12 @@ bool layer_discard_homes(const struct project *project, struct error *err)
 {
     char path[PATH_MAX];
     AUTO_FOLDER DIR *homes =
-        path_join(path, project->folder, "home") ? folder_open(AT_FDCWD, path) : NULL;
+        path_join(path, project_home_layers(project), "home") ? folder_open(AT_FDCWD, path) : NULL;
     for (struct folder_entry entry; folder_next(homes, &entry);) {
         struct layer layer;
         text_format(path, sizeof path, "home/%s", entry.name);
-        bool emptied = take(&layer, project, path, err) && layer_empty(&layer, err);
+        bool emptied =
+            take(&layer, project_home_layers(project), path, err) && layer_empty(&layer, err);
         layer_release(&layer);
         if (!emptied)
             return explain_if_held(err, "home layer");

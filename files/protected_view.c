@@ -43,6 +43,9 @@ bool protected_view_find(struct file_plan *files, const struct config *config,
         search_tree(files, config, files->project->workspace);
     for (size_t i = 0; i < files->trees.count; i++)
         search_tree(files, config, files->trees.items[i]);
+    /* The user will go on working in this subfolder, however deep it lies. */
+    if (strcmp(files->project->directory, files->project->workspace) != 0)
+        search_tree(files, config, files->project->directory);
     char git_settings[PATH_MAX];
     if (files->project->home[0] &&
         path_join(git_settings, files->project->home, ".config/git/config")) {

@@ -92,7 +92,7 @@ static void suggest(const struct violations *violations, const struct attempt *a
         !attempt->existing || attempt->op == FILE_REMOVE || attempt->op == FILE_RENAME;
     if (!violation->subject && changes_folder)
         path_to_parent(subject);
-    const char *shown = path_relative_to(subject, violations->files->project->workspace);
+    const char *shown = path_relative_to(subject, violations->files->project->directory);
     fix[0] = '\0';
     if (violation->option && subject[1])
         text_format(fix, size, "%s %s", violation->option,

@@ -15,6 +15,7 @@ enum limit {
 struct plan {
     char *const *command;
     const char *workspace;
+    const char *directory; /* where the command starts; in the workspace */
     struct strings environment;
     struct file_plan files;
     struct ports host_ports, named_ports;

@@ -48,6 +48,7 @@ bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct erro
     *plan = (struct plan){
         .command = inputs->command,
         .workspace = inputs->files.project->workspace,
+        .directory = inputs->files.project->directory,
         .quiet = config_flag(config, OPTION_QUIET),
         .timeout_ms = value_thousandths(config_value(config, OPTION_TIMEOUT)),
         .limits[LIMIT_MEMORY] = value_bytes(config_value(config, OPTION_MEMORY)),

@@ -103,6 +103,7 @@ static int set_up(void **state)
         assert_true(path_make_folders(in_root(folders[i]), 0700, &fixture.err));
     struct project *project = &fixture.project;
     assert_true(path_join(project->workspace, fixture.root, "work") &&
+                path_join(project->directory, fixture.root, "work") &&
                 path_join(project->home, fixture.root, "home") &&
                 path_join(project->state, fixture.root, "state") &&
                 path_join(project->folder, project->state, "project"));

@@ -314,7 +314,7 @@ bool mounts_build(const struct plan *plan, struct error *err)
 {
     struct builder builder = {.view = &plan->files.view, .stage = -1, .stock = -1, .root = -1};
     mode_t user_mask = umask(0);
-    bool built = build(&builder, plan->workspace, err);
+    bool built = build(&builder, plan->directory, err);
     umask(user_mask);
     fd_close(&builder.stage);
     fd_close(&builder.stock);

@@ -1,0 +1,54 @@
+#include "conf/relative_paths.h"
+
+#include "conf/values.h"
+
+#include <string.h>
+
+/* Where in the value a relative path starts, or NULL. */
+static const char *find_relative_path(enum option_id id, const char *value)
+{
+    const char *path = id == OPTION_SECRET_FILE                        ? strchr(value, '=') + 1
+                       : option_table[id].validate == value_check_path ? value
+                                                                       : NULL;
+    return path && !strchr("/~$", path[0]) ? path : NULL;
+}
+
+static bool add_from(struct config *config, enum option_id id, struct setting setting,
+                     const struct project *project, const char *folder, struct error *err)
+{
+    const char *path = find_relative_path(id, setting.value);
+    char moved[PATH_MAX];
+    if (!path)
+        return config_add(config, id, span_of(setting.value), setting.source, err);
+    if (!project_relative_path(project, folder, path, moved))
+        return fail(err, "%s: the path is too long", setting.source);
+    AUTO_FREE char *value = text_new("%.*s%s", (int)(path - setting.value), setting.value, moved);
+    return value ? config_add(config, id, span_of(value), setting.source, err) : fail_memory(err);
+}
+
+bool relative_paths_merge(struct config *config, const struct config *written,
+                          const struct project *project, const char *folder, struct error *err)
+{
+    if (!strcmp(folder, project->directory))
+        return config_merge(config, written, err);
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        for (size_t i = 0; i < written->settings[id].count; i++)
+            if (!add_from(config, id, written->settings[id].items[i], project, folder, err))
+                return false;
+    return true;
+}
+
+bool relative_paths_restrict_root(struct config *config, const struct project *project,
+                                  struct error *err)
+{
+    if (!strcmp(project->workspace, project->directory))
+        return true;
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        const struct settings *settings = &config->settings[id];
+        for (size_t i = 0, count = option_only_restricts(id) ? settings->count : 0; i < count; i++)
+            if (find_relative_path(id, settings->items[i].value) &&
+                !add_from(config, id, settings->items[i], project, project->workspace, err))
+                return false;
+    }
+    return true;
+}
