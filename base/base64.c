@@ -1,39 +1,33 @@
+/* OpenSSL's block calls need no set-up, so they cost a launch nothing. */
 #include "base/base64.h"
 
-#include <ctype.h>
-#include <string.h>
-
-static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+#include <limits.h>
+#include <openssl/evp.h>
 
 void base64_encode(struct span bytes, struct buffer *out)
 {
-    for (; bytes.length; bytes = span_from(bytes, 3)) {
-        uint32_t group = 0;
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (i < bytes.length ? (uint8_t)bytes.data[i] : 0U);
-        char text[4];
-        for (size_t i = 0; i < 4; i++)
-            text[i] = (char)(i <= bytes.length ? digits[group >> (18 - 6 * i) & 63] : '=');
-        buffer_add(out, text, sizeof text);
-    }
+    out->failed |= bytes.length > INT_MAX / 2;
+    uint8_t *room = (uint8_t *)buffer_reserve(out, (bytes.length + 2) / 3 * 4 + 1);
+    if (room)
+        buffer_commit(
+            out, (size_t)EVP_EncodeBlock(room, (const uint8_t *)bytes.data, (int)bytes.length));
 }
 
 bool base64_decode(struct span text, struct buffer *out)
 {
-    char *room = buffer_reserve(out, text.length + 1);
-    size_t length = 0;
-    uint32_t group = 0;
-    unsigned bits = 0;
-    for (size_t i = 0; room && i < text.length && text.data[i] != '='; i++) {
-        if (isspace((unsigned char)text.data[i]))
-            continue;
-        const char *digit = memchr(digits, text.data[i], sizeof digits - 1);
-        if (!digit)
-            return false;
-        group = (group << 6 | (uint32_t)(digit - digits)) & 0xffff;
-        if ((bits += 6) >= 8)
-            room[length++] = (char)(group >> (bits -= 8));
-    }
+    /* OpenSSL takes only whole groups of four digits. "A" stands for zero bits. */
+    AUTO_BUFFER struct buffer digits = {.limit = INT_MAX};
+    text.length = span_find(text, "=");
+    for (struct span word; span_next_word(&text, " \t\n\v\f\r", &word);)
+        buffer_add_span(&digits, word);
+    size_t length = buffer_length(&digits) * 3 / 4;
+    buffer_add(&digits, "AAA", -buffer_length(&digits) % 4);
+    struct span groups = buffer_span(&digits);
+    out->failed |= digits.failed;
+    uint8_t *room = (uint8_t *)buffer_reserve(out, groups.length / 4 * 3);
+    if (!room || EVP_DecodeBlock(room, (const uint8_t *)groups.data, (int)groups.length) !=
+                     (int)(groups.length / 4 * 3))
+        return false;
     buffer_commit(out, length);
-    return room;
+    return true;
 }

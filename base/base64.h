@@ -1,4 +1,4 @@
-/* Base64 (RFC 4648), without the cost of starting OpenSSL. */
+/* Base64 (RFC 4648). */
 #pragma once
 
 #include "base/buffer.h"

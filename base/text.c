@@ -21,14 +21,6 @@ bool span_equals_nocase(struct span span, const char *text)
     return span.length == strlen(text) && span_starts_nocase(span, text);
 }
 
-bool span_equals_secretly(struct span span, const char *text)
-{
-    volatile unsigned difference = span.length != strlen(text);
-    for (size_t i = 0; i < span.length && text[i]; i++)
-        difference |= (unsigned char)(span.data[i] ^ text[i]);
-    return !difference;
-}
-
 bool span_starts_nocase(struct span span, const char *prefix)
 {
     size_t length = strlen(prefix);
@@ -126,6 +118,7 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= wanted && !strcmp(text + length - wanted, suffix);
 }
 
+/* The C library's decoders depend on the locale, and the jail's init links no other library. */
 size_t utf8_decode(struct span bytes, uint32_t *code_point)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -245,10 +238,4 @@ bool text_overwrite_all(char *bytes, size_t length, struct span sought, const ch
 bool text_is_token_byte(char byte)
 {
     return isalnum((unsigned char)byte) || (byte && strchr("_-+/=.~", byte));
-}
-
-void memory_wipe(void *bytes, size_t length)
-{
-    for (volatile char *byte = bytes; length--; byte++)
-        *byte = 0;
 }

@@ -4,12 +4,12 @@
 #include "base/fd.h"
 
 #include <fcntl.h>
+#include <openssl/pem.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum {
-    MOST_BYTES = 16 << 20,
-    BYTES_PER_LINE = 48,
+    MOST_BYTES = 16 << 20
 };
 
 const char *const bundle_variables[] = {
@@ -74,15 +74,16 @@ size_t bundle_add_text(struct bundle *bundle, struct span pem)
 
 void bundle_add_der(struct bundle *bundle, struct span der)
 {
-    AUTO_BUFFER struct buffer pem = {0};
-    buffer_add_text(&pem, "-----BEGIN CERTIFICATE-----\n");
-    for (; der.length; der = span_from(der, BYTES_PER_LINE)) {
-        base64_encode((struct span){der.data, SMALLER(der.length, BYTES_PER_LINE)}, &pem);
-        buffer_add_u8(&pem, '\n');
+    BIO *pem = BIO_new(BIO_s_mem());
+    char *text;
+    if (pem && PEM_write_bio(pem, PEM_STRING_X509, "", (const unsigned char *)der.data,
+                             (long)der.length)) {
+        long length = BIO_get_mem_data(pem, &text);
+        bundle_add_text(bundle, (struct span){text, (size_t)length});
+    } else {
+        bundle->text.failed |= der.length > 0;
     }
-    buffer_add_text(&pem, "-----END CERTIFICATE-----\n");
-    bundle->text.failed |= pem.failed;
-    bundle_add_text(bundle, buffer_span(&pem));
+    BIO_free(pem);
 }
 
 bool bundle_add_file(struct bundle *bundle, const char *path, struct error *err)

@@ -103,10 +103,12 @@ static void add_short_text(struct buffer *out, const char *text)
 /* OpenSSL's notes may follow a certificate, and Java must not see them. */
 static size_t certificate_length(struct span der)
 {
-    struct cursor header = {.rest = span_from(der, 1)};
-    uint32_t width = cursor_number(&header, 1) & 3;
-    size_t length = 2U + width + cursor_number(&header, width);
-    return SMALLER(der.length, length);
+    const unsigned char *content = (const unsigned char *)der.data;
+    long length;
+    if (ASN1_get_object(&content, &length, &(int){0}, &(int){0}, (long)der.length) !=
+        V_ASN1_CONSTRUCTED)
+        return der.length;
+    return (size_t)((const char *)content - der.data + length);
 }
 
 static size_t add_entries(const struct bundle *bundle, struct buffer *out)

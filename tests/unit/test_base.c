@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/base64.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/list.h"
@@ -144,6 +145,34 @@ static void paths_resolve_with_and_without_links(void **state)
     }
 }
 
+TEST(base64_needs_no_padding_and_skips_space)
+{
+    static const struct {
+        const char *text, *bytes; /* NULL if the text is invalid */
+        bool is_canonical;
+    } cases[] = {
+        {"", "", true},
+        {"YQ==", "a", true},
+        {"YWI=", "ab", true},
+        {"+/+/", "\xfb\xff\xbf", true},
+        {"YQ", "a", false},
+        {"YWI", "ab", false},
+        {" YW\r\nJj\tZA=x", "abcd", false},
+        {"YWJjZ", "abc", false},
+        {"YW*j", NULL, false},
+        {"YWJj----", NULL, false},
+        {"YWJ\xe3", NULL, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_BUFFER struct buffer bytes = {0};
+        AUTO_BUFFER struct buffer text = {0};
+        assert_int_equal(base64_decode(span_of(cases[i].text), &bytes), cases[i].bytes != NULL);
+        assert_true(span_equals(buffer_span(&bytes), cases[i].bytes ? cases[i].bytes : ""));
+        base64_encode(buffer_span(&bytes), &text);
+        assert_int_equal(span_equals(buffer_span(&text), cases[i].text), cases[i].is_canonical);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +181,7 @@ int main(void)
         cmocka_unit_test(cursor_never_reads_past_the_end),
         cmocka_unit_test(numbers_do_not_overflow),
         cmocka_unit_test(escaping),
+        cmocka_unit_test(base64_needs_no_padding_and_skips_space),
         cmocka_unit_test(map_keeps_and_forgets),
         cmocka_unit_test(paths_nest_by_component),
         cmocka_unit_test_setup_teardown(paths_resolve_with_and_without_links, make_tree,

@@ -3,39 +3,31 @@
 #include "base/fd.h"
 #include "base/folder.h"
 
+#include <cert.h>
+#include <certdb.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <nss.h>
+#include <pk11pub.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    MOST_DATABASE_BYTES = 16 << 20,
-    NSS_VALID_CA = 1 << 3,
-    NSS_TRUSTED_CA = 1 << 4,
+    MOST_DATABASE_BYTES = 16 << 20
 };
 
-/* The few parts of NSS's stable interface that are needed, so that building needs no NSS. */
-struct nss_item {
-    int type;
-    const char *data;
-    unsigned length;
-};
-
-struct nss_trust {
-    unsigned tls, mail, code;
-};
-
+/* NSS is not linked: only users of Chromium need it, and it has no static form. */
 struct nss {
-    int (*start)(const char *folder);
-    int (*stop)(void);
-    void *(*database)(void);
-    void *(*slot)(void);
-    int (*set_password)(void *slot, const char *officers, const char *users);
-    void (*free_slot)(void *slot);
-    void *(*decode)(void *database, struct nss_item *der, char *name, int is_permanent, int copies);
-    int (*import)(void *slot, void *certificate, unsigned long key, const char *name, int trusts);
-    int (*set_trust)(void *database, void *certificate, struct nss_trust *trust);
-    void (*free_certificate)(void *certificate);
+    __typeof__(NSS_InitReadWrite) *start;
+    __typeof__(NSS_Shutdown) *stop;
+    __typeof__(CERT_GetDefaultCertDB) *database;
+    __typeof__(PK11_GetInternalKeySlot) *slot;
+    __typeof__(PK11_InitPin) *set_password;
+    __typeof__(PK11_FreeSlot) *free_slot;
+    __typeof__(CERT_NewTempCertificate) *decode;
+    __typeof__(PK11_ImportCert) *import;
+    __typeof__(CERT_ChangeCertTrust) *set_trust;
+    __typeof__(CERT_DestroyCertificate) *free_certificate;
 };
 
 static bool find(void *library, const char *name, void *function)
@@ -60,15 +52,17 @@ static bool load(struct nss *nss)
            find(library, "CERT_DestroyCertificate", &nss->free_certificate);
 }
 
-static bool add_certificate(const struct nss *nss, void *slot, struct span der, size_t number)
+static bool add_certificate(const struct nss *nss, PK11SlotInfo *slot, struct span der,
+                            size_t number)
 {
     char name[48];
     text_format(name, sizeof name, "sandy-net %zu", number);
-    struct nss_item item = {0, der.data, (unsigned)der.length};
-    void *certificate = nss->decode(nss->database(), &item, NULL, 0, 1);
-    bool added = certificate && nss->import(slot, certificate, 0, name, 0) == 0 &&
-                 nss->set_trust(nss->database(), certificate,
-                                &(struct nss_trust){.tls = NSS_VALID_CA | NSS_TRUSTED_CA}) == 0;
+    SECItem item = {siBuffer, (unsigned char *)der.data, (unsigned)der.length};
+    CERTCertTrust trust = {.sslFlags = CERTDB_VALID_CA | CERTDB_TRUSTED_CA};
+    CERTCertificate *certificate = nss->decode(nss->database(), &item, NULL, PR_FALSE, PR_TRUE);
+    bool added = certificate &&
+                 nss->import(slot, certificate, CK_INVALID_HANDLE, name, PR_FALSE) == SECSuccess &&
+                 nss->set_trust(nss->database(), certificate, &trust) == SECSuccess;
     if (certificate)
         nss->free_certificate(certificate);
     return added;
@@ -78,10 +72,10 @@ static bool fill(const struct nss *nss, const char *folder, const struct bundle 
 {
     char location[64];
     text_format(location, sizeof location, "sql:%s", folder);
-    if (nss->start(location) != 0)
+    if (nss->start(location) != SECSuccess)
         return false;
-    void *slot = nss->slot();
-    bool added = slot && nss->set_password(slot, NULL, "") == 0;
+    PK11SlotInfo *slot = nss->slot();
+    bool added = slot && nss->set_password(slot, NULL, "") == SECSuccess;
     size_t number = 0;
     AUTO_BUFFER struct buffer der = {0};
     for (struct span rest = buffer_span(&bundle->text); added && bundle_next_der(&rest, &der);
@@ -89,7 +83,7 @@ static bool fill(const struct nss *nss, const char *folder, const struct bundle 
         added = add_certificate(nss, slot, buffer_span(&der), number++);
     if (slot)
         nss->free_slot(slot);
-    return nss->stop() == 0 && added;
+    return nss->stop() == SECSuccess && added;
 }
 
 static bool copy_existing(const char *existing, int folder)
