@@ -1,9 +1,10 @@
 sandy_library(cli
     SOURCES
+        allow.c deny.c host_port.c publish.c reload.c stop.c
         apply.c arguments.c ask.c ca.c change.c check.c client.c commands.c confirm.c connect.c
         detach.c doctor.c profile.c
-        diff.c discard.c explain.c init.c learn.c log.c log_summary.c logs.c proxy.c ps.c report.c
-        overlay_changes.c run.c settings.c trust.c ui.c web_server.c
+        diff.c discard.c explain.c init.c learn.c log.c logs.c proxy.c ps.c report.c
+        overlay_changes.c run.c settings.c trust.c ui.c
         project_state.c prune.c
     USES review supervisor)
 

@@ -174,9 +174,10 @@ static bool list_groups(const struct config *config, const char *wanted, struct 
         size_t length = strcspn(pair, " ");
         if (wanted && !span_equals_nocase((struct span){pair, length}, wanted + 1))
             continue;
-        if (!json_object_getn(groups, pair, length))
-            json_object_setn_new(groups, pair, length, json_object());
-        json_object_set_new(json_object_getn(groups, pair, length), pair + length + 1,
+        json_auto_t *name = json_stringn(pair, length);
+        if (!json_object_get(groups, json_string_value(name)))
+            json_object_set_new(groups, json_string_value(name), json_object());
+        json_object_set_new(json_object_get(groups, json_string_value(name)), pair + length + 1,
                             json_string(all.settings[OPTION_GROUP].items[i].source));
     }
     config_clear(&all);

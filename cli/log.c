@@ -1,6 +1,6 @@
-#include "cli/log_summary.h"
 #include "cli/logs.h"
 #include "review/show/export.h"
+#include "review/show/log_summary.h"
 #include "review/show/row.h"
 #include "review/show/table.h"
 
@@ -62,6 +62,14 @@ static bool print_records(struct reader *reader, const struct config *config, st
         reader_refresh(reader);
     buffer_clear(&printer.table.batch);
     return is_fine;
+}
+
+static bool print_summary(struct reader *reader, const struct config *config, struct error *err)
+{
+    enum log_summary_format format = config_flag(config, OPTION_JSON)  ? LOG_SUMMARY_JSON
+                                     : config_flag(config, OPTION_CSV) ? LOG_SUMMARY_CSV
+                                                                       : LOG_SUMMARY_TABLE;
+    return log_summary_print(reader, format, err) && command_flush_output(err);
 }
 
 static void print_finding(const struct log_finding *finding, bool as_json)
@@ -138,7 +146,7 @@ static bool act(struct reader *reader, const struct invocation *invocation, bool
         return false;
     if (verifies)
         return verify(reader, invocation, is_damaged, err);
-    return config_flag(config, OPTION_SUMMARY) ? log_summary_print(reader, config, err)
+    return config_flag(config, OPTION_SUMMARY) ? print_summary(reader, config, err)
                                                : print_records(reader, config, err);
 }
 

@@ -3,9 +3,9 @@
 #include "conf/values.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 static bool read_time(const struct config *config, enum option_id id, bool *is_given,
                       int64_t *time_ms, struct error *err)
@@ -58,10 +58,11 @@ static bool add_own_log(struct reader *reader, const struct invocation *invocati
               : !path_join(path, invocation->project.folder, "audit.log") &&
                     !fail_errno(err, "cannot find the log"))
         return false;
-    if (invocation->given.settings[OPTION_AUDIT_LOG].count && !reader->follows &&
-        access(path, F_OK) < 0)
-        return fail_errno(err, "cannot read %s", path);
-    return reader_add_log(reader, path, err);
+    if (!reader_add_log(reader, path, err))
+        return false;
+    bool must_exist = invocation->given.settings[OPTION_AUDIT_LOG].count && !reader->follows;
+    return !must_exist || reader_has_files(reader) ||
+           fail(err, "cannot read %s: %s", path, strerror(ENOENT));
 }
 
 /* Runs whose workspace was this subfolder have a log of their own. */

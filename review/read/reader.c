@@ -109,6 +109,14 @@ bool reader_add_projects(struct reader *reader, const char *folder, struct error
     return true;
 }
 
+bool reader_has_files(const struct reader *reader)
+{
+    for (size_t i = 0; i < reader->count; i++)
+        if (source_has_files(reader->logs[i].source))
+            return true;
+    return false;
+}
+
 bool reader_choose_last_run(struct reader *reader)
 {
     struct last_run latest = {0};

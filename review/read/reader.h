@@ -42,6 +42,9 @@ MUST_USE bool reader_add_file(struct reader *reader, const char *path, struct er
 
 MUST_USE bool reader_add_projects(struct reader *reader, const char *folder, struct error *err);
 
+/* Whether any of the logs exists, if only as a rotated file. */
+bool reader_has_files(const struct reader *reader);
+
 /* Narrows the query to the run that began last. False if there is none. */
 MUST_USE bool reader_choose_last_run(struct reader *reader);
 

@@ -236,6 +236,11 @@ struct place source_place(const struct source *source)
     return (struct place){source->current ? source->current->path : source->name, source->line};
 }
 
+bool source_has_files(const struct source *source)
+{
+    return source->current;
+}
+
 const char *source_name(const struct source *source)
 {
     return source->name;

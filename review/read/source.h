@@ -25,6 +25,8 @@ MUST_USE struct source *source_open(const char *path, bool with_older_files, str
 /* Puts a file among those of the source, by the number in its name. */
 MUST_USE bool source_add_file(struct source *source, const char *path, struct error *err);
 
+bool source_has_files(const struct source *source);
+
 /* The name of its newest file, without the number of a rotation. */
 const char *source_name(const struct source *source);
 

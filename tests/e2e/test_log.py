@@ -94,6 +94,13 @@ def test_what_the_workload_chose_stays_text(box):
     assert next(csv.DictReader(io.StringIO(box.prepare("sandy-net log --csv --kind net"))))["host"].startswith("'=cmd|")
 
 
+def test_a_log_of_which_only_a_rotated_file_is_left(box):
+    box.ok("--audit-log", "~/own.log", "true")
+    before = records(box, "--audit-log ~/own.log")
+    box.prepare("mv ~/own.log ~/own.log.1")
+    assert records(box, "--audit-log ~/own.log") == before != []
+
+
 def test_torn_and_foreign_lines_are_skipped(box):
     box.ok("--audit-log", "~/own.log", "true")
     path = box.home / "own.log"

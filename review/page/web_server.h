@@ -31,7 +31,7 @@ struct web_server {
     char token[33];
     int listener;
     struct watch *watch;
-    LIST_HEAD(, visitor) visitors; /* the newest first */
+    LIST_HEAD(, web_client) clients; /* the newest first */
 };
 
 /* Port 0 is any free one. */

@@ -1,6 +1,5 @@
-#include "cli/log_summary.h"
+#include "review/show/log_summary.h"
 
-#include "cli/commands.h"
 #include "review/show/export.h"
 #include "review/show/row.h"
 #include "review/show/table.h"
@@ -72,11 +71,11 @@ static bool print_export(const struct groups *groups, const char *grouping, bool
     return true;
 }
 
-static bool print_tally(struct tally *tally, const struct config *config)
+static bool print_tally(struct tally *tally, enum log_summary_format format)
 {
     static const char *const titles[GROUPING_COUNT] = {"DESTINATION", "FILE", "PROCESS"};
-    bool as_json = config_flag(config, OPTION_JSON);
-    bool as_csv = config_flag(config, OPTION_CSV);
+    bool as_json = format == LOG_SUMMARY_JSON;
+    bool as_csv = format == LOG_SUMMARY_CSV;
     bool is_whole = !tally->failed;
     if (as_csv)
         printf("group,name,allowed,requests,denied,would_deny,failed,bytes_up,bytes_down,first,"
@@ -91,12 +90,12 @@ static bool print_tally(struct tally *tally, const struct config *config)
     return is_whole;
 }
 
-bool log_summary_print(struct reader *reader, const struct config *config, struct error *err)
+bool log_summary_print(struct reader *reader, enum log_summary_format format, struct error *err)
 {
     struct tally tally = {0};
     for (const struct record *record; (record = reader_next(reader));)
         tally_add(&tally, record);
-    bool printed = reader_check(reader, err) && (print_tally(&tally, config) || fail_memory(err));
+    bool printed = reader_check(reader, err) && (print_tally(&tally, format) || fail_memory(err));
     tally_clear(&tally);
-    return printed && command_flush_output(err);
+    return printed;
 }

@@ -1,4 +1,4 @@
-#include "cli/web_server.h"
+#include "review/page/web_server.h"
 
 #include "base/fd.h"
 #include "proxy/host_socket.h"
@@ -11,14 +11,14 @@
 #include <unistd.h>
 
 enum {
-    MOST_VISITORS = 64,
+    MOST_CLIENTS = 64,
     MOST_BODY_BYTES = 16 * 1024,
     MOST_RESPONSE_BYTES = 512 << 20,
-    PATIENCE_MS = 30000,
+    TIMEOUT_MS = 30000,
 };
 
-struct visitor {
-    LIST_ENTRY(visitor) link;
+struct web_client {
+    LIST_ENTRY(web_client) link;
     struct web_server *server;
     struct stream *stream;
     struct timer deadline;
@@ -26,13 +26,13 @@ struct visitor {
     bool has_head, is_answered;
 };
 
-static void see_off(struct visitor *visitor)
+static void close_client(struct web_client *client)
 {
-    LIST_REMOVE(visitor, link);
-    stream_close(&visitor->stream);
-    timer_stop(&visitor->deadline);
-    http_message_clear(&visitor->head);
-    free(visitor);
+    LIST_REMOVE(client, link);
+    stream_close(&client->stream);
+    timer_stop(&client->deadline);
+    http_message_clear(&client->head);
+    free(client);
 }
 
 /* Another site can make its own name lead here, but cannot make the browser send this one. */
@@ -56,7 +56,8 @@ static bool shows_token(const struct web_server *server, const struct http_messa
            span_equals_secretly(span_from(shown, strlen("Bearer ")), server->token);
 }
 
-static const char *find_objection(const struct web_server *server, const struct http_message *head)
+static const char *reason_to_refuse(const struct web_server *server,
+                                    const struct http_message *head)
 {
     struct span value;
     if (http_find_field(head, "Host", &value) != 1 || !names_server(server, "", value))
@@ -71,10 +72,10 @@ static const char *find_objection(const struct web_server *server, const struct 
                : NULL;
 }
 
-static void send_response(struct visitor *visitor, struct web_response *response)
+static void send_response(struct web_client *client, struct web_response *response)
 {
-    struct span policy = visitor->server->content_policy;
-    struct buffer *out = &visitor->stream->out;
+    struct span policy = client->server->content_policy;
+    struct buffer *out = &client->stream->out;
     out->limit = MOST_RESPONSE_BYTES;
     buffer_format(out,
                   "HTTP/1.1 %u %s\r\nContent-Type: %s; charset=utf-8\r\nContent-Length: %zu\r\n"
@@ -88,24 +89,24 @@ static void send_response(struct visitor *visitor, struct web_response *response
     buffer_add_span(out, buffer_span(&response->body));
     out->failed |= response->body.failed;
     buffer_clear(&response->body);
-    visitor->is_answered = true;
+    client->is_answered = true;
 }
 
-static void answer_if_whole(struct visitor *visitor)
+static void answer_if_whole(struct web_client *client)
 {
-    struct web_server *server = visitor->server;
-    struct http_message *head = &visitor->head;
+    struct web_server *server = client->server;
+    struct http_message *head = &client->head;
     enum parse_result parsed =
-        visitor->has_head ? PARSE_DONE : http_read_head(head, &visitor->stream->in);
+        client->has_head ? PARSE_DONE : http_read_head(head, &client->stream->in);
     if (parsed == PARSE_NEED_MORE)
         return;
-    visitor->has_head = true;
+    client->has_head = true;
     struct web_response response = {
         HTTP_STATUS_FORBIDDEN, "text/plain", {.limit = MOST_RESPONSE_BYTES}};
-    const char *objection = parsed == PARSE_INVALID ? head->problem : find_objection(server, head);
-    struct span body = buffer_span(&visitor->stream->in);
-    if (objection) {
-        buffer_add_text(&response.body, objection);
+    const char *refusal = parsed == PARSE_INVALID ? head->problem : reason_to_refuse(server, head);
+    struct span body = buffer_span(&client->stream->in);
+    if (refusal) {
+        buffer_add_text(&response.body, refusal);
     } else if (body.length >= head->content_length) {
         struct span target = http_start_text(head);
         struct web_request request = {http_method(head),
@@ -115,51 +116,51 @@ static void answer_if_whole(struct visitor *visitor)
     } else {
         return;
     }
-    send_response(visitor, &response);
+    send_response(client, &response);
 }
 
-static void on_visitor(void *owner)
+static void on_client(void *owner)
 {
-    struct visitor *visitor = owner;
+    struct web_client *client = owner;
     enum io result = IO_DONE;
-    while (!visitor->is_answered && (result = stream_fill(visitor->stream)) == IO_DONE)
-        answer_if_whole(visitor);
-    if (visitor->is_answered && (result = stream_shut(visitor->stream)) == IO_DONE)
-        result = stream_discard(visitor->stream);
-    if (result == IO_WAIT && !visitor->deadline.expired)
-        stream_watch(visitor->stream);
+    while (!client->is_answered && (result = stream_fill(client->stream)) == IO_DONE)
+        answer_if_whole(client);
+    if (client->is_answered && (result = stream_shut(client->stream)) == IO_DONE)
+        result = stream_discard(client->stream);
+    if (result == IO_WAIT && !client->deadline.expired)
+        stream_watch(client->stream);
     else
-        see_off(visitor);
+        close_client(client);
 }
 
 /* The oldest make room, so that idle connections of another user cannot lock this one out. */
-static void make_room(struct web_server *server)
+static void close_oldest_clients(struct web_server *server)
 {
     size_t count = 0;
-    for (struct visitor *visitor = LIST_FIRST(&server->visitors), *next; visitor; visitor = next) {
-        next = LIST_NEXT(visitor, link);
-        if (++count >= MOST_VISITORS)
-            see_off(visitor);
+    for (struct web_client *client = LIST_FIRST(&server->clients), *next; client; client = next) {
+        next = LIST_NEXT(client, link);
+        if (++count >= MOST_CLIENTS)
+            close_client(client);
     }
 }
 
-static void on_knock(void *owner)
+static void on_connection(void *owner)
 {
     struct web_server *server = owner;
-    make_room(server);
+    close_oldest_clients(server);
     AUTO_CLOSE int fd = platform_accept(server->listener);
-    struct visitor *visitor = fd < 0 ? NULL : calloc(1, sizeof *visitor);
-    if (!visitor)
+    struct web_client *client = fd < 0 ? NULL : calloc(1, sizeof *client);
+    if (!client)
         return;
-    struct waker waker = {on_visitor, visitor};
-    visitor->server = server;
-    http_message_init(&visitor->head, HTTP_REQUEST);
-    LIST_INSERT_HEAD(&server->visitors, visitor, link);
-    timer_start(&visitor->deadline, server->loop, PATIENCE_MS, waker);
-    if ((visitor->stream = stream_open(server->loop, fd_take(&fd), waker)))
-        on_visitor(visitor);
+    struct waker waker = {on_client, client};
+    client->server = server;
+    http_message_init(&client->head, HTTP_REQUEST);
+    LIST_INSERT_HEAD(&server->clients, client, link);
+    timer_start(&client->deadline, server->loop, TIMEOUT_MS, waker);
+    if ((client->stream = stream_open(server->loop, fd_take(&fd), waker)))
+        on_client(client);
     else
-        see_off(visitor);
+        close_client(client);
 }
 
 bool web_server_start(struct web_server *server, uint16_t port, struct error *err)
@@ -172,15 +173,16 @@ bool web_server_start(struct web_server *server, uint16_t port, struct error *er
     if (getentropy(random, sizeof random) < 0)
         return fail_errno(err, "cannot make a token");
     text_hex(server->token, random, sizeof random);
-    server->watch = watch_start(server->loop, server->listener, (struct waker){on_knock, server});
+    server->watch =
+        watch_start(server->loop, server->listener, (struct waker){on_connection, server});
     return server->watch || fail_errno(err, "cannot serve");
 }
 
 void web_server_stop(struct web_server *server)
 {
-    for (struct visitor *visitor = LIST_FIRST(&server->visitors), *next; visitor; visitor = next) {
-        next = LIST_NEXT(visitor, link);
-        see_off(visitor);
+    for (struct web_client *client = LIST_FIRST(&server->clients), *next; client; client = next) {
+        next = LIST_NEXT(client, link);
+        close_client(client);
     }
     watch_stop(&server->watch);
     fd_close(&server->listener);

@@ -1,0 +1,122 @@
+#include "review/page/live_page.h"
+
+#include "review/page/overview.h"
+#include "review/page/page.h"
+#include "review/page/web_server.h"
+
+#include <llhttp.h>
+#include <stdio.h>
+#include <string.h>
+
+struct ui {
+    const struct live_page *page;
+    struct overview *overview;
+};
+
+static void send_json(json_t *value, struct web_response *response)
+{
+    char *text = json_dumps(value, JSON_COMPACT);
+    json_decref(value);
+    response->status = HTTP_STATUS_OK;
+    response->type = "application/json";
+    response->body.failed |= !text;
+    buffer_add_text(&response->body, text ? text : "");
+    free(text);
+}
+
+/* The page fetches the view only when the version has changed. */
+static void send_state(struct ui *ui, struct web_response *response)
+{
+    const struct findings *findings = &ui->overview->findings;
+    json_t *jails = ui->page->list_jails(ui->page->owner);
+    for (size_t i = 0; i < json_array_size(jails); i++) {
+        const char *log = json_string_value(json_object_get(json_array_get(jails, i), "log"));
+        struct error err;
+        if (log && *log && ui->page->reader->projects[0] &&
+            !reader_add_log(ui->page->reader, log, &err))
+            notice("%s", err.text);
+    }
+    reader_refresh(ui->page->reader);
+    overview_update(ui->overview);
+    uint64_t version = findings->records + findings->count + findings->unlisted;
+    send_json(json_pack("{s:I,s:o}", "version", (json_int_t)version, "jails", jails), response);
+}
+
+static void forward_to_jail(const struct ui *ui, struct span body, struct web_response *response)
+{
+    struct error err;
+    json_auto_t *request = json_loadb(body.data, body.length, 0, NULL);
+    json_t *reply = ui->page->call_jail(ui->page->owner, request, &err);
+    response->status = HTTP_STATUS_BAD_REQUEST;
+    if (reply)
+        send_json(reply, response);
+    else
+        buffer_add_text(&response->body, err.text);
+}
+
+static void answer(void *owner, const struct web_request *request, struct web_response *response)
+{
+    struct ui *ui = owner;
+    bool is_get = !strcmp(request->method, "GET");
+    response->status = HTTP_STATUS_OK;
+    if (is_get && span_equals(request->path, "/")) {
+        response->type = "text/html";
+        page_write(span_of(""), &response->body);
+    } else if (is_get && span_equals(request->path, "/state")) {
+        send_state(ui, response);
+    } else if (is_get && span_equals(request->path, "/view")) {
+        response->type = "application/json";
+        overview_write(ui->overview, ui->page->title, &response->body);
+    } else if (!strcmp(request->method, "POST") && span_equals(request->path, "/order")) {
+        forward_to_jail(ui, request->body, response);
+    } else {
+        response->status = HTTP_STATUS_NOT_FOUND;
+    }
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)number;
+    uv_stop(handle->loop);
+}
+
+static void run_until_signalled(struct web_server *server)
+{
+    static const int numbers[] = {SIGTERM, SIGINT};
+    uv_signal_t handles[COUNT_OF(numbers)];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        uv_signal_init(server->loop, &handles[i]);
+        uv_signal_start(&handles[i], on_signal, numbers[i]);
+    }
+    printf("http://127.0.0.1:%u/?token=%s\n", server->port, server->token);
+    fflush(stdout);
+    uv_run(server->loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        uv_close((uv_handle_t *)&handles[i], NULL);
+    web_server_stop(server);
+    uv_run(server->loop, UV_RUN_DEFAULT);
+}
+
+static bool serve(struct ui *ui, struct error *err)
+{
+    AUTO_BUFFER struct buffer policy = {0};
+    page_write_policy(true, &policy);
+    uv_loop_t loop;
+    if (policy.failed || !(ui->overview = overview_new(ui->page->reader)) ||
+        uv_loop_init(&loop) < 0)
+        return fail_memory(err);
+    struct web_server server = {&loop, answer, ui, buffer_span(&policy), .listener = -1};
+    bool is_started = web_server_start(&server, ui->page->port, err);
+    if (is_started)
+        run_until_signalled(&server);
+    uv_loop_close(&loop);
+    return is_started;
+}
+
+bool live_page_serve(const struct live_page *page, struct error *err)
+{
+    struct ui ui = {.page = page};
+    bool is_fine = serve(&ui, err);
+    overview_free(ui.overview);
+    return is_fine;
+}
