@@ -112,9 +112,11 @@ static void add_to_schema(json_t *section, const char *key, json_t *description)
         json_object_set_new(properties, key, description);
         return;
     }
-    if (!json_object_getn(properties, key, length))
-        json_object_setn_new(properties, key, length, new_section());
-    add_to_schema(json_object_getn(properties, key, length), key + length + 1, description);
+    char name[64];
+    text_format(name, sizeof name, "%.*s", (int)length, key);
+    if (!json_object_get(properties, name))
+        json_object_set_new(properties, name, new_section());
+    add_to_schema(json_object_get(properties, name), key + length + 1, description);
 }
 
 json_t *json_keys_schema(void)

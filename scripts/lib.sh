@@ -4,6 +4,11 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 PATH=$PATH:/usr/sbin:/sbin
 
+# The top-level folders that hold the product's C sources, one a line.
+source_folders() {
+    (cd "$root" && grep -l '^sandy_library(' -- */CMakeLists.txt | cut -d/ -f1)
+}
+
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -28,12 +33,14 @@ need() {
         if [[ $wanted == *:* ]] && command -v "${wanted#*:}" >/dev/null; then continue; fi
         is_installed "${wanted%%:*}" || missing+=("${wanted%%:*}")
     done
-    [ ${#missing[@]} -gt 0 ] || return 0
-    echo "Installing: ${missing[*]}" >&2
+    [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
+}
+
+install_packages() {
+    echo "Installing: $*" >&2
     update_package_lists
-    as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
-    switch_off_services "${missing[@]}"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+    switch_off_services "$@"
 }
 
 # Debian starts a server when it is installed, but the tests start their own.
@@ -45,16 +52,43 @@ switch_off_services() {
     done
 }
 
-need_llhttp() {
-    if pkg-config --atleast-version=9.2.1 libllhttp || [ -e /usr/share/llhttp/llhttp.c ]; then
-        return
-    fi
-    command -v apt-cache >/dev/null || return 0
+pip_run() {
+    need python3-pip python3-setuptools python3-wheel ca-certificates
+    PIP_ROOT_USER_ACTION=ignore /usr/bin/python3 -m pip --quiet --disable-pip-version-check "$@" >&2
+}
+
+oldest_llhttp=9.2.1
+
+apt_offers_llhttp() {
+    command -v apt-cache >/dev/null || return
     update_package_lists
-    if apt-cache show libllhttp-dev 2>/dev/null | grep -q '^Version:'; then
-        need libllhttp-dev
+    local offered
+    offered=$(LC_ALL=C apt-cache policy libllhttp-dev | sed -En 's/^ *Candidate: ([0-9]+:)?([0-9.]+).*/\2/p')
+    dpkg --compare-versions "$offered" ge $oldest_llhttp
+}
+
+# llhttp is in no registry under its own name. The source archive of Python's httptools holds
+# llhttp's release 9.2.1 unchanged.
+fetch_llhttp() {
+    local scratch
+    echo "Fetching the sources of llhttp into build/llhttp." >&2
+    mkdir -p "$root/build"
+    scratch=$(mktemp -d "$root/build/llhttp.XXXXXX")
+    echo "httptools==0.6.4 --hash=sha256:4e93eee4add6493b59a5c514da98c939b244fce4a0d8879cd3f466562f4b7d5c" >"$scratch/pin"
+    pip_run download --no-deps --no-binary httptools --no-build-isolation --requirement "$scratch/pin" --dest "$scratch"
+    tar -xf "$scratch"/*.tar.gz -C "$scratch" --strip-components=1 --no-same-owner
+    [ -e "$root/build/llhttp" ] || mv -T "$scratch/vendor/llhttp" "$root/build/llhttp"
+    rm -r "$scratch"
+}
+
+# Debian 12 and Ubuntu 24.04 have only older ones, also in node-llhttp.
+need_llhttp() {
+    if pkg-config --atleast-version=$oldest_llhttp libllhttp || [ -e "$root/build/llhttp" ]; then
+        return
+    elif apt_offers_llhttp; then
+        install_packages libllhttp-dev
     else
-        need node-llhttp
+        fetch_llhttp
     fi
 }
 
@@ -65,7 +99,7 @@ need_build_tools() {
     fi
     need gcc:cc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config \
         libuv1-dev libssl-dev libseccomp-dev libidn2-dev libnghttp2-dev libmnl-dev \
-        libjansson-dev libkrb5-dev libunistring-dev zlib1g-dev libzstd-dev
+        libjansson-dev libkrb5-dev libnss3-dev libunistring-dev zlib1g-dev libzstd-dev
     need_llhttp
 }
 

@@ -1,16 +1,7 @@
 /* One run from start to end: the log, the jail, and the proxy that serves it. */
 #pragma once
 
-#include "conf/sources.h"
-
-struct run_request {
-    const struct config *config;
-    const struct sources *sources; /* of the config, for reloads */
-    char *const *command;
-    char *arguments; /* of this process, in one piece */
-    size_t arguments_length;
-    int launched; /* unless -1, gets the offset of stderr at the launch, and is closed */
-};
+#include "supervisor/run_request.h"
 
 /* Returns the exit status. Tells the user itself what went wrong. */
 int supervisor_run(const struct run_request *request);

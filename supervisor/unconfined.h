@@ -1,7 +1,7 @@
 /* --if-unavailable warn: the command runs with no jail at all. */
 #pragma once
 
-#include "supervisor/run.h"
+#include "supervisor/run_request.h"
 #include "supervisor/service.h"
 
 /* `why` says what the machine lacks. On success `status` is the command's. */

@@ -41,5 +41,6 @@ add_custom_command(OUTPUT bin/static_client
     DEPENDS tools/static_client.go)
 add_custom_target(go_programs ALL DEPENDS bin/static_client)
 
+add_subdirectory(build)
 add_subdirectory(fuzz)
 add_subdirectory(stress)

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import h2.config
 import h2.connection
-import h2.events
 
 from wire import Wire, via_connect
 from world import PATIENCE
