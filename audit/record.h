@@ -1,6 +1,6 @@
 /*
  * One line of the log, parsed in place. A general JSON library would build a tree for each, and
- * take ten times as long.
+ * take fifteen times as long; docs/performance.md has the measurement.
  */
 #pragma once
 
