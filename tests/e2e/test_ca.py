@@ -29,7 +29,8 @@ def test_a_run_makes_its_own(box):
     outputs = [box.ok(*INSPECT, "-c", VERIFY.format("$SSL_CERT_FILE")) for _ in range(2)]
     check_leaf(outputs[0], "sandy-net run CA")
     assert len({line for output in outputs for line in output.splitlines() if "Issuer:" in line}) == 2
-    assert box.outside("grep -rl 'PRIVATE KEY' ~").stdout == ""
+    keys = "grep -rls 'PRIVATE KEY' ~"
+    assert box.outside(keys).stdout == "" and box.outside(f"sandy-net ca init; {keys}").stdout == f"{box.home}/.sandy/ca/ca.key\n"
 
 
 @pytest.mark.parametrize("key", ["rsa:2048", "ec"])

@@ -136,8 +136,10 @@ def test_the_hosts_resolver_settings_do_not_show_through(box):
     script = f"""mkdir etc; cp /etc/passwd etc; cd etc; ln -s /run/resolver/resolv.conf resolv.conf
         echo '{ORIGIN} denied.test' >hosts; echo 'hosts: files resolve [!UNAVAIL=return]' >nsswitch.conf
         cd ..; mount --bind etc /etc
+        getent hosts denied.test >/dev/null
         sandy-net run --allow web.test -c 'getent ahostsv4 web.test && ! getent hosts denied.test'"""
-    assert box.outside(["unshare", "-Urm", "sh", "-ec", script]).stdout.startswith("198.18.")
+    result = box.outside(["unshare", "-Urm", "sh", "-ec", script])
+    assert result.returncode == 0 and result.stdout.startswith("198.18."), result.stderr
 
 
 def test_server_names_are_checked_here_too(box, origin):

@@ -41,7 +41,7 @@ def test_npm_install(box, web, registry):
     install = ["npm", "install", "--no-audit", "--fetch-retries=0", "--no-update-notifier", "--cache", "/tmp/npm",
                "greeter", "--registry"]
     denied = box.run("--allow", "*.pkg.test", "--", *install, "https://denied.test/")
-    assert denied.returncode != 0 and "denied.test" not in web.hosts_seen()
+    assert denied.returncode != 0 and "--allow denied.test" in denied.stderr and "denied.test" not in web.hosts_seen()
 
     box.ok("--allow", "*.pkg.test", "--", *install, registry)
     assert box.prepare("node -p 'require(\"greeter\")'") == "greetings\n"

@@ -144,7 +144,9 @@ def test_trust_is_bound_to_path_and_content(box):
 def test_a_project_file_that_is_no_file(box):
     for make in ("mkfifo", "ln -s /dev/zero", "ln -s nowhere"):
         box.prepare(f"rm -rf .sandy; mkdir .sandy; {make} .sandy/network.conf")
-        assert box.run("true").returncode == 125
+        result = box.run("true")
+        assert result.returncode == 125 and "network.conf" in result.stderr
+    box.prepare("rm .sandy/network.conf; touch .sandy/network.conf; sandy-net run true")
 
 
 def test_a_file_with_a_password_is_hidden(box):
@@ -152,7 +154,8 @@ def test_a_file_with_a_password_is_hidden(box):
     write(box, "login.json", {"network": {"upstreamProxy": "me:hunter22@proxy.test:1"}})
     box.assert_refused(["echo >plain.json", "grep proxy login.json"], "--config", "plain.json", "--config", "login.json",
                        allowed=["grep proxy plain.json"])
-    assert "hunter22" not in box.prepare("sandy-net check login.json; sandy-net check --json login.json")
+    shown = box.prepare("sandy-net check login.json; sandy-net check --json login.json")
+    assert shown.count("upstream-proxy") == 2 and "hunter22" not in shown
 
 
 def test_init(box):
@@ -169,7 +172,8 @@ def test_init(box):
 
 def test_init_approves_nothing_that_was_untrusted(box):
     write(box, ".sandy/config.json", allowing("*"))
-    assert box.outside("sandy-net init --yes").returncode == box.run("true").returncode == 125
+    for result in (box.outside("sandy-net init --yes"), box.run("true")):
+        assert result.returncode == 125 and "trust" in result.stderr
 
 
 def test_agent(box):
@@ -225,13 +229,16 @@ def test_a_parent_from_a_stronger_file_serves_every_door(box, origin):
 
 
 def test_check_reads_the_ca_file(box):
-    assert box.outside("sandy-net check --upstream-ca nowhere.pem").returncode == 125
+    result = box.outside("sandy-net check --upstream-ca nowhere.pem")
+    assert result.returncode == 125 and "nowhere.pem" in result.stderr
+    box.prepare("sandy-net check --upstream-ca /etc/ssl/certs/ca-certificates.crt")
 
 
 def test_the_trust_record_keeps_its_format(box):
     """Users have these stored, so later releases must go on reading them."""
     box.ok("true")
     write(box, ".sandy/network.conf", "a.test\n")
+    assert box.run("true").returncode == 125
     folder, = box.home.glob(".sandy/sandboxes/*")
     (folder / "trust").write_text("sha256 " + hashlib.sha256(f"0 7 a.test\n{box.work}".encode()).hexdigest() + "\n")
     box.ok("true")

@@ -87,14 +87,14 @@ def test_control_fd(box, origin):
     write(box, "f.json", allowing("first.test"))
     reader, writer = os.pipe()
     with box.jail("--config", "f.json", "--control-fd", reader, "--allow", "always.test", pass_fds=[reader]) as jail:
-        assert "pipe" not in box.prepare(f"sandy-net exec -c 'ls -l /proc/2/fd/{reader} /proc/3/fd/{reader} 2>&1 || true'")
         os.write(writer, json.dumps(allowing("second.test")).encode() + b'\n{"bad": 1}\n')
         os.close(writer)
         wait_for(lambda: len(box.log(op="reload")) == 2, "both lines")
         box.prepare("sandy-net reload")
         assert verdicts(jail, origin, "first.test", "second.test", "always.test") == [403, 200, 200]
     assert "bad: unknown key" in jail.result.stderr and "restart" not in jail.result.stderr
-    assert box.run("--control-fd", "77", "true").returncode == 125
+    assert box.ok("--control-fd", reader, "-c", "ls /proc/$$/fd", pass_fds=[reader]).split() == list("012")
+    assert "not an open descriptor" in box.run("--control-fd", "77", "true").stderr
 
 
 def test_a_thousand_reloads_under_traffic(box, origin):
@@ -223,8 +223,9 @@ def test_detach_ps_and_stop(box, detached):
 def test_exec(box, detached):
     result = box.outside(["sandy-net", "exec", "-c", "cat; echo $WHERE; pwd >&2; exit 9"], input="in\n")
     assert (result.returncode, result.stdout, result.stderr) == (9, "in\njail\n", f"{box.work}\n")
-    box.prepare("sandy-net exec probe; sandy-net exec ls /tmp/mark; ! sandy-net exec touch .envrc; echo old >~/in")
-    box.outside("sandy-net exec -c 'echo new >/proc/self/fd/0' <~/in")
+    box.prepare("sandy-net exec probe; sandy-net exec ls /tmp/mark; sandy-net exec touch free; echo old >~/in")
+    assert box.outside("sandy-net exec touch .envrc").returncode == 1
+    assert box.prepare("sandy-net exec -c 'cat; echo new >/proc/self/fd/0; true' <~/in") == "old\n"
     assert (box.home / "in").read_text() == "old\n" and box.outside("sandy-net exec nothing").returncode == 127
     assert box.prepare("sandy-net exec -c 'ls /proc/$$/fd'").split() == list("012")
 
@@ -240,6 +241,8 @@ def test_the_socket_is_out_of_every_jails_reach(box, detached):
     box.prepare("ln ~/.sandy/jails/dev linked")
     script = "import socket; s = socket.socket(1, 5); s.connect('linked'); s.send(b'{\"op\": \"stop\"}'); assert s.recv(99)"
     assert box.run("--unix-socket", "linked", PYTHON, "-c", script).returncode == 1 and "dev" in jails(box)
+    box.outside([PYTHON, "-c", script])
+    wait_for(lambda: not jails(box), "the same request from outside to stop the jail")
 
 
 def test_dead_jails_clean_themselves_up_and_several_need_a_name(box):

@@ -80,7 +80,8 @@ def test_unconfined_only_by_choice(box):
     assert (result.returncode, result.stdout) == (3, "ran\n") and "WITHOUT A JAIL" in result.stderr
     assert box.log(op="start", level="unconfined", reason="unconfined") and box.log(op="end", status=3)
     for option in ("--overlay", "--fail-on-deny"):
-        assert box.run("--if-unavailable", "warn", option, "true", under=under).returncode == 125
+        result = box.run("--if-unavailable", "warn", option, "true", under=under)
+        assert result.returncode == 125 and option in result.stderr
     late = box.run("--if-unavailable", "warn", "--timeout", "1", "-c", "(sleep 20; echo survivor) & wait", under=under)
     assert (late.returncode, late.stdout) == (124, "")
 
@@ -100,3 +101,5 @@ def test_a_project_cannot_choose_it(box):
     (box.work / ".sandy").mkdir()
     (box.work / ".sandy/config.json").write_text('{"ifUnavailable": "warn"}')
     assert box.run("true", under=NO_NAMESPACES.split()).returncode == 125
+    box.prepare("mkdir -p ~/.sandy; cp .sandy/config.json ~/.sandy; mkdir ~/other")
+    box.ok("true", under=NO_NAMESPACES.split(), cwd=box.home / "other")

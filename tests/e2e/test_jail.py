@@ -40,7 +40,7 @@ def test_no_privileges_for_root(box, kernel):
 
 
 def test_blocked_system_calls(box):
-    assert box.ok("probe").endswith("all refused\n")
+    assert box.ok("probe") == "all refused\n" and box.outside(["probe"]).stdout.endswith("not all refused\n")
 
 
 def test_code_in_the_supervisor_is_confined_too(box):
@@ -56,8 +56,10 @@ def test_debuggers_work(box):
 
 
 def test_init_is_out_of_reach(box):
-    for command in ("ls /proc/1/fd", "cat /proc/1/environ", "strace -p 1"):
-        assert box.run("-c", command).returncode == 1 + command.startswith("ls"), command
+    # With Yama, only an ancestor may attach, so the shell becomes the debugger.
+    for command in ("ls /proc/$pid/fd", "cat /proc/$pid/environ", "exec gdb -batch -p $pid -ex 'print $pc'"):
+        box.ok("-c", f"sleep 60 & pid=$!; {command}")
+        assert box.run("-c", f"pid=1; {command}").returncode == 1 + command.startswith("ls"), command
     assert box.ok("-c", "kill -KILL 1; kill -STOP 1; kill -TERM 1; echo alive") == "alive\n"
 
 
@@ -93,27 +95,33 @@ def test_the_hosts_loopback_is_not_there(box):
 
 
 def test_other_descriptors_are_not_inherited(box):
-    assert box.prepare("sandy-net run -c 'ls /proc/$$/fd' 3</ 900</etc/hosts").split() == list("012")
+    show = "sh -c 'ls /proc/$$/fd' 3</ 900</etc/hosts"
+    assert box.prepare(show).split() == [*"0123", "900"] and box.prepare(f"sandy-net run {show}").split() == list("012")
 
 
 @with_and_without_landlock
 def test_redirected_files_give_no_more_access(box, kernel):
-    box.prepare(f"""cd ../..; echo input >in; echo earlier >out; chmod 644 in out; cd - >/dev/null
-        {' '.join(kernel)} sandy-net run -c '
-            echo changed >/proc/self/fd/0; chmod 600 /proc/self/fd/0 /proc/self/fd/1
-            ln -L /proc/self/fd/0 link; timeout 0.1 cat /proc/self/fd/1 >stolen
-            echo later >/proc/self/fd/1' <../../in >>../../out""")
-    assert box.prepare("cat ../../in ../../out stolen; stat -c %a ../../in ../../out; ls") == \
-        "input\nearlier\nlater\n644\n644\nstolen\n"
+    def outcome(prefix, seconds):
+        return box.prepare(f"""rm -f *; cd ../..; echo input >in; echo earlier >out; chmod 644 in out; cd - >/dev/null
+            {prefix} sh -c '
+                echo changed >/proc/self/fd/0; chmod 600 /proc/self/fd/0 /proc/self/fd/1
+                ln -L /proc/self/fd/0 link; timeout {seconds} cat /proc/$$/fd/1 >stolen & wait
+                echo later >/proc/self/fd/1' <../../in >>../../out
+            cat ../../in ../../out stolen; stat -c %a ../../in ../../out; ls""").split()
+
+    assert outcome("", 60) == "changed later earlier 600 600 link stolen".split()
+    assert outcome(" ".join([*kernel, "sandy-net run"]), 0.1) == "input earlier later 644 644 stolen".split()
 
 
 def test_nothing_can_be_written_back_into_an_input_pipe(box):
     reader, writer = os.pipe()
     os.fchmod(reader, 0o666)
-    box.ok("-c", "echo planted >/proc/self/fd/0", stdin=reader)
+    plant = "echo {} >/proc/self/fd/0"
+    box.ok("-c", plant.format("jailed"), stdin=reader)
+    box.prepare(plant.format("unjailed"), stdin=reader)
     os.close(writer)
     with open(reader) as rest:
-        assert rest.read() == ""
+        assert rest.read() == "unjailed\n"
 
 
 def test_a_folder_or_network_socket_as_input_is_no_way_out(box):
@@ -128,5 +136,5 @@ def test_no_signal_leaves_the_jail(box, kernel):
     attack = "import os, signal; signal.signal(15, lambda *_: 0); os.kill(0, 15); os.kill(0, 9)"
     assert box.prepare(f"""sleep 60 & neighbour=$!
         {' '.join(kernel)} sandy-net run {PYTHON} -c '{attack}' || echo $?
-        {' '.join(kernel)} sandy-net run -c "kill -9 -1 $neighbour $$" 2>/dev/null || true
-        kill $neighbour; wait $neighbour || echo $?""") == "137\n143\n"
+        {' '.join(kernel)} sandy-net run -c "kill -9 -1 $neighbour $$; echo tried" 2>/dev/null
+        kill $neighbour; wait $neighbour || echo $?""") == "137\ntried\n143\n"

@@ -30,6 +30,7 @@ def test_credentials_are_hidden(box, kernel):
         secret.write_text("secret")
     box.world.give_to_user(box.home)
     box.prepare("cd ~/.ssh; echo public >known_hosts; echo public >../real; ln -s ../real config; ln -s ~/.ssh ~/project/link")
+    assert len(box.prepare("grep -rl secret ~").splitlines()) == len(published_credentials())
     assert box.ok("-c", "grep -Rs secret ~; cat ~/.ssh/config ~/.ssh/known_hosts; ls ~/.sandy", under=kernel) == "public\npublic\n"
     assert box.ok("--read", "~/.ssh", "cat", box.home / ".ssh/key") == "secret"
 
@@ -37,7 +38,7 @@ def test_credentials_are_hidden(box, kernel):
 def test_variables(box):
     box.env.update(SSH_AUTH_SOCK="/tmp/agent", DOCKER_HOST="unix:///x", MINE="1", OTHER="2", XDG_RUNTIME_DIR="/x")
     show = ["-c", 'echo "$SSH_AUTH_SOCK$DOCKER_HOST,$MINE,$OTHER,$NEW"']
-    assert box.ok(*show) == ",1,2,\n"
+    assert box.prepare(show[1]) == "/tmp/agentunix:///x,1,2,\n" and box.ok(*show) == ",1,2,\n"
     assert box.ok("--unset", "MINE", "--env", "NEW=a=b", *show) == ",,2,a=b\n"
     assert box.ok("--level", "paranoid", "--env", "OTHER", *show) == ",,2,\n"
     assert box.ok("-c", "stat -c %a $XDG_RUNTIME_DIR") == "700\n"
@@ -52,7 +53,7 @@ def test_home_layer(box, kernel):
     assert box.ok("-c", "cat ~/.cache/old") == "new\n"
     assert box.ok("-c", "cat ~/.cache/old", cwd=box.home / "papers") == "old\n"
     assert box.ok("--fresh-home", "-c", "cat ~/.cache/old; echo fresh >~/.cache/old") == "old\n"
-    assert box.outside("grep -rs fresh ~/.sandy --include old").stdout == ""
+    assert box.outside("grep -rhs . ~/.sandy --include old").stdout == "new\n"
 
     assert "--yes" in box.outside("sandy-net discard --home").stderr
     box.prepare("sandy-net discard --home --yes")
@@ -75,9 +76,9 @@ def test_what_the_layer_holds_cannot_stop_or_mislead_the_next_run(box):
 def test_caches_where_the_layer_cannot_be_mounted(box):
     box.prepare("mkdir -p ~/mounted ~/.config ~/.aws; echo secret >~/.aws/key; echo mine >~/.config/x; ln -s .config ~/.l")
     result = box.outside(["unshare", "-Urm", "sh", "-ec", """mount -t tmpfs none ~/mounted
-        sandy-net run -c 'echo kept >~/.cache/x; touch ~/.new; ! touch ~/.config/y'
+        sandy-net run -c 'echo kept >~/.cache/x; touch ~/.new; touch ~/.config/y || echo refused'
         sandy-net run -c 'cat ~/.cache/x ~/.l/x; ls ~/.aws'"""])
-    assert result.stdout == "kept\nmine\n" and "cannot mount a layer" in result.stderr
+    assert result.stdout == "refused\nkept\nmine\n" and "cannot mount a layer" in result.stderr
     assert not (box.home / ".cache").exists() and not (box.home / ".new").exists()
 
 
@@ -108,7 +109,9 @@ def test_permissive(box, origin):
 @pytest.mark.parametrize("folder", ["~", "/", "~/.."])
 def test_a_wide_working_directory_is_not_made_writable(box, folder):
     result = box.outside(f"cd {folder}; sandy-net run -c 'touch ~/.bashrc ~/project/x ~/../x'")
-    assert "too wide" in result.stderr and box.prepare("ls -A ~/.. ~/project ~ | grep -e x$ -e bashrc || true") == ""
+    made = "ls -A ~/.. ~/project ~ | grep -c -e x$ -e bashrc || true"
+    assert "too wide" in result.stderr and result.stderr.count("cannot touch") >= 2 and box.prepare(made) == "0\n"
+    assert box.prepare(f"touch ~/.bashrc ~/project/x ~/../x; {made}") == "3\n"
 
 
 def test_a_wide_working_directory_on_request(box):
@@ -188,7 +191,8 @@ def test_globs_below_a_folder_that_cannot_be_listed(box):
 
 def test_credentials_that_are_linked_or_moved(box):
     box.prepare("mkdir -p ~/.ssh ~/dots/gh ~/gpg; echo secret | tee ~/dots/{id,gh/hosts} ~/gpg/key; ln -s ../dots/id ~/.ssh/id")
-    assert box.run("grep", "-r", "secret", box.home, env={"XDG_CONFIG_HOME": box.home / "dots", "GNUPGHOME": box.home / "gpg"}).stdout == ""
+    box.assert_refused([f"grep secret ~/{path}" for path in ("dots/id", "dots/gh/hosts", "gpg/key")],
+                       env={"XDG_CONFIG_HOME": box.home / "dots", "GNUPGHOME": box.home / "gpg"})
 
 
 def test_settings_in_writable_dot_folders(box):

@@ -144,3 +144,5 @@ def test_the_server_serves_only_its_own_page(box, ui):
             assert [response.status for response in refused] == [403] * 5
         assert [ask(f"/order?{url.query}", {**stop, **change}).status for change in ({"op": "exec"}, {"run": "other"}, {"jail": "../x"})] == [400] * 3
         assert jail.process.poll() is None
+        assert [ask(f"{path}?{url.query}").status for path in ("/", "/view", "/state")] == [200] * 3
+        assert ask(f"/order?{url.query}", {**stop, "op": "allow", "value": "a.test"}).status == 200

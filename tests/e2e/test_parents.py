@@ -139,13 +139,13 @@ def test_negotiate(box, world, origin):
     assert "wants a Negotiate login" in jail.result.stderr and "klist" in jail.result.stderr
 
 
-@pytest.mark.parametrize("options, env", [
-    (["--upstream-proxy", "ftp://me:secret@a.test"], {}), ([], {"HTTPS_PROXY": "http://me:secret@a.test:x"}),
-    (["--upstream-ca", "/nowhere.pem"], {}), (["--upstream-proxy", "a.test", "--no-proxy", "a*"], {}),
+@pytest.mark.parametrize("options, env, cause", [
+    (["--upstream-proxy", "ftp://me:secret@a.test"], {}, "socks5"), ([], {"HTTPS_PROXY": "http://me:secret@a.test:x"}, "HTTPS_PROXY"),
+    (["--upstream-ca", "/nowhere.pem"], {}, "nowhere.pem"), (["--upstream-proxy", "a.test", "--no-proxy", "a*"], {}, "'a*'"),
 ])
-def test_bad_settings_stop_the_launch(box, options, env):
+def test_bad_settings_stop_the_launch(box, options, env, cause):
     result = box.run(*options, "echo", "ran", env=env)
-    assert (result.returncode, result.stdout) == (125, "") and "secret" not in result.stderr
+    assert (result.returncode, result.stdout) == (125, "") and cause in result.stderr and "secret" not in result.stderr
 
 
 @pytest.mark.parametrize("kind", PARENTS)

@@ -87,6 +87,7 @@ def test_nothing_but_requests_reaches_a_host_with_rules(box, web, origin, openin
 def test_another_name_for_the_server_is_no_way_around(box, options):
     assert box.run(*RULES, "--allow", f"git.test,{ORIGIN}", "-c", f"curl -fsS {options}").returncode != 0
     assert box.log(verdict="deny") and not box.log(kind="http", verdict="allow")
+    assert "hello from" in box.ok("--allow", f"web.test,git.test,{ORIGIN}", "-c", f"curl -fsS {options}")
 
 
 def test_the_recipe_to_fetch_but_not_push(box, web, repository):

@@ -1,10 +1,12 @@
 """Keys, job control and full-screen programs, typed into a real shell."""
 import os
+import signal
 
 import pytest
 
 from box import PYTHON
 from terminal import PROMPT, Terminal
+from world import PATIENCE
 
 PROGRAM = """
 import os, signal, sys
@@ -138,3 +140,9 @@ def test_the_terminal_cannot_be_made_to_signal_the_shell(box, terminal, kernel):
     terminal.expect("ARMED")
     terminal.type("echo $((6 * 7)); kill %1; wait; echo $((6 * 8))\n")
     terminal.expect("42(.|\n)*48")
+
+    shell, = box.processes
+    terminal.type(f"{PYTHON} async.py &\n")
+    terminal.expect("ARMED")
+    terminal.type("true\n")
+    assert shell.wait(PATIENCE) == -signal.SIGKILL, "without a jail, the same program kills the shell"
