@@ -14,7 +14,7 @@ SANITIZER_EXIT = 99
 KEPT_DESCRIPTORS = 5  # two pipes for the next transfer, and a watch on files that starts late
 
 # A workload that hands out sockets of the jail's network, so that a test can hold both ends.
-SOCKET_VENDOR = """
+PASS_SOCKETS_TO_TEST = """
 import json, os, socket
 test = socket.socket(fileno=0)
 extra = "/run/sandy-ca/extra.pem"
@@ -172,7 +172,7 @@ class Jail:
     def __init__(self, box, options, more):
         self.channel, theirs = socket.socketpair()
         with theirs:
-            self.process = box.start(*options, "--", PYTHON, "-Sc", SOCKET_VENDOR, stdin=theirs,
+            self.process = box.start(*options, "--", PYTHON, "-Sc", PASS_SOCKETS_TO_TEST, stdin=theirs,
                                      **more)
         self.channel.settimeout(PATIENCE)
         with self.channel.makefile() as lines:

@@ -13,8 +13,8 @@ from wire import DOORS, ask, client_hello, dns_query, look_up, read_answer, tunn
 from world import NAME_SERVER, ORIGIN, ORIGIN6
 
 NO_ERROR, NO_SUCH_NAME = 0, 3
-UNAWARE = ["env"] + [f"-u{case(name + '_proxy')}" for case in (str.upper, str.lower)
-                     for name in ("http", "https", "all", "ftp", "grpc", "no")]
+NO_PROXY_VARIABLES = ["env"] + [f"-u{case(name + '_proxy')}" for case in (str.upper, str.lower)
+                                for name in ("http", "https", "all", "ftp", "grpc", "no")]
 
 JAVA = """public class Fetch { public static void main(String[] url) throws Exception {
     System.out.print(System.getProperty("mine") + " ");
@@ -37,7 +37,7 @@ def test_clients_without_proxy_variables(box, web, dns, client):
                    JAVA_TOOL_OPTIONS="-Dmine=kept")
 
     def run(host):
-        return box.run("--allow", "web.test", *UNAWARE, *[word.replace("%s", host) for word in CLIENTS[client]])
+        return box.run("--allow", "web.test", *NO_PROXY_VARIABLES, *[word.replace("%s", host) for word in CLIENTS[client]])
 
     allowed = run("web.test")
     assert "hello from web.test" in allowed.stdout, allowed.stderr
@@ -78,7 +78,7 @@ def test_c_ares(box):
 def test_redis(box, world):
     with world.internet():
         world.serve(["redis-server", "--protected-mode", "no", "--save", ""], (ORIGIN, 6379), world.folder("redis"))
-    ping = [*UNAWARE, "redis-cli", "-h", "db.test", "ping"]
+    ping = [*NO_PROXY_VARIABLES, "redis-cli", "-h", "db.test", "ping"]
     assert box.ok("--allow", "db.test:6379", *ping) == "PONG\n"
     denied = box.run("--allow", "db.test:443", *ping)
     assert "PONG" not in denied.stdout and "--allow db.test:6379" in denied.stderr
@@ -107,7 +107,7 @@ def sshd(box, world):
 
 def test_git_over_ssh(box, sshd, repository):
     box.env["GIT_SSH_COMMAND"] = f"ssh -i {box.work}/key"
-    clone = [*UNAWARE, "git", "clone", "-q", f"git.test:{repository}"]
+    clone = [*NO_PROXY_VARIABLES, "git", "clone", "-q", f"git.test:{repository}"]
     assert box.run("--allow", "git.test:443", *clone).returncode == 128
     box.ok("--allow", "git.test:22", *clone)
     assert (box.work / "repo/file").exists()
@@ -182,7 +182,7 @@ def test_fallback_without_tproxy(box, web, origin):
         with pytest.raises(ConnectionRefusedError):
             via_capture(jail, "web.test", 8080)
     assert "no nftables tproxy" in jail.result.stderr
-    assert "hello" in box.ok("--allow", "web.test", *UNAWARE, "curl", "web.test/hello", under=NO_TPROXY)
+    assert "hello" in box.ok("--allow", "web.test", *NO_PROXY_VARIABLES, "curl", "web.test/hello", under=NO_TPROXY)
 
 
 def test_a_looked_up_address_works_at_every_door(box, origin):

@@ -1,4 +1,4 @@
-"""Real clients against real servers, each beside a denied twin."""
+"""Real clients against real servers, each with an allowed and a denied host."""
 import pytest
 
 CURL_DOORS = {

@@ -60,7 +60,7 @@ def test_exec_and_stop(box, jail_env):
     assert finish(jailed).returncode == 143 and box.prepare("sandy-net ps --json") == ""
 
 
-def hold(box, jail, origin):
+def connect_and_await_question(box, jail, origin):
     wire = jail.connect()
     wire.sendall(f"CONNECT a.test:{origin.port} HTTP/1.1\r\n\r\n".encode())
     wait_for(lambda: "a.test" in box.prepare("sandy-net ask --json"), "the question")
@@ -70,7 +70,7 @@ def hold(box, jail, origin):
 def test_answers(box, origin, jail_env):
     with box.jail("--ask", env=jail_env) as jail:
         for answer, status in (("no", 403), ("run", 200)):
-            wire = hold(box, jail, origin)
+            wire = connect_and_await_question(box, jail, origin)
             box.prepare(f"sandy-net ask a.test {answer}")
             assert wire.response().status == status
 
@@ -88,7 +88,7 @@ REQUESTS = [{"op": "status"}, {"op": "allow", "value": "b.test"}, {"op": "deny",
 def test_json_of_the_socket_and_of_its_clients(box, old, origin):
     def outputs(env):
         with box.jail("--ask", "--name", "dev", env=env) as jail:
-            hold(box, jail, origin)
+            connect_and_await_question(box, jail, origin)
             listed = box.prepare("sandy-net ps --json; sandy-net ask --json", env=env)
             return json_lines(listed + box.outside([PYTHON, "-c", SEND_REQUESTS, *map(json.dumps, REQUESTS)]).stdout)
 

@@ -141,7 +141,7 @@ def questions(box):
     return [json.loads(line)["host"] for line in box.prepare("sandy-net ask --json").splitlines()]
 
 
-def hold(box, jail, origin, host):
+def connect_and_await_question(box, jail, origin, host):
     wire = jail.connect()
     wire.sendall(f"CONNECT {host}:{origin.port} HTTP/1.1\r\n\r\n".encode())
     wait_for(lambda: host in questions(box), "the question")
@@ -151,13 +151,13 @@ def hold(box, jail, origin, host):
 def test_answers(box, origin, dns):
     with box.jail("--ask", "--deny", "denied.test") as jail:
         assert verdicts(jail, origin, "denied.test") == [403]
-        first, _ = hold(box, jail, origin, "a.test"), via_capture(jail, "a.test", origin.port)
+        first, _ = connect_and_await_question(box, jail, origin, "a.test"), via_capture(jail, "a.test", origin.port)
         assert questions(box) == ["a.test"] and origin.saw_nothing() and not dns.asked
         box.prepare("sandy-net ask a.test once; sandy-net reload")
         assert first.response().status == 200 and origin.accept() and origin.accept()
 
         for host, answer, status in (("a.test", "no", 403), ("b.test", "run", 200), ("c.test", "always", 200)):
-            wire = hold(box, jail, origin, host)
+            wire = connect_and_await_question(box, jail, origin, host)
             box.prepare(f"sandy-net ask {host} {answer}")
             assert wire.response().status == status and (status == 403 or origin.accept())
         assert verdicts(jail, origin, "b.test", "c.test") == [200, 200]
@@ -171,7 +171,7 @@ def test_answers(box, origin, dns):
 def test_always_approves_nothing_that_was_untrusted(box, origin):
     write(box, ".sandy/network.conf", "deny x.test\n")
     with box.jail("--ask") as jail:
-        hold(box, jail, origin, "a.test")
+        connect_and_await_question(box, jail, origin, "a.test")
         assert "not trusted" in box.outside("echo '*' >>.sandy/network.conf; sandy-net ask a.test always").stderr
     assert box.run("true").returncode == 125
 
@@ -192,7 +192,7 @@ def test_asking_in_another_terminal_only(box, origin):
 @pytest.mark.waits
 def test_no_answer_means_no(box, origin):
     with box.jail("--ask") as jail:
-        wire = hold(box, jail, origin, "a.test")
+        wire = connect_and_await_question(box, jail, origin, "a.test")
         wire.settimeout(120)
         assert wire.response().status == 403 and questions(box) == []
 
@@ -255,11 +255,11 @@ def test_dead_jails_clean_themselves_up_and_several_need_a_name(box):
     assert jails(box) == {} and not list((box.home / ".sandy/jails").iterdir())
 
 
-def test_consent_does_not_outrank_a_later_denial(box, origin):
+def test_an_answer_does_not_override_a_later_deny_rule(box, origin):
     with box.jail("--ask") as jail:
         first = jail.connect()
         first.sendall(b"CONNECT a.test:9 HTTP/1.1\r\n\r\n")
-        second = hold(box, jail, origin, "a.test")
+        second = connect_and_await_question(box, jail, origin, "a.test")
         box.prepare(f"sandy-net deny a.test:{origin.port}; sandy-net ask a.test once")
         assert (first.response().status, second.response().status) == (502, 403)
 
@@ -287,7 +287,7 @@ def test_reloads_say_what_they_cannot_do(box, origin):
     assert "the change to protect needs a restart" in jail.result.stderr
 
 
-def test_a_terminal_given_by_exec_is_no_place_to_ask(box, detached):
+def test_ask_refuses_a_terminal_that_exec_gave_to_the_jail(box, detached):
     terminal = Terminal(box)
     terminal.type("sandy-net exec true; sandy-net ask\n")
     terminal.expect("can use this terminal")

@@ -8,7 +8,7 @@ import pytest
 
 from box import PYTHON
 from secure import client_side, secure_tunnel
-from test_capture import UNAWARE
+from test_capture import NO_PROXY_VARIABLES
 from web import BAD_PORTS, H2_PORT, MUTUAL_PORT
 from wire import tunnel, via_capture, via_connect, via_socks
 from world import ORIGIN, wait_for
@@ -35,7 +35,7 @@ print(urllib.request.urlopen("https://web.test/hello", context=context).read().d
 
 @pytest.mark.parametrize("version", ["1.1", "2"])
 @pytest.mark.parametrize("door, curl", [("connect", "curl"), ("socks5", 'curl -x "socks5h${http_proxy#http}"'),
-                                        ("capture", " ".join(UNAWARE) + " curl")])
+                                        ("capture", " ".join(NO_PROXY_VARIABLES) + " curl")])
 def test_curl(box, door, curl, version):
     output = box.ok(*INSPECT, "-c", f"{curl} -fsS --http{version} -w '%{{http_version}}' 'https://web.test:{H2_PORT}/hello?key=hush'")
     assert output == "hello from web.test\n" + version
@@ -147,7 +147,7 @@ def test_the_cas_that_origins_are_checked_by_cannot_be_changed(box, web):
     box.assert_refused(["echo >>trusted.pem"], *INSPECT, "--upstream-ca", "trusted.pem")
 
 
-def test_a_pinned_client_needs_an_exemption_and_failure_earns_none(box, web):
+def test_a_pinned_client_is_exempt_only_on_request(box, web):
     pinned = f"curl -fsS --capath /none --cacert {web.ca} https://web.test/hello"
     result = box.run(*INSPECT, "-c", f"{pinned} || {pinned} || {pinned}")
     assert result.returncode != 0 and "--no-inspect web.test" in result.stderr and len(box.log(reason="client-tls")) == 3

@@ -173,7 +173,7 @@ def test_bad_file_options(box, options, cause):
     assert (result.returncode, result.stdout) == (125, "") and cause in result.stderr
 
 
-def test_real_builds_make_no_noise(box, web, registry):
+def test_real_builds_cause_no_denials(box, web, registry):
     box.prepare("""git init -q; echo {} >package.json; echo 'int main(void) { return 0; }' >main.c
         printf 'cmake_minimum_required(VERSION 3.18)\\nproject(x C)\\nadd_executable(x main.c)' >CMakeLists.txt""")
     build = box.run("-c", "cmake -B build -G Ninja && cmake --build build && build/x")

@@ -106,7 +106,7 @@ def test_a_flood_is_counted_and_pushes_nothing_out(box, flood):
     assert verify(box).returncode == 0
 
 
-def test_what_could_not_be_written_is_owned_up_to(box, origin):
+def test_records_that_could_not_be_written_are_reported(box, origin):
     with box.jail("--allow", "web.test", under=["prlimit", "--fsize=2000:unlimited"]) as jail:
         while via_connect(jail, "web.test", origin.port)[1] == 200:
             pass

@@ -6,7 +6,7 @@ import pytest
 
 import parents
 from parents import ENCODED_PASSWORD, PASSWORD, USER
-from test_capture import UNAWARE
+from test_capture import NO_PROXY_VARIABLES
 from wire import DOORS, Origin, ask, via_connect
 from world import HOST, NAME_SERVER, ORIGIN
 
@@ -45,8 +45,8 @@ def test_every_door_uses_the_parent(box, web, origin, dns, no_outside_dns, kind)
 @pytest.mark.parametrize("kind", PARENTS)
 def test_real_downloads(box, web, no_outside_dns, kind):
     (web.files / "large").write_bytes(os.urandom(5 << 20))
-    script = f"""for url in http://web.test/large https://web.test/large; do for unaware in '' '{" ".join(UNAWARE)}'; do
-        $unaware curl -fsS --cacert {web.ca} $url | cmp - {web.files}/large || exit; done; done"""
+    script = f"""for url in http://web.test/large https://web.test/large; do for prefix in '' '{" ".join(NO_PROXY_VARIABLES)}'; do
+        $prefix curl -fsS --cacert {web.ca} $url | cmp - {web.files}/large || exit; done; done"""
     box.ok("--allow", "web.test", "-c", script, env={"HTTPS_PROXY": PARENTS[kind], "SSL_CERT_FILE": web.ca})
 
 

@@ -20,7 +20,7 @@ OPTIONS = ["--allow", "web.test,far.test,*.ok.test", "--log-size", "1G", "--quie
            "--upstream-proxy", f"{ORIGIN}:{PARENT_PORT}", "--no-proxy", "web.test,ok.test"]
 
 # What a client may see while all is well. A captured connection can only be reset.
-CALM = {"denied": {"403"}, "origin-reset": {"broken", "502"}, "bad-name": {"502"}}
+HEALTHY_OUTCOMES = {"denied": {"403"}, "origin-reset": {"broken", "502"}, "bad-name": {"502"}}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -42,7 +42,7 @@ def log_disk(box):
 
 
 @contextlib.contextmanager
-def full(disk):
+def no_space_on(disk):
     def resize(blocks):
         return subprocess.run(["mount", "-o", f"remount,nr_blocks={blocks}", "--options-mode=ignore", disk]).returncode == 0
 
@@ -63,9 +63,9 @@ def few_descriptors(box, process):
 
 
 @contextlib.contextmanager
-def dying_parent(box):
+def restarting_parent(box):
     """A parent proxy that is killed every 200 connections, and started again."""
-    def revive():
+    def keep_restarting():
         while not is_over.is_set():
             with box.world.internet():
                 parent = box.spawn(["traffic", "parent", PARENT_PORT, 200], stdout=None, stderr=None)
@@ -78,14 +78,14 @@ def dying_parent(box):
             return probe.connect_ex((ORIGIN, PARENT_PORT)) == 0
 
     is_over = threading.Event()
-    reviver = threading.Thread(target=revive)
-    reviver.start()
+    restarter = threading.Thread(target=keep_restarting)
+    restarter.start()
     try:
         wait_for(listens, "the parent proxy")
         yield
     finally:
         is_over.set()
-        reviver.join()
+        restarter.join()
 
 
 class Soak:
@@ -101,7 +101,7 @@ class Soak:
         assert sum(outcomes.values()) == count
         sound, unexpected = Counter(), {}
         for (kind, door, outcome), times in outcomes.items():
-            expected = {"broken"} if door == "capture" and kind in CALM else CALM.get(kind, {"ok"})
+            expected = {"broken"} if door == "capture" and kind in HEALTHY_OUTCOMES else HEALTHY_OUTCOMES.get(kind, {"ok"})
             if outcome not in expected | set(also):
                 unexpected[kind, door, outcome] = times
             self.denials += times if kind == "denied" and outcome in expected else 0
@@ -132,10 +132,10 @@ def test_soak(box, log_disk):
         soak.mix(0.2, bad_names="dead")
         blocks, resident = ledger.held("supervisor"), soak.resident_kib()
 
-        with dying_parent(box):
+        with restarting_parent(box):
             seen = soak.mix(0.15, "far.test", also=["502", "503", "broken", "ended early"])
         assert seen["ok"] and seen["502"]
-        with full(log_disk):
+        with no_space_on(log_disk):
             assert soak.mix(0.1, also=["503", "broken"])["503"]
         with few_descriptors(box, shell.process):
             seen = soak.mix(0.15, also=["503", "408", "broken"])

@@ -18,7 +18,7 @@ def jail(box):
         yield running
 
 
-def drip(wire, data):
+def send_bytewise(wire, data):
     for byte in data:
         wire.sendall(bytes([byte]))
         time.sleep(0.0005)
@@ -89,7 +89,7 @@ def test_both_directions_at_once(jail, origin):
         assert client.take(len(down)) == down and arrived.result() == up
 
 
-def fill(wire):
+def send_until_blocked(wire):
     """Sends until the other side stops taking; returns how much that was."""
     wire.settimeout(0.2)
     sent = 0
@@ -101,7 +101,7 @@ def fill(wire):
 
 def test_back_pressure(jail, origin):
     client, server = tunnel(jail, origin)
-    sent = fill(server)
+    sent = send_until_blocked(server)
     server.close()
     assert len(client.rest()) == sent
 
@@ -130,12 +130,12 @@ def test_killed_downloads_leave_nothing(jail, origin):
         client.close()
     jail.await_descriptors(idle)
 
-    def is_resting():
+    def is_idle():
         before = jail.cpu_ticks()
         time.sleep(0.3)
         return jail.cpu_ticks() == before
 
-    wait_for(is_resting, "the CPU to rest")
+    wait_for(is_idle, "the CPU to be idle")
 
 
 def test_idle_tunnels_hold_no_pipe(jail, origin):
@@ -164,7 +164,7 @@ def in_records(hello, size):
     return b"".join(hello[:3] + struct.pack("!H", len(piece)) + piece for piece in pieces)
 
 
-@pytest.mark.parametrize("send", [socket.socket.sendall, drip])
+@pytest.mark.parametrize("send", [socket.socket.sendall, send_bytewise])
 @pytest.mark.parametrize("record_size", [16384, 7])
 def test_server_name_however_split(box, jail, origin, send, record_size):
     for name in ("a.ok.test", None):
@@ -187,7 +187,7 @@ def test_no_record_may_come_before_the_hello(jail, origin, prefix):
     assert server.rest() == b""
 
 
-@pytest.mark.parametrize("send", [socket.socket.sendall, drip])
+@pytest.mark.parametrize("send", [socket.socket.sendall, send_bytewise])
 def test_every_host_in_a_tunnel_is_judged(jail, origin, send):
     client, server = tunnel(jail, origin)
     for host in (b"web.test", b"a.ok.test:8080"):
@@ -234,7 +234,7 @@ def test_urgent_data_does_not_stop_the_relay(jail, origin):
 def test_a_reset_is_noticed_while_the_client_is_not_being_read(jail, origin):
     idle = jail.descriptors() + KEPT_DESCRIPTORS
     pairs = [tunnel(jail, origin) for _ in range(10)]
-    fill(pairs[0][0])
+    send_until_blocked(pairs[0][0])
     for client, server in pairs[1:]:
         client.shutdown(socket.SHUT_WR)
         assert server.rest() == b""
