@@ -164,7 +164,7 @@ const struct option option_table[OPTION_COUNT] = {
     [OPTION_FAIL_ON_DENY] = {"fail-on-deny", SHAPE_OPTIONAL, "net,file", value_check_denial_kinds,
                              .fallback = "net,file", .only_for = "run", .key = "failOnDeny",
                              .help = "turn success into exit 123 if anything was denied"},
-    [OPTION_QUIET] = {"quiet", SHAPE_FLAG, .key = "quiet",
+    [OPTION_QUIET] = {"quiet", SHAPE_FLAG, .only_for = "run,proxy,stop", .key = "quiet",
                       .help = "print no summary of what was blocked"},
     [OPTION_ALL_PROJECTS] = {"all-projects", SHAPE_FLAG, .only_for = "log,learn,report,ui",
                              .section = "Records", .help = "read the logs of all projects"},

@@ -17,7 +17,7 @@ _sandy_net() {
     *:explain:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --method --json' ;;
     *:ps:*:-*) words='--help --json' ;;
     *:exec:*:-*) words='--help --workspace --jail' ;;
-    *:stop:*:-*) words='--help --workspace --jail --yes' ;;
+    *:stop:*:-*) words='--help --workspace --quiet --jail --yes' ;;
     *:allow:*:-*) words='--help --workspace --jail --yes' ;;
     *:deny:*:-*) words='--help --workspace --jail --yes' ;;
     *:publish:*:-*) words='--help --workspace --jail --yes' ;;

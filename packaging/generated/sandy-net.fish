@@ -75,7 +75,7 @@ complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain lo
 complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain profile' -l log-size -x -d 'rotate the audit log at this size'
 complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain profile' -l log-keep -x -d 'keep this many rotated files'
 complete -c sandy-net -n '__fish_seen_subcommand_from run check explain profile' -l fail-on-deny -d 'turn success into exit 123 if anything was denied'
-complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain profile' -l quiet -d 'print no summary of what was blocked'
+complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain stop profile' -l quiet -d 'print no summary of what was blocked'
 complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l all-projects -d 'read the logs of all projects'
 complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l denied -d 'only what was denied, or would have been'
 complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l since -x -d 'nothing before this'

@@ -291,3 +291,18 @@ def test_ask_refuses_a_terminal_that_exec_gave_to_the_jail(box, detached):
     terminal = Terminal(box)
     terminal.type("sandy-net exec true; sandy-net ask\n")
     terminal.expect("can use this terminal")
+
+
+@pytest.mark.parametrize("log", [[], ["--audit-log", "~/own.log"]])
+def test_stop_prints_the_summary_of_its_run(box, log):
+    def stop(*options):
+        jailed = box.start(*log, "-c", "curl -s http://a.test/ http://a.test/ >/dev/null; touch /usr/x 2>/dev/null; echo ready; exec sleep 600")
+        assert jailed.stdout.readline() == "ready\n"
+        stopped = box.outside(["sandy-net", "stop", *options])
+        assert (stopped.returncode, stopped.stdout) == (0, "")
+        return stopped.stderr, finish(jailed).stderr
+
+    box.run(*log, "curl", "http://earlier.test/")
+    printed, by_the_run = stop()
+    assert printed == by_the_run and "(2 times)" in printed and "--allow a.test" in printed and "/usr/x" in printed
+    assert stop("--quiet")[0] == ""
