@@ -1,5 +1,6 @@
 #include "cli/overlay_changes.h"
 
+#include "files/apply_changes.h"
 #include "files/baseline.h"
 #include "files/sweep.h"
 #include "supervisor/service.h"
@@ -34,36 +35,24 @@ static bool disarm_repositories(const struct review *review, struct audit *audit
            fail(err, "cannot make the overlay's repositories harmless");
 }
 
-/* The sweep cannot tell that a folder is a repository when the overlay holds only part of it. */
-static bool completes_repository(const struct review *review, const struct change *change)
+static void choose(const struct review *review, struct change *items, size_t count)
 {
-    char path[PATH_MAX];
-    return change->new_mode && path_join(path, review->files.project->workspace, change->path) &&
-           !protection_is_lifted(&review->files.protection, path) && sweep_is_in_repository(path);
+    for (size_t i = 0; i < count; i++) {
+        items[i].is_selected = review_selects(review, &items[i]);
+        items[i].is_protected = review_protects(review, &items[i]);
+    }
 }
 
-static const char *apply_one(const struct review *review, const struct change *change,
-                             struct error *err)
-{
-    if (review_protects(review, change) || completes_repository(review, change))
-        return "skipped: protected; see --unprotect";
-    if (change->conflicts && !config_flag(review->config, OPTION_FORCE))
-        return "refused: also changed on the host; see --force";
-    return changes_apply(&review->changes, change, err) ? NULL : err->text;
-}
-
-static struct tally apply_selected(const struct review *review)
+static struct tally print_outcome(const struct changes *changes)
 {
     struct tally tally = {0};
-    for (size_t i = 0; i < review->changes.count; i++) {
-        const struct change *change = &review->changes.items[i];
-        if (!review_selects(review, change))
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->items[i];
+        if (!change->is_selected)
             continue;
-        struct error err;
-        const char *problem = apply_one(review, change, &err);
-        review_print(change, problem);
+        review_print(change, change->refusal);
         tally.selected++;
-        tally.refused += problem != NULL;
+        tally.refused += change->refusal != NULL;
     }
     return tally;
 }
@@ -72,10 +61,15 @@ static bool settle(struct review *review, struct audit *audit, int *status, stru
 {
     if (!disarm_repositories(review, audit, err) || !review_read(review, err))
         return false;
-    struct tally tally = apply_selected(review);
+    struct changes *changes = &review->changes;
+    choose(review, changes->items, changes->count);
+    choose(review, changes->same, changes->same_count);
+    if (!apply_changes(changes, config_flag(review->config, OPTION_FORCE), err))
+        return false;
+    struct tally tally = print_outcome(changes);
     if (!tally.selected && review->selection.count)
         return fail(err, "the overlay has no change at those paths");
-    size_t left = review->changes.count - tally.selected + tally.refused;
+    size_t left = changes->count - tally.selected + tally.refused;
     *status = tally.refused ? EXIT_FAILURE : EXIT_SUCCESS;
     if (left)
         notice("changes left in the overlay: %zu; `sandy-net discard` drops them", left);

@@ -1,14 +1,16 @@
 #include "cli/overlay_changes.h"
 
 #include "audit/event.h"
-#include "base/fd.h"
+#include "cli/patch.h"
 
-#include <fcntl.h>
-#include <spawn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    MOST_SHOWN_BYTES = 32 << 20
+};
 
 static void print_json(const struct change *change, bool is_protected)
 {
@@ -25,67 +27,18 @@ static void print_json(const struct change *change, bool is_protected)
            change->conflicts ? "true" : "false");
 }
 
-/* The workload wrote these lines, so nothing in them may act on the terminal. Tabs stay. */
-static void print_escaped(FILE *patch)
-{
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0;
-    ssize_t length;
-    for (int number = 1; (length = getline(&line, &capacity, patch)) > 0; number++) {
-        bool is_header =
-            number <= 2 && (text_starts_with(line, "--- ") || text_starts_with(line, "+++ "));
-        if (is_header)
-            continue;
-        if (text_starts_with(line, "Binary files ")) {
-            puts("(binary)");
-            continue;
-        }
-        size_t size = 4 * (size_t)length + 16;
-        AUTO_FREE char *shown = malloc(size);
-        for (struct span rest = {line, (size_t)length}; shown && rest.length;) {
-            size_t plain = span_find(rest, "\t\n");
-            fputs(text_escape(shown, size, rest.data, plain), stdout);
-            putchar(plain < rest.length ? rest.data[plain] : '\n');
-            rest = span_from(rest, plain + 1);
-        }
-    }
-}
-
-static int open_side(int side, const char *path, mode_t mode)
-{
-    return S_ISREG(mode) ? changes_open(side, path) : open("/dev/null", O_RDONLY | O_CLOEXEC);
-}
-
-/* diff(1) gets descriptors, so it follows no link that the workload made. */
 static bool print_patch(const struct changes *changes, const struct change *change,
                         struct error *err)
 {
-    AUTO_CLOSE int old = open_side(changes->workspace, change->path, change->old_mode);
-    AUTO_CLOSE int new = open_side(changes->upper, change->path, change->new_mode);
-    int ends[2];
-    if (old < 0 || new < 0 || !system_pipe(ends))
+    AUTO_BUFFER struct buffer old = {.limit = MOST_SHOWN_BYTES};
+    AUTO_BUFFER struct buffer new = {.limit = MOST_SHOWN_BYTES};
+    if ((!S_ISREG(change->old_mode) || changes_read_file(changes->workspace, change->path, &old)) &&
+        changes_read_file(changes->upper, change->path, &new))
+        return patch_print(stdout, buffer_span(&old), buffer_span(&new)) || fail_memory(err);
+    if (errno != EFBIG)
         return fail_errno(err, "cannot compare %s", change->path);
-    char name[32];
-    text_format(name, sizeof name, "/dev/fd/%d", new);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, old, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, new, new);
-    pid_t child;
-    int error = posix_spawnp(&child, "diff", &actions, NULL,
-                             (char **)(const char *[]){"diff", "-u", "-", name, NULL}, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    FILE *patch = fdopen(ends[0], "r");
-    if (patch) {
-        print_escaped(patch);
-        fclose(patch);
-    }
-    if (!error)
-        waitpid(child, NULL, 0);
-    return !error ||
-           fail(err, "cannot run diff: %s; --json lists the changes without it", strerror(error));
+    puts("(too large to show)");
+    return true;
 }
 
 static void print_link(const struct changes *changes, const struct change *change)
@@ -122,6 +75,7 @@ static int diff(const struct invocation *invocation)
     for (size_t i = 0; fine && i < review.changes.count; i++)
         if (review_selects(&review, &review.changes.items[i]))
             fine = print_change(&review, &review.changes.items[i], &err);
+    fine = fine && command_flush_output(&err);
     return review_close(&review, EXIT_SUCCESS, fine ? NULL : &err);
 }
 

@@ -1,13 +1,25 @@
 #include "cli/confirm.h"
 #include "cli/overlay_changes.h"
 
+#include "files/staging.h"
+
+/* An apply that was killed has left copies on the host. An overlay that cannot be read goes too. */
+static bool empty_overlay(const struct layer *layer, const char *workspace, struct error *err)
+{
+    struct changes changes;
+    (void)!changes_read(&changes, layer, workspace, err);
+    staging_clear(&changes);
+    changes_clear(&changes);
+    return layer_empty(layer, err);
+}
+
 static bool discard_overlay(const struct review *review, const struct invocation *invocation,
                             struct error *err)
 {
     return !layer_holds_changes(&review->layer) ||
            (confirm("Drop the overlay's changes?", config_flag(&invocation->config, OPTION_YES),
                     err) &&
-            layer_empty(&review->layer, err));
+            empty_overlay(&review->layer, invocation->project.workspace, err));
 }
 
 static int discard(const struct invocation *invocation)

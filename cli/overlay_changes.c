@@ -3,6 +3,7 @@
 #include "base/exit_status.h"
 #include "files/baseline.h"
 #include "files/file_planner.h"
+#include "files/repository_parts.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -51,7 +52,8 @@ bool review_protects(const struct review *review, const struct change *change)
     const struct protection *protection = &review->files.protection;
     char path[PATH_MAX];
     if (!path_join(path, review->files.project->workspace, change->path) ||
-        protection_covering(protection, path))
+        protection_covering(protection, path) ||
+        (!protection_is_lifted(protection, path) && repository_parts_arm(&review->changes, change)))
         return true;
     for (size_t i = 0;
          change->new_mode && !S_ISDIR(change->new_mode) && i < protection->absent.count; i++)

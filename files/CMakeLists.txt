@@ -1,16 +1,24 @@
 sandy_library(files
     SOURCES
         absent_names.c
+        apply_changes.c
         baseline.c
         changes.c
+        commit_groups.c
+        conflicts.c
         credentials.c
         file_inputs.c
         file_plan.c
         file_planner.c
+        fingerprint.c
         git_config.c
+        git_index.c
         git_keys.c
         git_layout.c
+        git_path.c
         given_paths.c
+        host_listing.c
+        host_state.c
         inspection_files.c
         layer.c
         level.c
@@ -19,8 +27,10 @@ sandy_library(files
         protection.c
         protection_search.c
         quarantine.c
+        repository_parts.c
         run_layers.c
         sockets.c
+        staging.c
         sweep.c
         system_files.c
         view.c

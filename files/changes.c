@@ -10,37 +10,57 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char temporary_name[] = ".sandy-net-apply";
-
 struct comparison {
     struct changes *changes;
     char path[PATH_MAX]; /* starts with "./" */
     struct error *err;
 };
 
-static bool note(struct comparison *comparison, const struct stat *old, mode_t new_mode)
+/* One folder on both sides; -1 where a side lacks it. */
+struct folders {
+    int upper, host;
+    ino_t host_inode;
+    bool covers; /* nothing of the host's shows through */
+};
+
+static const struct stat nothing;
+
+static bool note(struct comparison *comparison, const struct folders *folders,
+                 const struct stat *old, const struct stat *new, bool is_same)
 {
     struct changes *changes = comparison->changes;
-    struct change *items = array_grow(changes->items, changes->count, sizeof *items);
+    struct change **list = is_same ? &changes->same : &changes->items;
+    size_t *count = is_same ? &changes->same_count : &changes->count;
+    struct change *items = array_grow(*list, *count, sizeof *items);
     if (!items)
         return fail_memory(comparison->err);
-    changes->items = items;
-    items[changes->count] = (struct change){
-        .kind = !new_mode ? CHANGE_DELETED
-                : old     ? CHANGE_MODIFIED
-                          : CHANGE_ADDED,
+    *list = items;
+    const struct stat *old_file = S_ISDIR(old->st_mode) ? &nothing : old;
+    items[*count] = (struct change){
+        .kind = !new->st_mode  ? CHANGE_DELETED
+                : old->st_mode ? CHANGE_MODIFIED
+                               : CHANGE_ADDED,
         .path = strdup(comparison->path + 2),
-        .old_mode = old ? old->st_mode : 0,
-        .new_mode = new_mode,
-        .old_inode = old ? old->st_ino : 0,
-        .old_time = old && !S_ISDIR(old->st_mode) ? old->st_ctim : (struct timespec){0},
+        .old_mode = old->st_mode,
+        .new_mode = new->st_mode,
+        .old_inode = old->st_ino,
+        .old_folder_inode = folders->host_inode,
+        .old_size = old_file->st_size,
+        .old_changed = old_file->st_ctim,
+        .old_modified = old_file->st_mtim,
+        .new_modified = new->st_mtim,
+        .has_other_names = old_file->st_nlink > 1,
+        .is_covered = folders->covers,
+        .is_newer = time_is_before(old->st_ctim, new->st_ctim),
     };
-    return items[changes->count++].path ? true : fail_memory(comparison->err);
+    return items[(*count)++].path ? true : fail_memory(comparison->err);
 }
 
+/* An absent name has the mode 0. Any other failure must not pass for a deletion. */
 static bool look(int dir, const char *name, struct stat *status)
 {
-    return dir >= 0 && fstatat(dir, name, status, AT_SYMLINK_NOFOLLOW) == 0;
+    *status = nothing;
+    return dir < 0 || fstatat(dir, name, status, AT_SYMLINK_NOFOLLOW) == 0 || errno == ENOENT;
 }
 
 static int open_file(int dir, const char *name)
@@ -68,49 +88,58 @@ static bool has_same_content(int upper, int host, const char *name, bool is_link
     }
 }
 
-static bool compare_folders(struct comparison *comparison, int upper, int host, bool replaces);
-
-/* `replaces` says that a folder above was made anew, so that nothing of the host's shows through.
- */
-static bool descend(struct comparison *comparison, int upper, int host, const char *name,
-                    bool replaces)
+/* Setuid bits are never applied to a file, and a folder has to stay writable to be filled. */
+bool changes_same_mode(mode_t a, mode_t b)
 {
-    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-    AUTO_CLOSE int ours = upper < 0 ? -1 : openat(upper, name, flags);
-    AUTO_CLOSE int theirs = host < 0 ? -1 : openat(host, name, flags);
-    if ((upper >= 0 && ours < 0) || (host >= 0 && theirs < 0))
-        return fail_errno(comparison->err, "cannot read %s", comparison->path);
-    replaces |= ours < 0 || system_is_opaque_folder(ours);
-    return compare_folders(comparison, ours, theirs, replaces);
+    mode_t ignored = S_ISUID | (S_ISDIR(a) ? S_IRWXU : S_ISGID | S_ISVTX);
+    return !((a ^ b) & ~ignored);
 }
 
-static bool compare_entry(struct comparison *comparison, int upper, int host, const char *name,
-                          bool replaces)
+static bool compare_folders(struct comparison *comparison, const struct folders *folders);
+
+static bool descend(struct comparison *comparison, const struct folders *parents, const char *name,
+                    const struct stat *old, const struct stat *new)
 {
-    struct stat new = {0};
-    struct stat old = {0};
-    /* A deletion is kept as a device, and sockets and FIFOs mean nothing once the run is over. */
-    bool has_new = look(upper, name, &new) &&
-                   (S_ISDIR(new.st_mode) || S_ISREG(new.st_mode) || S_ISLNK(new.st_mode));
-    bool has_old = look(host, name, &old);
-    if (has_old && (!has_new || S_ISDIR(old.st_mode) != S_ISDIR(new.st_mode))) {
-        if ((S_ISDIR(old.st_mode) && !descend(comparison, -1, host, name, true)) ||
-            !note(comparison, &old, 0))
-            return false;
-        has_old = false;
-    }
-    if (!has_new)
-        return true;
-    /* Setuid bits are never applied, and a folder has to stay writable to be filled. */
-    if (S_ISDIR(new.st_mode) && (new.st_mode &S_IRWXU) != S_IRWXU &&
-        fchmodat(upper, name, (new.st_mode &ALLPERMS) | S_IRWXU, 0) < 0)
+    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    if (new->st_mode && (new->st_mode &S_IRWXU) != S_IRWXU &&
+        fchmodat(parents->upper, name, (new->st_mode &ALLPERMS) | S_IRWXU, 0) < 0)
         return fail_errno(comparison->err, "cannot read %s", comparison->path);
-    mode_t ignored = S_ISUID | S_ISGID | S_ISVTX | (S_ISDIR(new.st_mode) ? S_IRWXU : 0);
-    bool same = has_old && !((old.st_mode ^ new.st_mode) & ~ignored) &&
-                (S_ISDIR(new.st_mode) || has_same_content(upper, host, name, S_ISLNK(new.st_mode)));
-    return (same || note(comparison, has_old ? &old : NULL, new.st_mode)) &&
-           (!S_ISDIR(new.st_mode) ||
-            descend(comparison, upper, has_old ? host : -1, name, replaces));
+    AUTO_CLOSE int ours = new->st_mode ? openat(parents->upper, name, flags) : -1;
+    AUTO_CLOSE int theirs = old->st_mode ? openat(parents->host, name, flags) : -1;
+    if ((new->st_mode &&ours < 0) || (old->st_mode && theirs < 0))
+        return fail_errno(comparison->err, "cannot read %s", comparison->path);
+    bool covers = parents->covers || ours < 0 || system_is_opaque_folder(ours);
+    return compare_folders(comparison, &(struct folders){ours, theirs, old->st_ino, covers});
+}
+
+static bool is_same(const struct folders *folders, const char *name, const struct stat *old,
+                    const struct stat *new)
+{
+    return changes_same_mode(old->st_mode, new->st_mode) &&
+           (S_ISDIR(new->st_mode) ||
+            (old->st_size == new->st_size &&has_same_content(folders->upper, folders->host, name,
+                                                             S_ISLNK(new->st_mode))));
+}
+
+static bool compare_entry(struct comparison *comparison, const struct folders *folders,
+                          const char *name)
+{
+    struct stat new;
+    struct stat old;
+    if (!look(folders->upper, name, &new) || !look(folders->host, name, &old))
+        return fail_errno(comparison->err, "cannot read %s", comparison->path);
+    /* A deletion is kept as a device, and sockets and FIFOs mean nothing once the run is over. */
+    if (S_ISCHR(new.st_mode) && !old.st_mode)
+        return note(comparison, folders, &nothing, &nothing, true);
+    bool has_new = S_ISDIR(new.st_mode) || S_ISREG(new.st_mode) || S_ISLNK(new.st_mode);
+    if (old.st_mode && (!has_new || S_ISDIR(old.st_mode) != S_ISDIR(new.st_mode))) {
+        if ((S_ISDIR(old.st_mode) && !descend(comparison, folders, name, &old, &nothing)) ||
+            !note(comparison, folders, &old, &nothing, false))
+            return false;
+        old = nothing;
+    }
+    return !has_new || (note(comparison, folders, &old, &new, is_same(folders, name, &old, &new)) &&
+                        (!S_ISDIR(new.st_mode) || descend(comparison, folders, name, &old, &new)));
 }
 
 static bool add_names(struct strings *names, int dir)
@@ -122,20 +151,21 @@ static bool add_names(struct strings *names, int dir)
     return dir < 0 || folder;
 }
 
-static bool compare_folders(struct comparison *comparison, int upper, int host, bool replaces)
+static bool compare_folders(struct comparison *comparison, const struct folders *folders)
 {
     AUTO_STRINGS struct strings names = {0};
-    if (!add_names(&names, upper) || (replaces && !add_names(&names, host)))
+    if (!add_names(&names, folders->upper) ||
+        (folders->covers && !add_names(&names, folders->host)))
         return fail_errno(comparison->err, "cannot read %s", comparison->path);
     strings_sort(&names);
     size_t length = strlen(comparison->path);
     for (size_t i = 0; i < names.count; i++, comparison->path[length] = '\0') {
         if ((i && !strcmp(names.items[i], names.items[i - 1])) ||
-            !strcmp(names.items[i], temporary_name))
+            !strcmp(names.items[i], CHANGES_STAGING_NAME))
             continue;
         if (!path_append(comparison->path, names.items[i]))
             return fail_errno(comparison->err, "cannot read %s", comparison->path);
-        if (!compare_entry(comparison, upper, host, names.items[i], replaces))
+        if (!compare_entry(comparison, folders, names.items[i]))
             return false;
     }
     return true;
@@ -146,14 +176,17 @@ bool changes_read(struct changes *changes, const struct layer *layer, const char
 {
     *changes = (struct changes){.upper = -1, .workspace = -1};
     char upper[PATH_MAX];
+    struct stat host;
     if (!layer_holds_changes(layer))
         return true;
     if (!path_join(upper, layer->path, "upper") ||
         (changes->upper = open(upper, O_PATH | O_CLOEXEC)) < 0 ||
-        (changes->workspace = open(workspace, O_PATH | O_CLOEXEC)) < 0)
+        (changes->workspace = open(workspace, O_PATH | O_CLOEXEC)) < 0 ||
+        fstat(changes->workspace, &host) < 0)
         return fail_errno(err, "cannot read the overlay in %s", layer->path);
     struct comparison comparison = {changes, ".", err};
-    return compare_folders(&comparison, changes->upper, changes->workspace, false);
+    return compare_folders(
+        &comparison, &(struct folders){changes->upper, changes->workspace, host.st_ino, false});
 }
 
 int changes_open(int side, const char *path)
@@ -162,63 +195,45 @@ int changes_open(int side, const char *path)
     return dir < 0 ? -1 : open_file(dir, path_basename(path));
 }
 
-static bool copy_file(int upper, const char *path, int dir, mode_t mode)
+bool changes_read_file(int side, const char *path, struct buffer *content)
 {
-    AUTO_CLOSE int from = changes_open(upper, path);
-    AUTO_CLOSE int to =
-        from < 0 ? -1 : openat(dir, temporary_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    char bytes[65536];
-    ssize_t length = -1;
-    while (to >= 0 && (length = read(from, bytes, sizeof bytes)) > 0)
-        if (!fd_write_all(to, bytes, (size_t)length))
-            return false;
-    return length == 0 && fchmod(to, mode & ACCESSPERMS) == 0 && fsync(to) == 0;
+    AUTO_CLOSE int fd = changes_open(side, path);
+    return fd >= 0 && fd_read_all(fd, content);
 }
 
-static bool copy_link(int upper, const char *path, int dir)
+bool changes_stat(int side, const char *path, struct stat *status)
 {
-    char target[PATH_MAX] = "";
-    AUTO_CLOSE int from = folder_open_parent(upper, path);
-    return from >= 0 && readlinkat(from, path_basename(path), target, sizeof target - 1) > 0 &&
-           symlinkat(target, dir, temporary_name) == 0;
+    AUTO_CLOSE int dir = folder_open_parent(side, path);
+    return dir >= 0 && fstatat(dir, path_basename(path), status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool make_change(const struct changes *changes, const struct change *change, int dir)
+bool changes_path_is_within(const char *path, const char *folder)
 {
-    const char *name = path_basename(change->path);
-    if (change->kind == CHANGE_DELETED)
-        return unlinkat(dir, name, S_ISDIR(change->old_mode) ? AT_REMOVEDIR : 0) == 0;
-    if (S_ISDIR(change->new_mode)) {
-        if (change->kind == CHANGE_ADDED && mkdirat(dir, name, S_IRWXU) < 0)
-            return false;
-        AUTO_FOLDER DIR *folder = folder_open(dir, name);
-        return folder && fchmod(dirfd(folder), (change->new_mode & ACCESSPERMS) | S_IRWXU) == 0;
+    size_t length = strlen(folder);
+    return !strncmp(path, folder, length) && (path[length] == '/' || !path[length]);
+}
+
+bool changes_is_folder(int side, struct span path)
+{
+    char text[PATH_MAX];
+    struct stat status;
+    return text_format(text, sizeof text, "%.*s", (int)path.length, path.data) &&
+           changes_stat(side, text, &status) && S_ISDIR(status.st_mode);
+}
+
+static void free_list(struct change *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(items[i].path);
+        free(items[i].refusal);
     }
-    errno = EEXIST; /* the file that was to go first has been refused */
-    if (change->kind == CHANGE_ADDED && look(dir, name, &(struct stat){0}))
-        return false;
-    unlinkat(dir, temporary_name, 0);
-    return (S_ISLNK(change->new_mode)
-                ? copy_link(changes->upper, change->path, dir)
-                : copy_file(changes->upper, change->path, dir, change->new_mode)) &&
-           renameat(dir, temporary_name, dir, name) == 0;
-}
-
-bool changes_apply(const struct changes *changes, const struct change *change, struct error *err)
-{
-    AUTO_CLOSE int dir = folder_open_parent(changes->workspace, change->path);
-    if (dir >= 0 && make_change(changes, change, dir))
-        return true;
-    error_set_errno(err, "cannot apply it");
-    unlinkat(dir, temporary_name, 0);
-    return false;
+    free(items);
 }
 
 void changes_clear(struct changes *changes)
 {
-    for (size_t i = 0; i < changes->count; i++)
-        free(changes->items[i].path);
-    free(changes->items);
+    free_list(changes->items, changes->count);
+    free_list(changes->same, changes->same_count);
     fd_close(&changes->upper);
     fd_close(&changes->workspace);
     *changes = (struct changes){.upper = -1, .workspace = -1};

@@ -81,7 +81,7 @@ bool layer_prepare(const struct layer *layer, const char *lower, struct error *e
     if (folder < 0 || stat(lower, &status) < 0)
         return fail_errno(err, "cannot prepare %s", layer->path);
     if ((mkdirat(folder, "upper", 0700) < 0 && errno != EEXIST) ||
-        fchmodat(folder, "upper", (status.st_mode & ACCESSPERMS) | S_IRWXU, 0) < 0 ||
+        fchmodat(folder, "upper", (status.st_mode & (ACCESSPERMS | S_ISGID)) | S_IRWXU, 0) < 0 ||
         (mkdirat(folder, "work", 0700) < 0 && errno != EEXIST) || !retire_scratch(folder))
         return fail_errno(err, "cannot prepare %s", layer->path);
     return true;
@@ -108,7 +108,8 @@ bool layer_empty(const struct layer *layer, struct error *err)
     if (folder >= 0 && folder_remove_tree(folder, "discarded") &&
         (renameat(folder, "upper", folder, "discarded") == 0 || errno == ENOENT) &&
         folder_remove_tree(folder, "discarded") && folder_remove_tree(folder, "work") &&
-        folder_remove_tree(folder, "caches") && folder_remove_tree(folder, "baseline"))
+        folder_remove_tree(folder, "caches") && folder_remove_tree(folder, "baseline") &&
+        folder_remove_tree(folder, "listing"))
         return true;
     return fail_errno(err, "cannot empty %s", layer->path);
 }

@@ -127,6 +127,21 @@ def work(stage):
         both(f"Unpacking {files} files", "tar -xf files.tar", f"sh -c 'rm -rf packed{files}; sync'")
 
 
+def overlay(stage):
+    for files in (10_000, 100_000):
+        top = make_repository(stage, f"listed{files}", files)
+        compare(f"Start to exit of `true` with --overlay, among {files} files", "ms", {
+            "sandy-net": stage.timer("sandy-net run true", 5, top), "sandy-net --overlay": stage.timer("sandy-net run --overlay true", 5, top)})
+    for files in (1_000, 10_000):
+        plain, jailed = (make_repository(stage, f"{name}{files}", files) for name in ("plain", "jailed"))
+        for top, under in ((plain, []), (jailed, ["sandy-net", "run", "--overlay", "--"])):
+            stage.run("sh", "-c", "for f in */*/*/*/*; do seq -f \"line %g of $f\" 100 >$f; done; git add .", cwd=top)
+            stage.run(*under, "sh", "-c", "find . -name '*.c' -exec sed -i '30s/$/ edited/;70d' {} +", cwd=top)
+        compare(f"Showing {files} changed files of 100 lines", "ms", {
+            "git diff": stage.timer("git diff", 3, plain), "sandy-net diff": stage.timer("sandy-net diff", 3, jailed)})
+        report("Applying them", "ms", {"sandy-net apply": [stage.timer("sandy-net apply", 1, jailed)()]})
+
+
 def log(stage):
     def usage(option):
         report = stage.run("sh", "-c", f"/usr/bin/time -f '%U %S %M' sandy-net {option} ../long.log 2>&1 >/dev/null").split()[-3:]
@@ -139,7 +154,7 @@ def log(stage):
         report(title, unit, {option: [sample[column] for sample in taken] for option, taken in samples.items()})
 
 
-MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, log)}
+MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()
 for measure in chosen:
