@@ -6,6 +6,7 @@ import pytest
 
 from box import PYTHON, finish
 from releases import PER_RUN, json_lines, keeps
+from test_control import connect_and_await_question
 from test_ports import connect_on_host, free_port
 from wire import Origin, ask
 from world import wait_for
@@ -60,17 +61,10 @@ def test_exec_and_stop(box, jail_env):
     assert finish(jailed).returncode == 143 and box.prepare("sandy-net ps --json") == ""
 
 
-def connect_and_await_question(box, jail, origin):
-    wire = jail.connect()
-    wire.sendall(f"CONNECT a.test:{origin.port} HTTP/1.1\r\n\r\n".encode())
-    wait_for(lambda: "a.test" in box.prepare("sandy-net ask --json"), "the question")
-    return wire
-
-
 def test_answers(box, origin, jail_env):
     with box.jail("--ask", env=jail_env) as jail:
         for answer, status in (("no", 403), ("run", 200)):
-            wire = connect_and_await_question(box, jail, origin)
+            wire = connect_and_await_question(box, jail, origin, "a.test")
             box.prepare(f"sandy-net ask a.test {answer}")
             assert wire.response().status == status
 
@@ -85,10 +79,11 @@ REQUESTS = [{"op": "status"}, {"op": "allow", "value": "b.test"}, {"op": "deny",
             {"op": "answer", "host": "a.test", "value": "no"}, {"op": "no-such-op"}]
 
 
-def test_json_of_the_socket_and_of_its_clients(box, old, origin):
+def test_json_of_the_socket_and_of_its_clients(box, old):
     def outputs(env):
-        with box.jail("--ask", "--name", "dev", env=env) as jail:
-            connect_and_await_question(box, jail, origin)
+        with box.shell("--ask", "--name", "dev", env=env) as shell:
+            assert shell.can("curl -s http://a.test/ >/dev/null &")
+            wait_for(lambda: "a.test" in box.prepare("sandy-net ask --json"), "the question")
             listed = box.prepare("sandy-net ps --json; sandy-net ask --json", env=env)
             return json_lines(listed + box.outside([PYTHON, "-c", SEND_REQUESTS, *map(json.dumps, REQUESTS)]).stdout)
 
