@@ -15,7 +15,9 @@ BUILD = """
 git -C "$1" archive -o "$PWD/source.tar" "$2"
 mkdir -p source
 tar -xf source.tar -C source
-cmake -S source -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O0
+llhttp=$1/build/llhttp  # where scripts/dependencies puts it, if the system has none
+cmake -S source -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O0 \\
+    -DLLHTTP_SOURCES="$llhttp/src" -DLLHTTP_HEADERS="$llhttp/include" -DSANDY_LLHTTP="$llhttp"
 cmake --build build --target sandy-net
 mv build/sandy-net .
 rm -rf source source.tar build
