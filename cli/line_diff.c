@@ -149,7 +149,7 @@ static bool find_candidates(const struct lines *lines, const struct map *other, 
 
 static bool compare(const struct lines *old, const struct lines *new)
 {
-    AUTO_FREE struct candidate *candidates = calloc(old->count + new->count, sizeof *candidates);
+    struct candidate *candidates = calloc(old->count + new->count, sizeof *candidates);
     struct map in_old = {0};
     struct map in_both = {0};
     if (!candidates)
@@ -165,6 +165,7 @@ static bool compare(const struct lines *old, const struct lines *new)
     map_clear(&in_both, NULL);
     if (found)
         keep_common(old_part, new_part);
+    free(candidates);
     return found;
 }
 

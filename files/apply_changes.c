@@ -269,15 +269,17 @@ static void make_changes(struct application *run, bool overrides_conflicts)
 
 bool apply_changes(struct changes *changes, bool overrides_conflicts, struct error *err)
 {
-    AUTO_FREE size_t *groups = calloc(changes->count + 1, sizeof *groups);
-    AUTO_FREE size_t *depths = calloc(changes->count + 1, sizeof *depths);
-    AUTO_FREE const struct change **blockers =
-        calloc(changes->count + 1, sizeof(const struct change *));
-    if (!groups || !depths || !blockers)
-        return fail_memory(err);
-    struct application run = {
-        .changes = changes, .groups = groups, .depths = depths, .blockers = blockers};
-    make_changes(&run, overrides_conflicts);
+    struct application run = {.changes = changes,
+                              .groups = calloc(changes->count + 1, sizeof(size_t)),
+                              .depths = calloc(changes->count + 1, sizeof(size_t)),
+                              .blockers =
+                                  calloc(changes->count + 1, sizeof(const struct change *))};
+    run.lacks_memory = !run.groups || !run.depths || !run.blockers;
+    if (!run.lacks_memory)
+        make_changes(&run, overrides_conflicts);
+    free(run.groups);
+    free(run.depths);
+    free(run.blockers);
     map_clear(&run.staying, NULL);
     map_clear(&run.missing, NULL);
     return !run.lacks_memory || fail_memory(err);

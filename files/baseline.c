@@ -217,16 +217,28 @@ bool baseline_update(const struct layer *layer, const char *workspace,
     return update(layer, workspace, false, err);
 }
 
-static void remove_hosts_own(struct changes *changes)
+/* A folder that both sides have stays in `same`, since copies may be staged in it. */
+static bool remove_hosts_own(struct changes *changes)
 {
     size_t kept = 0;
+    bool removed = true;
     for (size_t i = 0; i < changes->count; i++) {
-        if (changes->items[i].is_hosts_own)
-            free(changes->items[i].path);
-        else
-            changes->items[kept++] = changes->items[i];
+        struct change change = changes->items[i];
+        struct change *same = NULL;
+        if (change.is_hosts_own && change.kind == CHANGE_MODIFIED && S_ISDIR(change.new_mode))
+            removed &=
+                (same = array_grow(changes->same, changes->same_count, sizeof *same)) != NULL;
+        if (same) {
+            changes->same = same;
+            same[changes->same_count++] = change;
+        } else if (change.is_hosts_own) {
+            free(change.path);
+        } else {
+            changes->items[kept++] = change;
+        }
     }
     changes->count = kept;
+    return removed;
 }
 
 /* So that a folder gets its time also from an apply that follows a killed one. */
@@ -247,8 +259,8 @@ bool baseline_find_conflicts(struct changes *changes, const struct layer *layer,
                  (!baseline.listing.count || store(&baseline, layer, err));
     if (found) {
         conflicts_find(changes, &baseline.states);
-        remove_hosts_own(changes);
         mark_new_folders(&baseline, changes);
+        found = remove_hosts_own(changes) || fail_memory(err);
     }
     clear(&baseline);
     return found;

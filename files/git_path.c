@@ -42,6 +42,8 @@ static enum git_role role_in_store(const char *rest)
         return role_in_objects(rest + strlen("objects/"));
     if (text_starts_with(rest, "refs/"))
         return text_starts_with(rest, "refs/remotes/") ? GIT_ROLE_NOTE : GIT_ROLE_REF;
+    if (text_starts_with(rest, "reftable/"))
+        return GIT_ROLE_PACKED_REFS;
     /* The stash's reflog is the list of stashes. */
     if (text_starts_with(rest, "logs/"))
         return strcmp(rest, "logs/refs/stash") != 0 ? GIT_ROLE_NOTE : GIT_ROLE_REF;

@@ -41,7 +41,8 @@ static uint64_t mix(uint64_t hash, const void *bytes, size_t length)
 
 static uint64_t fact_of(struct span path, enum fact kind, uint64_t value)
 {
-    const uint64_t numbers[] = {kind, value};
+    uint8_t numbers[2 * sizeof value];
+    memcpy(numbers, (const uint64_t[]){kind, value}, sizeof numbers);
     return mix(mix(0xcbf29ce484222325U, path.data, path.length), numbers, sizeof numbers);
 }
 

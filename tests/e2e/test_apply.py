@@ -76,6 +76,12 @@ def test_what_only_the_user_changed_is_no_change_and_the_next_run_sees_it(box):
     assert box.prepare("sandy-net apply; cat f g; stat -c %a d; test ! -e other") == "M f\nM g\nmine\njail\njail\n700\n"
 
 
+def test_a_folder_keeps_the_users_mode_and_gets_the_jails_file(box):
+    box.prepare(FILES)
+    overlay(box, "echo jail >d/new")
+    assert box.prepare("chmod 700 d; sandy-net apply; stat -c %a d; ls -A d") == "A d/new\n700\nf\nnew\nsub\n"
+
+
 def test_a_killed_run_applies_without_force(box):
     box.prepare(FILES)
     shell = box.shell("--overlay")
