@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "files/commit_groups.h"
+#include "files/fingerprint.h"
 #include "files/git_path.h"
 #include "files/staging.h"
 

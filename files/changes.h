@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "files/fingerprint.h"
+#include "base/buffer.h"
+#include "files/fingerprint_text.h"
 #include "files/layer.h"
 
 #include <sys/stat.h>

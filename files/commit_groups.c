@@ -1,5 +1,6 @@
 #include "files/commit_groups.h"
 
+#include "base/map.h"
 #include "files/git_index.h"
 #include "files/git_path.h"
 

@@ -6,10 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
-
-struct fingerprint {
-    char text[33]; /* empty if the file could not be read */
-};
+#include "files/fingerprint_text.h"
 
 /* A folder to take fingerprints in. Clear it after use. */
 struct fingerprint_source {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files/changes.h"
+#include "files/fingerprint.h"
 
 /* What the host had at a path. */
 struct host_state {

@@ -141,6 +141,7 @@ has_archives() {
 }
 
 # build_default [CMAKE OPTION...] builds build/sandy-net. It starts faster with its libraries linked in.
+# shellcheck disable=SC2120 # the options are optional
 build_default() {
     local static=OFF
     ! has_archives || static=ON
