@@ -1,3 +1,3 @@
 sandy_library(audit
-    SOURCES audit.c hash_chain.c event.c fold.c json.c last_run.c logfile.c record.c summary.c times.c
+    SOURCES audit.c hash_chain.c event.c event_codec.c fold.c json.c last_run.c logfile.c record.c summary.c times.c
     USES base)

@@ -201,6 +201,16 @@ bool audit_record(struct audit *audit, const struct event *event)
     return written;
 }
 
+static void record_in(void *audit, const struct event *event)
+{
+    audit_record(audit, event);
+}
+
+struct recorder audit_recorder(struct audit *audit)
+{
+    return (struct recorder){record_in, audit, audit->run, audit->everything.path};
+}
+
 void audit_write_counts(struct audit *audit)
 {
     pthread_mutex_lock(&audit->lock);

@@ -7,6 +7,7 @@
 #include "audit/fold.h"
 #include "audit/hash_chain.h"
 #include "audit/logfile.h"
+#include "audit/recorder.h"
 #include "audit/summary.h"
 
 #include <pthread.h>
@@ -40,6 +41,9 @@ MUST_USE bool audit_start(struct audit *audit, const struct event *start, struct
 
 /* False if the record could not be written; the user has then been told. */
 bool audit_record(struct audit *audit, const struct event *event);
+
+/* Its events go to audit_record. */
+struct recorder audit_recorder(struct audit *audit);
 
 /* Call now and then, so that a killed run loses few of the denials that were only counted. */
 void audit_write_counts(struct audit *audit);

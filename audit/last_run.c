@@ -3,6 +3,7 @@
 #include "audit/logfile.h"
 #include "audit/record.h"
 #include "base/fd.h"
+#include "base/file_broker.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -74,7 +75,7 @@ void last_run_find_latest(const char *path, struct last_run *last)
     char name[PATH_MAX];
     *last = (struct last_run){.needs_no_start = true};
     for (unsigned age = 0; age <= LOGFILE_MOST_KEPT && logfile_name(name, path, age); age++) {
-        AUTO_CLOSE int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        AUTO_CLOSE int fd = file_broker_open(name, O_NONBLOCK);
         if (fd < 0 && age)
             return;
         last->is_rotated |= age && !last->id[0];

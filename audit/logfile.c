@@ -1,6 +1,7 @@
 #include "audit/logfile.h"
 
 #include "base/fd.h"
+#include "base/file_broker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,9 +36,15 @@ void logfile_unlock(const struct logfile *log)
     errno = saved;
 }
 
-static bool reopen(struct logfile *log)
+static int open_for_appending(const char *path)
 {
-    AUTO_CLOSE int fd = open(log->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
+    return open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
+}
+
+/* Takes over the descriptor. */
+static bool switch_to(struct logfile *log, int opened)
+{
+    AUTO_CLOSE int fd = opened;
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
         return false;
@@ -69,8 +76,20 @@ static bool is_full(const struct logfile *log, const struct stat *status)
     return (uint64_t)status->st_size >= log->retention.most_bytes;
 }
 
+/* With the file guard gone, the run's last records still go to the file that is open. */
+static bool renew_through_broker(struct logfile *log)
+{
+    struct file_reply reply;
+    if (!file_broker_ask(FILE_REQUEST_RENEW_LOG, log->path, &reply, NULL))
+        return log->stays_put = errno == EPIPE;
+    log->stays_put = reply.stays_put;
+    return switch_to(log, reply.fd);
+}
+
 bool logfile_renew(struct logfile *log)
 {
+    if (file_broker_is_connected())
+        return renew_through_broker(log);
     struct stat status;
     bool is_due =
         lstat(log->path, &status) == 0 && S_ISREG(status.st_mode) && is_full(log, &status);
@@ -81,7 +100,7 @@ bool logfile_renew(struct logfile *log)
                is_pinned ? " while another jail guards it" : "");
         log->stays_put = true;
     }
-    return reopen(log);
+    return switch_to(log, open_for_appending(log->path));
 }
 
 void logfile_pin(struct logfile *log)
@@ -96,7 +115,7 @@ bool logfile_open(struct logfile *log, const char *path, struct retention retent
     char folder[PATH_MAX];
     *log = (struct logfile){.fd = -1, .folder = -1, .retention = retention};
     text_format(log->path, sizeof log->path, "%s", path);
-    if (!reopen(log))
+    if (!switch_to(log, open_for_appending(log->path)))
         return fail_errno(err, "cannot open the audit log %s", path);
     /* A descriptor's name, such as /dev/stderr, is nothing to rename. */
     log->stays_put = !log->is_file || text_starts_with(path, "/dev/fd/") ||

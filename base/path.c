@@ -166,6 +166,13 @@ bool time_is_before(struct timespec a, struct timespec b)
     return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
 }
 
+int64_t time_monotonic_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 bool path_make_folders(const char *path, mode_t mode, struct error *err)
 {
     if (mkdir(path, mode) == 0 || errno == EEXIST)

@@ -42,5 +42,8 @@ MUST_USE bool path_find_program(const char *name, char *out);
 /* For the times of files. */
 bool time_is_before(struct timespec a, struct timespec b);
 
+/* For deadlines. */
+int64_t time_monotonic_ms(void);
+
 /* Makes a folder and any missing parents. */
 MUST_USE bool path_make_folders(const char *path, mode_t mode, struct error *err);

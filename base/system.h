@@ -10,7 +10,7 @@
 
 #ifdef __APPLE__
 #define O_PATH O_RDONLY    /* only ever used on folders */
-#define MSG_CMSG_CLOEXEC 0 /* no descriptors are passed there */
+#define MSG_CMSG_CLOEXEC 0 /* the supervisor starts no program once it gets descriptors */
 #define st_ctim st_ctimespec
 extern char **environ;
 #endif
@@ -31,6 +31,23 @@ bool system_is_opaque_folder(int fd);
 
 /* Of this program, without symlinks; `path` holds PATH_MAX bytes. */
 MUST_USE bool system_own_path(char *path);
+
+/* A path by which to start this very program again, even if it has been replaced on disk. */
+MUST_USE bool system_own_image(char *path);
+
+/* What `ps` shows for the calling process, where the system would not go by its program. */
+void system_set_process_name(const char *name);
+
+/* An empty file that has no name, and lives in memory. */
+MUST_USE int system_memory_file(const char *label);
+
+/*
+ * A descriptor that becomes readable when a name appears in a folder that was added to it.
+ * Each call of system_watch_read passes some of those names on; NULL stands for any.
+ */
+MUST_USE int system_watch_open(void);
+void system_watch_add(int watch, const char *folder);
+void system_watch_read(int watch, void (*on_name)(void *context, const char *name), void *context);
 
 /*
  * Whether an absolute path leads to a file through no symlink. If not, errno is ENOENT only where

@@ -1,9 +1,8 @@
 #include "ca/bundle.h"
 
 #include "base/base64.h"
-#include "base/fd.h"
+#include "base/file_broker.h"
 
-#include <fcntl.h>
 #include <openssl/pem.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -89,7 +88,7 @@ void bundle_add_der(struct bundle *bundle, struct span der)
 bool bundle_add_file(struct bundle *bundle, const char *path, struct error *err)
 {
     AUTO_BUFFER struct buffer content = {.limit = MOST_BYTES};
-    if (!file_read(AT_FDCWD, path, &content))
+    if (!file_broker_read(path, &content))
         return fail_errno(err, "cannot read certificates from %s", path);
     size_t count = bundle_add_text(bundle, buffer_span(&content));
     if (bundle->text.failed)

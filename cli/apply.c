@@ -16,7 +16,7 @@ static bool disarm_repositories(const struct review *review, struct audit *audit
 {
     char upper[PATH_MAX];
     struct protection lifted = {0};
-    struct quarantine quarantine = {.project = review->files.project, .audit = audit};
+    struct quarantine quarantine = {.project = review->files.project, .log = audit_recorder(audit)};
     AUTO_STRINGS struct strings trees = {0};
     struct sweep sweep = {
         .protection = &lifted, .trees = &trees, .quarantine = &quarantine, .quiet = true};

@@ -3,6 +3,7 @@
 #include "base/exit_status.h"
 #include "cli/settings.h"
 #include "conf/values.h"
+#include "guard/process.h"
 #include "jail/jail.h"
 
 #include <fcntl.h>
@@ -78,6 +79,8 @@ int main(int argc, char **argv)
     }
     if (!strcmp(argv[1], JAIL_ENTRY_WORD))
         return jail_enter(argv + 2);
+    if (!strcmp(argv[1], GUARD_ENTRY_WORD))
+        guard_main();
     if (!strcmp(argv[1], "--version")) {
         printf("sandy-net %s\n", SANDY_VERSION);
         return EXIT_SUCCESS;

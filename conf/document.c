@@ -1,6 +1,7 @@
 #include "conf/document.h"
 
 #include "base/fd.h"
+#include "base/file_broker.h"
 #include "conf/json_keys.h"
 
 #include <errno.h>
@@ -16,8 +17,7 @@ enum {
 bool document_read(const char *path, bool may_be_pipe, struct buffer *content, struct error *err)
 {
     content->limit = DOCUMENT_MOST_BYTES;
-    AUTO_CLOSE int fd =
-        open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (may_be_pipe ? 0 : O_NONBLOCK));
+    AUTO_CLOSE int fd = file_broker_open(path, may_be_pipe ? 0 : O_NONBLOCK);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
         return fail_errno(err, "cannot read %s", path);

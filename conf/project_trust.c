@@ -3,6 +3,7 @@
 #include "base/atomic_file.h"
 #include "base/digest.h"
 #include "base/fd.h"
+#include "base/file_broker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,10 +32,9 @@ static void make_record(const struct project_settings *settings, char *record)
     text_format(record, RECORD_SIZE, "sha256 %s\n", digest);
 }
 
-static bool locate_record(const struct project_settings *settings, const struct project *project,
-                          char *path)
+bool project_settings_locate_record(const struct project *project, const char *owner, char *path)
 {
-    return project_state_folder(project, settings->owner, path) && path_append(path, "trust");
+    return project_state_folder(project, owner, path) && path_append(path, "trust");
 }
 
 static bool is_approved(const struct project_settings *settings, const struct project *project)
@@ -43,8 +43,8 @@ static bool is_approved(const struct project_settings *settings, const struct pr
     char record[RECORD_SIZE];
     AUTO_BUFFER struct buffer stored = {0};
     make_record(settings, record);
-    return locate_record(settings, project, path) && file_read(AT_FDCWD, path, &stored) &&
-           span_equals(buffer_span(&stored), record);
+    return project_settings_locate_record(project, settings->owner, path) &&
+           file_broker_read(path, &stored) && span_equals(buffer_span(&stored), record);
 }
 
 static bool load_file(struct project_settings *settings, const struct project *project,
@@ -106,7 +106,7 @@ bool project_settings_approve(const struct project_settings *settings,
     char record[RECORD_SIZE];
     make_record(settings, record);
     return project_make_state_folder(project, settings->owner, err) &&
-           ((locate_record(settings, project, path) &&
+           ((project_settings_locate_record(project, settings->owner, path) &&
              atomic_file_write_path(path, 0600, span_of(record))) ||
             fail_errno(err, "cannot write %s", path));
 }

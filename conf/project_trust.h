@@ -23,6 +23,10 @@ MUST_USE bool project_settings_load(struct project_settings *settings,
                                     const struct project *project, const char *owner,
                                     struct error *err);
 
+/* The file that holds the approval of the .sandy in `owner`; `path` holds PATH_MAX bytes. */
+MUST_USE bool project_settings_locate_record(const struct project *project, const char *owner,
+                                             char *path);
+
 /* Appends a line for each thing that needs approval. */
 void project_settings_describe(const struct project_settings *settings, struct buffer *out);
 

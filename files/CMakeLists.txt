@@ -9,6 +9,7 @@ sandy_library(files
         credentials.c
         file_inputs.c
         file_plan.c
+        file_plan_codec.c
         file_planner.c
         fingerprint.c
         git_config.c
@@ -34,6 +35,7 @@ sandy_library(files
         sweep.c
         system_files.c
         view.c
+        view_codec.c
         view_links.c
         violations.c
-    USES audit base ca conf proxy)
+    USES audit base ca conf)

@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <poll.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -15,8 +17,8 @@
 
 enum {
     /* Closing a watch takes the kernel milliseconds, which a short run should not pay. */
-    FIRST_TICK_MS = 25,
-    TICK_MS = 500,
+    FIRST_CHECK_MS = 25,
+    CHECK_INTERVAL_MS = 500,
 };
 
 static const char why[] = "that name is protected and appeared during the run";
@@ -39,15 +41,28 @@ static void remove_matches(struct absent_names *absent_names, int dir, const cha
     }
 }
 
+/* Between the making of a .sandy and its approval, it would look like the workload's. */
+static pthread_mutex_t own_settings_lock = PTHREAD_MUTEX_INITIALIZER;
+
+bool absent_names_add_own_rules(const struct project *project, struct span lines, struct error *err)
+{
+    pthread_mutex_lock(&own_settings_lock);
+    bool added = project_settings_append(project, lines, err);
+    pthread_mutex_unlock(&own_settings_lock);
+    return added;
+}
+
 /* Only sandy-net itself, for `ask` or `init`, makes a .sandy that is approved as it is. */
 static bool is_own_settings(const struct project *project, const char *path)
 {
     if (strcmp(path_relative_to(path, project->workspace), ".sandy") != 0 || !exists(path))
         return false;
     struct project_settings settings;
+    pthread_mutex_lock(&own_settings_lock);
     bool approved =
         project_settings_load(&settings, project, project->workspace, &(struct error){0}) &&
         settings.is_approved;
+    pthread_mutex_unlock(&own_settings_lock);
     project_settings_clear(&settings);
     return approved;
 }
@@ -82,44 +97,48 @@ static void check_all(struct absent_names *absent_names)
         remove_if_present(absent_names, guarded->items[i]);
 }
 
-static void on_change(uv_fs_event_t *watch, const char *name, int events, int status)
+static void on_new_name(void *context, const char *name)
 {
-    struct absent_names *absent_names = watch->data;
+    struct absent_names *absent_names = context;
     const struct strings *guarded = &absent_names->files->guarded;
-    for (size_t i = 0; status == 0 && name && events & UV_RENAME && i < guarded->count; i++)
-        if (!fnmatch(path_basename(guarded->items[i]), name, 0))
+    for (size_t i = 0; i < guarded->count; i++)
+        if (!name || !fnmatch(path_basename(guarded->items[i]), name, 0))
             remove_if_present(absent_names, guarded->items[i]);
 }
 
-/* Where a watch cannot be had, the tick remains. */
-static void start_watches(struct absent_names *absent_names)
+/* Where a watch cannot be had, the periodic check remains. */
+static void start_watch(struct absent_names *absent_names)
 {
     const struct strings *guarded = &absent_names->files->guarded;
-    absent_names->watches = calloc(guarded->count, sizeof(uv_fs_event_t *));
     char previous[PATH_MAX] = "";
-    for (size_t i = 0; absent_names->watches && i < guarded->count; i++) {
+    absent_names->watch = system_watch_open();
+    for (size_t i = 0; absent_names->watch >= 0 && i < guarded->count; i++) {
         char parent[PATH_MAX];
         text_format(parent, sizeof parent, "%s", guarded->items[i]);
-        uv_fs_event_t *watch =
-            path_to_parent(parent) && strcmp(parent, previous) != 0 ? malloc(sizeof *watch) : NULL;
-        if (!watch)
-            continue;
-        uv_fs_event_init(absent_names->loop, watch);
-        watch->data = absent_names;
-        uv_fs_event_start(watch, on_change, parent, 0);
-        absent_names->watches[absent_names->watch_count++] = watch;
+        if (path_to_parent(parent) && strcmp(parent, previous) != 0)
+            system_watch_add(absent_names->watch, parent);
         text_format(previous, sizeof previous, "%s", parent);
     }
 }
 
-static void on_tick(void *owner)
+void absent_names_watch_until(struct absent_names *absent_names, int stop)
 {
-    struct absent_names *absent_names = owner;
-    if (!absent_names->watches)
-        start_watches(absent_names);
-    check_all(absent_names);
-    timer_start(&absent_names->tick, absent_names->loop, TICK_MS,
-                (struct waker){on_tick, absent_names});
+    int64_t due = time_monotonic_ms() + FIRST_CHECK_MS;
+    while (absent_names->files->guarded.count) {
+        struct pollfd watched[] = {{.fd = stop, .events = POLLIN},
+                                   {.fd = absent_names->watch, .events = POLLIN}};
+        int64_t left = due - time_monotonic_ms();
+        if (poll(watched, COUNT_OF(watched), (int)LARGER(left, 0)) > 0 && watched[0].revents)
+            return;
+        if (watched[1].revents)
+            system_watch_read(absent_names->watch, on_new_name, absent_names);
+        if (time_monotonic_ms() < due)
+            continue;
+        if (absent_names->watch < 0)
+            start_watch(absent_names);
+        check_all(absent_names);
+        due = time_monotonic_ms() + CHECK_INTERVAL_MS;
+    }
 }
 
 /* By now the user may have made these files, so they are only named. */
@@ -166,12 +185,12 @@ static bool write_record(struct absent_names *absent_names, const char *run, str
 }
 
 bool absent_names_begin(struct absent_names *absent_names, const struct file_plan *files,
-                        struct audit *audit, uv_loop_t *loop, struct error *err)
+                        struct recorder log, struct error *err)
 {
     *absent_names = (struct absent_names){.files = files,
-                                          .quarantine = {.project = files->project, .audit = audit},
+                                          .quarantine = {.project = files->project, .log = log},
                                           .record = -1,
-                                          .loop = loop};
+                                          .watch = -1};
     const struct strings *lifted = &files->protection.lifted;
     for (size_t i = 0; i < lifted->count; i++)
         if (exists(lifted->items[i]) &&
@@ -179,12 +198,9 @@ bool absent_names_begin(struct absent_names *absent_names, const struct file_pla
             return fail_memory(err);
     /* The record's own time is of the clock that files get, which lags behind the exact one. */
     struct stat status;
-    if (!write_record(absent_names, audit->run, err) || fstat(absent_names->record, &status) < 0)
+    if (!write_record(absent_names, log.run, err) || fstat(absent_names->record, &status) < 0)
         return false;
     absent_names->started = status.st_ctim;
-    if (files->guarded.count)
-        timer_start(&absent_names->tick, loop, FIRST_TICK_MS,
-                    (struct waker){on_tick, absent_names});
     return true;
 }
 
@@ -212,7 +228,7 @@ static void warn_if_incomplete(struct absent_names *absent_names)
            "  git settings and protected names before you go on",
            cause);
     absent_names->quarantine.failed = true;
-    audit_record(absent_names->quarantine.audit,
+    recorder_add(&absent_names->quarantine.log,
                  &(struct event){.kind = EVENT_FILE,
                                  .verdict = VERDICT_ERROR,
                                  .op = "unchecked",
@@ -225,10 +241,6 @@ bool absent_names_end(struct absent_names *absent_names, bool may_have_written)
 {
     if (!absent_names->files)
         return true;
-    timer_stop(&absent_names->tick);
-    for (size_t i = 0; i < absent_names->watch_count; i++)
-        uv_close((uv_handle_t *)absent_names->watches[i], handle_free);
-    free(absent_names->watches);
     if (may_have_written && absent_names->started.tv_sec) {
         checked_begin(CHECKED_EVERYWHERE);
         check_all(absent_names);

@@ -12,7 +12,7 @@
 static bool move(struct quarantine *quarantine, int dir, const char *path, char *new_path)
 {
     const char *name = path_basename(path);
-    const char *run = quarantine->audit->run;
+    const char *run = quarantine->log.run;
     text_format(new_path, PATH_MAX, "%s/moved-aside/%s", quarantine->project->folder, run);
     if (path_make_folders(new_path, 0700, &(struct error){0}) &&
         text_append(new_path, PATH_MAX, "/%u-%s", ++quarantine->count, name) &&
@@ -62,6 +62,6 @@ bool quarantine_move(struct quarantine *quarantine, int dir, const char *path, c
         .detail = moved ? new_path : cause,
         .is_announced = true,
     };
-    audit_record(quarantine->audit, &event);
+    recorder_add(&quarantine->log, &event);
     return moved;
 }

@@ -1,12 +1,12 @@
 /* Puts files out of harm's way, never deleting them, and tells the user how to get them back. */
 #pragma once
 
-#include "audit/audit.h"
+#include "audit/recorder.h"
 #include "conf/project.h"
 
 struct quarantine {
     const struct project *project;
-    struct audit *audit;
+    struct recorder log;
     unsigned count;
     bool failed; /* something that could run is still in place */
 };

@@ -37,8 +37,8 @@ static void list(struct sweep *sweep, const char *op, const char *path, const ch
     char shown[PATH_MAX];
     if (sweep->listed++ < MOST_LISTED && !sweep->quiet)
         notice("%s %s", what, text_escape(shown, sizeof shown, path, strlen(path)));
-    audit_record(
-        sweep->quarantine->audit,
+    recorder_add(
+        &sweep->quarantine->log,
         &(struct event){.kind = EVENT_FILE, .verdict = VERDICT_ALLOW, .op = op, .path = path});
 }
 
@@ -206,6 +206,5 @@ void sweep_list_changes(struct sweep *sweep, const char *path, bool existed)
 void sweep_finish(const struct sweep *sweep)
 {
     if (sweep->listed > MOST_LISTED && !sweep->quiet)
-        notice("and %zu more, in %s", sweep->listed - MOST_LISTED,
-               sweep->quarantine->audit->everything.path);
+        notice("and %zu more, in %s", sweep->listed - MOST_LISTED, sweep->quarantine->log.log_path);
 }

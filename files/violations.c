@@ -13,7 +13,7 @@ static const char *const op_names[] = {
 };
 
 struct repeated {
-    struct audit *audit;
+    const struct recorder *log;
     struct event event;
     char path[];
 };
@@ -124,7 +124,7 @@ void violations_record(struct violations *violations, const struct attempt *atte
         .reason = violation->reason,
         .detail = violation->detail,
     };
-    repeated->audit = violations->audit;
+    repeated->log = &violations->log;
     repeated->event = event;
 
     char fix[PATH_MAX];
@@ -132,14 +132,14 @@ void violations_record(struct violations *violations, const struct attempt *atte
     event.fix = fix;
     event.pid = who->pid;
     event.exe = who->exe;
-    audit_record(violations->audit, &event);
+    recorder_add(&violations->log, &event);
 }
 
 static void log_repeats(void *value)
 {
     struct repeated *repeated = value;
     if (repeated->event.count)
-        audit_record(repeated->audit, &repeated->event);
+        recorder_add(repeated->log, &repeated->event);
     free(repeated);
 }
 
@@ -153,5 +153,5 @@ void violations_finish(struct violations *violations)
                          .count = violations->unlisted,
                          .detail = "too many different files to list"};
     if (violations->unlisted)
-        audit_record(violations->audit, &rest);
+        recorder_add(&violations->log, &rest);
 }

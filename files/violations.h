@@ -1,7 +1,7 @@
 /* Judges attempts to change files, for the log. The mounts enforce; this explains. */
 #pragma once
 
-#include "audit/audit.h"
+#include "audit/recorder.h"
 #include "base/process.h"
 #include "files/file_plan.h"
 
@@ -29,7 +29,7 @@ struct violation {
 /* A zeroed one, with the pointers set, has seen nothing. Used by one thread at a time. */
 struct violations {
     const struct file_plan *files;
-    struct audit *audit;
+    struct recorder log;
     struct map seen;
     uint64_t unlisted;
 };

@@ -28,6 +28,7 @@ struct backend {
     const char *lacks_live_changes; /* a running jail takes no new port and no `exec` */
 
     const struct trust_service *trust_service; /* or NULL */
+    const char *weaknesses;                    /* on this machine, for the start record; or NULL */
     const char *publish_warning;               /* shown if a port is published; or NULL */
     bool has_profile;                          /* `sandy-net profile` needs no --os */
 };

@@ -7,6 +7,7 @@
 #include "jail/backend.h"
 #include "jail/plan.h"
 #include "jail/probe_report.h"
+#include "jail/write_notify.h"
 #include "proxy/proxy.h"
 
 struct jail;
@@ -14,8 +15,7 @@ struct jail;
 struct jail_outcome {
     int status;                /* for sandy-net to exit with */
     const char *limit_reached; /* the option, or NULL */
-    bool may_have_written;
-    bool interrupted; /* that was Ctrl-C, and a shell above is waiting to hear so */
+    bool interrupted;          /* that was Ctrl-C, and a shell above is waiting to hear so */
 };
 
 /* What this back end can do on this machine. */
@@ -27,15 +27,12 @@ MUST_USE bool jail_is_possible(struct error *err);
 /* For `doctor`. It may use the project's folder. */
 void jail_probe(struct probe_report *report, const struct project *project);
 
-/* Confines a proxy without a jail as far as this system confines a jail's supervisor. */
-void jail_confine_proxy(void);
-
 /* A back end that starts sandy-net anew inside the jail gives this first; main calls jail_enter. */
 #define JAIL_ENTRY_WORD "--enter-jail"
 int jail_enter(char *const *words);
 
 /* Starts building. No thread or event loop may exist yet. */
-MUST_USE struct jail *jail_create(const struct plan *plan, struct audit *audit, struct error *err);
+MUST_USE struct jail *jail_create(const struct plan *plan, struct recorder log, struct error *err);
 
 /* Usable from the launch until the jail is destroyed. */
 struct client_network jail_network(struct jail *jail);
@@ -43,8 +40,12 @@ struct client_network jail_network(struct jail *jail);
 /* What its proxy must ask of clients, or NULL if only the jail can reach that. */
 const char *jail_token(const struct jail *jail);
 
-/* Waits until the jail is complete, and gives its sockets to the proxy. */
-MUST_USE bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err);
+/*
+ * Waits until the jail is complete, and gives its sockets to the proxy. `handles` are for the file
+ * guard, and stay the jail's to close.
+ */
+MUST_USE bool jail_await(struct jail *jail, struct proxy *proxy,
+                         struct write_notify_handles *handles, struct error *err);
 
 struct jail_events {
     struct waker ended;  /* the workload and all that it started are gone */
@@ -70,5 +71,8 @@ void jail_exec(struct jail *jail, int caller);
 MUST_USE bool jail_exec_command(int control, const char *folder, char *const *command, int *status,
                                 struct error *err);
 
-/* Ends whatever is left, delivers the remaining output, and frees the jail. */
+/* Ends whatever is left. After it, nothing in the jail can change a file. */
+void jail_end(struct jail *jail);
+
+/* After jail_end: delivers the remaining output, and frees the jail. */
 struct jail_outcome jail_destroy(struct jail *jail);

@@ -2,6 +2,7 @@ sandy_library(proxy
     SOURCES
         closing.c connection.c driver.c host_socket.c listener.c origin.c proxy.c
         dial/attempts.c dial/dial.c dial/interfaces.c dial/negotiate.c dial/parent.c dial/resolver.c
+        dial/ticket_cache.c
         dns/message.c dns/names.c dns/server.c
         door/direct.c door/proxy_port.c door/socks.c door/socks_message.c door/token.c
         gate/gate.c gate/log.c gate/questions.c gate/refusal.c

@@ -2,8 +2,6 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
-#include "files/absent_names.h"
-#include "files/baseline.h"
 #include "files/run_layers.h"
 #include "jail/jail.h"
 #include "jail/planner.h"
@@ -31,7 +29,8 @@ struct run {
     struct run_layers layers;
     struct plan plan;
     struct jail *jail;
-    struct absent_names absent_names;
+    sigset_t user_mask;
+    bool was_launched;
     struct jail_outcome outcome;
 };
 
@@ -48,14 +47,59 @@ static bool publish_ports(const struct service *service, struct error *err)
     return true;
 }
 
-static bool open_control(struct run *run, struct error *err)
+/* What a reload reads, and so the guard may open for this process. */
+static bool list_settings(const struct sources *sources, struct strings *paths)
 {
+    char record[PATH_MAX];
+    for (char folder[PATH_MAX] = ""; project_next_folder(sources->project, folder);)
+        if (!project_settings_locate_record(sources->project, folder, record) ||
+            !strings_add(paths, record))
+            return false;
+    return sources_list_files(sources, paths);
+}
+
+/* First does what a confined process cannot. */
+static bool confine(struct run *run, struct error *err)
+{
+    struct service *service = &run->service;
     run->control = (struct control){.live = &run->live,
                                     .jail = run->jail,
                                     .secrets = &run->inspection.secrets,
                                     .command = run->plan.command[0]};
-    return live_begin(&run->live, &run->service, run->request->sources, err) &&
+    struct guard_plan plan = {.has_jail = true, .files = run->plan.files, .layers = run->layers};
+    struct error unconfined;
+    service_prepare_process();
+    bool is_ready = service_log_start(service, NULL, err) &&
+                    control_open(&run->control, service, err) &&
+                    (list_settings(run->request->sources, &plan.settings) || fail_memory(err)) &&
+                    service_confine(service, &plan, &unconfined, err);
+    strings_clear(&plan.settings);
+    /* The guard empties it now, or else the next run does. */
+    run->layers.home.is_throwaway &= !service->guard.has_plan;
+    return is_ready && (!unconfined.text[0] || fail(err, "%s", unconfined.text));
+}
+
+static bool start_proxy(struct run *run, struct error *err)
+{
+    struct service *service = &run->service;
+    struct proxy_settings own = {.clients = jail_network(run->jail),
+                                 .token = jail_token(run->jail),
+                                 .authority = run->inspection.authority,
+                                 .secrets = &run->inspection.secrets};
+    return service_start(service, own, err) && publish_ports(service, err) &&
+           live_begin(&run->live, service, run->request->sources, err) &&
            control_begin(&run->control, err);
+}
+
+static bool await_jail_and_guard(struct run *run, struct error *err)
+{
+    struct service *service = &run->service;
+    struct write_notify_handles handles;
+    struct error unconfined;
+    return guard_await(&service->guard, &unconfined, err) &&
+           (!unconfined.text[0] || fail(err, "%s", unconfined.text)) &&
+           jail_await(run->jail, service->proxy, &handles, err) &&
+           guard_watch(&service->guard, handles, err) && service_watch_guard(service, err);
 }
 
 static void announce_launch(int launched, off_t said)
@@ -68,43 +112,50 @@ static void announce_launch(int launched, off_t said)
 static bool supervise(struct run *run, struct error *err)
 {
     struct service *service = &run->service;
-    if (!jail_backend()->files.guards_sockets)
-        service->start.detail = "host sockets are masked only as found at launch";
+    service->start.detail = jail_backend()->weaknesses;
     struct jail_events events = {service_stopper(service), {live_reload_and_report, &run->live}};
-    if (!(run->jail = jail_create(&run->plan, &service->audit, err)) ||
-        !inspection_arm(&run->inspection, err))
-        return false;
-    struct proxy_settings own = {.clients = jail_network(run->jail),
-                                 .token = jail_token(run->jail),
-                                 .authority = run->inspection.authority,
-                                 .secrets = &run->inspection.secrets};
-    if (!service_start(service, own, err) || !publish_ports(service, err) ||
-        !open_control(run, err) ||
-        !absent_names_begin(&run->absent_names, &run->plan.files, &service->audit, &service->loop,
-                            err) ||
-        !jail_await(run->jail, service->proxy, err))
+    /* The jail first: it may move this process to a new cgroup, and a child would stay behind. */
+    if (!(run->jail = jail_create(&run->plan, audit_recorder(&service->audit), err)) ||
+        !guard_start(&service->guard, err) || !inspection_arm(&run->inspection, err) ||
+        !confine(run, err) || !start_proxy(run, err) || !await_jail_and_guard(run, err))
         return false;
     off_t said = lseek(STDERR_FILENO, 0, SEEK_CUR);
-    if (!jail_launch(run->jail, &service->loop, events, err))
+    if (!(run->was_launched = jail_launch(run->jail, &service->loop, events, err)))
         return false;
     announce_launch(run->request->launched, said);
-    layer_tidy(&run->layers.home);
-    layer_tidy(&run->layers.workspace);
     service_wait(service, 0);
     return true;
 }
 
-static void keep_overlay(struct run *run)
+/* What came meanwhile was meant for the workload. */
+static void discard_pending_signals(void)
 {
-    struct error err;
-    if (!run->absent_names.files || run->layers.workspace.lock < 0 ||
-        !layer_holds_changes(&run->layers.workspace))
-        return;
-    if (!baseline_update(&run->layers.workspace, run->plan.workspace, &run->absent_names.started,
-                         &err))
-        notice("%s; `apply` will need --force", err.text);
-    if (!run->plan.quiet)
-        notice("changes wait in the overlay: see `sandy-net diff`, then `apply` or `discard`");
+    sigset_t pending;
+    sigpending(&pending);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction before;
+        if (number != SIGCHLD && sigismember(&pending, number) == 1 &&
+            sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, &before) == 0)
+            sigaction(number, &before, NULL);
+    }
+}
+
+/* No signal but SIGKILL comes between the command's end and the sweep's. */
+static void end_jail(struct run *run)
+{
+    struct service *service = &run->service;
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    watch_stop(&service->guard_watch);
+    jail_end(run->jail);
+    enum guard_outcome swept = guard_finish(&service->guard, run->was_launched);
+    service->has_lost_guard = swept == GUARD_LOST && run->was_launched;
+    discard_pending_signals();
+    sigprocmask(SIG_SETMASK, &run->user_mask, NULL);
+    run->outcome = jail_destroy(run->jail);
+    if (swept != GUARD_FINISHED && run->outcome.status == 0)
+        run->outcome.status = EXIT_REFUSED;
 }
 
 static bool fails_on_denial(const struct config *config, const struct summary *summary)
@@ -128,12 +179,8 @@ static int conclude(struct run *run, const struct config *config)
 {
     struct service *service = &run->service;
     if (run->jail)
-        run->outcome = jail_destroy(run->jail);
+        end_jail(run);
     service->limit_reached = run->outcome.limit_reached;
-    if (!absent_names_end(&run->absent_names, run->outcome.may_have_written) &&
-        run->outcome.status == 0)
-        run->outcome.status = EXIT_REFUSED;
-    keep_overlay(run);
     live_end(&run->live);
     control_end(&run->control);
     if (service->proxy) {
@@ -203,8 +250,14 @@ int supervisor_run(const struct run_request *request)
         bool ran = unconfined_run(request, &run.service, &lack, &status, &err);
         return service_close(&run.service, status, ran ? NULL : &err);
     }
+    sigprocmask(SIG_SETMASK, NULL, &run.user_mask);
     bool ran = prepare(&run, &err) && supervise(&run, &err);
-    int status = service_close(&run.service, conclude(&run, config), ran ? NULL : &err);
+    int status = conclude(&run, config);
+    if (run.service.has_lost_guard)
+        ran = fail(
+            &err,
+            "the file guard has died, so the jail was ended; what the command wrote is unchecked");
+    status = service_close(&run.service, status, ran ? NULL : &err);
     live_clear(&run.live);
     plan_clear(&run.plan);
     run_layers_release(&run.layers);

@@ -1,10 +1,12 @@
 #include "supervisor/service.h"
 
 #include "base/exit_status.h"
+#include "base/fd.h"
 #include "ca/ca_source.h"
 #include "conf/values.h"
 #include "supervisor/abort_handler.h"
 #include "supervisor/inspect/secret_source.h"
+#include "supervisor/own_files.h"
 #include "supervisor/start_record.h"
 
 #include <signal.h>
@@ -85,8 +87,7 @@ bool service_replace_policy(struct service *service, const struct config *config
     return true;
 }
 
-/* The jail is cloned before this, so the workload keeps the user's own limits and signals. */
-static void prepare_process(void)
+void service_prepare_process(void)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -120,12 +121,40 @@ bool service_log_start(struct service *service, const char *level, struct error 
            fail(err, "nothing runs without an audit log");
 }
 
+static void confine(struct service *service, bool has_control_socket, struct error *unconfined)
+{
+    char jails[PATH_MAX];
+    struct supervisor_access access = {.home = service->project->home};
+    if (has_control_socket && path_join(jails, service->project->state, "jails"))
+        access.control_folder = jails;
+    struct unlisted_calls *calls = &service->guard.calls;
+    if (!own_files_list(&access))
+        error_set(unconfined, "cannot confine the supervisor: out of memory");
+    else if (confine_supervisor(
+                 &access, (struct unlisted_calls){fd_take(&calls->peer), fd_take(&calls->reports)},
+                 unconfined))
+        *unconfined = (struct error){0};
+    fd_close(&calls->peer);
+    strings_clear(&access.readable);
+}
+
+bool service_confine(struct service *service, struct guard_plan *plan, struct error *unconfined,
+                     struct error *err)
+{
+    plan->project = *service->project;
+    plan->run = service->audit.run;
+    plan->logs[0] = service->audit.everything.path;
+    plan->logs[1] = service->audit.denials.path;
+    plan->retention = service->audit.everything.retention;
+    if (!guard_instruct(&service->guard, plan, err))
+        return false;
+    confine(service, plan->has_jail, unconfined);
+    return guard_start_recording(&service->guard, &service->audit, err);
+}
+
+/* Made after the confinement: libuv does without io_uring only if it cannot set one up. */
 bool service_start(struct service *service, struct proxy_settings own, struct error *err)
 {
-    prepare_process();
-    if (!service_log_start(service, NULL, err))
-        return false;
-
     int result = uv_loop_init(&service->loop);
     if (result < 0)
         return fail(err, "cannot make the event loop: %s", uv_strerror(result));
@@ -146,6 +175,21 @@ static void on_stop(void *owner)
 struct waker service_stopper(struct service *service)
 {
     return (struct waker){on_stop, service};
+}
+
+static void on_guard_lost(void *owner)
+{
+    struct service *service = owner;
+    service->has_lost_guard = true;
+    watch_stop(&service->guard_watch);
+    on_stop(service);
+}
+
+bool service_watch_guard(struct service *service, struct error *err)
+{
+    service->guard_watch =
+        watch_start(&service->loop, service->guard.orders, (struct waker){on_guard_lost, service});
+    return service->guard_watch || fail_errno(err, "cannot watch the file guard");
 }
 
 static void write_counts(void *owner)
@@ -174,6 +218,7 @@ bool service_wait(struct service *service, uint64_t most_ms)
 
 void service_stop(struct service *service)
 {
+    watch_stop(&service->guard_watch);
     proxy_free(service->proxy);
     service->proxy = NULL;
     if (!service->has_loop)
@@ -187,6 +232,7 @@ void service_stop(struct service *service)
 
 int service_close(struct service *service, int status, const struct error *failure)
 {
+    guard_stop_recording(&service->guard);
     if (failure) {
         notice("%s", failure->text);
         status = EXIT_REFUSED;
@@ -195,7 +241,8 @@ int service_close(struct service *service, int status, const struct error *failu
         .kind = EVENT_RUN,
         .op = "end",
         .verdict = failure ? VERDICT_ERROR : VERDICT_NONE,
-        .reason = failure                  ? "setup-failed"
+        .reason = service->has_lost_guard  ? "guard-lost"
+                  : failure                ? "setup-failed"
                   : service->limit_reached ? "limit"
                                            : NULL,
         .detail = !failure                  ? service->limit_reached
@@ -212,6 +259,7 @@ int service_close(struct service *service, int status, const struct error *failu
             notice("the command ran into its %s limit", service->limit_reached);
     }
     audit_close(&service->audit);
+    guard_close(&service->guard);
     policy_release(&service->rules);
     return status;
 }

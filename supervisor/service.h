@@ -1,7 +1,10 @@
-/* The policy, the audit log, the event loop and the proxy, started and ended in the right order. */
+/* The policy, the audit log, the file guard, the event loop and the proxy, started and ended in the
+ * right order. */
 #pragma once
 
 #include "conf/project.h"
+#include "guard/client.h"
+#include "proxy/io/watch.h"
 #include "proxy/proxy.h"
 
 struct service {
@@ -11,6 +14,9 @@ struct service {
     struct audit audit;
     struct event start; /* the caller may add to it */
     uint64_t opened_at_ns;
+    struct guard guard; /* the caller starts it */
+    struct watch *guard_watch;
+    bool has_lost_guard;
     uv_loop_t loop;
     bool has_loop, woken;
     struct timer counts_due;
@@ -29,12 +35,25 @@ struct retention service_log_retention(const struct config *config);
 MUST_USE bool service_open(struct service *service, const struct config *config,
                            const struct project *project, struct error *err);
 
+/* After the jail has been started, so that the workload keeps the user's own limits and signals. */
+void service_prepare_process(void);
+
 /* `level`, unless NULL, is recorded in the place of the option. */
 MUST_USE bool service_log_start(struct service *service, const char *level, struct error *err);
 
-/* Logs the start, and makes the loop and the proxy. Of `own`, the clients, token, CA and secrets
- * count. */
+/*
+ * After the start has been logged: gives the guard its plan, of which this fills in all that is not
+ * about a jail or a reload, and confines this process. No thread may exist. If only the confinement
+ * fails, `unconfined` gets a text.
+ */
+MUST_USE bool service_confine(struct service *service, struct guard_plan *plan,
+                              struct error *unconfined, struct error *err);
+
+/* Makes the loop and the proxy. Of `own`, the clients, token, CA and secrets count. */
 MUST_USE bool service_start(struct service *service, struct proxy_settings own, struct error *err);
+
+/* From here on, service_wait returns if the guard dies, with `has_lost_guard` set. */
+MUST_USE bool service_watch_guard(struct service *service, struct error *err);
 
 /* Builds a policy from `config` and swaps it in. On failure nothing changes. */
 MUST_USE bool service_replace_policy(struct service *service, const struct config *config,

@@ -4,7 +4,6 @@
 #include "base/fd.h"
 #include "ca/ca_source.h"
 #include "conf/values.h"
-#include "jail/jail.h"
 #include "proxy/host_socket.h"
 #include "supervisor/service.h"
 
@@ -40,7 +39,8 @@ static void on_signal(uv_signal_t *handle, int number)
 }
 
 /* The first signal starts the drain, and a second one cuts it short. */
-static void serve_until_signalled(struct service *service, const struct endpoint *address)
+static void serve_until_signalled(struct service *service, const struct endpoint *address,
+                                  const struct error *unconfined)
 {
     static const int numbers[] = {SIGTERM, SIGINT};
     uv_signal_t handles[COUNT_OF(numbers)];
@@ -52,13 +52,28 @@ static void serve_until_signalled(struct service *service, const struct endpoint
     signal(SIGUSR1, SIG_IGN); /* it reloads a jail, and must not end a proxy that it reaches too */
     char shown[ENDPOINT_TEXT_SIZE];
     notice("listening on %s", endpoint_format(address, shown));
-    jail_confine_proxy();
+    if (unconfined->text[0]) /* a container may forbid filters */
+        notice("%s; the rules hold all the same", unconfined->text);
     service_wait(service, 0);
     proxy_drain(service->proxy, service_stopper(service));
-    service_wait(service, DRAIN_MS);
+    service_wait(service, service->has_lost_guard ? 1 : DRAIN_MS);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         uv_close((uv_handle_t *)&handles[i], NULL);
     service_stop(service);
+}
+
+static bool confine(struct service *service, struct error *unconfined, struct error *err)
+{
+    struct guard_plan plan = {.layers = RUN_LAYERS_NONE};
+    struct error guard_unconfined;
+    service_prepare_process();
+    if (!guard_start(&service->guard, err) || !service_log_start(service, NULL, err) ||
+        !service_confine(service, &plan, unconfined, err) ||
+        !guard_await(&service->guard, &guard_unconfined, err))
+        return false;
+    if (!unconfined->text[0])
+        *unconfined = guard_unconfined;
+    return true;
 }
 
 static bool serve(struct service *service, struct authority *authority, struct error *err)
@@ -68,14 +83,17 @@ static bool serve(struct service *service, struct authority *authority, struct e
     if (!check_address(service, &address, err) || (fd = host_listen(&address, NULL, err)) < 0)
         return false;
     service->start = (struct event){.addr = address.host.name, .port = address.port};
-    if (!service_start(service,
+    struct error unconfined;
+    if (!confine(service, &unconfined, err) ||
+        !service_start(service,
                        (struct proxy_settings){.token = config_value(service->config, OPTION_TOKEN),
                                                .authority = authority},
                        err) ||
-        !proxy_serve(service->proxy, fd_take(&fd), DOOR_PROXY, 0, err))
+        !proxy_serve(service->proxy, fd_take(&fd), DOOR_PROXY, 0, err) ||
+        !service_watch_guard(service, err))
         return false;
-    serve_until_signalled(service, &address);
-    return true;
+    serve_until_signalled(service, &address, &unconfined);
+    return !service->has_lost_guard || fail(err, "the file guard has died, so the proxy ends");
 }
 
 int supervisor_serve(const struct config *config, const struct project *project)

@@ -6,6 +6,7 @@
 #include <mach-o/dyld.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/event.h>
 #include <sys/socket.h>
 
 /* macOS has no way to do this at once. Nothing is started while other threads run. */
@@ -70,6 +71,45 @@ bool system_own_path(char *path)
     char as_started[PATH_MAX];
     return _NSGetExecutablePath(as_started, &(uint32_t){sizeof as_started}) == 0 &&
            realpath(as_started, path);
+}
+
+bool system_own_image(char *path)
+{
+    return system_own_path(path);
+}
+
+void system_set_process_name(const char *name)
+{
+    setprogname(name);
+}
+
+int system_memory_file(const char *label)
+{
+    (void)label;
+    errno = ENOSYS;
+    return -1;
+}
+
+int system_watch_open(void)
+{
+    return kqueue();
+}
+
+/* The folder stays open for as long as the process lives. */
+void system_watch_add(int watch, const char *folder)
+{
+    int fd = open(folder, O_EVTONLY | O_SYMLINK | O_CLOEXEC);
+    struct kevent change;
+    EV_SET(&change, (uintptr_t)fd, EVFILT_VNODE, EV_ADD | EV_CLEAR, NOTE_WRITE, 0, NULL);
+    if (fd >= 0 && kevent(watch, &change, 1, NULL, 0, NULL) < 0)
+        close(fd);
+}
+
+void system_watch_read(int watch, void (*on_name)(void *context, const char *name), void *context)
+{
+    struct kevent events[16];
+    if (kevent(watch, NULL, 0, events, COUNT_OF(events), &(struct timespec){0}) > 0)
+        on_name(context, NULL);
 }
 
 bool system_peer_user(int fd, uid_t *user)

@@ -3,9 +3,14 @@
 #include "base/checked_stat.h"
 #include "base/fd.h"
 
+#include <limits.h>
 #include <linux/openat2.h>
 #include <linux/sockios.h>
+#include <stdalign.h>
+#include <sys/inotify.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
@@ -54,6 +59,42 @@ bool system_is_opaque_folder(int fd)
 bool system_own_path(char *path)
 {
     return realpath("/proc/self/exe", path);
+}
+
+bool system_own_image(char *path)
+{
+    return text_format(path, PATH_MAX, "/proc/self/exe");
+}
+
+void system_set_process_name(const char *name)
+{
+    prctl(PR_SET_NAME, name);
+}
+
+int system_memory_file(const char *label)
+{
+    return memfd_create(label, MFD_CLOEXEC);
+}
+
+int system_watch_open(void)
+{
+    return inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+}
+
+void system_watch_add(int watch, const char *folder)
+{
+    inotify_add_watch(watch, folder, IN_CREATE | IN_MOVED_TO | IN_DONT_FOLLOW);
+}
+
+void system_watch_read(int watch, void (*on_name)(void *context, const char *name), void *context)
+{
+    alignas(struct inotify_event) char events[4096];
+    ssize_t length = read(watch, events, sizeof events);
+    for (ssize_t at = 0; at < length;) {
+        const struct inotify_event *event = (const void *)(events + at);
+        on_name(context, event->len ? event->name : NULL);
+        at += (ssize_t)(sizeof *event + event->len);
+    }
 }
 
 bool system_peer_user(int fd, uid_t *user)

@@ -92,7 +92,7 @@ static void record(struct denials *denials, const struct report *report)
         denials->trustd_was_refused |= event.fix != NULL;
         text_format(detail, sizeof detail, "%s %s", report->operation, report->subject);
     }
-    audit_record(denials->violations.audit, &event);
+    recorder_add(&denials->violations.log, &event);
 }
 
 static void take_lines(struct denials *denials)
@@ -102,7 +102,7 @@ static void take_lines(struct denials *denials)
         json_auto_t *entry = json_loadb(rest.data, span_find(rest, "\n"), 0, NULL);
         const char *text = json_string_value(json_object_get(entry, "eventMessage"));
         struct report report;
-        if (text && text_ends_with(text, denials->violations.audit->run) &&
+        if (text && text_ends_with(text, denials->violations.log.run) &&
             parse_report(text, &report))
             record(denials, &report);
         buffer_consume(&denials->pending, span_find(rest, "\n") + 1);
@@ -139,7 +139,7 @@ void denials_start(struct denials *denials, uv_loop_t *loop)
     char predicate[160];
     text_format(predicate, sizeof predicate,
                 "processID == 0 AND eventMessage ENDSWITH \"sandy-net:%s\"",
-                denials->violations.audit->run);
+                denials->violations.log.run);
     int ends[2] = {-1, -1};
     denials->reader = system_pipe(ends) ? fork() : -1;
     if (denials->reader == 0) {

@@ -26,12 +26,8 @@ struct jail {
     struct workload workload;
     struct job job;
     struct denials denials;
+    struct jail_outcome outcome;
 };
-
-/* macOS has no filter that a running program can put on itself. */
-void jail_confine_proxy(void)
-{
-}
 
 const struct backend *jail_backend(void)
 {
@@ -109,7 +105,7 @@ static bool build(struct jail *jail, const char *id, struct error *err)
                           &environment, err);
 }
 
-struct jail *jail_create(const struct plan *plan, struct audit *audit, struct error *err)
+struct jail *jail_create(const struct plan *plan, struct recorder log, struct error *err)
 {
     struct jail *jail = calloc(1, sizeof *jail);
     if (!jail) {
@@ -118,9 +114,10 @@ struct jail *jail_create(const struct plan *plan, struct audit *audit, struct er
     }
     jail->plan = plan;
     jail->listener = -1;
-    jail->denials.violations = (struct violations){.files = &plan->files, .audit = audit};
-    if (build(jail, audit->run, err))
+    jail->denials.violations = (struct violations){.files = &plan->files, .log = log};
+    if (build(jail, log.run, err))
         return jail;
+    jail_end(jail);
     jail_destroy(jail);
     return NULL;
 }
@@ -141,8 +138,10 @@ const char *jail_token(const struct jail *jail)
     return jail->token;
 }
 
-bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err)
+bool jail_await(struct jail *jail, struct proxy *proxy, struct write_notify_handles *handles,
+                struct error *err)
 {
+    *handles = WRITE_NOTIFY_NO_HANDLES;
     bool is_confined = workload_await(&jail->workload, err);
     return is_confined && proxy_serve(proxy, fd_take(&jail->listener), DOOR_PROXY, 0, err);
 }
@@ -193,10 +192,15 @@ bool jail_exec_command(int control, const char *folder, char *const *command, in
     return fail(err, "exec is not available on macOS");
 }
 
+void jail_end(struct jail *jail)
+{
+    jail->outcome = job_end(&jail->job);
+    workload_finish(&jail->workload);
+}
+
 struct jail_outcome jail_destroy(struct jail *jail)
 {
-    struct jail_outcome outcome = job_end(&jail->job);
-    workload_finish(&jail->workload);
+    struct jail_outcome outcome = jail->outcome;
     denials_finish(&jail->denials);
     fd_close(&jail->listener);
     if (outcome.status && jail->denials.trustd_was_refused && !jail->plan->quiet)

@@ -121,7 +121,6 @@ struct jail_outcome job_end(struct job *job)
                   : job->timed_out ? EXIT_TIMED_OUT
                                    : job->ending.si_status + (was_signalled ? EXIT_SIGNAL_BASE : 0),
         .limit_reached = job->timed_out ? "--timeout" : NULL,
-        .may_have_written = true,
         .interrupted = had_terminal && was_signalled && job->ending.si_status == SIGINT,
     };
 }

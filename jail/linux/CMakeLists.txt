@@ -5,13 +5,39 @@ target_include_directories(filter_compiler PRIVATE
 add_custom_command(OUTPUT seccomp_filters.h
     COMMAND filter_compiler seccomp_filters.h DEPENDS filter_compiler)
 
+# What runs inside the jail. The binary has it too, for `doctor` and for init_start.c's fallback.
+add_library(init_code STATIC
+    landlock.c namespace_advice.c seccomp_filters.h
+    init/capture.c init/channel.c init/confine.c init/covers.c init/exec_command.c init/init.c
+    init/limits.c init/mount_api.c init/mounts.c init/netlink.c init/network.c init/overlay.c
+    init/plan.c init/queries.c init/remount_watch.c init/signals.c init/socket_owner.c
+    init/streams.c init/system_mounts.c init/workload.c)
+target_link_libraries(init_code PUBLIC jail PRIVATE warnings)
+target_include_directories(init_code PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+
+set(init_program ${CMAKE_CURRENT_BINARY_DIR}/sandy-net-init)
+if(SANDY_SANITIZE)
+    # A sanitizer cannot be linked statically, so that build always takes the fallback.
+    file(CONFIGURE OUTPUT ${init_program} CONTENT "")
+else()
+    # The archives alone, so that a use of any library but libc does not link.
+    add_executable(sandy-net-init init/main.c)
+    add_dependencies(sandy-net-init init_code)
+    target_include_directories(sandy-net-init PRIVATE $<TARGET_PROPERTY:init_code,INCLUDE_DIRECTORIES>)
+    target_link_libraries(sandy-net-init PRIVATE warnings Threads::Threads
+        $<TARGET_FILE:init_code> $<TARGET_FILE:jail> $<TARGET_FILE:files> $<TARGET_FILE:base>
+        -static-pie) # here, so that it comes after the -pie of CMake
+    target_link_options(sandy-net-init PRIVATE -s -Wl,--gc-sections)
+endif()
+set_source_files_properties(init_image.c PROPERTIES OBJECT_DEPENDS ${init_program}
+    COMPILE_DEFINITIONS INIT_PROGRAM="${init_program}" COMPILE_OPTIONS -fno-lto)
+
 add_library(linux_backend OBJECT
-    backend.c
-    cgroup.c channel.c confine.c control_transport.c jail.c job.c landlock.c namespace_advice.c
-    probe.c resources.c standard_streams.c stream_relay.c write_notify.c
-    init/capture.c init/covers.c init/exec_command.c init/init.c init/mount_api.c init/mounts.c
-    init/netlink.c init/network.c init/overlay.c init/remount_watch.c init/socket_owner.c
-    init/system_mounts.c init/workload.c
-    ../../proxy/linux/platform.c seccomp_filters.h)
-target_link_libraries(linux_backend PUBLIC jail PkgConfig::mnl PRIVATE warnings)
-target_include_directories(linux_backend PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    backend.c cgroup.c confinement.c control_transport.c exec_client.c init_image.c init_start.c
+    jail.c job.c probe.c resources.c standard_streams.c stream_relay.c supervisor_files.c
+    write_notify.c ../../proxy/linux/platform.c)
+target_link_libraries(linux_backend PUBLIC init_code PRIVATE warnings)
+add_dependencies(linux_backend init_code)
+if(NOT SANDY_SANITIZE)
+    add_dependencies(linux_backend sandy-net-init)
+endif()

@@ -32,5 +32,10 @@ const struct backend *jail_backend(void)
                                                .system_folders = system_folders,
                                                .hidden_paths = hidden_paths}};
     backend.files.guards_sockets = landlock_version() >= LANDLOCK_WITH_SOCKETS;
+    if (!landlock_version())
+        backend.weaknesses = "host sockets are masked only as found at launch, and the supervisor "
+                             "can open the user's files";
+    else if (!backend.files.guards_sockets)
+        backend.weaknesses = "host sockets are masked only as found at launch";
     return &backend;
 }

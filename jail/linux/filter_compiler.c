@@ -5,12 +5,15 @@
  * Only equality and masked comparisons are used (GHSA-4q85-33p6-j5g6), and an argument that the
  * kernel reads as an int is compared in its low 32 bits only.
  */
+#include "jail/linux/allowed_calls.h"
+#include "jail/linux/filter.h"
 #include "jail/linux/writing_calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <linux/sockios.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <stdio.h>
@@ -22,6 +25,9 @@ enum {
     LAST_REVIEWED_CALL = 466,
     SOCKET_FAMILIES_CHECKED = 64,
 };
+
+/* isatty uses this from glibc 2.42 on. Its structure is in a header that clashes with glibc's. */
+#define TCGETS_2 _IOC(_IOC_READ, 'T', 0x2A, 44)
 
 static const char *const forbidden[] = {
     /* mounts and namespaces */
@@ -58,10 +64,11 @@ static const char *const forbidden[] = {
     "iopl",
     "ioperm",
     "vhangup",
+    /* no namespace separates the keyrings */
+    "add_key",
+    "request_key",
+    "keyctl",
 };
-
-/* No namespace separates these. The supervisor needs them for Kerberos tickets. */
-static const char *const keyring_calls[] = {"add_key", "request_key", "keyctl"};
 
 /* Their arguments are out of a filter's sight. On ENOSYS, programs use the older calls. */
 static const char *const absent[] = {"clone3", "io_uring_setup", "io_uring_enter",
@@ -102,7 +109,7 @@ static void answer_if(scmp_filter_ctx filter, const char *call, unsigned error,
     answer(filter, call, SCMP_ACT_ERRNO(error), 1, &condition);
 }
 
-static void add_common_rules(scmp_filter_ctx filter)
+static void add_jail_rules(scmp_filter_ctx filter)
 {
     for (size_t i = 0; i < COUNT_OF(forbidden); i++)
         answer(filter, forbidden[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
@@ -123,25 +130,62 @@ static void add_common_rules(scmp_filter_ctx filter)
     }
 }
 
-static void add_jail_rules(scmp_filter_ctx filter)
+/* A call that this architecture lacks, or that this libseccomp does not know, stays unlisted. */
+static void answer_each(scmp_filter_ctx filter, const char *names, uint32_t action)
 {
-    add_common_rules(filter);
-    for (size_t i = 0; i < COUNT_OF(keyring_calls); i++)
-        answer(filter, keyring_calls[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
+    char call[32];
+    for (int used; sscanf(names, "%31s%n", call, &used) == 1; names += used)
+        if (seccomp_syscall_resolve_name(call) >= 0)
+            answer(filter, call, action, 0, NULL);
 }
 
-/* It makes threads, but starts no program and takes over no process. */
+static void allow_if(scmp_filter_ctx filter, const char *call, struct scmp_arg_cmp condition)
+{
+    answer(filter, call, SCMP_ACT_ALLOW, 1, &condition);
+}
+
+/* Threads, but no processes. */
+static void add_common_outside_rules(scmp_filter_ctx filter)
+{
+    static const unsigned long requests[] = {FIONREAD, SECCOMP_IOCTL_NOTIF_RECV,
+                                             SECCOMP_IOCTL_NOTIF_SEND};
+    answer_each(filter, CALLS_OF_BOTH, SCMP_ACT_ALLOW);
+    answer_each(filter, CALLS_WITH_FALLBACKS, SCMP_ACT_ERRNO(ENOSYS));
+    allow_if(filter, "prlimit64", int_is(0, 0));
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        allow_if(filter, "ioctl", int_is(1, requests[i]));
+#ifdef __SANITIZE_ADDRESS__ /* the leak check stops threads with these */
+    answer_each(filter, "clone ptrace open", SCMP_ACT_ALLOW);
+#else
+    allow_if(filter, "clone", has_bit(0, CLONE_THREAD));
+#endif
+}
+
 static void add_supervisor_rules(scmp_filter_ctx filter)
 {
-    static const char *const calls[] = {"execve", "execveat",          "fork",
-                                        "vfork",  "process_vm_writev", "pidfd_getfd"};
-    add_common_rules(filter);
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        answer(filter, calls[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
-#ifndef __SANITIZE_ADDRESS__ /* the leak check stops threads with these */
-    answer(filter, "ptrace", SCMP_ACT_ERRNO(EPERM), 0, NULL);
-    answer_if(filter, "clone", EPERM, SCMP_CMP(0, SCMP_CMP_MASKED_EQ, CLONE_THREAD, 0));
-#endif
+    static const unsigned families[] = {AF_UNIX, AF_INET, AF_INET6, AF_NETLINK};
+    static const unsigned long requests[] = {
+        FIONBIO,  FIOCLEX,      TCGETS,      TCGETS_2,    TIOCGPGRP,    TIOCSPGRP,
+        SIOCOUTQ, SIOCGIFINDEX, SIOCGIFNAME, SIOCGIFCONF, SIOCGIFFLAGS,
+    };
+    add_common_outside_rules(filter);
+    answer_each(filter, CALLS_OF_SUPERVISOR, SCMP_ACT_ALLOW);
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        allow_if(filter, "socket", int_is(0, families[i]));
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        allow_if(filter, "ioctl", int_is(1, requests[i]));
+    /* Before Linux 6.2, Landlock lets a file that may only be read be emptied in this way. */
+    allow_if(filter, "openat", SCMP_CMP(2, SCMP_CMP_MASKED_EQ, O_TRUNC, 0));
+    answer_if(filter, "openat", EACCES, has_bit(2, O_TRUNC));
+    answer_each(filter, "openat2", SCMP_ACT_ERRNO(ENOSYS));
+}
+
+static void add_file_guard_rules(scmp_filter_ctx filter)
+{
+    add_common_outside_rules(filter);
+    answer_each(filter, CALLS_OF_FILE_GUARD, SCMP_ACT_ALLOW);
+    allow_if(filter, "ioctl", int_is(1, NOTIFY_SET_FLAGS));
+    allow_if(filter, "ioctl", int_is(1, SECCOMP_IOCTL_NOTIF_ID_VALID));
 }
 
 /*
@@ -188,9 +232,9 @@ static void print_number_gate(void)
         print_instruction(gate[i]);
 }
 
-static void print_filter(const char *name, void (*add_rules)(scmp_filter_ctx))
+static void print_filter(const char *name, uint32_t otherwise, void (*add_rules)(scmp_filter_ctx))
 {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    scmp_filter_ctx filter = seccomp_init(otherwise);
     FILE *compiled = tmpfile();
     check(filter && compiled ? 0 : -ENOMEM, "starting");
     check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS), "bad arch");
@@ -199,7 +243,8 @@ static void print_filter(const char *name, void (*add_rules)(scmp_filter_ctx))
     check(seccomp_export_bpf(filter, fileno(compiled)), "exporting");
 
     printf("static const struct sock_filter %s[] = {\n", name);
-    print_number_gate();
+    if (otherwise == SCMP_ACT_ALLOW)
+        print_number_gate();
     rewind(compiled);
     for (struct sock_filter next; fread(&next, sizeof next, 1, compiled) == 1;)
         print_instruction(next);
@@ -208,13 +253,25 @@ static void print_filter(const char *name, void (*add_rules)(scmp_filter_ctx))
     seccomp_release(filter);
 }
 
+static void print_call_names(void)
+{
+    printf("static const char call_names[][32] = {\n");
+    for (int number = 0; number <= LAST_REVIEWED_CALL; number++) {
+        AUTO_FREE char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
+        printf("    \"%s\",\n", name ? name : "");
+    }
+    printf("};\n");
+}
+
 int main(int argc, char **argv)
 {
     check(argc == 2 && freopen(argv[1], "w", stdout) ? 0 : -EINVAL, "opening the output file");
     check(seccomp_api_set(6), "assuming a current kernel");
-    print_filter("jail_filter", add_jail_rules);
-    print_filter("supervisor_filter", add_supervisor_rules);
-    print_filter("reporting_filter", add_reporting_rules);
-    print_filter("no_async_filter", add_async_rules);
+    print_filter("jail_filter", SCMP_ACT_ALLOW, add_jail_rules);
+    print_filter("supervisor_filter", SCMP_ACT_NOTIFY, add_supervisor_rules);
+    print_filter("file_guard_filter", SCMP_ACT_NOTIFY, add_file_guard_rules);
+    print_filter("reporting_filter", SCMP_ACT_ALLOW, add_reporting_rules);
+    print_filter("no_async_filter", SCMP_ACT_ALLOW, add_async_rules);
+    print_call_names();
     return fclose(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

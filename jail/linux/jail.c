@@ -3,19 +3,22 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
-#include "jail/linux/channel.h"
-#include "jail/linux/confine.h"
+#include "jail/linux/init/channel.h"
 #include "jail/linux/init/init.h"
+#include "jail/linux/init/plan.h"
+#include "jail/linux/init/queries.h"
+#include "jail/linux/init_start.h"
 #include "jail/linux/job.h"
 #include "jail/linux/namespace_advice.h"
-#include "jail/linux/write_notify.h"
+#include "jail/linux/resources.h"
+#include "jail/linux/standard_streams.h"
 #include "proxy/io/watch.h"
 
 #include <errno.h>
-#include <sched.h>
+#include <netinet/tcp.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,69 +27,64 @@ struct jail {
     int channel;
     struct standard_streams streams;
     int handles[HANDLE_COUNT];
-    struct owners owners;
-    struct write_notify write_notify;
     struct resources resources;
     struct job job;
     struct watch *channel_watch, *signal_watch;
     struct waker ended;
     dev_t terminals[JAIL_TERMINALS];
-    bool launched, has_status, timed_out;
+    bool is_lost, has_status, timed_out;
     int wait_status;
 };
 
-static pid_t clone_init(struct init *init, int supervisor_end)
+/* If init has given up meanwhile, jail_await reads why. */
+static bool send_plan(const struct jail *jail, const struct plan *plan, bool ignores_children,
+                      int socket, struct error *err)
 {
-    init->ignored_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &init->user_mask);
-    pid_t pid =
-        (pid_t)syscall(SYS_clone, (unsigned long)JAIL_NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
-    if (pid == 0) {
-        close(supervisor_end);
-        init_main(init);
-    }
-    sigprocmask(SIG_SETMASK, &init->user_mask, NULL);
-    return pid;
+    struct init_plan sent = {
+        .settings = {.limits = resources_plan(&jail->resources),
+                     .host_ports = plan->host_ports,
+                     .named_ports = plan->named_ports,
+                     .timeout_ms = plan->timeout_ms,
+                     .quiet = plan->quiet,
+                     .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) || isatty(2),
+                     .ignores_children = ignores_children,
+                     .user_mask = jail->job.user_mask},
+        .directory = plan->directory,
+        .command = {.items = (char **)plan->command},
+        .environment = plan->environment,
+        .view = plan->files.view,
+    };
+    memcpy(sent.settings.streams, jail->streams.each, sizeof sent.settings.streams);
+    while (plan->command[sent.command.count])
+        sent.command.count++;
+    return init_plan_send(socket, &sent) || errno == EPIPE || errno == ECONNRESET ||
+           fail_errno(err, "cannot send the jail its plan");
 }
 
 static bool start_init(struct jail *jail, const struct plan *plan, struct error *err)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return fail_errno(err, "cannot make a channel to the jail");
-    jail->channel = ends[0];
-    AUTO_CLOSE int init_end = ends[1];
-    struct init init = {
-        .plan = plan,
-        .streams = &jail->streams,
-        .resources = &jail->resources,
-        .channel = init_end,
-        .uid = geteuid(),
-        .gid = getegid(),
-        .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) || isatty(2),
-    };
-    if ((jail->init = clone_init(&init, jail->channel)) < 0) {
-        error_set_errno(err, "cannot make the jail's namespaces");
-        advise_on_namespaces(err);
-        return false;
-    }
-    return confine_memory(err);
-}
-
-/* A container may forbid filters, and there the proxy is still the only protection. */
-void jail_confine_proxy(void)
-{
-    struct error err;
-    if (!(confine_memory(&err) && confine_supervisor(&err)))
-        notice("%s; the rules hold all the same", err.text);
+    int channel[2] = {-1, -1};
+    int plan_socket[2] = {-1, -1};
+    bool has_sockets =
+        system_socket_pair(SOCK_SEQPACKET, channel) && system_socket_pair(SOCK_STREAM, plan_socket);
+    AUTO_CLOSE int own_end = plan_socket[0];
+    jail->channel = channel[0];
+    bool ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+    if (has_sockets)
+        jail->init = init_start(channel[1], plan_socket[1], err);
+    else
+        error_set_errno(err, "cannot make a channel to the jail");
+    fd_close(&channel[1]);
+    fd_close(&plan_socket[1]);
+    return jail->init > 0 && send_plan(jail, plan, ignores_children, own_end, err);
 }
 
 int jail_enter(char *const *words)
 {
     (void)words;
-    notice("%s is only used on macOS", JAIL_ENTRY_WORD);
+    if (getpid() == 1)
+        init_main();
+    notice("%s is for sandy-net's own use", JAIL_ENTRY_WORD);
     return EXIT_REFUSED;
 }
 
@@ -96,8 +94,9 @@ const char *jail_token(const struct jail *jail)
     return NULL;
 }
 
-struct jail *jail_create(const struct plan *plan, struct audit *audit, struct error *err)
+struct jail *jail_create(const struct plan *plan, struct recorder log, struct error *err)
 {
+    (void)log; /* the file guard reports on files */
     struct jail *jail = calloc(1, sizeof *jail);
     if (!jail) {
         error_set(err, "out of memory");
@@ -106,7 +105,6 @@ struct jail *jail_create(const struct plan *plan, struct audit *audit, struct er
     jail->channel = -1;
     for (size_t i = 0; i < HANDLE_COUNT; i++)
         jail->handles[i] = -1;
-    jail->write_notify.violations = (struct violations){.files = &plan->files, .audit = audit};
     job_open(&jail->job);
     for (int i = 0; i < JAIL_TERMINALS; i++) {
         unsigned device = 0;
@@ -116,26 +114,38 @@ struct jail *jail_create(const struct plan *plan, struct audit *audit, struct er
     if (streams_prepare(&jail->streams, true, err) &&
         resources_prepare(&jail->resources, plan, err) && start_init(jail, plan, err))
         return jail;
+    jail_end(jail);
     jail_destroy(jail);
     return NULL;
 }
 
-static bool find_process(void *context, const struct client_socket *socket, struct process *found)
+static bool ask_init(const struct jail *jail, struct query query, void *answer, size_t size,
+                     int *fd)
 {
-    struct jail *jail = context;
-    return socket_owner_find(&jail->owners, socket, found);
+    int socket = jail->handles[HANDLE_QUERIES];
+    return fd_send_packet(socket, &query, sizeof query, -1) &&
+           fd_receive_packet(socket, answer, size, fd);
 }
 
-/* Only a process in the jail's network can make a socket there. Init answers at once. */
+static bool find_process(void *context, const struct client_socket *socket, struct process *found)
+{
+    AUTO_CLOSE int unwanted = -1;
+    if (!ask_init(context, (struct query){QUERY_OWNER, .socket = *socket}, found, sizeof *found,
+                  &unwanted))
+        *found = (struct process){0};
+    found->exe[sizeof found->exe - 1] = '\0';
+    return found->pid;
+}
+
 static int open_socket(void *context, int family)
 {
-    const struct jail *jail = context;
-    int source = jail->handles[HANDLE_SOCKET_SOURCE];
     int error;
     int fd;
-    if (!fd_send_packet(source, &family, sizeof family, -1) ||
-        !fd_receive_packet(source, &error, sizeof error, &fd))
+    if (!ask_init(context, (struct query){QUERY_NEW_SOCKET, .family = family}, &error, sizeof error,
+                  &fd))
         return -1;
+    if (fd >= 0)
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     errno = error;
     return fd;
 }
@@ -145,9 +155,10 @@ struct client_network jail_network(struct jail *jail)
     return (struct client_network){jail, find_process, open_socket};
 }
 
-bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err)
+bool jail_await(struct jail *jail, struct proxy *proxy, struct write_notify_handles *handles,
+                struct error *err)
 {
-    if (!confine_supervisor(err) || !streams_start(&jail->streams, err))
+    if (!streams_start(&jail->streams, err))
         return false;
     struct message message;
     do {
@@ -165,12 +176,8 @@ bool jail_await(struct jail *jail, struct proxy *proxy, struct error *err)
             !proxy_serve(proxy, fd, (enum door)(message.value >> 16), (uint16_t)message.value, err))
             return false;
     } while (message.type != MESSAGE_READY);
-    jail->owners.diagnostics = jail->handles[HANDLE_DIAGNOSTICS];
-    jail->owners.processes = jail->handles[HANDLE_PROCESSES];
-    jail->write_notify.listener = jail->handles[HANDLE_WRITES];
-    jail->write_notify.root = jail->handles[HANDLE_ROOT];
-    jail->write_notify.owners = &jail->owners;
-    return jail->write_notify.listener < 0 || write_notify_start(&jail->write_notify, err);
+    memcpy(handles->fds, jail->handles, sizeof handles->fds);
+    return true;
 }
 
 static void on_message(void *owner)
@@ -180,6 +187,7 @@ static void on_message(void *owner)
     bool alive = channel_receive(jail->channel, &message, NULL);
     if (!alive || message.type == MESSAGE_ENDED) {
         jail->has_status = alive;
+        jail->is_lost = !alive;
         jail->wait_status = alive ? message.value : 0;
         watch_stop(&jail->channel_watch);
         jail->ended.wake(jail->ended.owner);
@@ -213,7 +221,6 @@ bool jail_launch(struct jail *jail, uv_loop_t *loop, struct jail_events events, 
     if (!jail->channel_watch || !jail->signal_watch ||
         !channel_send(jail->channel, MESSAGE_LAUNCH, 0, -1))
         return fail_errno(err, "cannot launch the command");
-    jail->launched = true;
     return true;
 }
 
@@ -235,7 +242,7 @@ void jail_exec(struct jail *jail, int caller)
 static struct jail_outcome outcome_of(const struct jail *jail)
 {
     if (!jail->has_status) {
-        if (jail->launched)
+        if (jail->is_lost)
             notice("the jail's init process has ended, and the command with it");
         return (struct jail_outcome){.status = EXIT_REFUSED};
     }
@@ -252,7 +259,7 @@ static struct jail_outcome outcome_of(const struct jail *jail)
     };
 }
 
-struct jail_outcome jail_destroy(struct jail *jail)
+void jail_end(struct jail *jail)
 {
     watch_stop(&jail->channel_watch);
     watch_stop(&jail->signal_watch);
@@ -262,9 +269,12 @@ struct jail_outcome jail_destroy(struct jail *jail)
             continue;
     }
     job_close(&jail->job);
+}
+
+struct jail_outcome jail_destroy(struct jail *jail)
+{
     bool output_is_whole = streams_finish(&jail->streams);
     struct jail_outcome outcome = outcome_of(jail);
-    outcome.may_have_written = write_notify_finish(&jail->write_notify) && jail->launched;
     outcome.limit_reached = resources_release(&jail->resources);
     if (jail->timed_out)
         outcome.limit_reached = "--timeout";

@@ -1,7 +1,7 @@
 #include "jail/linux/job.h"
 
 #include "base/fd.h"
-#include "jail/linux/channel.h"
+#include "jail/linux/init/channel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -172,12 +172,6 @@ void job_close(struct job *job)
     pid_t foreground = job->signals >= 0 && job->terminal >= 0 ? tcgetpgrp(job->terminal) : 0;
     if (foreground > 1 && kill(-foreground, 0) < 0 && errno == ESRCH)
         tcsetpgrp(job->terminal, getpgrp());
-
-    /* What is still pending was meant for the workload. */
-    struct signalfd_siginfo info;
-    while (job->signals >= 0 && read(job->signals, &info, sizeof info) > 0)
-        continue;
     fd_close(&job->signals);
     fd_close(&job->terminal);
-    sigprocmask(SIG_SETMASK, &job->user_mask, NULL);
 }

@@ -38,5 +38,5 @@ void job_on_terminal_signal(struct job *job, int number);
 bool job_on_terminal_wanted(struct job *job);
 void job_on_stop(struct job *job, int number);
 
-/* Once the jail is empty: takes the terminal back, and lets signals act on this process again. */
+/* Once the jail is empty: takes the terminal back. Signals stay blocked. */
 void job_close(struct job *job);

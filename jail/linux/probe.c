@@ -4,12 +4,12 @@
 #include "base/fd.h"
 #include "files/layer.h"
 #include "jail/linux/cgroup.h"
-#include "jail/linux/confine.h"
 #include "jail/linux/init/capture.h"
+#include "jail/linux/init/confine.h"
 #include "jail/linux/init/covers.h"
-#include "jail/linux/init/init.h"
 #include "jail/linux/init/mount_api.h"
 #include "jail/linux/init/overlay.h"
+#include "jail/linux/init_start.h"
 #include "jail/linux/landlock.h"
 #include "jail/linux/namespace_advice.h"
 
@@ -141,7 +141,9 @@ static void add_landlock(struct probe_report *report)
             "landlock", version >= LANDLOCK_WITH_SOCKETS, detail,
             version >= LANDLOCK_WITH_RENAMES
                 ? "sockets of the host are masked only as they are found at launch"
-                : "mounts alone protect files, and sockets are masked only as found at launch",
+            : version ? "mounts alone protect files, and sockets are masked only as found at launch"
+                      : "mounts alone protect files, sockets are masked only as found at launch, "
+                        "and the supervisor can open your files",
             "use a kernel with Landlock ABI 9, and landlock in its lsm= list"});
 }
 

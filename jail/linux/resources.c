@@ -5,14 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sched.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    CPU_PERIOD_US = 100000,
-    THREADS_OF_INIT = 2,
+    CPU_PERIOD_US = 100000
 };
 
 static const struct {
@@ -83,42 +80,19 @@ bool resources_prepare(struct resources *resources, const struct plan *plan, str
     return true;
 }
 
-static bool pick_cpus(uint64_t thousandths)
+struct limit_plan resources_plan(const struct resources *resources)
 {
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus) < 0)
-        return false;
-    uint64_t kept = 0;
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, &cpus) && 1000 * kept++ >= thousandths)
-            CPU_CLR(cpu, &cpus);
-    return sched_setaffinity(0, sizeof cpus, &cpus) == 0;
-}
-
-static bool lower_limit(__rlimit_resource_t which, uint64_t value)
-{
-    struct rlimit limit;
-    return getrlimit(which, &limit) == 0 &&
-           setrlimit(which, &(struct rlimit){SMALLER(limit.rlim_cur, value),
-                                             SMALLER(limit.rlim_max, value)}) == 0;
-}
-
-static bool enter(const struct resource *resource, enum limit kind)
-{
-    if (resource->group.path[0])
-        return fd_write_all(resource->members, "0", 1);
-    if (kind == LIMIT_CPUS)
-        return pick_cpus(resource->limit);
-    return kind == LIMIT_MEMORY ? lower_limit(RLIMIT_DATA, resource->limit)
-                                : lower_limit(RLIMIT_NPROC, resource->limit + THREADS_OF_INIT);
-}
-
-bool resources_enter(const struct resources *resources)
-{
-    for (enum limit kind = 0; kind < LIMIT_COUNT; kind++)
-        if (resources->each[kind].limit && !enter(&resources->each[kind], kind))
-            return false;
-    return true;
+    struct limit_plan limits = {0};
+    uint64_t *weaker[LIMIT_COUNT] = {[LIMIT_MEMORY] = &limits.heap_bytes,
+                                     [LIMIT_CPUS] = &limits.cpu_thousandths,
+                                     [LIMIT_PIDS] = &limits.processes};
+    _Static_assert((int)LIMIT_COUNT == MOST_CGROUPS, "each limit may have a group");
+    for (enum limit kind = 0; kind < LIMIT_COUNT; kind++) {
+        const struct resource *resource = &resources->each[kind];
+        limits.cgroups[kind] = resource->group.path[0] ? resource->members : -1;
+        *weaker[kind] = resource->group.path[0] ? 0 : resource->limit;
+    }
+    return limits;
 }
 
 const char *resources_release(struct resources *resources)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jail/linux/cgroup.h"
+#include "jail/linux/init/limits.h"
 #include "jail/plan.h"
 
 /* A zeroed one limits nothing. */
@@ -17,8 +18,8 @@ struct resources {
 MUST_USE bool resources_prepare(struct resources *resources, const struct plan *plan,
                                 struct error *err);
 
-/* In the workload's process, before exec. Failure leaves errno set. */
-MUST_USE bool resources_enter(const struct resources *resources);
+/* What init needs to put a command under them. */
+struct limit_plan resources_plan(const struct resources *resources);
 
 /* Once the jail is gone. Returns the option whose limit the workload ran into, or NULL. */
 const char *resources_release(struct resources *resources);

@@ -7,50 +7,21 @@
  */
 #pragma once
 
-#include "base/path.h"
+#include "jail/linux/init/streams.h"
 #include "jail/linux/stream_relay.h"
 
-enum {
-    STANDARD_STREAMS = 3
-};
-
-struct standard_stream {
-    enum {
-        STREAM_AS_IS,
-        STREAM_DEVICE,
-        STREAM_INPUT_FILE,
-        STREAM_PIPED,
-        STREAM_LIKE_STDOUT, /* 2>&1: one pipe keeps the order */
-    } way;
-    char path[PATH_MAX];
-    int jail_fd; /* what the workload gets, unless -1 */
-    struct stream_relay relay;
-};
-
 struct standard_streams {
-    struct standard_stream each[STANDARD_STREAMS];
+    struct stream_plan each[STANDARD_STREAMS];
+    struct stream_relay relays[STANDARD_STREAMS];
     bool can_reopen;
 };
 
 /*
- * In the supervisor, before the jail exists. Call streams_finish also after a failure.
+ * Before the jail exists. Call streams_finish also after a failure.
  * A jail that already runs cannot reopen anything, so all that goes through pipes too.
  */
 MUST_USE bool streams_prepare(struct standard_streams *streams, bool can_reopen, struct error *err);
 
-/* The descriptor that the jail is to get as `fd`. */
-int streams_jail_end(const struct standard_streams *streams, int fd);
-
-/* In init, while it still sees the host's files. */
-MUST_USE bool streams_reopen(struct standard_streams *streams, struct error *err);
-
-/* In the workload's process, before exec. */
-MUST_USE bool streams_install(const struct standard_streams *streams);
-
-/* In init: lets go once the workload has its copies; passes on how far it read once it is gone. */
-void streams_leave_to_workload(struct standard_streams *streams);
-void streams_return_offset(const struct standard_streams *streams);
-
-/* In the supervisor. streams_finish is false, having said why, if output was lost. */
+/* streams_finish is false, having said why, if output was lost. */
 MUST_USE bool streams_start(struct standard_streams *streams, struct error *err);
 MUST_USE bool streams_finish(struct standard_streams *streams);

@@ -1,6 +1,9 @@
-#include "jail/linux/write_notify.h"
+#include "jail/write_notify.h"
 
 #include "base/fd.h"
+#include "base/thread.h"
+#include "jail/linux/filter.h"
+#include "jail/linux/init/channel.h"
 #include "jail/linux/writing_calls.h"
 
 #include <errno.h>
@@ -14,9 +17,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* Linux 6.6: switch straight between caller and listener, which halves the cost of a call. */
-#define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
-#define SYNCHRONOUS_WAKE_UP 1UL
+/* One for the process. It has a thread of its own, because the caller waits for every answer. */
+static struct write_notify {
+    int listener, root;
+    struct violations *violations;
+    uint64_t calls;
+    bool running;
+    pthread_t thread;
+} state;
 
 /* A read that runs into an unmapped page returns what came before it. */
 static size_t read_memory(unsigned pid, uint64_t address, void *out, size_t size)
@@ -102,11 +110,11 @@ static bool is_harmless_and_new(const struct write_notify *notify, const char *p
     AUTO_CLOSE int fd = open_in_jail(notify, path, true, RESOLVE_NO_SYMLINKS);
     attempt->existing = 0;
     return fd < 0 && errno == ENOENT && text_format(attempt->path, PATH_MAX, "%s", path) &&
-           !violations_judge(&notify->violations, attempt, &(struct violation){0});
+           !violations_judge(notify->violations, attempt, &(struct violation){0});
 }
 
 /* The notification has the id of a thread on the host; the log wants the process in the jail. */
-static void identify(const struct write_notify *notify, unsigned thread, struct process *who)
+static void identify(unsigned thread, struct process *who)
 {
     char path[32];
     AUTO_BUFFER struct buffer status = {0};
@@ -119,7 +127,9 @@ static void identify(const struct write_notify *notify, unsigned thread, struct 
         if (span_starts_nocase(line, "NStgid:"))
             while (span_next_word(&line, "\t", &word))
                 pid = span_to_number(word, INT32_MAX, &pid) ? pid : 0;
-    owners_describe(notify->owners, (unsigned)pid, who);
+    who->pid = (unsigned)pid;
+    text_format(path, sizeof path, "/proc/%u/exe", thread);
+    read_link(path, who->exe);
 }
 
 static uint64_t open_flags(const struct seccomp_notif *request, const struct writing_call *call)
@@ -166,17 +176,17 @@ static bool must_refuse(struct write_notify *notify, const struct seccomp_notif 
         struct attempt attempt;
         struct violation violation;
         if (!describe(notify, request, call, which, &attempt) ||
-            !violations_judge(&notify->violations, &attempt, &violation))
+            !violations_judge(notify->violations, &attempt, &violation))
             continue;
         struct process who;
-        identify(notify, request->pid, &who);
-        violations_record(&notify->violations, &attempt, &violation, &who);
+        identify(request->pid, &who);
+        violations_record(notify->violations, &attempt, &violation, &who);
         return violation.must_refuse;
     }
     return false;
 }
 
-static void *hear_calls(void *argument)
+static void *answer_calls(void *argument)
 {
     struct write_notify *notify = argument;
     struct pollfd watched = {.fd = notify->listener, .events = POLLIN};
@@ -199,18 +209,26 @@ static void *hear_calls(void *argument)
     return NULL;
 }
 
-bool write_notify_start(struct write_notify *notify, struct error *err)
+bool write_notify_start(struct write_notify_handles handles, struct violations *violations,
+                        struct error *err)
 {
-    ioctl(notify->listener, SET_LISTENER_FLAGS, SYNCHRONOUS_WAKE_UP);
-    notify->running = thread_start(&notify->thread, hear_calls, notify);
-    return notify->running || fail_errno(err, "cannot watch the jail's writes");
+    state = (struct write_notify){.listener = handles.fds[HANDLE_WRITES],
+                                  .root = handles.fds[HANDLE_ROOT],
+                                  .violations = violations};
+    if (state.listener < 0) {
+        fd_close(&state.root);
+        return true;
+    }
+    ioctl(state.listener, NOTIFY_SET_FLAGS, NOTIFY_SYNCHRONOUS_WAKE_UP);
+    state.running = thread_start(&state.thread, answer_calls, &state);
+    return state.running || fail_errno(err, "cannot watch the jail's writes");
 }
 
-bool write_notify_finish(struct write_notify *notify)
+bool write_notify_finish(void)
 {
-    if (!notify->running)
+    if (!state.running)
         return true;
-    pthread_join(notify->thread, NULL);
-    violations_finish(&notify->violations);
-    return notify->calls;
+    pthread_join(state.thread, NULL);
+    fd_close(&state.root);
+    return state.calls;
 }

@@ -1,4 +1,5 @@
 #include "proxy/dial/negotiate.h"
+#include "proxy/dial/ticket_cache.h"
 
 #include <dlfcn.h>
 #include <gssapi/gssapi.h>
@@ -11,6 +12,7 @@ struct library {
     __typeof__(gss_release_buffer) *release_buffer;
     __typeof__(gss_release_name) *release_name;
     __typeof__(gss_delete_sec_context) *delete_sec_context;
+    OM_uint32 (*ccache_name)(OM_uint32 *minor, const char *name, const char **old_name);
 };
 
 static bool find(void *handle, const char *name, void *function)
@@ -34,7 +36,8 @@ static bool load(struct library *gss, struct error *err)
         find(handle, "gss_display_status", &gss->display_status) &&
         find(handle, "gss_release_buffer", &gss->release_buffer) &&
         find(handle, "gss_release_name", &gss->release_name) &&
-        find(handle, "gss_delete_sec_context", &gss->delete_sec_context))
+        find(handle, "gss_delete_sec_context", &gss->delete_sec_context) &&
+        find(handle, "gss_krb5_ccache_name", &gss->ccache_name))
         return true;
     return fail(err, "no GSSAPI library is installed (on Debian: libgssapi-krb5-2)");
 }
@@ -50,6 +53,18 @@ static void explain(const struct library *gss, OM_uint32 major, OM_uint32 minor,
     gss->release_buffer(&ignored, &text);
 }
 
+static void choose_tickets(const struct library *gss)
+{
+    OM_uint32 ignored;
+    const char *name = NULL;
+    char copy[TICKET_CACHE_NAME_SIZE];
+    gss->ccache_name(&ignored, NULL,
+                     NULL); /* back to the user's own, whose name the next call gives */
+    if (!GSS_ERROR(gss->ccache_name(&ignored, NULL, &name)) && name &&
+        ticket_cache_find_copy(name, copy))
+        gss->ccache_name(&ignored, copy, NULL);
+}
+
 void negotiate_make_token(void *data)
 {
     static uint8_t host_based_oid[] = {0x2a, 0x86, 0x48, 0x86, 0xf7, 0x12, 1, 2, 1, 4};
@@ -61,6 +76,7 @@ void negotiate_make_token(void *data)
     struct library gss;
     if (!load(&gss, &negotiation->error))
         return;
+    choose_tickets(&gss);
     char service[sizeof "HTTP@" + HOST_NAME_SIZE];
     text_format(service, sizeof service, "HTTP@%s", negotiation->host);
     gss_name_t name = GSS_C_NO_NAME;

@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/fd.h"
+#include "base/file_broker.h"
 #include "conf/values.h"
 #include "jail/control_transport.h"
 #include "proxy/host_socket.h"
@@ -99,13 +100,11 @@ static bool reload(struct request *request)
     return true;
 }
 
-static bool save_rule(struct request *request, const char *rule)
+static bool save_rule(struct request *request, const char *host)
 {
     struct control *control = request->control;
-    char line[ENDPOINT_TEXT_SIZE + 16];
-    text_format(line, sizeof line, "allow %s\n", rule);
     bool saved =
-        project_settings_append(control->live->sources.project, span_of(line), &request->err);
+        file_broker_ask(FILE_REQUEST_SAVE_RULE, host, &(struct file_reply){0}, &request->err);
     live_note_files(control->live);
     return saved;
 }
@@ -123,7 +122,7 @@ static bool answer(struct request *request)
     if (!proxy_is_asking(live->service->proxy, host.host.name))
         return fail(&request->err, "no question about %s is waiting", host.host.name);
     endpoint_format(&host, rule);
-    if (!strcmp(choice, "always") && !save_rule(request, rule))
+    if (!strcmp(choice, "always") && !save_rule(request, request->host))
         return false;
     if (value_lists("run,always", choice) &&
         !live_add(live, OPTION_ALLOW, rule, "sandy-net ask", &request->err))
@@ -256,16 +255,21 @@ static void on_caller(void *owner)
         drop(caller);
 }
 
-bool control_begin(struct control *control, struct error *err)
+bool control_open(struct control *control, const struct service *service, struct error *err)
 {
-    struct service *service = control->live->service;
     const char *name = config_value(service->config, OPTION_NAME);
     char own[sizeof control->name];
     text_format(own, sizeof own, "%.8s", service->audit.run);
     name = name ? name : own;
-    if ((control->listener = control_listen(control->live->sources.project, name, err)) < 0)
+    if ((control->listener = control_listen(service->project, name, err)) < 0)
         return false;
     text_format(control->name, sizeof control->name, "%s", name);
+    control->project = service->project;
+    return true;
+}
+
+bool control_begin(struct control *control, struct error *err)
+{
     control->terminals = json_array();
     for (size_t i = 0; i < JAIL_TERMINALS; i++)
         note_terminal(control, (json_int_t)jail_terminals(control->jail)[i]);
@@ -277,7 +281,7 @@ void control_end(struct control *control)
 {
     if (!control->name[0])
         return;
-    control_unlink(control->live->sources.project, control->name);
+    control_unlink(control->project, control->name);
     json_decref(control->terminals);
     timer_stop(&control->pause);
     watch_stop(&control->watch);

@@ -14,6 +14,7 @@ struct control {
     const struct secrets *secrets;
     const char *command;
     json_t *terminals; /* devices that the jail has been given, at launch or by exec */
+    const struct project *project;
     char name[80];
     int listener;
     struct watch *watch;
@@ -21,7 +22,11 @@ struct control {
     LIST_HEAD(, caller) callers;
 };
 
-/* Set the first three fields before. */
+/* Makes the socket, which a confined process could not. Set the first four fields before. */
+MUST_USE bool control_open(struct control *control, const struct service *service,
+                           struct error *err);
+
+/* Once there is a loop. */
 MUST_USE bool control_begin(struct control *control, struct error *err);
 
 /* Call when the jail has gone. Those who asked it to stop learn it when this process exits. */

@@ -19,11 +19,11 @@ enum {
 };
 
 /* Locked, so that nobody takes a socket for dead between its bind and its listen. */
-static int open_jails(const struct project *project)
+static int open_jails(const struct project *project, bool may_make)
 {
     char path[PATH_MAX];
     if (!path_join(path, project->state, "jails") ||
-        !path_make_folders(path, 0700, &(struct error){0}))
+        (may_make && !path_make_folders(path, 0700, &(struct error){0})))
         return -1;
     AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return folder >= 0 && flock(folder, LOCK_EX) == 0 ? fd_take(&folder) : -1;
@@ -54,7 +54,7 @@ static int connect_in(const struct project *project, int folder, const char *nam
 
 int control_connect(const struct project *project, const char *name, struct error *err)
 {
-    AUTO_CLOSE int folder = open_jails(project);
+    AUTO_CLOSE int folder = open_jails(project, true);
     int fd = folder < 0 ? -1 : connect_in(project, folder, name);
     if (fd < 0 && errno == ENOENT)
         error_set(err, "no jail named %s is running; see `sandy-net ps`", name);
@@ -65,7 +65,7 @@ int control_connect(const struct project *project, const char *name, struct erro
 
 int control_listen(const struct project *project, const char *name, struct error *err)
 {
-    AUTO_CLOSE int folder = open_jails(project);
+    AUTO_CLOSE int folder = open_jails(project, true);
     AUTO_CLOSE int rival = folder < 0 ? -1 : connect_in(project, folder, name);
     if (rival >= 0) {
         error_set(err, "a jail named %s is running already", name);
@@ -89,14 +89,14 @@ int control_listen(const struct project *project, const char *name, struct error
 void control_unlink(const struct project *project, const char *name)
 {
     abort_handler_set_socket(NULL, NULL);
-    AUTO_CLOSE int folder = open_jails(project);
+    AUTO_CLOSE int folder = open_jails(project, false);
     if (folder >= 0)
         unlinkat(folder, name, 0);
 }
 
 bool control_list(const struct project *project, struct strings *names)
 {
-    AUTO_CLOSE int jails = open_jails(project);
+    AUTO_CLOSE int jails = open_jails(project, true);
     AUTO_FOLDER DIR *folder = jails < 0 ? NULL : folder_open(jails, ".");
     for (struct folder_entry entry; folder_next(folder, &entry);)
         if (entry.type == DT_SOCK && !strings_add(names, entry.name))

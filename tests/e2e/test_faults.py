@@ -40,7 +40,7 @@ VARIANTS = {
 
 # These cannot fail with valid arguments.
 INFALLIBLE = """alarm clock_gettime close epoll_pwait epoll_wait exit exit_group futex getegid geteuid getgid getpgid getpgrp getpid getppid
-    getsid gettid getuid kill rseq rt_sigaction rt_sigprocmask rt_sigreturn sched_yield set_robust_list umask uname wait4""".split()
+    getsid gettid getuid kill rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn sched_yield set_robust_list umask uname wait4""".split()
 # The allocators and the tracer make these. The failure of an allocation has its own test.
 NOT_OURS = "brk madvise mmap mprotect munmap readv sched_getaffinity sigaltstack".split()
 # With these, the supervisor and init talk. If one fails, neither can say why.
@@ -80,7 +80,7 @@ class Launches:
     def __init__(self, box, variant):
         self.box = box
         self.options, self.tasks = VARIANTS[variant]
-        self.init = "s2" if variant == "inspected" else "s1"  # after the process that makes the CA
+        self.init, self.guard = ("s2", "s3") if variant == "inspected" else ("s1", "s2")  # after the process that makes the CA
         box.prepare(f"{PROJECT}; echo '{json.dumps(CONFIG)}' >~/.sandy/config.json")
         box.env.update(TMPDIR=str(box.home / "tmp"), KEY=SECRET)
         self.before = self.files()
@@ -123,7 +123,7 @@ class Launches:
         if f"{DENIED} 403" in lines and not (self.box.log(kind="net", verdict="deny") or self.box.log(op="lost")):
             yield "the denial is not in the log"
         left = self.files() - self.lasting
-        if "ending at once" in result.stderr:
+        if re.search("ending at once|file guard has died|lost the file guard", result.stderr):
             # As after SIGKILL: the kernel ends the jail, and a mark tells the next run to check the files.
             wait_for(lambda: not processes_in_session(result.pid), "the jail to end")
             left = {path for path in left if path.parent.name != "running"}
@@ -179,7 +179,7 @@ def test_each_allocation_failing(box, launches):
     launches.sweep([(process, turn + 1) for process in Ledger.PROCESSES for turn in range(ledger.made(process))], launch)
 
 
-@pytest.mark.parametrize("side", ["supervisor", "init"])
+@pytest.mark.parametrize("side", ["supervisor", "init", "guard"])
 def test_each_call_failing(box, launches, side):
     calls = box.folder / "calls"
 
@@ -188,7 +188,7 @@ def test_each_call_failing(box, launches, side):
         return launches.run(prefix), bool(calls.read_text())
 
     assert launches.run(preloading(box, "fail_call", CALL_LIST=calls, INIT_NAME=launches.init)).returncode == 0
-    launches.sweep(listed_calls(calls, lambda line: line.startswith(launches.init) == (side == "init")), launch)
+    launches.sweep(listed_calls(calls, lambda line: side == {launches.init: "init", launches.guard: "guard"}.get(line[:2], "supervisor")), launch)
 
 
 def test_a_failure_in_the_sweep_is_never_silent(box):
@@ -208,11 +208,11 @@ def test_a_failure_in_the_sweep_is_never_silent(box):
     armed, result = outcome()
     assert (armed, result.returncode) == ([], 0), result.stderr
     warned = 0
-    points = [point for point in listed_calls(calls) if re.search("stat|open|dents|access|read|rename", point[0])]
+    points = [point for point in listed_calls(calls, lambda line: line.startswith("s2")) if re.search("stat|open|dents|access|read|rename", point[0])]
     chosen = [*sample(points), *(point for point in points if point[0] == "getdents64")]
     for (name, line), code in zip(chosen, itertools.cycle([errno.EIO, errno.ESTALE, errno.EUCLEAN])):
         armed, result = outcome(DOOMED_CALL=line, DOOMED_ERRNO=code)
-        was_told = result.returncode == 125 and "warning: cannot" in result.stderr
+        was_told = result.returncode == 125 and re.search("warning: cannot|what the command wrote is unchecked", result.stderr)
         assert was_told or not armed, f"{name} ({line})\n{result.stderr}"
         warned += bool(armed)
     assert warned, "the failures did not get through"

@@ -8,7 +8,6 @@ import pytest
 
 from box import PYTHON
 from kernels import with_and_without_landlock
-from stress import preloading
 from wire import Origin
 
 
@@ -43,13 +42,6 @@ def test_blocked_system_calls(box):
     assert box.ok("probe") == "all refused\n" and box.outside(["probe"]).stdout.endswith("not all refused\n")
 
 
-def test_code_in_the_supervisor_is_confined_too(box):
-    result = box.run("curl", "-s", "http://denied.test/", under=preloading(box, "libintruder"))
-    refused = {line.split()[0] for line in result.stderr.splitlines() if line.endswith(" refused")}
-    for_the_leak_check = {"ptrace", "clone"} if box.world.build.name == "sanitize" else set()
-    assert refused | for_the_leak_check == set("execve execveat clone ptrace process_vm_writev unshare setns bpf io_uring_setup ioctl socket".split())
-
-
 def test_debuggers_work(box):
     assert "exited normally" in box.ok("gdb", "-batch", "-ex", "run", "/bin/true")
     assert "execve" in box.run("strace", "true").stderr
@@ -76,7 +68,7 @@ def test_tmp_run_dev_and_proc_are_its_own(box):
     with tempfile.NamedTemporaryFile(dir="/tmp") as on_host:
         box.ok("-c", f"test ! -e {on_host.name} && touch {on_host.name}.jail /run/x /dev/shm/x")
         assert not Path(f"{on_host.name}.jail").exists()
-    assert box.ok("-c", "find /dev -type b; ps -Ao comm=").split() == ["sandy-net", "sh", "ps"]
+    assert box.ok("-c", "find /dev -type b; ps -Ao comm=").split() == ["sandy-net-init", "sh", "ps"]
 
 
 def test_workspace_under_tmp(box):

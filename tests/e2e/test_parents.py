@@ -137,6 +137,13 @@ def test_negotiate(box, world, origin):
     with box.jail(*options, env={**logged_in, "KRB5CCNAME": str(box.folder / "none")}) as jail:
         assert ask("connect", jail, origin, "web.test") == 502
     assert "wants a Negotiate login" in jail.result.stderr and "klist" in jail.result.stderr
+    # A login after the launch counts, and so does a logout.
+    for cache in (f"FILE:{box.home}/tickets", f"DIR:{box.home}/collection"):
+        later = {**logged_in, "KRB5CCNAME": cache}
+        with box.jail(*options, env=later) as jail:
+            for command, status in [("true", 502), ("echo secret | kinit me", 200), ("kdestroy", 502), ("echo secret | kinit me", 200)]:
+                box.prepare(command, env=later)
+                assert ask("connect", jail, origin, "web.test") == status, (cache, command)
 
 
 @pytest.mark.parametrize("options, env, cause", [

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from box import PYTHON
+from processes import memory_of
 from secure import h2_tunnel, secure_tunnel
 from web import H2_PORT, issue
 from wire import tunnel
@@ -126,15 +127,6 @@ def test_one_secret_inside_another(box):
 def test_exec_brings_no_real_value_in(box):
     with box.jail(*SECRET) as jail:
         assert box.prepare('sandy-net exec -- printf %s/ "" "a$TOKEN"') == f"/a{jail.environment['TOKEN']}/"
-
-
-def memory_of(pid):
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
-            start, end = (int(address, 16) for address in line.split()[0].split("-"))
-            if line.split()[1].startswith("rw") and end - start <= 64 << 20:
-                memory.seek(start)
-                yield memory.read(end - start)
 
 
 @pytest.mark.parametrize("source", ["variable", "file", "command", "option"])

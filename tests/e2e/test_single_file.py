@@ -18,7 +18,7 @@ def read_elf(program, option):
 
 def test_only_glibc_is_dynamic(program):
     needed = set(re.findall(r"Shared library: \[(lib\w+)", read_elf(program, "--dynamic")))
-    assert "libc" in needed and needed <= {"libc", "libm", "libmnl"}
+    assert "libc" in needed and needed <= {"libc", "libm"}
 
 
 def test_kerberos_cannot_bind_to_the_linked_openssl(program):

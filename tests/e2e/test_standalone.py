@@ -12,7 +12,7 @@ TOKEN = "0123456789abcdef"
 class Proxy:
     def __init__(self, box, *options, under=(), **more):
         self.process = box.spawn([*under, "sandy-net", "proxy", "--allow", "web.test", *options], **more)
-        self.address = self.process.stderr.readline().split()[-1]
+        self.address = next(line for line in self.process.stderr if "listening on" in line).split()[-1]
 
     def connect(self):
         host, port = self.address.split(":")
@@ -41,7 +41,8 @@ def test_it_is_confined_like_a_supervisor(box):
     box.prepare(f"curl -sx {proxy.address} denied.test")
     assert box.outside(["cat", f"/proc/{proxy.process.pid}/environ"]).returncode == 1
     proxy.process.terminate()
-    assert "execve refused" in finish(proxy.process).stderr
+    told = finish(proxy.process).stderr
+    assert "supervisor after: connect" in told and "supervisor after: execve" not in told
 
 
 def test_it_says_when_it_cannot_be_confined(box):

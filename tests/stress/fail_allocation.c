@@ -1,8 +1,8 @@
 /*
  * A library to preload. It counts allocations and fails a chosen one.
  *
- * ALLOCATION_LEDGER names a file that holds a struct ledger. It is mapped, so that this library
- * makes no system call once the program runs, and reaches the test from inside the jail too.
+ * A struct ledger lies beside the name by which this is loaded, since sandy-net's own processes get
+ * few variables. It is mapped, so that this library makes no system call once the program runs.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,38 +12,53 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The arrays are indexed by is_first: 1 for the first process, 0 for those that it forks. */
+enum role {
+    FORKED, /* by any of the others */
+    SUPERVISOR,
+    INIT,
+    GUARD,
+    ROLES
+};
+
 struct ledger {
-    _Atomic int64_t doomed[2], made[2], held[2];
+    _Atomic int64_t doomed[ROLES], made[ROLES], held[ROLES];
 };
 
 static struct ledger *ledger;
-static bool *is_first;
+static enum role *role;
 static _Thread_local bool is_spared __attribute__((tls_model("initial-exec")));
 
-__attribute__((constructor)) static void open_ledger(void)
+__attribute__((constructor)) static void open_ledger(int count, char **words)
 {
-    const char *path = getenv("ALLOCATION_LEDGER");
-    int fd = path ? open(path, O_RDWR) : -1;
+    Dl_info library;
+    char path[4096];
+    if (count < 2 || strcmp(program_invocation_short_name, "sandy-net") != 0 ||
+        !dladdr(&ledger, &library))
+        return;
+    snprintf(path, sizeof path, "%s.ledger", library.dli_fname);
+    int fd = open(path, O_RDWR);
     void *shared = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     /* Init comes from a raw clone, which runs no fork handler. */
-    is_first = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED || is_first == MAP_FAILED || madvise(is_first, 1, MADV_WIPEONFORK) < 0)
+    role = mmap(NULL, sizeof *role, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED || role == MAP_FAILED ||
+        madvise(role, sizeof *role, MADV_WIPEONFORK) < 0)
         abort();
     close(fd);
-    unsetenv("LD_PRELOAD");
-    *is_first = true;
+    *role = !strcmp(words[1], "--enter-jail")   ? INIT
+            : !strcmp(words[1], "--file-guard") ? GUARD
+                                                : SUPERVISOR;
     ledger = shared;
 }
 
 static bool is_doomed(void)
 {
-    if (!ledger || is_spared || ++ledger->made[*is_first] != ledger->doomed[*is_first])
+    if (!ledger || is_spared || ++ledger->made[*role] != ledger->doomed[*role])
         return false;
     errno = ENOMEM;
     return true;
@@ -52,7 +67,7 @@ static bool is_doomed(void)
 static void count_held(int change)
 {
     if (ledger)
-        ledger->held[*is_first] += change;
+        ledger->held[*role] += change;
 }
 
 static void *hold(void *block)

@@ -9,8 +9,9 @@
  * process that it makes. Starting from a constructor leaves the loader's calls out. The tracer goes
  * away after the failure, or when init ends, because LeakSanitizer cannot work under one.
  *
- * INIT_NAME says which that is, if not "s1". With AFTER_INIT set, the calls that count are those
- * after init's end.
+ * INIT_NAME says which that is, if not "s1", and the file guard is the next. Both start a program,
+ * and their calls count again once that has set its name. With AFTER_INIT set, the calls that count
+ * are those after init's end.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -37,12 +38,13 @@ struct thread {
     pid_t id;
     char name[16];
     unsigned children, turns[MOST_CALLS];
-    bool is_doomed;
+    bool is_doomed, is_loading;
 };
 
 static struct thread threads[MOST_THREADS];
 static size_t thread_count;
 static bool is_counting;
+static char init_name[4], guard_name[4];
 
 static long trace(int request, pid_t id, unsigned long address, unsigned long data)
 {
@@ -94,7 +96,11 @@ static void on_call(struct thread *thread, int list)
     }
     struct __ptrace_syscall_info call = {0};
     trace(PTRACE_GET_SYSCALL_INFO, thread->id, sizeof call, (unsigned long)&call);
-    if (!is_counting || call.op != PTRACE_SYSCALL_INFO_ENTRY || call.entry.nr >= MOST_CALLS)
+    if (call.op == PTRACE_SYSCALL_INFO_ENTRY && call.entry.nr == SYS_prctl &&
+        call.entry.args[0] == PR_SET_NAME)
+        thread->is_loading = false;
+    if (!is_counting || thread->is_loading || call.op != PTRACE_SYSCALL_INFO_ENTRY ||
+        call.entry.nr >= MOST_CALLS)
         return;
     char line[64];
     snprintf(line, sizeof line, "%s %u %u", thread->name, (unsigned)call.entry.nr,
@@ -128,9 +134,11 @@ static void on_stop(struct thread *thread, int status, int list)
         on_call(thread, list);
     if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE)
         on_birth(thread);
+    thread->is_loading |= event == PTRACE_EVENT_EXEC;
+    bool is_workload = thread->is_loading && strcmp(thread->name, init_name) != 0 &&
+                       strcmp(thread->name, guard_name) != 0;
     if (thread->name[0])
-        trace(event == PTRACE_EVENT_EXEC ? PTRACE_DETACH : PTRACE_SYSCALL, thread->id, 0,
-              (unsigned long)pending);
+        trace(is_workload ? PTRACE_DETACH : PTRACE_SYSCALL, thread->id, 0, (unsigned long)pending);
 }
 
 static _Noreturn void follow(pid_t program, int attached)
@@ -144,10 +152,12 @@ static _Noreturn void follow(pid_t program, int attached)
         trace(PTRACE_INTERRUPT, program, 0, 0) < 0 || write(attached, "", 1) != 1)
         _exit(1);
     const char *init = getenv("INIT_NAME");
+    snprintf(init_name, sizeof init_name, "%s", init ? init : "s1");
+    snprintf(guard_name, sizeof guard_name, "s%c", init_name[1] + 1);
     is_counting = !getenv("AFTER_INIT");
     int status;
     for (pid_t id; (id = waitpid(-1, &status, __WALL)) > 0;) {
-        bool is_init = !strcmp(thread_for(id)->name, init ? init : "s1");
+        bool is_init = !strcmp(thread_for(id)->name, init_name);
         if (WIFSTOPPED(status))
             on_stop(thread_for(id), status, list);
         else if (is_init && is_counting)

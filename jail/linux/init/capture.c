@@ -34,30 +34,30 @@ bool capture_route(enum ip_version version)
     struct netlink_batch batch = {0};
     struct nlmsghdr *message =
         netlink_add(&batch, RTM_SETLINK, NLM_F_ACK, sizeof(struct ifinfomsg));
-    *(struct ifinfomsg *)mnl_nlmsg_get_payload(message) =
+    *(struct ifinfomsg *)NLMSG_DATA(message) =
         (struct ifinfomsg){.ifi_index = LOOPBACK_INDEX, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
 
     message = netlink_add(&batch, RTM_NEWADDR, CREATE, sizeof(struct ifaddrmsg));
-    *(struct ifaddrmsg *)mnl_nlmsg_get_payload(message) = (struct ifaddrmsg){
+    *(struct ifaddrmsg *)NLMSG_DATA(message) = (struct ifaddrmsg){
         .ifa_family = family->socket_family,
         .ifa_prefixlen = (uint8_t)(8 * family->own.length),
         .ifa_flags = IFA_F_NODAD,
         .ifa_index = LOOPBACK_INDEX,
     };
-    mnl_attr_put(message, IFA_LOCAL, family->own.length, family->own.bytes);
+    netlink_put(message, IFA_LOCAL, family->own.length, family->own.bytes);
 
     message = netlink_add(&batch, RTM_NEWROUTE, CREATE, sizeof(struct rtmsg));
-    *(struct rtmsg *)mnl_nlmsg_get_payload(message) = (struct rtmsg){
+    *(struct rtmsg *)NLMSG_DATA(message) = (struct rtmsg){
         .rtm_family = family->socket_family,
         .rtm_table = RT_TABLE_MAIN,
         .rtm_protocol = RTPROT_STATIC,
         .rtm_scope = RT_SCOPE_HOST,
         .rtm_type = RTN_LOCAL,
     };
-    mnl_attr_put_u32(message, RTA_OIF, LOOPBACK_INDEX);
+    netlink_put_u32(message, RTA_OIF, LOOPBACK_INDEX);
     /* Or IPv4 would use the destination as the source, and replies would be diverted too. */
     if (version == IP_VERSION_4)
-        mnl_attr_put(message, RTA_PREFSRC, family->own.length, family->own.bytes);
+        netlink_put(message, RTA_PREFSRC, family->own.length, family->own.bytes);
 
     AUTO_CLOSE int fd = netlink_open(NETLINK_ROUTE);
     return netlink_commit(&batch, fd);
@@ -69,7 +69,7 @@ static struct nlmsghdr *add_request(struct netlink_batch *batch, unsigned type, 
     struct nlmsghdr *message =
         netlink_add(batch, is_bracket ? type : NFNL_SUBSYS_NFTABLES << 8 | type, flags,
                     sizeof(struct nfgenmsg));
-    *(struct nfgenmsg *)mnl_nlmsg_get_payload(message) = (struct nfgenmsg){
+    *(struct nfgenmsg *)NLMSG_DATA(message) = (struct nfgenmsg){
         .nfgen_family = is_bracket ? AF_UNSPEC : NFPROTO_INET,
         .res_id = is_bracket ? htons(NFNL_SUBSYS_NFTABLES) : 0,
     };
@@ -78,7 +78,7 @@ static struct nlmsghdr *add_request(struct netlink_batch *batch, unsigned type, 
 
 static void put_number(struct nlmsghdr *message, uint16_t attribute, uint32_t value)
 {
-    mnl_attr_put_u32(message, attribute, htonl(value));
+    netlink_put_u32(message, attribute, htonl(value));
 }
 
 /* One instruction of a rule. Its attributes go between the two calls. */
@@ -88,22 +88,22 @@ struct expression {
 
 static struct expression begin(struct nlmsghdr *rule, const char *name)
 {
-    struct nlattr *element = mnl_attr_nest_start(rule, NFTA_LIST_ELEM);
-    mnl_attr_put_strz(rule, NFTA_EXPR_NAME, name);
-    return (struct expression){element, mnl_attr_nest_start(rule, NFTA_EXPR_DATA)};
+    struct nlattr *element = netlink_nest_start(rule, NFTA_LIST_ELEM);
+    netlink_put_text(rule, NFTA_EXPR_NAME, name);
+    return (struct expression){element, netlink_nest_start(rule, NFTA_EXPR_DATA)};
 }
 
 static void end(struct nlmsghdr *rule, struct expression expression)
 {
-    mnl_attr_nest_end(rule, expression.data);
-    mnl_attr_nest_end(rule, expression.element);
+    netlink_nest_end(rule, expression.data);
+    netlink_nest_end(rule, expression.element);
 }
 
 static void put_value(struct nlmsghdr *rule, uint16_t attribute, const void *bytes, size_t length)
 {
-    struct nlattr *data = mnl_attr_nest_start(rule, attribute);
-    mnl_attr_put(rule, NFTA_DATA_VALUE, length, bytes);
-    mnl_attr_nest_end(rule, data);
+    struct nlattr *data = netlink_nest_start(rule, attribute);
+    netlink_put(rule, NFTA_DATA_VALUE, length, bytes);
+    netlink_nest_end(rule, data);
 }
 
 static void compare(struct nlmsghdr *rule, uint32_t operation, const void *bytes, size_t length)
@@ -163,35 +163,35 @@ static void drop_all_but_tcp(struct nlmsghdr *rule)
     match_meta(rule, NFT_META_L4PROTO, NFT_CMP_NEQ, IPPROTO_TCP);
     struct expression expression = begin(rule, "immediate");
     put_number(rule, NFTA_IMMEDIATE_DREG, NFT_REG_VERDICT);
-    struct nlattr *data = mnl_attr_nest_start(rule, NFTA_IMMEDIATE_DATA);
-    struct nlattr *verdict = mnl_attr_nest_start(rule, NFTA_DATA_VERDICT);
+    struct nlattr *data = netlink_nest_start(rule, NFTA_IMMEDIATE_DATA);
+    struct nlattr *verdict = netlink_nest_start(rule, NFTA_DATA_VERDICT);
     put_number(rule, NFTA_VERDICT_CODE, NF_DROP);
-    mnl_attr_nest_end(rule, verdict);
-    mnl_attr_nest_end(rule, data);
+    netlink_nest_end(rule, verdict);
+    netlink_nest_end(rule, data);
     end(rule, expression);
 }
 
 static void add_chain(struct netlink_batch *batch, const char *name, uint32_t hook, uint16_t port)
 {
     struct nlmsghdr *chain = add_request(batch, NFT_MSG_NEWCHAIN, CREATE);
-    mnl_attr_put_strz(chain, NFTA_CHAIN_TABLE, table);
-    mnl_attr_put_strz(chain, NFTA_CHAIN_NAME, name);
-    struct nlattr *where = mnl_attr_nest_start(chain, NFTA_CHAIN_HOOK);
+    netlink_put_text(chain, NFTA_CHAIN_TABLE, table);
+    netlink_put_text(chain, NFTA_CHAIN_NAME, name);
+    struct nlattr *where = netlink_nest_start(chain, NFTA_CHAIN_HOOK);
     put_number(chain, NFTA_HOOK_HOOKNUM, hook);
     put_number(chain, NFTA_HOOK_PRIORITY, 0);
-    mnl_attr_nest_end(chain, where);
+    netlink_nest_end(chain, where);
 
     for (const struct family *family = families; family < families + IP_VERSIONS; family++) {
         struct nlmsghdr *rule = add_request(batch, NFT_MSG_NEWRULE, CREATE | NLM_F_APPEND);
-        mnl_attr_put_strz(rule, NFTA_RULE_TABLE, table);
-        mnl_attr_put_strz(rule, NFTA_RULE_CHAIN, name);
-        struct nlattr *expressions = mnl_attr_nest_start(rule, NFTA_RULE_EXPRESSIONS);
+        netlink_put_text(rule, NFTA_RULE_TABLE, table);
+        netlink_put_text(rule, NFTA_RULE_CHAIN, name);
+        struct nlattr *expressions = netlink_nest_start(rule, NFTA_RULE_EXPRESSIONS);
         match_foreign(rule, family);
         if (hook == NF_INET_PRE_ROUTING)
             divert_tcp(rule, family, port);
         else
             drop_all_but_tcp(rule);
-        mnl_attr_nest_end(rule, expressions);
+        netlink_nest_end(rule, expressions);
     }
 }
 
@@ -199,7 +199,7 @@ bool capture_divert(uint16_t port)
 {
     struct netlink_batch batch = {0};
     add_request(&batch, NFNL_MSG_BATCH_BEGIN, 0);
-    mnl_attr_put_strz(add_request(&batch, NFT_MSG_NEWTABLE, CREATE), NFTA_TABLE_NAME, table);
+    netlink_put_text(add_request(&batch, NFT_MSG_NEWTABLE, CREATE), NFTA_TABLE_NAME, table);
     add_chain(&batch, "divert", NF_INET_PRE_ROUTING, port);
     add_chain(&batch, "refuse", NF_INET_LOCAL_OUT, port);
     add_request(&batch, NFNL_MSG_BATCH_END, 0);

@@ -4,7 +4,16 @@
  */
 #pragma once
 
-#include "jail/linux/init/init.h"
+#include "jail/linux/init/plan.h"
+
+/*
+ * The caller sends four descriptors: its streams, and a file with its working directory and the
+ * command, each ending in NUL. After that it sends signal numbers, and gets the exit status.
+ */
+enum {
+    EXEC_REQUEST_FILE = STANDARD_STREAMS,
+    EXEC_REQUEST_DESCRIPTORS,
+};
 
 /* In init. Does not take over `caller`. */
-void exec_command_serve(const struct init *init, int caller);
+void exec_command_serve(const struct init_plan *plan, int channel, int caller);

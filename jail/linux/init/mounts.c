@@ -6,6 +6,7 @@
 #include "jail/linux/init/mounts.h"
 
 #include "base/fd.h"
+#include "base/path.h"
 #include "jail/linux/init/covers.h"
 #include "jail/linux/init/mount_api.h"
 #include "jail/linux/init/overlay.h"
@@ -298,7 +299,7 @@ static bool enter(const struct builder *builder)
            umount2(".", MNT_DETACH) == 0 && umount2(".", MNT_DETACH) == 0;
 }
 
-static bool build(struct builder *builder, const char *workspace, struct error *err)
+static bool build(struct builder *builder, const char *directory, struct error *err)
 {
     if (!set_stage(builder) || !pin_in_root(builder))
         return fail_errno(err, "cannot mount the jail's root");
@@ -307,14 +308,14 @@ static bool build(struct builder *builder, const char *workspace, struct error *
             return false;
     if (!enter(builder))
         return fail_errno(err, "cannot enter the jail's root");
-    return chdir(workspace) == 0 || fail_errno(err, "cannot enter %s in the jail", workspace);
+    return chdir(directory) == 0 || fail_errno(err, "cannot enter %s in the jail", directory);
 }
 
-bool mounts_build(const struct plan *plan, struct error *err)
+bool mounts_build(const struct view *view, const char *directory, struct error *err)
 {
-    struct builder builder = {.view = &plan->files.view, .stage = -1, .stock = -1, .root = -1};
+    struct builder builder = {.view = view, .stage = -1, .stock = -1, .root = -1};
     mode_t user_mask = umask(0);
-    bool built = build(&builder, plan->directory, err);
+    bool built = build(&builder, directory, err);
     umask(user_mask);
     fd_close(&builder.stage);
     fd_close(&builder.stock);

@@ -1,6 +1,6 @@
 /* Builds the jail's file tree from its view, and moves this process into it. */
 #pragma once
 
-#include "jail/plan.h"
+#include "files/view.h"
 
-MUST_USE bool mounts_build(const struct plan *plan, struct error *err);
+MUST_USE bool mounts_build(const struct view *view, const char *directory, struct error *err);

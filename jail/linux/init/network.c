@@ -2,8 +2,8 @@
 
 #include "base/fd.h"
 #include "base/thread.h"
-#include "jail/linux/channel.h"
 #include "jail/linux/init/capture.h"
+#include "jail/linux/init/channel.h"
 #include "proxy/proxy.h"
 
 #include <errno.h>
@@ -21,6 +21,7 @@ struct network {
     int channel;
     size_t versions; /* IPv4, and IPv6 unless the kernel has it turned off */
     bool diverts;
+    int divert_error;
 };
 
 static bool turn_on(int fd, int level, int option)
@@ -69,16 +70,16 @@ static bool open_doors(const struct network *network, enum door door, const stru
     return true;
 }
 
-static bool open_capture(struct network *network, const struct plan *plan, struct error *err)
+static bool open_capture(const struct network *network, const struct init_settings *settings,
+                         struct error *err)
 {
-    network->diverts = capture_divert(PLAN_CAPTURE_PORT);
     if (network->diverts)
         return open_door(network, DOOR_CAPTURE, PLAN_CAPTURE_PORT, network->versions, err);
-    if (!plan->quiet)
+    if (!settings->quiet)
         notice("this kernel offers no nftables tproxy (%s), so programs that ignore proxy variables"
                " reach only ports 22, 80, 443 and those named in rules",
-               strerror(errno));
-    return open_doors(network, DOOR_CAPTURE, &plan->named_ports, err);
+               strerror(network->divert_error));
+    return open_doors(network, DOOR_CAPTURE, &settings->named_ports, err);
 }
 
 /* Resolvers would try every denied name again under the domain part of the host's name. */
@@ -88,28 +89,33 @@ static bool shorten_host_name(void)
     return gethostname(name, sizeof name - 1) == 0 && sethostname(name, strcspn(name, ".")) == 0;
 }
 
-static bool build(const struct plan *plan, int channel, struct error *err)
+static bool build(struct network_builder *builder, struct error *err)
 {
     if (!capture_route(IP_VERSION_4))
         return fail_errno(err, "cannot start the jail's loopback device");
     if (!shorten_host_name())
         return fail_errno(err, "cannot set the jail's host name");
-    struct network network = {channel, capture_route(IP_VERSION_6) ? IP_VERSIONS : 1, false};
-    return open_capture(&network, plan, err) &&
+    struct network network = {.channel = builder->channel,
+                              .versions = capture_route(IP_VERSION_6) ? IP_VERSIONS : 1};
+    network.diverts = capture_divert(PLAN_CAPTURE_PORT);
+    network.divert_error = errno;
+    while (sem_wait(&builder->has_settings) < 0)
+        continue;
+    return open_capture(&network, builder->settings, err) &&
            open_door(&network, DOOR_PROXY, PLAN_PROXY_PORT, 1, err) &&
            open_door(&network, DOOR_DNS_UDP, DNS_PORT, 1, err) &&
            open_door(&network, DOOR_DNS, DNS_PORT, 1, err) &&
-           open_doors(&network, DOOR_HOST_PORT, &plan->host_ports, err);
+           open_doors(&network, DOOR_HOST_PORT, &builder->settings->host_ports, err);
 }
 
 /*
  * Closed connections hold their ports for a minute, so some 28,000 to one destination would use
  * them up. No packet leaves this network, so none can come late. A container may not allow this.
  */
-static void reuse_ports_soon(int settings)
+static void reuse_ports_soon(int sysctls)
 {
-    if (settings >= 0)
-        (void)!file_write(settings, "net/ipv4/tcp_tw_reuse", "1");
+    if (sysctls >= 0)
+        (void)!file_write(sysctls, "net/ipv4/tcp_tw_reuse", "1");
 }
 
 /* The namespace is named by way of a socket, since /proc may be changing meanwhile. */
@@ -121,10 +127,10 @@ static void *make_network(void *argument)
     builder->namespace = inside < 0 ? -1 : ioctl(inside, SIOCGSKNS);
     builder->is_built = builder->namespace < 0
                             ? fail_errno(&builder->error, "cannot make the jail's network")
-                            : build(builder->plan, builder->channel, &builder->error);
-    AUTO_CLOSE int settings = builder->settings;
+                            : build(builder, &builder->error);
+    AUTO_CLOSE int sysctls = builder->sysctls;
     if (builder->is_built)
-        reuse_ports_soon(settings);
+        reuse_ports_soon(sysctls);
     return NULL;
 }
 
@@ -144,12 +150,20 @@ static bool start_on_another_processor(struct network_builder *builder)
     return started;
 }
 
-bool network_begin(struct network_builder *builder, struct error *err)
+bool network_begin(struct network_builder *builder, int channel, struct error *err)
 {
-    builder->settings = open("/proc/sys", O_PATH | O_CLOEXEC);
+    *builder = (struct network_builder){.channel = channel,
+                                        .sysctls = open("/proc/sys", O_PATH | O_CLOEXEC)};
+    sem_init(&builder->has_settings, 0, 0);
     return start_on_another_processor(builder) ||
            thread_start(&builder->thread, make_network, builder) ||
            fail_errno(err, "cannot make the jail's network");
+}
+
+void network_open_doors(struct network_builder *builder, const struct init_settings *settings)
+{
+    builder->settings = settings;
+    sem_post(&builder->has_settings);
 }
 
 bool network_enter(struct network_builder *builder, struct error *err)

@@ -1,21 +1,24 @@
 /* Sets up the jail's network: a loopback device, and sockets that the supervisor serves. */
 #pragma once
 
-#include "jail/plan.h"
+#include "jail/linux/init/plan.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 
-/* A thread makes the namespace and fills it while init is busy with the mounts. */
+/* A thread makes the namespace and fills it while init gets its plan and is busy with the mounts.
+ */
 struct network_builder {
-    const struct plan *plan;
     int channel; /* gets each socket */
+    const struct init_settings *settings;
+    sem_t has_settings;
     pthread_t thread;
-    int namespace, settings;
+    int namespace, sysctls;
     bool is_built;
     struct error error;
 };
 
-MUST_USE bool network_begin(struct network_builder *builder, struct error *err);
-
-/* Waits for the thread, and leaves the host's network for the one that it made. */
+/* Call these in turn. The last waits for the thread, and leaves the host's network. */
+MUST_USE bool network_begin(struct network_builder *builder, int channel, struct error *err);
+void network_open_doors(struct network_builder *builder, const struct init_settings *settings);
 MUST_USE bool network_enter(struct network_builder *builder, struct error *err);

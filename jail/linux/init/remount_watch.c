@@ -4,16 +4,14 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/thread.h"
-#include "jail/linux/channel.h"
+#include "jail/linux/init/channel.h"
 #include "jail/linux/init/covers.h"
 #include "jail/linux/init/mount_api.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdalign.h>
 #include <string.h>
-#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,8 +44,9 @@ static bool cover_if_bare(const struct remount_watch *watch, size_t index)
 }
 
 /* Checks every cover, or only those whose path ends in `name`. */
-static void restore_covers(const struct remount_watch *watch, const char *name)
+static void restore_covers(void *context, const char *name)
 {
+    const struct remount_watch *watch = context;
     for (size_t i = 0; i < watch->view->count; i++) {
         const struct view_entry *entry = watch->view->entries[i];
         if (!covers_apply_to(entry) || (name && strcmp(path_basename(entry->path), name) != 0) ||
@@ -64,51 +63,33 @@ static void restore_covers(const struct remount_watch *watch, const char *name)
 /* Where a watch cannot be had, the mount table and the tick remain. */
 static void watch_folders(struct remount_watch *watch)
 {
-    watch->names = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    watch->names = system_watch_open();
     for (size_t i = 0; watch->names >= 0 && i < watch->view->count; i++) {
         char parent[PATH_MAX];
         if (covers_apply_to(watch->view->entries[i]) &&
             text_format(parent, sizeof parent, "%s", watch->view->entries[i]->path) &&
             path_to_parent(parent))
-            inotify_add_watch(watch->names, parent, IN_CREATE | IN_MOVED_TO | IN_DONT_FOLLOW);
+            system_watch_add(watch->names, parent);
     }
-}
-
-static void read_names(const struct remount_watch *watch)
-{
-    alignas(struct inotify_event) char events[4096];
-    ssize_t length = read(watch->names, events, sizeof events);
-    for (ssize_t at = 0; at < length;) {
-        const struct inotify_event *event = (const void *)(events + at);
-        restore_covers(watch, event->len ? event->name : NULL);
-        at += (ssize_t)(sizeof *event + event->len);
-    }
-}
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 static void *restore_until_the_end(void *argument)
 {
     struct remount_watch *watch = argument;
-    for (int64_t tick = now_ms() + FIRST_TICK_MS;;) {
+    for (int64_t tick = time_monotonic_ms() + FIRST_TICK_MS;;) {
         struct pollfd watched[] = {{.fd = watch->mount_table, .events = POLLPRI},
                                    {.fd = watch->names, .events = POLLIN}};
-        int64_t left = tick - now_ms();
+        int64_t left = tick - time_monotonic_ms();
         poll(watched, COUNT_OF(watched), (int)LARGER(left, 0));
-        bool is_due = now_ms() >= tick;
+        bool is_due = time_monotonic_ms() >= tick;
         if (is_due && watch->names < 0)
             watch_folders(watch);
         if (is_due || watched[0].revents)
             restore_covers(watch, NULL);
         if (watched[1].revents)
-            read_names(watch);
+            system_watch_read(watch->names, restore_covers, watch);
         if (is_due)
-            tick = now_ms() + TICK_MS;
+            tick = time_monotonic_ms() + TICK_MS;
     }
     return NULL;
 }

@@ -1,6 +1,6 @@
 /*
  * When the host replaces a file that is a mount point in the jail, as editors and `git config` do,
- * the kernel drops the mount. The keeper puts it back, or else ends the jail. It is a thread of
+ * the kernel drops the mount. This puts it back, or else ends the jail. It is a thread of
  * init, started before init confines itself, and so the only one in the jail that can mount.
  */
 #pragma once

@@ -24,7 +24,7 @@ static unsigned find_inode(int diagnostics, const struct client_socket *socket)
 {
     struct netlink_batch batch = {0};
     struct inet_diag_req_v2 *request =
-        mnl_nlmsg_get_payload(netlink_add(&batch, SOCK_DIAG_BY_FAMILY, 0, sizeof *request));
+        NLMSG_DATA(netlink_add(&batch, SOCK_DIAG_BY_FAMILY, 0, sizeof *request));
     request->sdiag_family = (uint8_t)socket->from.any.sa_family;
     request->sdiag_protocol = (uint8_t)socket->protocol;
     request->id.idiag_cookie[0] = request->id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
@@ -37,16 +37,16 @@ static unsigned find_inode(int diagnostics, const struct client_socket *socket)
         recv(diagnostics, batch.bytes, sizeof batch.bytes, MSG_DONTWAIT) <= 0 ||
         answer->nlmsg_type != SOCK_DIAG_BY_FAMILY)
         return 0;
-    return ((const struct inet_diag_msg *)mnl_nlmsg_get_payload(answer))->idiag_inode;
+    return ((const struct inet_diag_msg *)NLMSG_DATA(answer))->idiag_inode;
 }
 
 struct search {
-    struct owners *owners;
+    struct socket_owners *owners;
     char link[32];
     unsigned budget;
 };
 
-static void remember(struct owners *owners, unsigned pid, unsigned fd)
+static void remember(struct socket_owners *owners, unsigned pid, unsigned fd)
 {
     size_t kept = 0;
     size_t first = owners->recent_count == COUNT_OF(owners->recent_fds);
@@ -95,7 +95,7 @@ static bool search_folder(struct search *search, unsigned pid)
  */
 static bool guess(struct search *search)
 {
-    const struct owners *owners = search->owners;
+    const struct socket_owners *owners = search->owners;
     unsigned pid = owners->last_pid;
     unsigned newest = owners->recent_fds[owners->recent_count - 1];
     for (size_t i = 0; i < owners->recent_count; i++)
@@ -105,7 +105,7 @@ static bool guess(struct search *search)
     return false;
 }
 
-void owners_describe(const struct owners *owners, unsigned pid, struct process *found)
+static void describe(const struct socket_owners *owners, unsigned pid, struct process *found)
 {
     char path[32];
     text_format(path, sizeof path, "%u/exe", pid);
@@ -114,7 +114,7 @@ void owners_describe(const struct owners *owners, unsigned pid, struct process *
     found->pid = pid;
 }
 
-bool socket_owner_find(struct owners *owners, const struct client_socket *socket,
+bool socket_owner_find(struct socket_owners *owners, const struct client_socket *socket,
                        struct process *found)
 {
     unsigned inode = find_inode(owners->diagnostics, socket);
@@ -126,6 +126,6 @@ bool socket_owner_find(struct owners *owners, const struct client_socket *socket
     bool same = owners->last_pid && (guess(&search) || search_folder(&search, owners->last_pid));
     if (!same && !search_folder(&search, 0))
         return false;
-    owners_describe(owners, owners->last_pid, found);
+    describe(owners, owners->last_pid, found);
     return true;
 }

@@ -6,7 +6,7 @@
 
 #include "proxy/clients.h"
 
-struct owners {
+struct socket_owners {
     int diagnostics; /* a sock_diag socket in the jail's network */
     int processes;   /* the jail's /proc */
     unsigned last_pid;
@@ -14,8 +14,5 @@ struct owners {
     size_t recent_count;
 };
 
-bool socket_owner_find(struct owners *owners, const struct client_socket *socket,
+bool socket_owner_find(struct socket_owners *owners, const struct client_socket *socket,
                        struct process *found);
-
-/* Fills in the program that a process of the jail runs. */
-void owners_describe(const struct owners *owners, unsigned pid, struct process *found);

@@ -17,20 +17,20 @@ static _Noreturn void give_up(const char *what)
     _exit(EXIT_REFUSED);
 }
 
-_Noreturn void workload_exec(const struct init *init, char *const *command)
+_Noreturn void workload_exec(const struct init_plan *plan, char *const *command)
 {
     if (syscall(SYS_close_range, STANDARD_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
         give_up("close the command's other descriptors");
-    if (!resources_enter(init->resources))
+    if (!limits_enter(&plan->settings.limits))
         give_up("apply the limits");
-    if (init->ignored_children)
+    if (plan->settings.ignores_children)
         signal(SIGCHLD, SIG_IGN);
-    sigprocmask(SIG_SETMASK, &init->user_mask, NULL);
-    environ = init->plan->environment.items;
+    sigprocmask(SIG_SETMASK, &plan->settings.user_mask, NULL);
+    environ = plan->environment.items;
     command_replace_process(command);
 }
 
-static _Noreturn void become_workload(const struct init *init, int go)
+static _Noreturn void become_workload(const struct init_plan *plan, int go)
 {
     char byte;
     ssize_t length = read(go, &byte, 1);
@@ -38,12 +38,12 @@ static _Noreturn void become_workload(const struct init *init, int go)
         give_up("wait for the launch");
     if (length == 0)
         _exit(EXIT_REFUSED);
-    if (!streams_install(init->streams))
+    if (!streams_install(plan->settings.streams))
         give_up("set up the command's streams");
-    workload_exec(init, init->plan->command);
+    workload_exec(plan, plan->command.items);
 }
 
-bool workload_prepare(const struct init *init, struct workload *workload, struct error *err)
+bool workload_prepare(const struct init_plan *plan, struct workload *workload, struct error *err)
 {
     /* Init must lead: as a member of a group named after another process, it could never exit. */
     if (setpgid(0, 0) < 0)
@@ -55,7 +55,7 @@ bool workload_prepare(const struct init *init, struct workload *workload, struct
     *workload = (struct workload){.pid = fork(), .go = ends[1]};
     if (workload->pid == 0) {
         fd_close(&workload->go);
-        become_workload(init, waiting_end);
+        become_workload(plan, waiting_end);
     }
     return workload->pid > 0 ? true : fail_errno(err, "cannot start the command's process");
 }

@@ -1,7 +1,7 @@
 /* Starts the command, from init, in a process group that holds nothing outside the jail. */
 #pragma once
 
-#include "jail/linux/init/init.h"
+#include "jail/linux/init/plan.h"
 
 struct workload {
     pid_t pid;
@@ -9,8 +9,8 @@ struct workload {
 };
 
 /* Forks a process that waits. Init shares its group, to hear what the terminal sends there. */
-MUST_USE bool workload_prepare(const struct init *init, struct workload *workload,
+MUST_USE bool workload_prepare(const struct init_plan *plan, struct workload *workload,
                                struct error *err);
 
 /* The last steps of any command in the jail, once its streams are in place. */
-_Noreturn void workload_exec(const struct init *init, char *const *command);
+_Noreturn void workload_exec(const struct init_plan *plan, char *const *command);

@@ -1,4 +1,4 @@
-#include "jail/linux/channel.h"
+#include "jail/linux/init/channel.h"
 
 #include "base/fd.h"
 

@@ -13,9 +13,3 @@ MUST_USE bool confine_for_terminal(void);
 
 /* Makes calls that change files wait for the listener that this returns; -1 with errno if none. */
 MUST_USE int confine_report_writes(void);
-
-/* For the other side, and all its threads. From here on it cannot start a program. */
-MUST_USE bool confine_supervisor(struct error *err);
-
-/* Keeps the user's other processes from reading or tracing this one. */
-MUST_USE bool confine_memory(struct error *err);

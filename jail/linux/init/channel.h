@@ -24,11 +24,12 @@ enum message_type {
 };
 
 enum jail_handle {
-    HANDLE_PROCESSES,     /* the jail's /proc */
-    HANDLE_DIAGNOSTICS,   /* a sock_diag socket */
-    HANDLE_SOCKET_SOURCE, /* send an address family on it, and a TCP socket comes back */
+    /* These go on to the file guard. */
     HANDLE_ROOT,
     HANDLE_WRITES, /* the seccomp listener */
+    HANDLE_SOCKET_CALLS,
+    /* This one stays with the supervisor. */
+    HANDLE_QUERIES, /* see queries.h */
     HANDLE_COUNT,
 };
 

@@ -1,0 +1,43 @@
+#include "files/view_codec.h"
+
+static void transfer_entry(struct codec *codec, struct view_entry *entry, bool with_content)
+{
+    CODEC_VALUE(codec, entry->kind);
+    CODEC_VALUE(codec, entry->rank);
+    CODEC_VALUE(codec, entry->is_protected);
+    CODEC_VALUE(codec, entry->is_granted);
+    CODEC_VALUE(codec, entry->is_optional);
+    CODEC_VALUE(codec, entry->is_home);
+    CODEC_VALUE(codec, entry->is_fallback);
+    codec_text(codec, &entry->path);
+    if (with_content)
+        codec_span(codec, &entry->content);
+}
+
+static bool read_entry(struct codec *codec, struct view *view, bool with_content)
+{
+    struct view_entry entry = {0};
+    transfer_entry(codec, &entry, with_content);
+    if (codec->failed || !view_put(view, entry, &(struct error){0}))
+        return false;
+    struct view_entry *added = view->entries[view->count - 1];
+    codec_strings(codec, &added->pins);
+    for (size_t i = 0; i < added->pins.count; i++)
+        if (!map_add(&view->pinned, span_of(added->pins.items[i]), added))
+            return false;
+    return true;
+}
+
+void view_transfer(struct codec *codec, struct view *view, bool with_content)
+{
+    size_t count = view->count;
+    CODEC_VALUE(codec, count);
+    for (size_t i = 0; i < count && !codec->failed; i++) {
+        if (codec->is_reading) {
+            codec->failed |= !read_entry(codec, view, with_content);
+        } else {
+            transfer_entry(codec, view->entries[i], with_content);
+            codec_strings(codec, &view->entries[i]->pins);
+        }
+    }
+}

@@ -1,0 +1,153 @@
+#include "guard/process.h"
+
+#include "audit/event_codec.h"
+#include "base/exit_status.h"
+#include "base/fd.h"
+#include "files/absent_names.h"
+#include "files/baseline.h"
+#include "guard/requests.h"
+#include "jail/confinement.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/resource.h>
+
+struct guard_process {
+    struct codec plan_message;
+    struct guard_plan plan;
+    struct absent_names absent_names;
+    struct violations violations;
+    bool is_watching;
+};
+
+/* Waits for the supervisor, so that a refusal is in the log before the workload hears of it. */
+static void send_event(void *unused, const struct event *event)
+{
+    (void)unused;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    AUTO_CODEC struct codec message = {0};
+    struct event copy = *event;
+    event_transfer(&message, &copy);
+    pthread_mutex_lock(&lock);
+    bool is_recorded =
+        codec_send(GUARD_EVENTS, &message, -1) && fd_read_exactly(GUARD_EVENTS, &(char){0}, 1);
+    pthread_mutex_unlock(&lock);
+    if (!is_recorded)
+        notice("the file guard cannot send a record to the audit log");
+}
+
+static void reply(bool succeeded, struct error *err)
+{
+    AUTO_CODEC struct codec message = {0};
+    codec_error(&message, succeeded ? &(struct error){0} : err);
+    if (!codec_send(GUARD_ORDERS, &message, -1) && errno != EPIPE && errno != ECONNRESET)
+        _exit(EXIT_REFUSED);
+}
+
+static bool begin(struct guard_process *guard, struct error *err)
+{
+    struct guard_plan *plan = &guard->plan;
+    struct recorder log = {send_event, NULL, plan->run, plan->logs[0]};
+    guard->violations = (struct violations){.files = &plan->files, .log = log};
+    return requests_start(plan, err) &&
+           (!plan->has_jail || absent_names_begin(&guard->absent_names, &plan->files, log, err));
+}
+
+static bool start_watching(struct guard_process *guard, struct error *err)
+{
+    struct write_notify_handles handles;
+    if (!guard_handles_receive(GUARD_ORDERS, &handles))
+        return fail_errno(err, "the file guard cannot receive the jail");
+    return guard->is_watching = write_notify_start(handles, &guard->violations, err);
+}
+
+static void keep_overlay(const struct guard_process *guard)
+{
+    const struct layer *layer = &guard->plan.layers.workspace;
+    struct error err;
+    if (!guard->absent_names.files || layer->lock < 0 || !layer_holds_changes(layer))
+        return;
+    if (!baseline_update(layer, guard->plan.project.workspace, &guard->absent_names.started, &err))
+        notice("%s; `apply` will need --force", err.text);
+    if (!guard->plan.files.quiet)
+        notice("changes wait in the overlay: see `sandy-net diff`, then `apply` or `discard`");
+}
+
+/* A failure has been explained by then. */
+static bool finish(struct guard_process *guard, bool was_launched, struct error *err)
+{
+    bool may_have_written = write_notify_finish() && was_launched;
+    guard->is_watching = false;
+    violations_finish(&guard->violations);
+    bool is_safe = absent_names_end(&guard->absent_names, may_have_written);
+    keep_overlay(guard);
+    run_layers_release(&guard->plan.layers);
+    return is_safe || fail(err, "the sweep is incomplete");
+}
+
+/* False once the supervisor has gone. Of any other failure, the supervisor tells. */
+static bool next_order(enum guard_order *order)
+{
+    errno = 0;
+    if (fd_read_exactly(GUARD_ORDERS, order, sizeof *order))
+        return true;
+    if (errno && errno != ECONNRESET)
+        _exit(EXIT_REFUSED);
+    return false;
+}
+
+static void obey(struct guard_process *guard)
+{
+    struct error err;
+    for (enum guard_order order; next_order(&order);) {
+        bool done = order == ORDER_WATCH ? start_watching(guard, &err)
+                                         : finish(guard, order == ORDER_FINISH, &err);
+        reply(done, &err);
+        if (!guard->is_watching)
+            continue;
+        layer_tidy(&guard->plan.layers.home);
+        layer_tidy(&guard->plan.layers.workspace);
+        absent_names_watch_until(&guard->absent_names, GUARD_ORDERS);
+    }
+}
+
+/* The locks go first, since the exit of a process that watches folders takes milliseconds. */
+static _Noreturn void leave(struct guard_process *guard)
+{
+    fd_close(&guard->plan.layers.home.lock);
+    fd_close(&guard->plan.layers.workspace.lock);
+    if (guard->is_watching) {
+        fd_close(&guard->absent_names.record);
+        notice(
+            "the supervisor has died, and the jail with it; what the command wrote is unchecked");
+    } else {
+        (void)!absent_names_end(&guard->absent_names, false);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+static void prepare_process(void)
+{
+    struct rlimit descriptors;
+    system_set_process_name("sandy-net-guard");
+    system_close_from(GUARD_FD_END);
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+}
+
+/* It answers the plan twice: whether it is confined, and whether it is ready. */
+_Noreturn void guard_main(void)
+{
+    static struct guard_process guard; /* its threads use it too */
+    struct error err;
+    prepare_process();
+    bool is_confined = confine_file_guard((struct unlisted_calls){GUARD_PEER, GUARD_REPORTS}, &err);
+    if (!guard_plan_receive(GUARD_ORDERS, &guard.plan_message, &guard.plan))
+        _exit(EXIT_REFUSED);
+    reply(is_confined, &err);
+    reply(begin(&guard, &err), &err);
+    obey(&guard);
+    leave(&guard);
+}

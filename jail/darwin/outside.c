@@ -1,0 +1,38 @@
+/* What the Linux back end does for the processes outside the jail, and macOS has no means for. */
+#include "jail/confinement.h"
+
+#include "base/fd.h"
+#include "jail/write_notify.h"
+
+static bool leave_unconfined(struct unlisted_calls calls)
+{
+    fd_close(&calls.peer);
+    fd_close(&calls.reports);
+    return true;
+}
+
+bool confine_supervisor(const struct supervisor_access *access, struct unlisted_calls calls,
+                        struct error *err)
+{
+    (void)access, (void)err;
+    return leave_unconfined(calls);
+}
+
+bool confine_file_guard(struct unlisted_calls calls, struct error *err)
+{
+    (void)err;
+    return leave_unconfined(calls);
+}
+
+/* Seatbelt refuses absent names itself, and denials.c reads of that in the system's log. */
+bool write_notify_start(struct write_notify_handles handles, struct violations *violations,
+                        struct error *err)
+{
+    (void)handles, (void)violations, (void)err;
+    return true;
+}
+
+bool write_notify_finish(void)
+{
+    return true;
+}

@@ -1,0 +1,102 @@
+#include "jail/linux/init/confine.h"
+
+#include "base/fd.h"
+#include "jail/linux/filter.h"
+#include "jail/linux/init/mount_api.h"
+#include "jail/linux/landlock.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <linux/securebits.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "seccomp_filters.h"
+
+/* The empty bounding set and the locked bits keep uid 0 from regaining anything at exec. */
+static bool drop_capabilities(void)
+{
+    if (prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED) < 0)
+        return false;
+    unsigned long capability = 0;
+    while (prctl(PR_CAPBSET_DROP, capability) == 0)
+        capability++;
+    if (errno != EINVAL || capability <= CAP_AUDIT_READ)
+        return false;
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    return syscall(SYS_capset, &header, none) == 0;
+}
+
+bool confine_calls(void)
+{
+    return FILTER_LOAD(jail_filter, 0) == 0;
+}
+
+bool confine_for_terminal(void)
+{
+    return landlock_version() >= LANDLOCK_WITH_SCOPES || FILTER_LOAD(no_async_filter, 0) == 0;
+}
+
+static bool is_writable(const struct view_entry *entry)
+{
+    return entry->kind == VIEW_WRITE || entry->kind == VIEW_LAYER || entry->kind == VIEW_DEVICES ||
+           entry->kind == VIEW_PROCESSES || (entry->kind == VIEW_SCRATCH && entry->path[1]);
+}
+
+static bool add_rules(const struct landlock *rules, const struct view *view)
+{
+    uint64_t writing = rules->denied & ~(uint64_t)ACCESS_HOST_SOCKET;
+    for (size_t i = 0; i < view->count; i++) {
+        const struct view_entry *entry = view->entries[i];
+        if (entry->is_fallback || (!entry->is_granted && !is_writable(entry)))
+            continue;
+        AUTO_CLOSE int fd = mount_open(AT_FDCWD, entry->path);
+        if (fd < 0 ? !entry->is_optional
+                   : !landlock_allow(rules, fd, entry->is_granted ? rules->denied : writing))
+            return false;
+    }
+    /* /dev/stdout leads to the terminal by its name on the host. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (isatty(fd) && !landlock_allow(rules, fd, writing))
+            return false;
+    return true;
+}
+
+/* A second layer behind the namespaces and mounts. Call from inside the finished file tree. */
+static bool apply_landlock(const struct view *view, struct error *err)
+{
+    if (landlock_version() < LANDLOCK_WITH_RENAMES)
+        return true;
+    struct landlock rules;
+    bool is_applied = landlock_begin(&rules,
+                                     ACCESS_WRITE_FILE | ACCESS_CHANGE_FOLDER | ACCESS_TRUNCATE |
+                                         ACCESS_HOST_SOCKET,
+                                     SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS) &&
+                      add_rules(&rules, view) && landlock_enforce(&rules);
+    fd_close(&rules.ruleset);
+    return is_applied || fail_errno(err, "cannot apply the Landlock rules");
+}
+
+bool confine_self(const struct view *view, bool has_terminal, struct error *err)
+{
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0 || !drop_capabilities())
+        return fail_errno(err, "cannot drop privileges");
+    if (!apply_landlock(view, err))
+        return false;
+    if (!confine_calls() || (has_terminal && !confine_for_terminal()))
+        return fail_errno(err, "cannot load the seccomp filter");
+    return true;
+}
+
+int confine_report_writes(void)
+{
+    /* Linux 5.19: once the listener has a call, a signal no longer makes that fail with EINTR. */
+    const unsigned long wait_killable = 1UL << 5;
+    unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    int listener = FILTER_LOAD(reporting_filter, flags | wait_killable);
+    return listener < 0 && errno == EINVAL ? FILTER_LOAD(reporting_filter, flags) : listener;
+}

@@ -1,0 +1,18 @@
+/* Puts a command under the limits that jail/linux/resources.h has prepared. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum {
+    MOST_CGROUPS = 3
+};
+
+struct limit_plan {
+    int cgroups[MOST_CGROUPS]; /* their lists of processes; -1 for none */
+
+    /* For limits that no cgroup enforces; 0 for none. */
+    uint64_t heap_bytes, cpu_thousandths, processes;
+};
+
+/* In the command's process, before exec. Failure leaves errno set. */
+MUST_USE bool limits_enter(const struct limit_plan *limits);

@@ -1,0 +1,35 @@
+/* All that init is told. It comes over a socket, so init holds nothing else of the supervisor. */
+#pragma once
+
+#include "files/view.h"
+#include "jail/linux/init/limits.h"
+#include "jail/linux/init/streams.h"
+#include "jail/ports.h"
+
+#include <signal.h>
+
+/* The part without pointers. */
+struct init_settings {
+    struct stream_plan streams[STANDARD_STREAMS];
+    struct limit_plan limits;
+    struct ports host_ports, named_ports;
+    uint64_t timeout_ms;
+    bool quiet, has_terminal;
+
+    /* How sandy-net was started, which is how the workload must find things. */
+    bool ignores_children;
+    sigset_t user_mask;
+};
+
+struct init_plan {
+    struct init_settings settings;
+    const char *directory;
+    struct strings command, environment;
+    struct view view;
+};
+
+/* With the descriptors that it names. Failure leaves errno set. */
+MUST_USE bool init_plan_send(int socket, struct init_plan *plan);
+
+/* Fills a zeroed plan, which lasts as long as the process. Failure leaves errno set. */
+MUST_USE bool init_plan_receive(int socket, struct init_plan *plan);

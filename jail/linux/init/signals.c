@@ -1,0 +1,23 @@
+#include "jail/linux/init/signals.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+int signals_open(const int *numbers, size_t count, int flags)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < count; i++)
+        sigaddset(&set, numbers[i]);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return signalfd(-1, &set, SFD_CLOEXEC | flags);
+}
+
+bool await_either(int first, int second)
+{
+    struct pollfd watched[] = {{.fd = first, .events = POLLIN}, {.fd = second, .events = POLLIN}};
+    while (poll(watched, COUNT_OF(watched), -1) <= 0)
+        continue;
+    return watched[0].revents;
+}

@@ -1,0 +1,7 @@
+/* Init's program, which this binary carries as data. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* A copy in memory to execute, or -1 where the system or `ulimit -f` allows none. */
+MUST_USE int init_image_open(void);
