@@ -112,8 +112,10 @@ bool fd_send_packet(int channel, const void *packet, size_t length, int fd)
         message.msg_controllen = sizeof control;
     }
     ssize_t sent;
+    /* In a jail, sendmsg may have to wait for a check by another process; send never does. */
     do
-        sent = sendmsg(channel, &message, MSG_NOSIGNAL);
+        sent = fd < 0 ? send(channel, packet, length, MSG_NOSIGNAL)
+                      : sendmsg(channel, &message, MSG_NOSIGNAL);
     while (sent < 0 && errno == EINTR);
     return sent == (ssize_t)length;
 }

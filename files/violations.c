@@ -8,8 +8,9 @@ enum {
 };
 
 static const char *const op_names[] = {
-    [FILE_WRITE] = "write",   [FILE_CREATE] = "create", [FILE_REMOVE] = "remove",
-    [FILE_RENAME] = "rename", [FILE_LINK] = "link",     [FILE_CHMOD] = "chmod",
+    [FILE_WRITE] = "write",     [FILE_CREATE] = "create", [FILE_REMOVE] = "remove",
+    [FILE_RENAME] = "rename",   [FILE_LINK] = "link",     [FILE_CHMOD] = "chmod",
+    [FILE_CONNECT] = "connect",
 };
 
 struct repeated {

@@ -12,6 +12,7 @@ enum file_op {
     FILE_RENAME, /* either name */
     FILE_LINK,   /* the existing name */
     FILE_CHMOD,
+    FILE_CONNECT, /* or send, to a Unix socket */
 };
 
 struct attempt {

@@ -1,6 +1,10 @@
 /* What the Linux back end declares to the planner. */
 #include "jail/jail.h"
 #include "jail/linux/landlock.h"
+#include "jail/linux/socket_protection.h"
+
+#define MASKED_SOCKETS "host sockets are masked only as found at launch"
+#define OPEN_FILES "the supervisor can open the user's files"
 
 static const struct view_entry private_folders[] = {
     {VIEW_DEVICES, "/dev", .rank = RANK_FIXED},
@@ -31,11 +35,11 @@ const struct backend *jail_backend(void)
                                                .always_shown = always_shown,
                                                .system_folders = system_folders,
                                                .hidden_paths = hidden_paths}};
-    backend.files.guards_sockets = landlock_version() >= LANDLOCK_WITH_SOCKETS;
-    if (!landlock_version())
-        backend.weaknesses = "host sockets are masked only as found at launch, and the supervisor "
-                             "can open the user's files";
-    else if (!backend.files.guards_sockets)
-        backend.weaknesses = "host sockets are masked only as found at launch";
+    backend.files.guards_sockets = socket_protection(NULL) != SOCKETS_BY_MASKS;
+    if (backend.files.guards_sockets)
+        backend.weaknesses = landlock_version() ? NULL : OPEN_FILES;
+    else
+        backend.weaknesses =
+            landlock_version() ? MASKED_SOCKETS : MASKED_SOCKETS ", and " OPEN_FILES;
     return &backend;
 }

@@ -13,6 +13,9 @@
 #define NOTIFY_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define NOTIFY_SYNCHRONOUS_WAKE_UP 1UL
 
+/* Linux 5.19: once the listener has a call, a signal no longer makes that fail with EINTR. */
+#define FILTER_WAIT_KILLABLE (1UL << 5)
+
 /* Returns what the seccomp call does: a listener if the flags ask for one, else 0; or -1. */
 static inline int filter_load(const struct sock_filter *filter, size_t count, unsigned long flags)
 {

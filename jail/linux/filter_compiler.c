@@ -213,6 +213,18 @@ static void add_reporting_rules(scmp_filter_ctx filter)
     }
 }
 
+/* See init/socket_guard.h. Without an address, sendto reaches only the peer it already has. */
+static void add_socket_reporting_rules(scmp_filter_ctx filter)
+{
+    static const char *const calls[] = {"bind", "connect", "sendmsg", "sendmmsg"};
+    add_reporting_rules(filter);
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        answer(filter, calls[i], SCMP_ACT_NOTIFY, 0, NULL);
+    answer(filter, "sendto", SCMP_ACT_NOTIFY, 1, &SCMP_CMP(4, SCMP_CMP_NE, 0));
+    answer(filter, "clone", SCMP_ACT_NOTIFY, 1,
+           &SCMP_CMP(0, SCMP_CMP_MASKED_EQ, CLONE_FILES | CLONE_THREAD, CLONE_FILES));
+}
+
 static void print_instruction(struct sock_filter instruction)
 {
     printf("    {%#x, %u, %u, %#x},\n", instruction.code, instruction.jt, instruction.jf,
@@ -271,6 +283,7 @@ int main(int argc, char **argv)
     print_filter("supervisor_filter", SCMP_ACT_NOTIFY, add_supervisor_rules);
     print_filter("file_guard_filter", SCMP_ACT_NOTIFY, add_file_guard_rules);
     print_filter("reporting_filter", SCMP_ACT_ALLOW, add_reporting_rules);
+    print_filter("socket_reporting_filter", SCMP_ACT_ALLOW, add_socket_reporting_rules);
     print_filter("no_async_filter", SCMP_ACT_ALLOW, add_async_rules);
     print_call_names();
     return fclose(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

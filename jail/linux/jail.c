@@ -11,6 +11,7 @@
 #include "jail/linux/job.h"
 #include "jail/linux/namespace_advice.h"
 #include "jail/linux/resources.h"
+#include "jail/linux/socket_protection.h"
 #include "jail/linux/standard_streams.h"
 #include "proxy/io/watch.h"
 
@@ -47,6 +48,7 @@ static bool send_plan(const struct jail *jail, const struct plan *plan, bool ign
                      .timeout_ms = plan->timeout_ms,
                      .quiet = plan->quiet,
                      .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) || isatty(2),
+                     .guards_sockets = socket_protection(NULL) == SOCKETS_BY_GUARD,
                      .ignores_children = ignores_children,
                      .user_mask = jail->job.user_mask},
         .directory = plan->directory,

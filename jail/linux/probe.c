@@ -12,6 +12,7 @@
 #include "jail/linux/init_start.h"
 #include "jail/linux/landlock.h"
 #include "jail/linux/namespace_advice.h"
+#include "jail/linux/socket_protection.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -81,7 +82,7 @@ static bool try_capture(const void *unused, struct error *err)
 static bool try_notification(const void *unused, struct error *err)
 {
     return try_seccomp(unused, err) &&
-           (confine_report_writes() >= 0 || fail_errno(err, "cannot get a listener"));
+           (confine_report_calls(false) >= 0 || fail_errno(err, "cannot get a listener"));
 }
 
 static bool try_overlay(const void *entry, struct error *err)
@@ -136,15 +137,25 @@ static void add_landlock(struct probe_report *report)
     if (version)
         text_format(detail, sizeof detail, "ABI %d", version);
     probe_report_add(
-        report,
-        (struct check){
-            "landlock", version >= LANDLOCK_WITH_SOCKETS, detail,
-            version >= LANDLOCK_WITH_RENAMES
-                ? "sockets of the host are masked only as they are found at launch"
-            : version ? "mounts alone protect files, and sockets are masked only as found at launch"
-                      : "mounts alone protect files, sockets are masked only as found at launch, "
-                        "and the supervisor can open your files",
-            "use a kernel with Landlock ABI 9, and landlock in its lsm= list"});
+        report, (struct check){
+                    "landlock", version >= LANDLOCK_WITH_RENAMES, detail,
+                    version ? "mounts alone protect files"
+                            : "mounts alone protect files, and the supervisor can open your files",
+                    "use Linux 5.19 or later, with landlock in its lsm= list"});
+}
+
+static void add_host_sockets(struct probe_report *report)
+{
+    struct error lack;
+    enum socket_protection protection = socket_protection(&lack);
+    const char *const details[] = {[SOCKETS_BY_LANDLOCK] = "refused by Landlock",
+                                   [SOCKETS_BY_GUARD] = "refused through seccomp notification",
+                                   [SOCKETS_BY_MASKS] = lack.text};
+    probe_report_add(
+        report, (struct check){"host-sockets", protection != SOCKETS_BY_MASKS, details[protection],
+                               "Unix sockets of the host are masked only as found at launch",
+                               "use a kernel with Landlock ABI 9, or Linux 5.19 with seccomp "
+                               "notification and kernel.yama.ptrace_scope below 3"});
 }
 
 static bool exists(const char *path)
@@ -201,6 +212,7 @@ void jail_probe(struct probe_report *report, const struct project *project)
                                "turn mirrored networking off"},
                 &err);
     add_landlock(report);
+    add_host_sockets(report);
     if (has_namespaces) {
         add_outcome(report,
                     (struct check){"capture", probe_in_child(try_capture, NULL, &err), NULL,

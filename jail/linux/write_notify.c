@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "jail/linux/filter.h"
 #include "jail/linux/init/channel.h"
+#include "jail/linux/socket_forward.h"
 #include "jail/linux/writing_calls.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@
 static struct write_notify {
     int listener, root;
     struct violations *violations;
+    struct socket_forward sockets;
     uint64_t calls;
     bool running;
     pthread_t thread;
@@ -116,18 +118,11 @@ static bool is_harmless_and_new(const struct write_notify *notify, const char *p
 /* The notification has the id of a thread on the host; the log wants the process in the jail. */
 static void identify(unsigned thread, struct process *who)
 {
-    char path[32];
     AUTO_BUFFER struct buffer status = {0};
-    text_format(path, sizeof path, "/proc/%u/status", thread);
-    uint64_t pid = 0;
-    struct span line;
-    struct span word;
-    bool readable = file_read(AT_FDCWD, path, &status);
-    for (struct span rest = buffer_span(&status); readable && span_next_word(&rest, "\n", &line);)
-        if (span_starts_nocase(line, "NStgid:"))
-            while (span_next_word(&line, "\t", &word))
-                pid = span_to_number(word, INT32_MAX, &pid) ? pid : 0;
-    who->pid = (unsigned)pid;
+    who->pid = thread_status_read((pid_t)thread, &status)
+                   ? (unsigned)thread_status_number(&status, "NStgid:", 10)
+                   : 0;
+    char path[32];
     text_format(path, sizeof path, "/proc/%u/exe", thread);
     read_link(path, who->exe);
 }
@@ -186,25 +181,34 @@ static bool must_refuse(struct write_notify *notify, const struct seccomp_notif 
     return false;
 }
 
+static void answer_next_call(struct write_notify *notify)
+{
+    struct seccomp_notif request = {0};
+    if (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
+        return; /* the caller was interrupted or killed */
+    if (socket_forward_call(&notify->sockets, notify->listener, &request))
+        return;
+    notify->calls++;
+    if (must_refuse(notify, &request))
+        notified_call_answer(notify->listener, request.id, -EROFS);
+    else
+        notified_call_continue(notify->listener, request.id);
+}
+
 static void *answer_calls(void *argument)
 {
     struct write_notify *notify = argument;
-    struct pollfd watched = {.fd = notify->listener, .events = POLLIN};
-    while (poll(&watched, 1, -1) < 0 || !(watched.revents & (POLLHUP | POLLNVAL))) {
-        struct seccomp_notif request = {0};
-        if (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
-            continue; /* the caller was interrupted or killed */
-        notify->calls++;
-        bool refused = must_refuse(notify, &request);
-        struct seccomp_notif_resp response = {
-            .id = request.id,
-            .error = refused ? -EROFS : 0,
-            .flags = refused ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE,
-        };
-        /* Without an answer, the caller would wait for ever. */
-        while (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0 &&
-               (errno == EINTR || errno == ENOMEM))
+    struct pollfd watched[] = {{.fd = notify->listener, .events = POLLIN},
+                               {.fd = notify->sockets.channel, .events = POLLIN}};
+    while (!(watched[0].revents & (POLLHUP | POLLNVAL))) {
+        if (poll(watched, COUNT_OF(watched), -1) < 0)
             continue;
+        if (watched[1].revents)
+            socket_forward_log_denials(&notify->sockets, notify->violations);
+        if (watched[1].revents & POLLHUP)
+            watched[1].fd = -1;
+        if (watched[0].revents & POLLIN)
+            answer_next_call(notify);
     }
     return NULL;
 }
@@ -214,7 +218,8 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
 {
     state = (struct write_notify){.listener = handles.fds[HANDLE_WRITES],
                                   .root = handles.fds[HANDLE_ROOT],
-                                  .violations = violations};
+                                  .violations = violations,
+                                  .sockets.channel = handles.fds[HANDLE_SOCKET_CALLS]};
     if (state.listener < 0) {
         fd_close(&state.root);
         return true;

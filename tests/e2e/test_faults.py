@@ -44,7 +44,7 @@ INFALLIBLE = """alarm clock_gettime close epoll_pwait epoll_wait exit exit_group
 # The allocators and the tracer make these. The failure of an allocation has its own test.
 NOT_OURS = "brk madvise mmap mprotect munmap readv sched_getaffinity sigaltstack".split()
 # With these, the supervisor and init talk. If one fails, neither can say why.
-CHANNEL_CALLS = "poll ppoll recvmsg sendmsg write".split()
+CHANNEL_CALLS = "poll ppoll recvmsg sendmsg sendto write".split()
 
 
 def sample(points):

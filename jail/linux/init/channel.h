@@ -26,8 +26,8 @@ enum message_type {
 enum jail_handle {
     /* These go on to the file guard. */
     HANDLE_ROOT,
-    HANDLE_WRITES, /* the seccomp listener */
-    HANDLE_SOCKET_CALLS,
+    HANDLE_WRITES,       /* the seccomp listener */
+    HANDLE_SOCKET_CALLS, /* see socket_forward.h */
     /* This one stays with the supervisor. */
     HANDLE_QUERIES, /* see queries.h */
     HANDLE_COUNT,

@@ -17,18 +17,21 @@
 #include "seccomp_filters.h"
 
 /* The empty bounding set and the locked bits keep uid 0 from regaining anything at exec. */
-static bool drop_capabilities(void)
+static bool forbid_new_capabilities(void)
 {
     if (prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED) < 0)
         return false;
     unsigned long capability = 0;
     while (prctl(PR_CAPBSET_DROP, capability) == 0)
         capability++;
-    if (errno != EINVAL || capability <= CAP_AUDIT_READ)
-        return false;
+    return errno == EINVAL && capability > CAP_AUDIT_READ;
+}
+
+bool confine_drop_capabilities(struct error *err)
+{
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
-    return syscall(SYS_capset, &header, none) == 0;
+    return syscall(SYS_capset, &header, none) == 0 || fail_errno(err, "cannot drop privileges");
 }
 
 bool confine_calls(void)
@@ -83,7 +86,7 @@ static bool apply_landlock(const struct view *view, struct error *err)
 
 bool confine_self(const struct view *view, bool has_terminal, struct error *err)
 {
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0 || !drop_capabilities())
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0 || !forbid_new_capabilities())
         return fail_errno(err, "cannot drop privileges");
     if (!apply_landlock(view, err))
         return false;
@@ -92,11 +95,11 @@ bool confine_self(const struct view *view, bool has_terminal, struct error *err)
     return true;
 }
 
-int confine_report_writes(void)
+int confine_report_calls(bool with_sockets)
 {
-    /* Linux 5.19: once the listener has a call, a signal no longer makes that fail with EINTR. */
-    const unsigned long wait_killable = 1UL << 5;
     unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
-    int listener = FILTER_LOAD(reporting_filter, flags | wait_killable);
+    if (with_sockets)
+        return FILTER_LOAD(socket_reporting_filter, flags | FILTER_WAIT_KILLABLE);
+    int listener = FILTER_LOAD(reporting_filter, flags | FILTER_WAIT_KILLABLE);
     return listener < 0 && errno == EINVAL ? FILTER_LOAD(reporting_filter, flags) : listener;
 }

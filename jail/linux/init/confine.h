@@ -3,7 +3,10 @@
 
 #include "files/view.h"
 
+/* Everything but the capabilities that the thread has now, so that it can pass some to another. */
 MUST_USE bool confine_self(const struct view *view, bool has_terminal, struct error *err);
+
+MUST_USE bool confine_drop_capabilities(struct error *err);
 
 /* Only the seccomp filter. Failure leaves errno set. */
 MUST_USE bool confine_calls(void);
@@ -11,5 +14,8 @@ MUST_USE bool confine_calls(void);
 /* The part of that which a process needs once it has a terminal. Failure leaves errno set. */
 MUST_USE bool confine_for_terminal(void);
 
-/* Makes calls that change files wait for the listener that this returns; -1 with errno if none. */
-MUST_USE int confine_report_writes(void);
+/*
+ * Makes calls that change files, and perhaps those of socket_guard.h, wait for the listener that
+ * this returns; -1 with errno if none.
+ */
+MUST_USE int confine_report_calls(bool with_sockets);

@@ -10,6 +10,7 @@
 #include "jail/linux/init/queries.h"
 #include "jail/linux/init/remount_watch.h"
 #include "jail/linux/init/signals.h"
+#include "jail/linux/init/socket_guard.h"
 #include "jail/linux/init/workload.h"
 
 #include <errno.h>
@@ -74,7 +75,7 @@ static bool open_handles(const struct init *init, struct error *err)
 /* A process can have only one listener, and WSL2 or an outer jail may hold it. */
 static bool report_writes(const struct init *init, struct error *err)
 {
-    int listener = confine_report_writes();
+    int listener = confine_report_calls(false);
     if (listener >= 0)
         return hand_over(init, HANDLE_WRITES, listener) ||
                fail_errno(err, "cannot watch the jail's writes");
@@ -82,6 +83,17 @@ static bool report_writes(const struct init *init, struct error *err)
            "not logged, and a new file with a protected name\n  is moved aside instead of refused.",
            strerror(errno));
     return true;
+}
+
+static bool confine(const struct init *init, struct error *err)
+{
+    const struct init_plan *plan = &init->plan;
+    if (!confine_self(&plan->view, plan->settings.has_terminal, err))
+        return false;
+    if (!plan->settings.guards_sockets)
+        return confine_drop_capabilities(err) && report_writes(init, err);
+    return socket_guard_prepare(&plan->view, init->channel, err) &&
+           confine_drop_capabilities(err) && socket_guard_start(err);
 }
 
 static bool build(struct init *init, struct error *err)
@@ -92,8 +104,7 @@ static bool build(struct init *init, struct error *err)
         !receive_plan(init, err) || !streams_reopen(plan->settings.streams, err) ||
         !mounts_build(&plan->view, plan->directory, err) || !network_enter(&init->network, err) ||
         !remount_watch_start(&plan->view, init->channel, err) || !open_handles(init, err) ||
-        !confine_self(&plan->view, plan->settings.has_terminal, err) || !report_writes(init, err) ||
-        !workload_prepare(plan, &init->workload, err))
+        !confine(init, err) || !workload_prepare(plan, &init->workload, err))
         return false;
     streams_leave_to_workload(plan->settings.streams);
     if ((init->clock = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)

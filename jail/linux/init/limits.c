@@ -1,6 +1,7 @@
 #include "jail/linux/init/limits.h"
 
 #include "base/fd.h"
+#include "jail/linux/init/socket_guard.h"
 
 #include <sched.h>
 #include <sys/resource.h>
@@ -29,12 +30,13 @@ static bool lower_limit(__rlimit_resource_t which, uint64_t value)
                                              SMALLER(limit.rlim_max, value)}) == 0;
 }
 
-bool limits_enter(const struct limit_plan *limits)
+bool limits_enter(const struct limit_plan *limits, bool guards_sockets)
 {
+    unsigned threads = THREADS_OF_INIT + (guards_sockets ? SOCKET_GUARD_IDLE_THREADS : 0U);
     for (size_t i = 0; i < MOST_CGROUPS; i++)
         if (limits->cgroups[i] >= 0 && !fd_write_all(limits->cgroups[i], "0", 1))
             return false;
     return (!limits->heap_bytes || lower_limit(RLIMIT_DATA, limits->heap_bytes)) &&
            (!limits->cpu_thousandths || pick_cpus(limits->cpu_thousandths)) &&
-           (!limits->processes || lower_limit(RLIMIT_NPROC, limits->processes + THREADS_OF_INIT));
+           (!limits->processes || lower_limit(RLIMIT_NPROC, limits->processes + threads));
 }

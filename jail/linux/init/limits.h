@@ -15,4 +15,4 @@ struct limit_plan {
 };
 
 /* In the command's process, before exec. Failure leaves errno set. */
-MUST_USE bool limits_enter(const struct limit_plan *limits);
+MUST_USE bool limits_enter(const struct limit_plan *limits, bool guards_sockets);

@@ -15,6 +15,7 @@ struct init_settings {
     struct ports host_ports, named_ports;
     uint64_t timeout_ms;
     bool quiet, has_terminal;
+    bool guards_sockets; /* see socket_guard.h */
 
     /* How sandy-net was started, which is how the workload must find things. */
     bool ignores_children;

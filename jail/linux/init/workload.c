@@ -21,7 +21,7 @@ _Noreturn void workload_exec(const struct init_plan *plan, char *const *command)
 {
     if (syscall(SYS_close_range, STANDARD_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
         give_up("close the command's other descriptors");
-    if (!limits_enter(&plan->settings.limits))
+    if (!limits_enter(&plan->settings.limits, plan->settings.guards_sockets))
         give_up("apply the limits");
     if (plan->settings.ignores_children)
         signal(SIGCHLD, SIG_IGN);
