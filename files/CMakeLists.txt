@@ -28,6 +28,7 @@ sandy_library(files
         protection.c
         protection_search.c
         quarantine.c
+        removable.c
         repository_parts.c
         run_layers.c
         sockets.c

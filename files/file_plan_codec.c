@@ -26,6 +26,7 @@ void file_plan_transfer(struct codec *codec, struct file_plan *files)
     CODEC_VALUE(codec, files->quiet);
     CODEC_VALUE(codec, files->is_overlaid);
     CODEC_VALUE(codec, files->scratch_is_closed);
+    CODEC_VALUE(codec, files->agent_folder);
     view_transfer(codec, &files->view, false);
     transfer_protection(codec, &files->protection);
     codec_strings(codec, &files->trees);

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "files/removable.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -90,8 +91,10 @@ bool layer_prepare(const struct layer *layer, const char *lower, struct error *e
 void layer_tidy(const struct layer *layer)
 {
     AUTO_CLOSE int folder = layer->lock >= 0 ? open_layer(layer) : -1;
-    if (folder >= 0)
-        (void)!folder_remove_tree(folder, spent_scratch);
+    if (folder < 0)
+        return;
+    removable_make(folder, "work/work");
+    (void)!folder_remove_tree(folder, spent_scratch);
 }
 
 bool layer_holds_changes(const struct layer *layer)

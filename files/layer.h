@@ -23,7 +23,7 @@ MUST_USE bool layer_take_workspace(struct layer *layer, const struct project *pr
 /* Readies the layer for a mount on `lower`. Changes that it already holds stay. */
 MUST_USE bool layer_prepare(const struct layer *layer, const char *lower, struct error *err);
 
-/* Removes what the last mount left, while the command starts. Or the next run will. */
+/* Once it is mounted: removes what the last mount left, and makes this one's scratch removable. */
 void layer_tidy(const struct layer *layer);
 
 bool layer_holds_changes(const struct layer *layer);

@@ -2,6 +2,9 @@
 
 #include "files/baseline.h"
 
+#include "files/removable.h"
+
+#include <fcntl.h>
 #include <string.h>
 
 static bool take_home(struct layer *layer, struct file_inputs *inputs, struct error *err)
@@ -44,6 +47,16 @@ bool run_layers_make_folders(const struct file_plan *files, struct error *err)
         if (!path_make_folders(files->folders_to_make.items[i], 0700, err))
             return false;
     return true;
+}
+
+void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files)
+{
+    char path[PATH_MAX];
+    removable_make(AT_FDCWD, layers->home.path);
+    removable_make(AT_FDCWD, layers->workspace.path);
+    removable_make(AT_FDCWD, files->agent_folder);
+    if (path_join(path, files->project->folder, "moved-aside"))
+        removable_make(AT_FDCWD, path);
 }
 
 void run_layers_release(struct run_layers *layers)

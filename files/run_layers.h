@@ -18,4 +18,7 @@ MUST_USE bool run_layers_take(struct run_layers *layers, struct file_inputs *inp
 /* After planning. */
 MUST_USE bool run_layers_make_folders(const struct file_plan *files, struct error *err);
 
+/* After a run that has written, or that ended before layer_tidy. It needs no lock. */
+void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files);
+
 void run_layers_release(struct run_layers *layers);

@@ -82,6 +82,8 @@ static bool finish(struct guard_process *guard, bool was_launched, struct error 
     bool is_safe = absent_names_end(&guard->absent_names, may_have_written);
     keep_overlay(guard);
     run_layers_release(&guard->plan.layers);
+    if (may_have_written || !was_launched)
+        run_layers_make_removable(&guard->plan.layers, &guard->plan.files);
     return is_safe || fail(err, "the sweep is incomplete");
 }
 
@@ -120,6 +122,7 @@ static _Noreturn void leave(struct guard_process *guard)
         fd_close(&guard->absent_names.record);
         notice(
             "the supervisor has died, and the jail with it; what the command wrote is unchecked");
+        run_layers_make_removable(&guard->plan.layers, &guard->plan.files);
     } else {
         (void)!absent_names_end(&guard->absent_names, false);
     }

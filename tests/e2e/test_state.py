@@ -118,3 +118,41 @@ def test_prune_reads_the_state_of_earlier_releases(box, old):
     make_projects(box, "renamed", command="sandy-net run --overlay touch work", env=old.env)
     box.prepare("rm -r ~/gone*; mv ~/renamed ~/new; sandy-net prune --yes")
     assert states(box) == ["here", "renamed"]
+
+
+def read_only_tree(top):
+    return f"mkdir -p {top}/a/b; touch {top}/a/b/file; chmod 555 {top}/a/b; chmod 0 {top}/a"
+
+
+@pytest.mark.parametrize("options, script", [
+    ([], "true"),
+    (["--overlay"], "true"),
+    (["--fresh-home"], read_only_tree("~/go")),
+    ([], read_only_tree("~/go")),
+    (["--overlay"], read_only_tree("made")),
+    (["--agent", "claude"], read_only_tree("$CLAUDE_CONFIG_DIR")),
+    ([], f"git init -q new; {read_only_tree('new/.git/hooks/pre-commit')}"),
+])
+def test_the_state_can_be_removed_after_a_run(box, options, script):
+    for _ in range(2):
+        box.ok(*options, "-c", f"{script}; true")
+    box.prepare("rm -rf ~/.sandy")
+
+
+def test_the_state_can_be_removed_after_a_killed_run(box):
+    jailed = box.start("--overlay", "-c", f"{read_only_tree('~/go')}; {read_only_tree('made')}; echo ready; exec sleep 600")
+    assert jailed.stdout.readline() == "ready\n"
+    jailed.kill()
+    finish(jailed)  # the file guard keeps the streams open until it is done
+    box.prepare("rm -rf ~/.sandy")
+
+
+def test_the_state_can_be_removed_after_other_commands(box):
+    box.prepare("sandy-net doctor >/dev/null || true; sandy-net ca init; sandy-net run --detach --name dev sleep 600; sandy-net stop")
+    box.prepare("rm -rf ~/.sandy")
+
+
+def test_making_the_state_removable_follows_no_symlink(box):
+    box.prepare("mkdir -p ~/papers/inner; chmod 555 ~/papers/inner ~/papers")
+    box.ok("-c", "ln -s ~/papers ~/.link")
+    assert box.prepare("stat -c %a ~/papers ~/papers/inner") == "555\n555\n"
