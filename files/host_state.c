@@ -4,6 +4,7 @@
  */
 #include "files/host_state.h"
 
+#include "base/atomic_file.h"
 #include "base/fd.h"
 #include "files/git_path.h"
 
@@ -112,9 +113,7 @@ bool host_states_store(const struct map *states, int layer)
     AUTO_BUFFER struct buffer content = {.limit = CHANGES_MOST_BYTES};
     map_visit(states, add_record, &content);
     errno = ENOMEM;
-    return !content.failed && (unlinkat(layer, "baseline.new", 0) == 0 || errno == ENOENT) &&
-           file_create(layer, "baseline.new", 0600, buffer_span(&content)) &&
-           renameat(layer, "baseline.new", layer, "baseline") == 0;
+    return !content.failed && atomic_file_write(layer, "baseline", 0600, buffer_span(&content));
 }
 
 void host_states_clear(struct map *states)
