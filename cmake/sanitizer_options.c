@@ -1,5 +1,7 @@
 /* Compiled into every program of a sanitizer build. ASAN_OPTIONS adds to these defaults. */
-#include <sanitizer/asan_interface.h>
+
+/* Declared here because clang keeps the header in a package that nothing else needs. */
+const char *__asan_default_options(void); // NOLINT(bugprone-reserved-identifier)
 
 const char *__asan_default_options(void) // NOLINT(bugprone-reserved-identifier)
 {

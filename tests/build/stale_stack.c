@@ -5,8 +5,8 @@ __attribute__((noinline)) static void leave_pointer(void)
 {
     int local = 0;
     int *volatile address = &local;
-    stale = address;
-} // NOLINT(clang-analyzer-core.StackAddressEscape)
+    stale = address; // NOLINT(clang-analyzer-core.StackAddressEscape)
+}
 
 int main(void)
 {
