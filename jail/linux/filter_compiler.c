@@ -155,7 +155,7 @@ static void add_common_outside_rules(scmp_filter_ctx filter)
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         allow_if(filter, "ioctl", int_is(1, requests[i]));
 #ifdef __SANITIZE_ADDRESS__ /* the leak check stops threads with these */
-    answer_each(filter, "clone ptrace open", SCMP_ACT_ALLOW);
+    answer_each(filter, "clone ptrace open getdents", SCMP_ACT_ALLOW);
 #else
     allow_if(filter, "clone", has_bit(0, CLONE_THREAD));
 #endif
