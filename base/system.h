@@ -30,6 +30,9 @@ MUST_USE bool system_birth_time(int dir, const char *name, struct timespec *birt
 /* Whether an overlay has marked the folder as replacing the one below it. */
 bool system_is_opaque_folder(int fd);
 
+/* Writes out all that waits for the disk on the file system of `fd`. */
+MUST_USE bool system_sync_file_system(int fd);
+
 /* Of this program, without symlinks; `path` holds PATH_MAX bytes. */
 MUST_USE bool system_own_path(char *path);
 

@@ -134,6 +134,12 @@ static void copy_all(struct application *run)
         if (is_due(&changes->items[i]) && !refuse_if_blocked(run, i) &&
             !staging_copy(changes, i, &run->depths[i]))
             refuse_for_errno(run, i);
+    int cause = staging_sync_copies(changes) ? 0 : errno;
+    for (size_t i = 0; cause && i < changes->count; i++) {
+        errno = cause;
+        if (is_due(&changes->items[i]))
+            refuse_for_errno(run, i);
+    }
     /* Copying can take long. An added path may still hold what is to be deleted first. */
     for (size_t i = 0; i < changes->count; i++)
         if (is_due(&changes->items[i]) &&
@@ -218,27 +224,16 @@ static void put_phase(struct application *run, enum phase phase)
     }
 }
 
-/* The caller drops the layer next, so the new names have to be on disk first. */
-static void sync_folder(int dir, const char *name)
-{
-    AUTO_FOLDER DIR *folder = folder_open(dir, name);
-    if (folder)
-        fsync(dirfd(folder));
-}
-
 /* A time that cannot be set, as on another user's file, is no reason to keep a change back. */
-static void finish(const struct changes *changes, const struct change *change, bool is_same)
+static void take_time(const struct changes *changes, const struct change *change, bool is_same)
 {
-    bool is_folder = S_ISDIR(change->new_mode);
-    bool takes_time = is_due(change) && change->is_newer &&
-                      (is_folder || (is_same && is_as_read(changes, change)));
-    AUTO_CLOSE int dir =
-        is_folder || takes_time ? folder_open_parent(changes->workspace, change->path) : -1;
+    if (!is_due(change) || !change->is_newer ||
+        !(S_ISDIR(change->new_mode) || (is_same && is_as_read(changes, change))))
+        return;
+    AUTO_CLOSE int dir = folder_open_parent(changes->workspace, change->path);
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, change->new_modified};
-    if (dir >= 0 && takes_time)
+    if (dir >= 0)
         utimensat(dir, path_basename(change->path), times, AT_SYMLINK_NOFOLLOW);
-    if (dir >= 0 && is_folder)
-        sync_folder(dir, path_basename(change->path));
 }
 
 static void make_changes(struct application *run, bool overrides_conflicts)
@@ -262,10 +257,9 @@ static void make_changes(struct application *run, bool overrides_conflicts)
         put_phase(run, phase);
     staging_clear(changes);
     for (size_t i = 0; i < changes->count; i++)
-        finish(changes, &changes->items[i], false);
+        take_time(changes, &changes->items[i], false);
     for (size_t i = 0; i < changes->same_count; i++)
-        finish(changes, &changes->same[i], true);
-    sync_folder(changes->workspace, ".");
+        take_time(changes, &changes->same[i], true);
 }
 
 bool apply_changes(struct changes *changes, bool overrides_conflicts, struct error *err)
@@ -283,5 +277,7 @@ bool apply_changes(struct changes *changes, bool overrides_conflicts, struct err
     free(run.blockers);
     map_clear(&run.staying, NULL);
     map_clear(&run.missing, NULL);
-    return !run.lacks_memory || fail_memory(err);
+    if (run.lacks_memory)
+        return fail_memory(err);
+    return staging_sync_names(changes) || fail_errno(err, "cannot write the changes to the disk");
 }

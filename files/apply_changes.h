@@ -10,6 +10,6 @@
 
 /*
  * Set `is_selected` and `is_protected` first, in `same` too, whose times are taken over. Each
- * selected change that is not made gets a refusal that says why. Fails only for lack of memory.
+ * selected change that is not made gets a refusal that says why. After a failure, keep the layer.
  */
 MUST_USE bool apply_changes(struct changes *changes, bool overrides_conflicts, struct error *err);

@@ -29,7 +29,7 @@ struct header {
 struct walk {
     struct host_listing listing;
     struct fingerprint_source source;
-    char path[PATH_MAX + NAME_MAX + 1];
+    char path[2 * PATH_MAX];
 };
 
 /* FNV-1a. */
@@ -92,7 +92,8 @@ static bool add_folder(struct walk *walk, int parent, const char *name)
         !add_fact(walk, FACT_MODE, status.st_mode))
         return false;
     for (struct folder_entry entry; folder_next(folder, &entry); walk->path[length] = '\0') {
-        text_append(walk->path, sizeof walk->path, "%s%s", length ? "/" : "", entry.name);
+        walk->path[length] = '/';
+        memcpy(walk->path + length + !!length, entry.name, strlen(entry.name) + 1);
         if (!add_fact(walk, FACT_NAME, 0) ||
             !(entry.type == DT_DIR ? add_folder(walk, dirfd(folder), entry.name)
                                    : add_file(walk, entry.name)))

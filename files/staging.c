@@ -7,6 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Each fsync waits for the disk. For more, one sync of the whole file system is quicker. */
+enum {
+    MOST_SYNCED_SINGLY = 64
+};
+
 struct name {
     char text[24];
 };
@@ -54,9 +59,15 @@ static int make_staging(int dir)
     return staging;
 }
 
-static bool copy_file(int upper, const struct change *change, int dir, const char *name)
+static bool syncs_singly(const struct changes *changes)
 {
-    AUTO_CLOSE int from = changes_open(upper, change->path);
+    return changes->count <= MOST_SYNCED_SINGLY;
+}
+
+static bool copy_file(const struct changes *changes, const struct change *change, int dir,
+                      const char *name)
+{
+    AUTO_CLOSE int from = changes_open(changes->upper, change->path);
     AUTO_CLOSE int to =
         from < 0 ? -1 : openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     char bytes[65536];
@@ -66,7 +77,7 @@ static bool copy_file(int upper, const struct change *change, int dir, const cha
             return false;
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, change->new_modified};
     return length == 0 && fchmod(to, change->new_mode & ACCESSPERMS) == 0 &&
-           futimens(to, times) == 0 && fsync(to) == 0;
+           futimens(to, times) == 0 && (!syncs_singly(changes) || fsync(to) == 0);
 }
 
 static bool copy_link(int upper, const struct change *change, int dir, const char *name)
@@ -101,7 +112,15 @@ bool staging_copy(const struct changes *changes, size_t index, size_t *depth)
         return mkdirat(staging, name.text, S_IRWXU) == 0 &&
                set_folder_mode(staging, name.text, change->new_mode);
     return S_ISLNK(change->new_mode) ? copy_link(changes->upper, change, staging, name.text)
-                                     : copy_file(changes->upper, change, staging, name.text);
+                                     : copy_file(changes, change, staging, name.text);
+}
+
+bool staging_sync_copies(const struct changes *changes)
+{
+    if (syncs_singly(changes))
+        return true;
+    AUTO_FOLDER DIR *top = folder_open(changes->workspace, ".");
+    return top && system_sync_file_system(dirfd(top));
 }
 
 int staging_open_folder(const struct changes *changes, size_t index, size_t depth)
@@ -125,6 +144,31 @@ bool staging_put(const struct changes *changes, size_t index, size_t depth, int 
     AUTO_CLOSE int nearest = open_host_folder(changes->workspace, change->path, depth);
     AUTO_CLOSE int staging = nearest < 0 ? -1 : open_staging(nearest);
     return staging >= 0 && renameat(staging, name_of(index).text, dir, name) == 0;
+}
+
+/* Some file systems cannot sync a folder. One that was not added has nothing to sync. */
+static bool sync_folder(int host, const char *path)
+{
+    AUTO_CLOSE int dir = folder_open_parent(host, path);
+    AUTO_FOLDER DIR *folder = dir < 0 ? NULL : folder_open(dir, path_basename(path));
+    return !folder || fsync(dirfd(folder)) == 0 || errno == EINVAL;
+}
+
+static bool sync_folders(int host, const struct change *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (S_ISDIR(items[i].new_mode) && !sync_folder(host, items[i].path))
+            return false;
+    return true;
+}
+
+bool staging_sync_names(const struct changes *changes)
+{
+    if (!syncs_singly(changes))
+        return staging_sync_copies(changes);
+    return sync_folder(changes->workspace, ".") &&
+           sync_folders(changes->workspace, changes->items, changes->count) &&
+           sync_folders(changes->workspace, changes->same, changes->same_count);
 }
 
 static void clear_in(int host, const struct change *items, size_t count)

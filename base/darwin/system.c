@@ -66,6 +66,12 @@ bool system_is_opaque_folder(int fd)
     return false;
 }
 
+bool system_sync_file_system(int fd)
+{
+    errno = fsync_volume_np(fd, SYNC_VOLUME_WAIT);
+    return !errno;
+}
+
 bool system_own_path(char *path)
 {
     char as_started[PATH_MAX];

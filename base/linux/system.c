@@ -56,6 +56,11 @@ bool system_is_opaque_folder(int fd)
     return fgetxattr(fd, "user.overlay.opaque", &mark, 1) == 1 && mark == 'y';
 }
 
+bool system_sync_file_system(int fd)
+{
+    return syncfs(fd) == 0;
+}
+
 bool system_own_path(char *path)
 {
     return realpath("/proc/self/exe", path);

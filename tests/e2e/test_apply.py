@@ -206,6 +206,17 @@ def test_a_full_disk_changes_nothing_of_a_commit(box):
     assert result.stdout == "first\nlarge\nsecond\nfirst\n", result.stderr
 
 
+@pytest.mark.parametrize("files, call", [(3, "fsync"), (100, "syncfs")])
+def test_nothing_is_replaced_or_dropped_before_it_is_on_the_disk(box, files, call):
+    box.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+    box.prepare(f"echo old | tee $(seq {files})")
+    overlay(box, f"echo jail | tee $(seq {files})")
+    failing = f"strace -o /dev/null -e inject={call}:error=EIO"
+    assert "Input/output error" in box.outside(f"{failing} sandy-net apply").stdout and box.prepare("cat * | uniq") == "old\n"
+    assert "cannot write" in box.outside(f"{failing}:when={files + 1 if call == 'fsync' else 2} sandy-net apply").stderr
+    assert box.prepare("cat * ~/.sandy/sandboxes/*/overlay/upper/1 | uniq; sandy-net apply") == "jail\n"
+
+
 def test_discard_removes_what_a_killed_apply_left(box):
     box.prepare(FILES)
     before = tree(box)

@@ -47,7 +47,8 @@ static void describe(const struct git_index_entry *entry, void *text)
 static bool read_copy(struct span index, char text[256])
 {
     char *copy = malloc(LARGER(index.length, 1));
-    assert_non_null(copy);
+    if (!copy || !index.data)
+        abort();
     memcpy(copy, index.data, index.length);
     text[0] = '\0';
     bool is_read = git_index_read((struct span){copy, index.length}, describe, text);
