@@ -73,7 +73,7 @@ static bool settle(struct review *review, struct audit *audit, int *status, stru
     *status = tally.refused ? EXIT_FAILURE : EXIT_SUCCESS;
     if (left)
         notice("changes left in the overlay: %zu; `sandy-net discard` drops them", left);
-    return left ? baseline_update(&review->layer, review->files.project->workspace, NULL, err)
+    return left ? baseline_update(&review->layer, review->files.project->workspace, err)
                 : layer_empty(&review->layer, err);
 }
 

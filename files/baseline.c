@@ -210,10 +210,8 @@ bool baseline_begin(const struct layer *layer, const char *workspace, struct err
             fail_errno(err, "cannot write in %s", layer->path));
 }
 
-bool baseline_update(const struct layer *layer, const char *workspace,
-                     const struct timespec *started, struct error *err)
+bool baseline_update(const struct layer *layer, const char *workspace, struct error *err)
 {
-    (void)started;
     return update(layer, workspace, false, err);
 }
 

@@ -14,8 +14,7 @@
 MUST_USE bool baseline_begin(const struct layer *layer, const char *workspace, struct error *err);
 
 /* After a run, and after applying a part. If a kill prevents it, the next call here makes up. */
-MUST_USE bool baseline_update(const struct layer *layer, const char *workspace,
-                              const struct timespec *started, struct error *err);
+MUST_USE bool baseline_update(const struct layer *layer, const char *workspace, struct error *err);
 
 /* Marks the changes that conflict, and removes those that the host made and the jail did not. */
 MUST_USE bool baseline_find_conflicts(struct changes *changes, const struct layer *layer,

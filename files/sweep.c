@@ -166,23 +166,6 @@ void sweep_tree(struct sweep *sweep, const char *tree)
     sweep_folder(sweep, AT_FDCWD, tree, path);
 }
 
-bool sweep_is_in_repository(const char *path)
-{
-    char folder[PATH_MAX];
-    text_format(folder, sizeof folder, "%s", path);
-    const char *name = path_basename(path);
-    bool matters =
-        !strcmp(name, "config") || !strcmp(name, "config.worktree") || !strcmp(name, "hooks");
-    if (!matters && !(path_to_parent(folder) && text_ends_with(folder, "/hooks") &&
-                      !text_ends_with(name, ".sample")))
-        return false;
-    AUTO_FOLDER DIR *repository = path_to_parent(folder) ? folder_open(AT_FDCWD, folder) : NULL;
-    unsigned signs = 0;
-    for (struct folder_entry entry; folder_next(repository, &entry);)
-        signs |= git_layout_sign(entry.name);
-    return signs == GIT_SIGNS_OF_REPOSITORY;
-}
-
 static void list_fresh(struct sweep *sweep, int parent, const char *name, char *path)
 {
     if (is_fresh(sweep, parent, name))

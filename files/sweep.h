@@ -19,9 +19,6 @@ struct sweep {
 
 void sweep_tree(struct sweep *sweep, const char *tree);
 
-/* Whether the path would be a hook or the configuration of a repository that already exists. */
-bool sweep_is_in_repository(const char *path);
-
 /* Lists what has changed at or below a path that --unprotect named. */
 void sweep_list_changes(struct sweep *sweep, const char *path, bool existed);
 

@@ -67,8 +67,8 @@ static void keep_overlay(const struct guard_process *guard)
     struct error err;
     if (!guard->absent_names.files || layer->lock < 0 || !layer_holds_changes(layer))
         return;
-    if (!baseline_update(layer, guard->plan.project.workspace, &guard->absent_names.started, &err))
-        notice("%s; `apply` will need --force", err.text);
+    if (!baseline_update(layer, guard->plan.project.workspace, &err))
+        notice("%s; `diff` and `apply` will try again", err.text);
     if (!guard->plan.files.quiet)
         notice("changes wait in the overlay: see `sandy-net diff`, then `apply` or `discard`");
 }

@@ -14,6 +14,7 @@ from web import Web
 from wire import Origin
 from world import ORIGIN, World
 
+pytest.register_assert_rewrite("model")
 box_numbers = itertools.count()
 
 # A background job starts with these ignored, and would hand that down to the shells under test.

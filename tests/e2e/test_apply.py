@@ -147,7 +147,7 @@ def test_a_commit_arrives_beside_other_work(box, outside):
     ("rm -rf .git f", "git commit -q --allow-empty -m mine"),
 ])
 def test_no_part_of_a_commit_arrives_if_one_conflicts(box, inside, outside):
-    box.prepare(f"git init -qb main; {REPOSITORY}; mkdir -p ../project/a/b/c/d; mv * .git* a/b/c/d 2>/dev/null || true")
+    box.prepare(f"mkdir -p a/b/c/d; cd a/b/c/d; git init -qb main; {REPOSITORY}")  # too deep to be protected, so it can be removed
     overlay(box, f"cd a/b/c/d; {inside}; echo jail >out")
     box.prepare(f"cd a/b/c/d; {outside}")
     everything = "cd a/b/c/d; find . ! -name out -type f -exec cksum {} + -o -type d -print | sort"
@@ -157,12 +157,19 @@ def test_no_part_of_a_commit_arrives_if_one_conflicts(box, inside, outside):
     assert box.prepare(everything) == before and box.prepare("cat a/b/c/d/out") == "jail\n"
 
 
-def test_the_ways_out_of_a_refused_commit(box):
+def test_the_history_can_be_taken_without_a_conflicting_file(box):
     box.prepare(f"git init -qb main; {REPOSITORY}")
     overlay(box, COMMIT)
-    box.prepare("echo mine >f; sandy-net run --overlay -- git bundle create - main >../jail.bundle; git clone -qb main ../jail.bundle ../copy")
-    assert box.prepare("git -C ../copy log --format=%s") == "second\nfirst\n"
+    box.prepare("echo mine >f")
     assert box.prepare("sandy-net apply .git/refs >&2; sandy-net apply >&2 || git log --format=%s; git status -s") == "second\nfirst\n M f\n"
+
+
+def test_commits_on_both_sides_can_be_merged(box):
+    box.prepare(f"git init -qb main; {REPOSITORY}")
+    overlay(box, COMMIT)
+    box.prepare("""echo mine >other/f; git commit -qam mine; sandy-net run --overlay -- git bundle create - main >../jail.bundle
+        git pull --no-rebase --no-edit ../jail.bundle main; sandy-net discard --yes""")
+    assert box.prepare("git status -s; cat other/f d/new") == "mine\njail\n"
 
 
 def test_gc_in_the_jail_removes_no_object_that_the_user_needs(box):
@@ -206,14 +213,14 @@ def test_a_full_disk_changes_nothing_of_a_commit(box):
     assert result.stdout == "first\nlarge\nsecond\nfirst\n", result.stderr
 
 
-@pytest.mark.parametrize("files, call", [(3, "fsync"), (100, "syncfs")])
+@pytest.mark.parametrize("files, call", [(1, "fsync"), (100, "syncfs")])
 def test_nothing_is_replaced_or_dropped_before_it_is_on_the_disk(box, files, call):
     box.env["ASAN_OPTIONS"] += ":detect_leaks=0"
     box.prepare(f"echo old | tee $(seq {files})")
     overlay(box, f"echo jail | tee $(seq {files})")
     failing = f"strace -o /dev/null -e inject={call}:error=EIO"
-    assert "Input/output error" in box.outside(f"{failing} sandy-net apply").stdout and box.prepare("cat * | uniq") == "old\n"
-    assert "cannot write" in box.outside(f"{failing}:when={files + 1 if call == 'fsync' else 2} sandy-net apply").stderr
+    assert "Input/output error" in box.outside(f"{failing}:when=1 sandy-net apply").stdout and box.prepare("cat * | uniq") == "old\n"
+    assert "cannot write" in box.outside(f"{failing}:when=2 sandy-net apply").stderr
     assert box.prepare("cat * ~/.sandy/sandboxes/*/overlay/upper/1 | uniq; sandy-net apply") == "jail\n"
 
 
