@@ -12,6 +12,7 @@ jobs:
           fetch-depth: 0 # the compatibility tests build earlier releases
       - name: Allow user namespaces, for the test network and each build
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: scripts/lint --python && scripts/check-includes
       - run: scripts/test
   macos:
     runs-on: macos-15
