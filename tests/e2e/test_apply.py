@@ -253,14 +253,19 @@ def test_diff_and_apply_start_no_program(box):
         assert box.prepare(f"strace -fo ../trace -e trace=execve,execveat sandy-net {command} >&2; grep -c execve ../trace") == "1\n"
 
 
-def test_an_overlay_with_the_gaps_of_version_0_2(box):
-    """Its baseline lacks the copies that equalled the host's, and all that a killed run wrote."""
-    box.prepare(f"{FILES}; sandy-net run true")
-    layer = next(box.home.glob(".sandy/sandboxes/*")) / "overlay"
-    box.prepare(f"mkdir -p {layer}/upper/d; cp g {layer}/upper; cd {layer}/upper; echo jail | tee f d/f new")
-    status = (box.work / "f").stat()
-    state = f"{status.st_mode:o} {status.st_ino} {status.st_ctime_ns // 10**9}.{status.st_ctime_ns % 10**9}"
-    box.prepare(f"cat >{layer}/baseline; echo mine >d/f", input="\0".join(["Mf", state, "Anew", "0 0 0.0", ""]))
-    assert waiting(box) == {"f": False, "new": False, "d/f": True}
-    overlay(box, "rm f d/f; echo jail >g")
-    assert waiting(box) == {"f": False, "new": False, "d/f": True, "g": False}
+def test_a_commit_that_an_earlier_release_left_waiting(box, old):
+    box.prepare(f"git init -qb main; {REPOSITORY}")
+    inside = box.ok("--overlay", "-c", f"{{ {COMMIT}; }} >&2; {HISTORY}", env=old.env)
+    overlay(box, "true")
+    assert box.prepare(f"touch -d 2001-02-03 other/f; git status >&2; sandy-net apply >&2; git status -s; {HISTORY}") == inside
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_outside_edits_survive_what_an_earlier_release_did_not_record(box, old, killed):
+    box.prepare(FILES)
+    shell = box.shell("--overlay", env=old.env)
+    assert shell.can("echo jail >f; touch g; rm -r d; mkdir d")
+    kill_run(box, shell) if killed else shell.__exit__()
+    box.prepare("echo mine | tee f g d/later")
+    overlay(box, "rm f g; echo jail >control")
+    assert apply(box).returncode == 1 and box.prepare("cat f g d/later control") == "mine\n" * 3 + "jail\n"
