@@ -1,4 +1,4 @@
-/* SHA-256. */
+/* SHA-256, and SHA-1 for the ids of git objects. */
 #pragma once
 
 #include "base/text.h"
@@ -11,3 +11,4 @@ enum {
 /* Of the parts joined; the second in hex. */
 void digest_bytes(const struct span *parts, size_t count, uint8_t digest[DIGEST_BYTES]);
 void digest_text(const struct span *parts, size_t count, char out[DIGEST_TEXT_SIZE]);
+void digest_sha1_text(const struct span *parts, size_t count, char out[DIGEST_TEXT_SIZE]);

@@ -2,6 +2,7 @@
 
 #include "base/checked_stat.h"
 #include "base/fd.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,6 +65,18 @@ int folder_open_parent(int dir, const char *path)
     }
     checked_note(at >= 0);
     return at;
+}
+
+int folder_open_file(int dir, const char *path)
+{
+    const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    AUTO_CLOSE int parent = folder_open_parent(dir, path);
+    AUTO_CLOSE int fd = parent < 0 ? -1 : openat(parent, path_basename(path), flags);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return -1;
+    errno = EINVAL;
+    return S_ISREG(status.st_mode) ? fd_take(&fd) : -1;
 }
 
 bool folder_remove_tree(int dir, const char *name)

@@ -22,5 +22,8 @@ void folder_close(DIR **folder);
 /* Opens the folder that holds `path`, relative to `dir`, refusing every symlink on the way. */
 MUST_USE int folder_open_parent(int dir, const char *path);
 
+/* Opens a regular file for reading in the same way. Anything else fails with EINVAL or ELOOP. */
+MUST_USE int folder_open_file(int dir, const char *path);
+
 /* Removes a file or a whole tree, whatever its modes. True if there was nothing. */
 MUST_USE bool folder_remove_tree(int dir, const char *name);

@@ -6,7 +6,7 @@ sandy_library(cli
         diff.c discard.c explain.c init.c learn.c log.c logs.c proxy.c ps.c report.c
         overlay_changes.c run.c settings.c trust.c ui.c
         project_state.c prune.c
-        line_diff.c patch.c
+        held_changes.c line_diff.c patch.c
     USES review supervisor)
 
 add_executable(sandy-net main.c)

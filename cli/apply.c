@@ -1,5 +1,6 @@
 #include "cli/overlay_changes.h"
 
+#include "cli/held_changes.h"
 #include "files/apply_changes.h"
 #include "files/baseline.h"
 #include "files/sweep.h"
@@ -57,6 +58,14 @@ static struct tally print_outcome(const struct changes *changes)
     return tally;
 }
 
+static bool print_held(const char *path, struct snapshot_change held, struct error *err)
+{
+    (void)err;
+    struct change change = held_review_describe(path, held);
+    review_print(&change, NULL);
+    return true;
+}
+
 static bool settle(struct review *review, struct audit *audit, int *status, struct error *err)
 {
     if (!disarm_repositories(review, audit, err) || !review_read(review, err))
@@ -67,10 +76,18 @@ static bool settle(struct review *review, struct audit *audit, int *status, stru
     if (!apply_changes(changes, config_flag(review->config, OPTION_FORCE), err))
         return false;
     struct tally tally = print_outcome(changes);
-    if (!tally.selected && review->selection.count)
-        return fail(err, "the overlay has no change at those paths");
+    struct held_review held = {review->files.project, &review->selection, HELD_APPLY,
+                               .visit = print_held};
+    if (!held_review_run(&held, err))
+        return false;
+    if (held.left)
+        notice("held changes left: %zu; `sandy-net diff` shows them, and `apply PATH` takes one",
+               held.left);
+    if (!tally.selected && !held.selected && review->selection.count)
+        return fail(err, "the overlay has no change at those paths, and they name no held one");
     size_t left = changes->count - tally.selected + tally.refused;
-    *status = tally.refused ? EXIT_FAILURE : EXIT_SUCCESS;
+    *status = tally.refused || (held.left && !tally.selected && !held.selected) ? EXIT_FAILURE
+                                                                                : EXIT_SUCCESS;
     if (left)
         notice("changes left in the overlay: %zu; `sandy-net discard` drops them", left);
     return left ? baseline_update(&review->layer, review->files.project->workspace, err)
@@ -97,10 +114,11 @@ static int apply(const struct invocation *invocation)
 
 const struct command command_apply = {
     .name = "apply",
-    .summary = "make the overlay's changes in the workspace",
+    .summary = "make the overlay's changes, or held ones, on the host",
     .usage = "Usage: sandy-net apply [OPTIONS] [PATH...]\n"
              "\n"
              "Makes the changes that wait in this project's overlay, or those at the paths.\n"
+             "A change to a held file is made only if a PATH names it or its directory.\n"
              "Exits with 1 if some were skipped or refused; they stay in the overlay.\n",
     .settings = SETTINGS_TO_OBEY,
     .run = apply,

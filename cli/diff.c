@@ -1,6 +1,7 @@
 #include "cli/overlay_changes.h"
 
 #include "audit/event.h"
+#include "cli/held_changes.h"
 #include "cli/patch.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@ enum {
     MOST_SHOWN_BYTES = 32 << 20
 };
 
-static void print_json(const struct change *change, bool is_protected)
+static void print_json(const struct change *change, bool is_protected, bool is_held)
 {
     static const char *const kinds[] = {"added", "modified", "deleted"};
     mode_t mode = change->new_mode ? change->new_mode : change->old_mode;
@@ -22,9 +23,9 @@ static void print_json(const struct change *change, bool is_protected)
                   : S_ISLNK(mode) ? "link"
                                   : "file");
     json_add_text(&line, "path", change->path);
-    printf("%.*s,\"protected\":%s,\"conflict\":%s}\n", (int)buffer_length(&line),
+    printf("%.*s,\"protected\":%s,\"conflict\":%s,\"held\":%s}\n", (int)buffer_length(&line),
            buffer_span(&line).data, is_protected ? "true" : "false",
-           change->conflicts ? "true" : "false");
+           change->conflicts ? "true" : "false", is_held ? "true" : "false");
 }
 
 static bool print_patch(const struct changes *changes, const struct change *change,
@@ -41,12 +42,17 @@ static bool print_patch(const struct changes *changes, const struct change *chan
     return true;
 }
 
+static void print_target(struct span target)
+{
+    char shown[PATH_MAX];
+    printf("+link to %s\n", text_escape(shown, sizeof shown, target.data, target.length));
+}
+
 static void print_link(const struct changes *changes, const struct change *change)
 {
     char target[PATH_MAX];
-    char shown[PATH_MAX];
     ssize_t length = readlinkat(changes->upper, change->path, target, sizeof target);
-    printf("+link to %s\n", text_escape(shown, sizeof shown, target, (size_t)LARGER(length, 0)));
+    print_target((struct span){target, (size_t)LARGER(length, 0)});
 }
 
 static bool print_change(const struct review *review, const struct change *change,
@@ -54,7 +60,7 @@ static bool print_change(const struct review *review, const struct change *chang
 {
     bool is_protected = review_protects(review, change);
     if (config_flag(review->config, OPTION_JSON)) {
-        print_json(change, is_protected);
+        print_json(change, is_protected, false);
         return true;
     }
     review_print(change, is_protected        ? "protected"
@@ -67,6 +73,27 @@ static bool print_change(const struct review *review, const struct change *chang
            print_patch(&review->changes, change, err);
 }
 
+static bool print_held_json(const char *path, struct snapshot_change held, struct error *err)
+{
+    (void)err;
+    struct change change = held_review_describe(path, held);
+    print_json(&change, true, true);
+    return true;
+}
+
+static bool print_held(const char *path, struct snapshot_change held, struct error *err)
+{
+    struct change change = held_review_describe(path, held);
+    review_print(&change, "held");
+    if (held.new &&S_ISLNK(change.new_mode))
+        print_target(held.new->content);
+    return !held.new || !S_ISREG(change.new_mode) ||
+           patch_print(stdout,
+                       held.old && S_ISREG(change.old_mode) ? held.old->content : span_of(""),
+                       held.new->content) ||
+           fail_memory(err);
+}
+
 static int diff(const struct invocation *invocation)
 {
     struct review review;
@@ -75,16 +102,19 @@ static int diff(const struct invocation *invocation)
     for (size_t i = 0; fine && i < review.changes.count; i++)
         if (review_selects(&review, &review.changes.items[i]))
             fine = print_change(&review, &review.changes.items[i], &err);
-    fine = fine && command_flush_output(&err);
+    struct held_review held = {&invocation->project, &review.selection, HELD_LEAVE,
+                               .visit = config_flag(review.config, OPTION_JSON) ? print_held_json
+                                                                                : print_held};
+    fine = fine && held_review_run(&held, &err) && command_flush_output(&err);
     return review_close(&review, EXIT_SUCCESS, fine ? NULL : &err);
 }
 
 const struct command command_diff = {
     .name = "diff",
-    .summary = "show what runs with --overlay have changed",
+    .summary = "show the overlay's changes, and held ones",
     .usage = "Usage: sandy-net diff [OPTIONS] [PATH...]\n"
              "\n"
-             "Shows the changes that wait in this project's overlay.\n",
+             "Shows the changes that wait in this project's overlay, and those to held files.\n",
     .settings = SETTINGS_TO_SHOW,
     .run = diff,
 };

@@ -3,6 +3,7 @@
 #include "conf/policy.h"
 #include "conf/presets.h"
 #include "files/file_planner.h"
+#include "files/held_paths.h"
 #include "jail/jail.h"
 #include "proxy/dial/interfaces.h"
 #include "proxy/http/rewrite.h"
@@ -110,7 +111,7 @@ static bool explain_host(const struct invocation *invocation, const char *text, 
     return valid;
 }
 
-static struct explanation describe_path(const struct file_plan *files, const char *path)
+static struct explanation describe_path(const struct file_plan *files, const char *path, char *held)
 {
     const struct view_entry *holder = view_at(&files->view, path);
     const char *covering =
@@ -118,6 +119,9 @@ static struct explanation describe_path(const struct file_plan *files, const cha
     struct explanation result = {true, "writable", holder->path,
                                  holder->rank == RANK_USER ? "an option or setting" : "the level",
                                  "writable, by the rule for"};
+    if (held_paths_find(files, path, held) && (covering || holder->is_protected))
+        return (struct explanation){true, "held", held, "the protected files",
+                                    "writable, but held in the jail as"};
     if (covering || holder->is_protected)
         return (struct explanation){false, "protected", covering ? covering : holder->path,
                                     "the protected files", "readable, but protected as"};
@@ -156,7 +160,8 @@ static bool explain_path(const struct invocation *invocation, const char *text, 
     if (valid) {
         point_out_missing_scheme(text);
         path_resolve(path, real, NULL);
-        struct explanation result = describe_path(&files, real);
+        char held[PATH_MAX];
+        struct explanation result = describe_path(&files, real, held);
         print_explanation(&invocation->config, real, &result);
         *allowed = result.allowed;
     }

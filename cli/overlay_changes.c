@@ -1,14 +1,16 @@
 #include "cli/overlay_changes.h"
 
 #include "base/exit_status.h"
+#include "cli/held_changes.h"
 #include "files/baseline.h"
 #include "files/file_planner.h"
+#include "files/held_paths.h"
 #include "files/repository_parts.h"
 
 #include <stdio.h>
 #include <string.h>
 
-bool review_open(struct review *review, const struct invocation *invocation, struct error *err)
+bool review_select(struct review *review, const struct invocation *invocation, struct error *err)
 {
     *review = (struct review){
         .config = &invocation->config, .layer.lock = -1, .changes = {.upper = -1, .workspace = -1}};
@@ -20,7 +22,13 @@ bool review_open(struct review *review, const struct invocation *invocation, str
         if (!strings_add(&review->selection, path))
             return fail_memory(err);
     }
-    return layer_take_workspace(&review->layer, &invocation->project, err) &&
+    return true;
+}
+
+bool review_open(struct review *review, const struct invocation *invocation, struct error *err)
+{
+    return review_select(review, invocation, err) &&
+           layer_take_workspace(&review->layer, &invocation->project, err) &&
            file_plan_protect_only(&review->files, &invocation->config, &invocation->project, err);
 }
 
@@ -46,18 +54,28 @@ bool review_selects(const struct review *review, const struct change *change)
     return path_is_within_any(path, &review->selection);
 }
 
+/* As for the held changes of other runs, naming one is what takes it over. */
+static bool is_held_and_named(const struct review *review, const char *path)
+{
+    char root[PATH_MAX];
+    return held_paths_find_root(&review->files.protection, path, root) &&
+           !strings_contain(&review->files.protection.git_configs, root) &&
+           held_review_names(review->files.project, &review->selection, path);
+}
+
 /* A link or file in the place of a folder would decide what the protected names in it lead to. */
 bool review_protects(const struct review *review, const struct change *change)
 {
     const struct protection *protection = &review->files.protection;
     char path[PATH_MAX];
     if (!path_join(path, review->files.project->workspace, change->path) ||
-        protection_covering(protection, path) ||
+        (protection_covering(protection, path) && !is_held_and_named(review, path)) ||
         (!protection_is_lifted(protection, path) && repository_parts_arm(&review->changes, change)))
         return true;
     for (size_t i = 0;
          change->new_mode && !S_ISDIR(change->new_mode) && i < protection->absent.count; i++)
-        if (path_is_within(protection->absent.items[i], path))
+        if (path_is_within(protection->absent.items[i], path) &&
+            strcmp(protection->absent.items[i], path) != 0)
             return true;
     return false;
 }

@@ -13,7 +13,11 @@ struct review {
     struct strings selection; /* absolute; empty for everything */
 };
 
-/* Locks the overlay, and reads the paths on the command line. Close it also after a failure. */
+/* Reads the paths on the command line. Close it also after a failure. */
+MUST_USE bool review_select(struct review *review, const struct invocation *invocation,
+                            struct error *err);
+
+/* The same, and locks the overlay. */
 MUST_USE bool review_open(struct review *review, const struct invocation *invocation,
                           struct error *err);
 

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "conf/project.h"
+#include "files/held_exit.h"
 #include "review/read/source.h"
 
 #include <errno.h>
@@ -88,7 +89,8 @@ static bool holds_work(int folder, const char *name)
 static bool find_work(struct project_state *state, DIR *folder)
 {
     for (struct folder_entry entry; folder_next(folder, &entry);)
-        if (holds_work(dirfd(folder), entry.name)) {
+        if (strcmp(entry.name, HELD_FOLDER) ? holds_work(dirfd(folder), entry.name)
+                                            : held_exit_has_left_work(state->folder)) {
             text_format(state->reason, sizeof state->reason,
                         "changes that never reached the project are in %s", entry.name);
             return true;

@@ -103,6 +103,9 @@ const struct option option_table[OPTION_COUNT] = {
     [OPTION_PROTECT] = {"protect", SHAPE_LIST, "PATH", value_check_path,
                         .only_for = "run,diff,apply", .key = "filesystem.denyWrite",
                         .help = "keep a path unchanged, whatever --write says"},
+    [OPTION_HOLD] = {"hold", SHAPE_LIST, "PATH", value_check_path, .only_for = "run,diff,apply",
+                     .key = "filesystem.hold",
+                     .help = "keep changes to a path in the jail until `apply`"},
     [OPTION_UNPROTECT] = {"unprotect", SHAPE_LIST, "PATH", value_check_path,
                           .only_for = "run,diff,apply", .key = "filesystem.unprotect",
                           .help = "lift the protection of a path"},
@@ -232,7 +235,7 @@ bool option_is_kept_from_log(enum option_id id)
 
 bool option_only_restricts(enum option_id id)
 {
-    return id == OPTION_DENY || id == OPTION_HIDE || id == OPTION_PROTECT;
+    return id == OPTION_DENY || id == OPTION_HIDE || id == OPTION_PROTECT || id == OPTION_HOLD;
 }
 
 bool option_adds_up(enum option_id id)

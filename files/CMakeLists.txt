@@ -13,16 +13,32 @@ sandy_library(files
         file_planner.c
         fingerprint.c
         git_config.c
+        git_entries.c
+        git_history.c
         git_index.c
         git_keys.c
         git_layout.c
+        git_merge.c
+        git_objects.c
+        git_pack.c
         git_path.c
+        git_repository.c
         given_paths.c
+        held_exit.c
+        held_host.c
+        held_passing.c
+        held_paths.c
+        held_run.c
+        held_store.c
+        held_sync.c
+        hidden_tracked.c
         host_listing.c
         host_state.c
         inspection_files.c
         layer.c
         level.c
+        path_glob.c
+        prior_commits.c
         protected_names.c
         protected_view.c
         protection.c
@@ -31,6 +47,7 @@ sandy_library(files
         removable.c
         repository_parts.c
         run_layers.c
+        snapshot.c
         sockets.c
         staging.c
         sweep.c
@@ -39,4 +56,4 @@ sandy_library(files
         view_codec.c
         view_links.c
         violations.c
-    USES audit base ca conf)
+    USES audit base ca conf PkgConfig::zlib)

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "conf/project_trust.h"
+#include "files/held_host.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,6 +29,12 @@ static bool exists(const char *path)
     return checked_lstat(path, &(struct stat){0}) == 0;
 }
 
+/* See held_host.h. */
+static bool is_placeholder(const struct absent_names *absent_names, const char *path)
+{
+    return held_host_has_placeholder(absent_names->files->project->folder, path);
+}
+
 static void remove_matches(struct absent_names *absent_names, int dir, const char *pattern)
 {
     AUTO_FOLDER DIR *folder = folder_open(dir, ".");
@@ -36,7 +43,8 @@ static void remove_matches(struct absent_names *absent_names, int dir, const cha
         text_format(path, sizeof path, "%s", pattern);
         if (!fnmatch(path_basename(pattern), entry.name, 0) && path_to_parent(path) &&
             path_append(path, entry.name) &&
-            protection_covering(&absent_names->files->protection, path) == path)
+            protection_covering(&absent_names->files->protection, path) == path &&
+            !is_placeholder(absent_names, path))
             quarantine_move(&absent_names->quarantine, dir, path, why);
     }
 }
@@ -83,7 +91,7 @@ static void remove_if_present(struct absent_names *absent_names, const char *gua
     if (dir >= 0 && !is_parent && strchr(path_basename(path), '*'))
         remove_matches(absent_names, dir, path);
     else if (dir >= 0 && checked_lstat_at(dir, path_basename(path), &status) == 0 &&
-             (!is_parent || S_ISLNK(status.st_mode)))
+             (!is_parent || S_ISLNK(status.st_mode)) && !is_placeholder(absent_names, path))
         quarantine_move(&absent_names->quarantine, dir, path, why);
     else if (dir >= 0 && errno == EACCES && path_to_parent(path) &&
              checked_note(chmod(path, S_IRWXU) == 0))

@@ -203,11 +203,14 @@ bool baseline_begin(const struct layer *layer, const char *workspace, struct err
     AUTO_CLOSE int fd =
         folder < 0 ? -1
                    : openat(folder, "listing.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (fd < 0 || !host_listing_write(fd, workspace))
-        return fail_errno(err, "cannot list the files of %s", workspace);
-    return update(layer, workspace, true, err) &&
-           (renameat(folder, "listing.new", folder, "listing") == 0 ||
-            fail_errno(err, "cannot write in %s", layer->path));
+    bool is_begun = ((fd >= 0 && host_listing_write(fd, workspace)) ||
+                     fail_errno(err, "cannot list the files of %s", workspace)) &&
+                    update(layer, workspace, true, err) &&
+                    (renameat(folder, "listing.new", folder, "listing") == 0 ||
+                     fail_errno(err, "cannot write in %s", layer->path));
+    if (!is_begun && fd >= 0)
+        unlinkat(folder, "listing.new", 0);
+    return is_begun;
 }
 
 bool baseline_update(const struct layer *layer, const char *workspace, struct error *err)

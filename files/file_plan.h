@@ -18,6 +18,7 @@
 struct file_plan {
     const struct project *project;
     bool paranoid, quiet, is_overlaid;
+    bool can_hold;          /* otherwise every protected path is locked */
     bool scratch_is_closed; /* without mounts, a VIEW_SCRATCH folder cannot be used at all */
     bool holds_audit_log;   /* the log is in a folder that the jail can write */
     struct view view;

@@ -15,6 +15,11 @@ static void transfer_protection(struct codec *codec, struct protection *protecti
     codec_strings(codec, &protection->lifted);
     codec_strings(codec, &protection->present);
     codec_strings(codec, &protection->absent);
+    codec_strings(codec, &protection->git_configs);
+    for (size_t class = 0; class < CLASS_COUNT; class ++) {
+        codec_strings(codec, &protection->of_class[class]);
+        codec_strings(codec, &protection->globs[class]);
+    }
     if (codec->is_reading)
         codec->failed |= !index_paths(&protection->known, &protection->present) ||
                          !index_paths(&protection->known, &protection->absent);
@@ -25,6 +30,7 @@ void file_plan_transfer(struct codec *codec, struct file_plan *files)
     CODEC_VALUE(codec, files->paranoid);
     CODEC_VALUE(codec, files->quiet);
     CODEC_VALUE(codec, files->is_overlaid);
+    CODEC_VALUE(codec, files->can_hold);
     CODEC_VALUE(codec, files->scratch_is_closed);
     CODEC_VALUE(codec, files->agent_folder);
     view_transfer(codec, &files->view, false);

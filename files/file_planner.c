@@ -5,6 +5,7 @@
 #include "files/credentials.h"
 #include "files/git_layout.h"
 #include "files/given_paths.h"
+#include "files/hidden_tracked.h"
 #include "files/inspection_files.h"
 #include "files/level.h"
 #include "files/protected_view.h"
@@ -104,6 +105,25 @@ static bool add_write_trees(struct file_plan *files, const struct strings *paths
     return true;
 }
 
+/* As a mount point, such a folder could not be removed, and builds do that to their output. */
+static void drop_needless_writes(struct file_plan *files)
+{
+    for (size_t i = files->trees.count; i-- > 0;) {
+        char parent[PATH_MAX];
+        const char *tree = files->trees.items[i];
+        const struct view_entry *entry = view_at(&files->view, tree);
+        text_format(parent, sizeof parent, "%s", tree);
+        if (entry->kind != VIEW_WRITE || strcmp(entry->path, tree) != 0 ||
+            !strcmp(tree, files->project->workspace) || !path_to_parent(parent))
+            continue;
+        const struct view_entry *holder = view_at(&files->view, parent);
+        if (holder->kind == VIEW_WRITE && !holder->content.length && entry->rank == RANK_USER) {
+            map_remove(&files->view.by_path, span_of(tree));
+            strings_remove(&files->trees, i);
+        }
+    }
+}
+
 /* What the level shows by the way gives in to whatever the user said of a folder above. */
 static void yield_to_user(struct view *view)
 {
@@ -194,7 +214,7 @@ static void start(struct file_plan *files, const struct config *config,
     *files = (struct file_plan){
         .project = project,
         .paranoid = config_is(config, OPTION_LEVEL, "paranoid"),
-        .protection.home = project->home,
+        .protection = {.home = project->home, .project_folder = project->folder},
         .quiet = config_flag(config, OPTION_QUIET),
     };
 }
@@ -215,7 +235,10 @@ static bool compose(struct file_plan *files, const struct file_inputs *inputs,
                        inspection_files_protect(files, inputs, err) &&
                        (!inputs->stores || inspection_files_add(files, inputs, err)) &&
                        sockets_grant(files, inputs, &given->of[OPTION_UNIX_SOCKET], err);
-    return is_composed && protected_view_apply(files, inputs, given, err) &&
+    if (is_composed)
+        drop_needless_writes(files);
+    return is_composed && (!inputs->backend.can_mount || hidden_tracked_show_staged(files, err)) &&
+           protected_view_apply(files, inputs, given, err) &&
            sockets_mask(files, inputs->backend.guards_sockets, err) &&
            protected_view_pin_parents(files, err);
 }
@@ -224,6 +247,7 @@ bool file_plan_build(struct file_plan *files, const struct file_inputs *inputs, 
 {
     start(files, inputs->config, inputs->project);
     files->scratch_is_closed = !inputs->backend.can_mount;
+    files->can_hold = inputs->backend.can_hold && !files->paranoid;
     struct given_paths given;
     bool built = given_paths_expand(&given, inputs->config, inputs->project, err) &&
                  compose(files, inputs, &given, err);

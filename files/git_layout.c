@@ -43,14 +43,14 @@ static void protect_in(struct protection *protection, const char *folder, const 
 /* A hook is often a link to a script in the work tree. */
 static void protect_hooks(struct protection *protection, char *path)
 {
-    protection_add(protection, path);
+    protection_add_as(protection, path, CLASS_OF_FOLDER);
     AUTO_FOLDER DIR *folder = checked_opendir(path);
     for (struct folder_entry entry; folder_next(folder, &entry);)
         if (entry.type == DT_LNK)
             protect_in(protection, path, entry.name);
     /* Husky's hooks, in .husky/_, run the scripts one level up. */
     if (text_ends_with(path, "/_") && path_to_parent(path))
-        protection_add(protection, path);
+        protection_add_as(protection, path, CLASS_OF_FOLDER);
 }
 
 static bool is_setting(const struct git_setting *setting, const char *section, const char *key)
@@ -73,11 +73,11 @@ static bool find_work_tree(const char *git_folder, char *tree)
 }
 
 static void protect_config(struct protection *protection, const char *file, const char *tree,
-                           int depth)
+                           enum protection_class class, int depth)
 {
     char folder[PATH_MAX];
     AUTO_BUFFER struct buffer content = {0};
-    protection_add(protection, file);
+    protection_add_as(protection, file, class);
     if (depth > DEEPEST_NESTING || !file_read(AT_FDCWD, file, &content) ||
         !text_format(folder, sizeof folder, "%s", file) || !path_to_parent(folder))
         return;
@@ -90,10 +90,23 @@ static void protect_config(struct protection *protection, const char *file, cons
         if (!locate(path, base, setting.value + (in_home ? 2 : 0)))
             continue;
         if (is_include)
-            protect_config(protection, path, tree, depth + 1);
+            protect_config(protection, path, tree, CLASS_LOCKED, depth + 1);
         else if (is_setting(&setting, "core", "hookspath"))
             protect_hooks(protection, path);
     }
+}
+
+static void protect_own_config(struct protection *protection, const char *git_folder,
+                               const char *name, const char *tree)
+{
+    char path[PATH_MAX];
+    if (!path_join(path, git_folder, name))
+        return;
+    protect_config(protection, path, tree, CLASS_HELD, 0);
+    path_normalise(path);
+    if (!strings_contain(&protection->git_configs, path) &&
+        !strings_add(&protection->git_configs, path))
+        error_set(&protection->failure, "out of memory");
 }
 
 static void protect_git_folder(struct protection *protection, const char *git_folder,
@@ -124,10 +137,8 @@ static void protect_submodules(struct protection *protection, const char *parent
 static void protect_redirections(struct protection *protection, const char *git_folder,
                                  const char *tree)
 {
-    char path[PATH_MAX];
     protect_in(protection, git_folder, "commondir");
-    if (path_join(path, git_folder, "config.worktree"))
-        protect_config(protection, path, tree, 0);
+    protect_own_config(protection, git_folder, "config.worktree", tree);
 }
 
 static void protect_worktrees(struct protection *protection, const char *parent, const char *tree,
@@ -156,8 +167,7 @@ static void protect_git_folder(struct protection *protection, const char *git_fo
     protect_redirections(protection, git_folder, tree);
     if (!follow(git_folder, "commondir", "", common))
         text_format(common, sizeof common, "%s", git_folder);
-    if (path_join(path, common, "config"))
-        protect_config(protection, path, tree, 0);
+    protect_own_config(protection, common, "config", tree);
     if (path_join(path, common, "hooks"))
         protect_hooks(protection, path);
     if (path_join(path, common, "modules"))
@@ -205,7 +215,7 @@ void git_layout_protect(struct protection *protection, const char *tree)
     /* A relative core.hooksPath in the user's own settings lies in every work tree. */
     for (size_t i = 0; protection->home[0] && i < COUNT_OF(global_files); i++)
         if (path_join(path, protection->home, global_files[i]) && checked_access(path, F_OK) == 0)
-            protect_config(protection, path, tree, 0);
+            protect_config(protection, path, tree, CLASS_LOCKED, 0);
 }
 
 bool git_layout_outside_folder(const char *tree, char *folder)

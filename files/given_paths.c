@@ -11,14 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const enum option_id path_options[] = {OPTION_WRITE,
-                                              OPTION_READ,
-                                              OPTION_HIDE,
-                                              OPTION_PROTECT,
-                                              OPTION_UNPROTECT,
-                                              OPTION_UNIX_SOCKET,
-                                              OPTION_WRITE_IF_PRESENT,
-                                              OPTION_REOPEN};
+static const enum option_id path_options[] = {
+    OPTION_WRITE, OPTION_READ,      OPTION_HIDE,        OPTION_PROTECT,
+    OPTION_HOLD,  OPTION_UNPROTECT, OPTION_UNIX_SOCKET, OPTION_WRITE_IF_PRESENT,
+    OPTION_REOPEN};
 
 struct pattern {
     enum option_id option;
@@ -106,7 +102,8 @@ static bool walk_unlisted(struct walk *walk, int parent, const char *name, const
         const char *literal =
             is_plain ? walk->patterns[i].parts.items[__builtin_ctzll(active[i])] : "";
         bool restricts =
-            active[i] && !is_plain && (option == OPTION_HIDE || option == OPTION_PROTECT);
+            active[i] && !is_plain &&
+            (option == OPTION_HIDE || option == OPTION_PROTECT || option == OPTION_HOLD);
         if (restricts && !strings_add(&walk->found->of[option], walk->path))
             return fail_memory(walk->err);
         if (!is_plain || strings_contain(&visited, literal))
@@ -159,8 +156,14 @@ static bool add_pattern(struct walk *walk, enum option_id option, const char *ba
                         const char *glob)
 {
     char real[PATH_MAX];
-    if (!checked_realpath(base, real))
-        return errno == ENOENT ? true : fail_errno(walk->err, "cannot search %s", base);
+    bool exists = path_resolve(base, real, NULL);
+    if (!exists && errno != ENOENT)
+        return fail_errno(walk->err, "cannot search %s", base);
+    struct strings *globs = &walk->found->globs[option];
+    if (!strings_add(globs, real) || !strings_add(globs, glob))
+        return fail_memory(walk->err);
+    if (!exists)
+        return true;
     struct pattern *patterns = array_grow(walk->patterns, walk->count, sizeof *patterns);
     if (!patterns)
         return fail_memory(walk->err);
@@ -231,6 +234,8 @@ bool given_paths_expand(struct given_paths *paths, const struct config *config,
 
 void given_paths_clear(struct given_paths *paths)
 {
-    for (size_t i = 0; i < COUNT_OF(path_options); i++)
+    for (size_t i = 0; i < COUNT_OF(path_options); i++) {
         strings_clear(&paths->of[path_options[i]]);
+        strings_clear(&paths->globs[path_options[i]]);
+    }
 }

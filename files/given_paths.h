@@ -8,6 +8,7 @@
 /* For each path option, its paths. Symlinks in them are not resolved yet. */
 struct given_paths {
     struct strings of[OPTION_COUNT];
+    struct strings globs[OPTION_COUNT]; /* in pairs: a resolved folder, and the rest of a glob */
 };
 
 /* All globs share one walk, which follows no symlink. Clear the result also after a failure. */

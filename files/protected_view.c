@@ -4,25 +4,55 @@
 #include "base/checked_stat.h"
 #include "conf/values.h"
 #include "files/git_layout.h"
+#include "files/held_paths.h"
 #include "files/protection_search.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-static void search_tree(struct file_plan *files, const struct config *config, const char *tree)
+static void search_existing(struct file_plan *files, const struct config *config, const char *tree)
 {
     struct protection *protection = &files->protection;
     char path[PATH_MAX];
-    if (strcmp(tree, files->project->workspace) != 0 && protection_knows_name(tree))
-        protection_add(protection, tree);
+    const struct protected_name *known = protected_name_at(tree, protection->home);
+    if (known && strcmp(tree, files->project->workspace) != 0)
+        protection_add_as(protection, tree, known->class);
     /* A repository above may keep its hooks in here, or this may be part of its git folder. */
     for (text_format(path, sizeof path, "%s", tree); path_to_parent(path);)
         git_layout_protect(protection, path);
-    if (!checked_is_folder(tree))
-        return;
-    protection_search(protection, tree, value_number(config_value(config, OPTION_SEARCH_DEPTH)));
-    protection_add_top(protection, tree, true);
+    if (checked_is_folder(tree))
+        protection_search(protection, tree,
+                          value_number(config_value(config, OPTION_SEARCH_DEPTH)));
+}
+
+static void search_tree(struct file_plan *files, const struct config *config, const char *tree)
+{
+    search_existing(files, config, tree);
+    if (checked_is_folder(tree))
+        protection_add_top(&files->protection, tree, true);
+}
+
+/* One that adds nothing is no tree of its own, but may lie deeper than the search of that goes. */
+static void search_inner_writes(struct file_plan *files, const struct config *config,
+                                const struct strings *writes)
+{
+    for (size_t i = 0; i < writes->count; i++) {
+        char real[PATH_MAX];
+        if (checked_realpath(writes->items[i], real) && !strings_contain(&files->trees, real) &&
+            path_is_within_any(real, &files->trees))
+            search_existing(files, config, real);
+    }
+}
+
+static void add_given(struct protection *protection, const struct given_paths *given,
+                      enum option_id option, enum protection_class class)
+{
+    const struct strings *globs = &given->globs[option];
+    for (size_t i = 0; i < given->of[option].count; i++)
+        protection_add_as(protection, given->of[option].items[i], class);
+    for (size_t i = 0; i < globs->count; i += 2)
+        protection_add_glob(protection, globs->items[i], globs->items[i + 1], class);
 }
 
 bool protected_view_find(struct file_plan *files, const struct config *config,
@@ -43,6 +73,7 @@ bool protected_view_find(struct file_plan *files, const struct config *config,
         search_tree(files, config, files->project->workspace);
     for (size_t i = 0; i < files->trees.count; i++)
         search_tree(files, config, files->trees.items[i]);
+    search_inner_writes(files, config, &given->of[OPTION_WRITE]);
     /* The user will go on working in this subfolder, however deep it lies. */
     if (strcmp(files->project->directory, files->project->workspace) != 0)
         search_tree(files, config, files->project->directory);
@@ -52,8 +83,8 @@ bool protected_view_find(struct file_plan *files, const struct config *config,
         protection_add_top(protection, files->project->home, false);
         protection_add(protection, git_settings);
     }
-    for (size_t i = 0; i < given->of[OPTION_PROTECT].count; i++)
-        protection_add(protection, given->of[OPTION_PROTECT].items[i]);
+    add_given(protection, given, OPTION_PROTECT, CLASS_LOCKED);
+    add_given(protection, given, OPTION_HOLD, CLASS_HELD);
     *err = protection->failure;
     return !err->text[0];
 }
@@ -64,6 +95,12 @@ static bool protect_path(struct view *view, const char *path, struct error *err)
     struct view_entry entry = {VIEW_READ, path, .rank = RANK_FIXED, .is_protected = true,
                                .is_optional = holder->is_home};
     return (holder->kind != VIEW_WRITE && holder->kind != VIEW_LAYER) || view_put(view, entry, err);
+}
+
+static bool is_held_by_layer(const struct file_plan *files, const char *path)
+{
+    return view_at(&files->view, path)->kind == VIEW_LAYER &&
+           held_paths_place(files, path) == HELD_IN_LAYER;
 }
 
 /* Protection beats any --write below it, and only --unprotect opens part of a protected folder. */
@@ -82,7 +119,8 @@ static bool apply_protection(struct file_plan *files, struct error *err)
             !protect_path(view, files->trees.items[i], err))
             return false;
     for (size_t i = 0; i < protection->present.count; i++)
-        if (!protect_path(view, protection->present.items[i], err))
+        if (!is_held_by_layer(files, protection->present.items[i]) &&
+            !protect_path(view, protection->present.items[i], err))
             return false;
     for (size_t i = 0; i < reopened.count; i++) {
         const struct view_entry *holder = view_at(view, reopened.items[i]);

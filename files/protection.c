@@ -1,19 +1,15 @@
 #include "files/protection.h"
 
 #include "base/text.h"
-#include "files/protected_names.h"
+#include "files/held_store.h"
+#include "files/path_glob.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 
 bool protection_knows_name(const char *path)
 {
-    const char *name = path_basename(path);
-    const char folder[] = "/" AGENT_FOLDER "/";
-    bool in_agent_folder =
-        (size_t)(name - path) >= strlen(folder) && text_starts_with(name - strlen(folder), folder);
-    return protected_name_matches(name) || (in_agent_folder && protected_name_matches_agent(name));
+    return protected_name_at(path, "");
 }
 
 bool protection_is_lifted(const struct protection *protection, const char *path)
@@ -21,32 +17,80 @@ bool protection_is_lifted(const struct protection *protection, const char *path)
     return path_is_within_any(path, &protection->lifted);
 }
 
-static void remember(struct protection *protection, struct strings *list, const char *path)
+static void remember(struct protection *protection, struct strings *list, const char *path,
+                     enum protection_class class)
 {
-    if (protection_is_lifted(protection, path) || map_get(&protection->known, span_of(path)))
+    if (protection_is_lifted(protection, path))
         return;
-    if (!strings_add(list, path) ||
-        !map_add(&protection->known, span_of(path), list->items[list->count - 1]))
+    bool is_new = !map_get(&protection->known, span_of(path));
+    if (!strings_add(&protection->of_class[class], path) ||
+        (is_new && !(strings_add(list, path) &&
+                     map_add(&protection->known, span_of(path), list->items[list->count - 1]))))
         error_set(&protection->failure, "out of memory");
 }
 
 void protection_add(struct protection *protection, const char *path)
 {
+    protection_add_as(protection, path, CLASS_LOCKED);
+}
+
+void protection_add_as(struct protection *protection, const char *path, enum protection_class class)
+{
     char real[PATH_MAX];
     AUTO_STRINGS struct strings links = {0};
     bool exists = path_resolve(path, real, &links);
     bool is_absent = !exists && (errno == ENOENT || errno == ENOTDIR);
+    bool is_closed = !exists && errno == EACCES;
     /* A folder that cannot be entered could be made to, and a loop of links leads nowhere. */
-    if (!exists && errno == EACCES)
+    if (is_closed)
         exists = path_to_parent(real);
     else if (!exists && !is_absent && errno != ELOOP)
         error_set_errno(&protection->failure, "cannot protect %s", path);
+    if (links.count == 1 && protection->project_folder &&
+        held_store_is_placeholder(protection->project_folder, links.items[0])) {
+        remember(protection, &protection->absent, links.items[0], class);
+        return;
+    }
     if (protection_is_lifted(protection, real))
         return;
     for (size_t i = 0; i < links.count; i++)
-        remember(protection, &protection->present, links.items[i]);
+        remember(protection, &protection->present, links.items[i], CLASS_LOCKED);
     if (exists || is_absent)
-        remember(protection, exists ? &protection->present : &protection->absent, real);
+        remember(protection, exists ? &protection->present : &protection->absent, real,
+                 links.count || is_closed ? CLASS_LOCKED : class);
+}
+
+void protection_add_glob(struct protection *protection, const char *folder, const char *glob,
+                         enum protection_class class)
+{
+    char path[PATH_MAX];
+    if (!strings_add(&protection->globs[class], folder) ||
+        !strings_add(&protection->globs[class], glob))
+        error_set(&protection->failure, "out of memory");
+    /* The simple kind can also be watched for, and refused by every back end. */
+    if (!strpbrk(glob, "/?[\\") && !strstr(glob, "**") && path_join(path, folder, glob))
+        remember(protection, &protection->absent, path, CLASS_OF_FOLDER);
+}
+
+size_t protection_match_glob(const struct protection *protection, const char *path,
+                             enum protection_class class)
+{
+    const struct strings *globs = &protection->globs[class];
+    size_t shortest = 0;
+    for (size_t i = 0; i + 1 < globs->count; i += 2) {
+        size_t length = path_glob_match(globs->items[i], globs->items[i + 1], path);
+        shortest = length && (!shortest || length < shortest) ? length : shortest;
+    }
+    return shortest;
+}
+
+/* Whether a well-known glob, such as settings*.json, is protected in the path's folder. */
+static bool matches_known_glob(const struct protection *protection, const char *path)
+{
+    char glob[PATH_MAX];
+    const struct protected_name *known = protected_name_at(path, "");
+    return known && text_format(glob, sizeof glob, "%s", path) && path_to_parent(glob) &&
+           path_append(glob, known->name) && map_get(&protection->known, span_of(glob));
 }
 
 const char *protection_covering(const struct protection *protection, const char *path)
@@ -55,12 +99,12 @@ const char *protection_covering(const struct protection *protection, const char 
     if (protection_is_lifted(protection, path) || !text_format(prefix, sizeof prefix, "%s", path))
         return NULL;
     const char *found = map_get(&protection->known, span_of(prefix));
-    if (!found && !fnmatch(AGENT_SETTINGS, path_basename(path), 0) && path_to_parent(prefix) &&
-        path_append(prefix, AGENT_SETTINGS) && map_get(&protection->known, span_of(prefix)))
-        return path;
     while (!found && path_to_parent(prefix))
         found = map_get(&protection->known, span_of(prefix));
-    return found;
+    bool matches = !found && (matches_known_glob(protection, path) ||
+                              protection_match_glob(protection, path, CLASS_LOCKED) ||
+                              protection_match_glob(protection, path, CLASS_HELD));
+    return matches ? path : found;
 }
 
 void protection_clear(struct protection *protection)
@@ -70,5 +114,10 @@ void protection_clear(struct protection *protection)
     strings_clear(&protection->absent);
     strings_clear(&protection->links);
     strings_clear(&protection->channels);
+    for (size_t class = 0; class < CLASS_COUNT; class ++) {
+        strings_clear(&protection->of_class[class]);
+        strings_clear(&protection->globs[class]);
+    }
+    strings_clear(&protection->git_configs);
     map_clear(&protection->known, NULL);
 }

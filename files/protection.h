@@ -4,21 +4,39 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "files/protected_names.h"
 
 /* A zeroed one, with `home` set, protects nothing yet. All paths are free of symlinks. */
 struct protection {
     const char *home;
-    struct strings lifted; /* by --unprotect; set these first */
+    const char *project_folder; /* whose placeholders stand for absent names; or NULL */
+    struct strings lifted;      /* by --unprotect; set these first */
     struct strings present;
-    struct strings absent;   /* the last component may be a glob */
-    struct strings links;    /* symlinks met on the way */
-    struct strings channels; /* sockets and FIFOs met on the way */
-    struct map known;        /* `present` and `absent` */
-    struct error failure;    /* set once anything has failed */
+    struct strings absent;                /* the last component may be a glob */
+    struct strings links;                 /* symlinks met on the way */
+    struct strings channels;              /* sockets and FIFOs met on the way */
+    struct strings of_class[CLASS_COUNT]; /* parts of `present` and `absent` */
+    struct strings globs[CLASS_COUNT];    /* in pairs: a folder, and a glob below it */
+    struct strings git_configs;           /* the repositories' own */
+    struct map known;                     /* `present` and `absent` */
+    struct error failure;                 /* set once anything has failed */
 };
 
 /* Protects a path whether it exists or not, every link on the way to it, and their target. */
 void protection_add(struct protection *protection, const char *path);
+
+/* The same, which makes it CLASS_LOCKED, with another class. With a link on the way it is locked.
+ */
+void protection_add_as(struct protection *protection, const char *path,
+                       enum protection_class class);
+
+/* Protects whatever comes to match `glob` in `folder`. What matches now must be added by itself. */
+void protection_add_glob(struct protection *protection, const char *folder, const char *glob,
+                         enum protection_class class);
+
+/* The length of the shortest start of `path` that a glob of that class matches, or 0. */
+size_t protection_match_glob(const struct protection *protection, const char *path,
+                             enum protection_class class);
 
 /* The protected path that `path` is or lies in, or NULL. */
 const char *protection_covering(const struct protection *protection, const char *path);

@@ -10,37 +10,50 @@
 #include <string.h>
 
 static void add_named(struct protection *protection, const char *folder, const char *name,
-                      bool absent_too)
+                      enum protection_class class, bool absent_too)
 {
     char path[PATH_MAX];
     struct stat status;
     if (!path_join(path, folder, name))
         error_set_errno(&protection->failure, "cannot protect %s in %s", name, folder);
     else if (absent_too || checked_lstat(path, &status) == 0)
-        protection_add(protection, path);
+        protection_add_as(protection, path, class);
 }
 
-static void add_agent_files(struct protection *protection, const char *project, bool absent_too)
+/* Protects the entry if its name is a well-known one there. */
+static bool add_if_known(struct protection *protection, const char *folder, const char *name)
+{
+    const struct protected_name *known = protected_name_find(folder, name, protection->home);
+    if (known)
+        add_named(protection, folder, name, known->class, false);
+    return known;
+}
+
+static void add_known_in(struct protection *protection, const char *parent, const char *name)
 {
     char path[PATH_MAX];
-    if (!path_join(path, project, AGENT_FOLDER "/"))
-        return;
-    AUTO_FOLDER DIR *folder = checked_opendir(path);
+    AUTO_FOLDER DIR *folder = path_join(path, parent, name) ? checked_opendir(path) : NULL;
     for (struct folder_entry entry; folder_next(folder, &entry);)
-        if (protected_name_matches_agent(entry.name))
-            add_named(protection, path, entry.name, false);
-    for (size_t i = 0; absent_too && protected_agent_names[i]; i++)
-        add_named(protection, path, protected_agent_names[i], true);
+        if (protected_name_needs_folder(path, entry.name))
+            add_if_known(protection, path, entry.name);
 }
 
 void protection_add_top(struct protection *protection, const char *folder, bool absent_too)
 {
-    for (size_t i = 0; protected_names[i]; i++)
-        add_named(protection, folder, protected_names[i], absent_too);
-    add_agent_files(protection, folder, absent_too);
-    for (size_t i = 0; !strcmp(path_basename(folder), AGENT_FOLDER) && protected_agent_names[i];
-         i++)
-        add_named(protection, folder, protected_agent_names[i], absent_too);
+    const char *listed = "";
+    for (const struct protected_name *known = protected_names; known->name; known++) {
+        char inner[PATH_MAX];
+        if (protected_name_applies(known, folder, protection->home))
+            add_named(protection, folder, known->name, known->class, absent_too);
+        if (!known->folder || protected_name_find(folder, known->folder, protection->home) ||
+            !path_join(inner, folder, known->folder))
+            continue;
+        if (absent_too)
+            add_named(protection, inner, known->name, known->class, true);
+        else if (strcmp(listed, known->folder) != 0)
+            add_known_in(protection, folder, known->folder);
+        listed = known->folder;
+    }
 }
 
 static void search_folder(struct protection *protection, int parent, const char *name, char *path,
@@ -55,13 +68,12 @@ static void search_entry(struct protection *protection, int folder, struct folde
     if (entry.type == DT_LNK &&
         (!path_join(link, path, entry.name) || !strings_add(&protection->links, link)))
         error_set_errno(&protection->failure, "cannot search %s", path);
-    if (!strcmp(entry.name, AGENT_FOLDER))
-        add_agent_files(protection, path, false);
+    if (add_if_known(protection, path, entry.name))
+        return;
+    if (protected_name_is_folder(entry.name))
+        add_known_in(protection, path, entry.name);
     if (entry.name[0] == '.' && !strcmp(entry.name, ".git")) {
         git_layout_protect(protection, path);
-    } else if (protected_name_matches(entry.name) || (text_ends_with(path, "/" AGENT_FOLDER) &&
-                                                      protected_name_matches_agent(entry.name))) {
-        add_named(protection, path, entry.name, false);
     } else if (is_channel || descends) {
         size_t length = strlen(path);
         if (!path_append(path, entry.name) ||

@@ -1,6 +1,9 @@
 #include "files/run_layers.h"
 
+#include "base/fd.h"
 #include "files/baseline.h"
+#include "files/held_store.h"
+#include "files/prior_commits.h"
 
 #include "files/removable.h"
 
@@ -38,7 +41,10 @@ static bool take_workspace(struct layer *layer, struct file_inputs *inputs, stru
 
 bool run_layers_take(struct run_layers *layers, struct file_inputs *inputs, struct error *err)
 {
-    return take_home(&layers->home, inputs, err) && take_workspace(&layers->workspace, inputs, err);
+    return take_home(&layers->home, inputs, err) &&
+           take_workspace(&layers->workspace, inputs, err) &&
+           (!inputs->backend.can_hold ||
+            (layers->held_lock = held_store_join(inputs->project->folder, err)) >= 0);
 }
 
 bool run_layers_make_folders(const struct file_plan *files, struct error *err)
@@ -46,7 +52,7 @@ bool run_layers_make_folders(const struct file_plan *files, struct error *err)
     for (size_t i = 0; i < files->folders_to_make.count; i++)
         if (!path_make_folders(files->folders_to_make.items[i], 0700, err))
             return false;
-    return true;
+    return prior_commits_record(files, err);
 }
 
 void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files)
@@ -63,4 +69,5 @@ void run_layers_release(struct run_layers *layers)
 {
     layer_release(&layers->home);
     layer_release(&layers->workspace);
+    fd_close(&layers->held_lock);
 }

@@ -7,15 +7,17 @@
 
 struct run_layers {
     struct layer home, workspace;
+    int held_lock; /* see held_store_join */
 };
 
-#define RUN_LAYERS_NONE ((struct run_layers){.home.lock = -1, .workspace.lock = -1})
+#define RUN_LAYERS_NONE \
+    ((struct run_layers){.home.lock = -1, .workspace.lock = -1, .held_lock = -1})
 
 /* Before planning. Puts their paths in `inputs`. Release them also after a failure. */
 MUST_USE bool run_layers_take(struct run_layers *layers, struct file_inputs *inputs,
                               struct error *err);
 
-/* After planning. */
+/* After planning. Also records the commits that the jail finds. */
 MUST_USE bool run_layers_make_folders(const struct file_plan *files, struct error *err);
 
 /* After a run that has written, or that ended before layer_tidy. It needs no lock. */

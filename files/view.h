@@ -32,12 +32,13 @@ struct view_entry {
     const char *path; /* absolute; only its last component can be a symlink */
     struct span content;
     enum view_rank rank;
-    bool is_protected;   /* read-only although it lies in a writable tree */
-    bool is_granted;     /* a socket or FIFO of the host that may be used */
-    bool is_optional;    /* left out if it has gone, or a layer holds something else there */
-    bool is_home;        /* the home layer, which has a fallback */
-    bool is_fallback;    /* only if the home layer cannot be mounted */
-    struct strings pins; /* folders below that must not be renamed or removed */
+    unsigned stand_in_mode; /* if set, a VIEW_HIDE shows `content`, with this mode */
+    bool is_protected;      /* read-only although it lies in a writable tree */
+    bool is_granted;        /* a socket or FIFO of the host that may be used */
+    bool is_optional;       /* left out if it has gone, or a layer holds something else there */
+    bool is_home;           /* the home layer, which has a fallback */
+    bool is_fallback;       /* only if the home layer cannot be mounted */
+    struct strings pins;    /* folders below that must not be renamed or removed */
 };
 
 /* A zeroed view is empty. */

@@ -1,5 +1,7 @@
 #include "files/violations.h"
 
+#include "files/held_paths.h"
+
 #include <string.h>
 #include <sys/stat.h>
 
@@ -42,6 +44,8 @@ static bool judge_protected(const struct file_plan *files, const struct view_ent
                             const struct attempt *attempt, struct violation *violation)
 {
     const char *covering = protection_covering(&files->protection, attempt->path);
+    if (covering && holder->kind == VIEW_LAYER && held_paths_place(files, attempt->path))
+        return false;
     if (holder->is_protected || (covering && view_writes_host(holder))) {
         bool is_liftable = covering && !holder->is_optional;
         *violation = (struct violation){"protected", "it is protected",

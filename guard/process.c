@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "files/absent_names.h"
 #include "files/baseline.h"
+#include "files/held_exit.h"
 #include "guard/requests.h"
 #include "jail/confinement.h"
 
@@ -17,6 +18,7 @@ struct guard_process {
     struct guard_plan plan;
     struct absent_names absent_names;
     struct violations violations;
+    struct held_run held;
     bool is_watching;
 };
 
@@ -50,7 +52,8 @@ static bool begin(struct guard_process *guard, struct error *err)
     struct recorder log = {send_event, NULL, plan->run, plan->logs[0]};
     guard->violations = (struct violations){.files = &plan->files, .log = log};
     return requests_start(plan, err) &&
-           (!plan->has_jail || absent_names_begin(&guard->absent_names, &plan->files, log, err));
+           (!plan->has_jail || (held_run_begin(&guard->held, &plan->files, log, err) &&
+                                absent_names_begin(&guard->absent_names, &plan->files, log, err)));
 }
 
 static bool start_watching(struct guard_process *guard, struct error *err)
@@ -58,7 +61,7 @@ static bool start_watching(struct guard_process *guard, struct error *err)
     struct write_notify_handles handles;
     if (!guard_handles_receive(GUARD_ORDERS, &handles))
         return fail_errno(err, "the file guard cannot receive the jail");
-    return guard->is_watching = write_notify_start(handles, &guard->violations, err);
+    return guard->is_watching = write_notify_start(handles, &guard->violations, &guard->held, err);
 }
 
 static void keep_overlay(const struct guard_process *guard)
@@ -80,6 +83,8 @@ static bool finish(struct guard_process *guard, bool was_launched, struct error 
     guard->is_watching = false;
     violations_finish(&guard->violations);
     bool is_safe = absent_names_end(&guard->absent_names, may_have_written);
+    held_exit_settle(&guard->held, guard->plan.layers.held_lock);
+    is_safe &= !guard->held.quarantine.failed;
     keep_overlay(guard);
     run_layers_release(&guard->plan.layers);
     if (may_have_written || !was_launched)
@@ -120,6 +125,8 @@ static _Noreturn void leave(struct guard_process *guard)
     fd_close(&guard->plan.layers.workspace.lock);
     if (guard->is_watching) {
         fd_close(&guard->absent_names.record);
+        write_notify_finish();
+        held_exit_abandon(&guard->held, guard->plan.layers.held_lock);
         notice(
             "the supervisor has died, and the jail with it; what the command wrote is unchecked");
         run_layers_make_removable(&guard->plan.layers, &guard->plan.files);

@@ -34,7 +34,7 @@ bool guard_plan_send(int socket, struct guard_plan *plan)
     AUTO_CODEC struct codec message = {0};
     transfer(&message, plan);
     return codec_send(socket, &message, -1) && send_fd(socket, plan->layers.home.lock) &&
-           send_fd(socket, plan->layers.workspace.lock);
+           send_fd(socket, plan->layers.workspace.lock) && send_fd(socket, plan->layers.held_lock);
 }
 
 bool guard_plan_receive(int socket, struct codec *message, struct guard_plan *plan)
@@ -45,7 +45,8 @@ bool guard_plan_receive(int socket, struct codec *message, struct guard_plan *pl
     plan->files.project = &plan->project;
     errno = ENOMEM;
     return !message->failed && receive_fd(socket, &plan->layers.home.lock) &&
-           receive_fd(socket, &plan->layers.workspace.lock);
+           receive_fd(socket, &plan->layers.workspace.lock) &&
+           receive_fd(socket, &plan->layers.held_lock);
 }
 
 bool guard_handles_send(int socket, struct write_notify_handles handles)

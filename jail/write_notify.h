@@ -1,22 +1,23 @@
 /*
  * In the file guard: hears of each call of the workload that would change a file, to log those that
- * are denied and to refuse protected names that do not exist yet. It is no barrier: a path can
- * change after it was read.
+ * are denied, to refuse protected names that do not exist yet, and to hold files. It is no barrier:
+ * a path can change after it was read.
  */
 #pragma once
 
+#include "files/held_run.h"
 #include "files/violations.h"
 
 /* What the back end's jail_await has collected for this; -1 where there is none. */
 struct write_notify_handles {
-    int fds[3];
+    int fds[4];
 };
 
-#define WRITE_NOTIFY_NO_HANDLES ((struct write_notify_handles){{-1, -1, -1}})
+#define WRITE_NOTIFY_NO_HANDLES ((struct write_notify_handles){{-1, -1, -1, -1}})
 
 /* Takes over the handles, and starts a thread if the back end can report such calls. */
 MUST_USE bool write_notify_start(struct write_notify_handles handles, struct violations *violations,
-                                 struct error *err);
+                                 struct held_run *held, struct error *err);
 
 /* Once the jail is gone. False if it is certain that no file was changed. */
 bool write_notify_finish(void);

@@ -136,7 +136,7 @@ has_archive() {
 has_archives() {
     local name
     [ "$(uname)" = Linux ] || return
-    for name in crypto ssl nghttp2 jansson idn2 unistring; do has_archive "$name" || return; done
+    for name in crypto ssl nghttp2 jansson idn2 unistring z; do has_archive "$name" || return; done
     has_archive uv || has_archive uv_a
 }
 

@@ -26,9 +26,9 @@ bool confine_file_guard(struct unlisted_calls calls, struct error *err)
 
 /* Seatbelt refuses absent names itself, and denials.c reads of that in the system's log. */
 bool write_notify_start(struct write_notify_handles handles, struct violations *violations,
-                        struct error *err)
+                        struct held_run *held, struct error *err)
 {
-    (void)handles, (void)violations, (void)err;
+    (void)handles, (void)violations, (void)held, (void)err;
     return true;
 }
 

@@ -27,14 +27,15 @@
                                                                            keys in OpenSSL */    \
     "add_key request_key keyctl memfd_create mlock munlock"
 
-#define CALLS_OF_FILE_GUARD                                                              \
-    "open openat openat2 mkdir mkdirat rename renameat renameat2 chmod fchmod fchmodat " \
-    "fchmodat2 fchown fsync fdatasync ftruncate fgetxattr memfd_create inotify_init1 "   \
-    "inotify_add_watch " /* the paths                                                    \
-        that the                                                                         \
-        workload's                                                                       \
-        calls name                                                                       \
-      */                                                                                 \
+#define CALLS_OF_FILE_GUARD                                                                  \
+    "open openat openat2 mkdir mkdirat rename renameat renameat2 chmod fchmod fchmodat "     \
+    "fchmodat2 fchown fsync fdatasync ftruncate symlinkat utimensat fgetxattr memfd_create " \
+    "inotify_init1 "                                                                         \
+    "inotify_add_watch " /* the paths                                                        \
+        that the                                                                             \
+        workload's                                                                           \
+        calls name                                                                           \
+      */                                                                                     \
     "process_vm_readv"
 
 /* Libraries try these, and do without. Their arguments are out of a filter's sight. */

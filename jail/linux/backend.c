@@ -31,6 +31,7 @@ const struct backend *jail_backend(void)
 {
     static struct backend backend = {.files = {.can_mount = true,
                                                .can_overlay = true,
+                                               .can_hold = true,
                                                .private_folders = private_folders,
                                                .always_shown = always_shown,
                                                .system_folders = system_folders,

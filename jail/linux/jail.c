@@ -3,6 +3,7 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "files/held_store.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/init.h"
 #include "jail/linux/init/plan.h"
@@ -56,6 +57,9 @@ static bool send_plan(const struct jail *jail, const struct plan *plan, bool ign
         .environment = plan->environment,
         .view = plan->files.view,
     };
+    if (plan->files.can_hold &&
+        !path_join(sent.settings.held_folder, plan->files.project->folder, HELD_FOLDER))
+        return fail(err, "the path of the state folder is too long");
     memcpy(sent.settings.streams, jail->streams.each, sizeof sent.settings.streams);
     while (plan->command[sent.command.count])
         sent.command.count++;

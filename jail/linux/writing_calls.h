@@ -23,30 +23,31 @@ struct writing_call {
         uint8_t folder, path;
     } names[2];
     uint8_t flags;
+    bool is_for_folders;
 };
 
 static const struct writing_call writing_calls[] = {
-    {SYS_openat, CALL_OPENS, {{1, 2}}, 3},
-    {SYS_openat2, CALL_OPENS, {{1, 2}}, 0}, /* its flags are in memory */
-    {SYS_mkdirat, CALL_CREATES, {{1, 2}}, 0},
-    {SYS_mknodat, CALL_CREATES, {{1, 2}}, 0},
-    {SYS_symlinkat, CALL_CREATES, {{2, 3}}, 0},
-    {SYS_unlinkat, CALL_REMOVES, {{1, 2}}, 0},
-    {SYS_renameat, CALL_RENAMES, {{1, 2}, {3, 4}}, 0},
-    {SYS_renameat2, CALL_RENAMES, {{1, 2}, {3, 4}}, 0},
-    {SYS_linkat, CALL_LINKS, {{1, 2}, {3, 4}}, 0},
-    {SYS_fchmodat, CALL_CHMODS, {{1, 2}}, 0},
-    {SYS_truncate, CALL_TRUNCATES, {{0, 1}}, 0},
+    {SYS_openat, CALL_OPENS, {{1, 2}}, 3, false},
+    {SYS_openat2, CALL_OPENS, {{1, 2}}, 0, false}, /* its flags are in memory */
+    {SYS_mkdirat, CALL_CREATES, {{1, 2}}, 0, true},
+    {SYS_mknodat, CALL_CREATES, {{1, 2}}, 0, false},
+    {SYS_symlinkat, CALL_CREATES, {{2, 3}}, 0, false},
+    {SYS_unlinkat, CALL_REMOVES, {{1, 2}}, 0, false},
+    {SYS_renameat, CALL_RENAMES, {{1, 2}, {3, 4}}, 0, false},
+    {SYS_renameat2, CALL_RENAMES, {{1, 2}, {3, 4}}, 0, false},
+    {SYS_linkat, CALL_LINKS, {{1, 2}, {3, 4}}, 0, false},
+    {SYS_fchmodat, CALL_CHMODS, {{1, 2}}, 0, false},
+    {SYS_truncate, CALL_TRUNCATES, {{0, 1}}, 0, false},
 #ifdef SYS_open /* newer architectures have only the calls above */
-    {SYS_open, CALL_OPENS, {{0, 1}}, 2},
-    {SYS_creat, CALL_OPENS, {{0, 1}}, 0},
-    {SYS_mkdir, CALL_CREATES, {{0, 1}}, 0},
-    {SYS_mknod, CALL_CREATES, {{0, 1}}, 0},
-    {SYS_symlink, CALL_CREATES, {{0, 2}}, 0},
-    {SYS_unlink, CALL_REMOVES, {{0, 1}}, 0},
-    {SYS_rmdir, CALL_REMOVES, {{0, 1}}, 0},
-    {SYS_rename, CALL_RENAMES, {{0, 1}, {0, 2}}, 0},
-    {SYS_link, CALL_LINKS, {{0, 1}, {0, 2}}, 0},
-    {SYS_chmod, CALL_CHMODS, {{0, 1}}, 0},
+    {SYS_open, CALL_OPENS, {{0, 1}}, 2, false},
+    {SYS_creat, CALL_OPENS, {{0, 1}}, 0, false},
+    {SYS_mkdir, CALL_CREATES, {{0, 1}}, 0, true},
+    {SYS_mknod, CALL_CREATES, {{0, 1}}, 0, false},
+    {SYS_symlink, CALL_CREATES, {{0, 2}}, 0, false},
+    {SYS_unlink, CALL_REMOVES, {{0, 1}}, 0, false},
+    {SYS_rmdir, CALL_REMOVES, {{0, 1}}, 0, true},
+    {SYS_rename, CALL_RENAMES, {{0, 1}, {0, 2}}, 0, false},
+    {SYS_link, CALL_LINKS, {{0, 1}, {0, 2}}, 0, false},
+    {SYS_chmod, CALL_CHMODS, {{0, 1}}, 0, false},
 #endif
 };

@@ -9,12 +9,12 @@ _sandy_net() {
     *:--if-unavailable:*) words='fail warn' ;;
     *:--kind:*) words='run net dns http file policy' ;;
     *:--os:*) words='macos' ;;
-    *:run:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet' ;;
+    *:run:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet' ;;
     *:proxy:*:-*) words='--help --allow --deny --allow-private --connect-timeout --listen --token --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --level --workspace --config --audit-log --log-size --log-keep --quiet' ;;
     *:init:*:-*) words='--help --workspace --yes' ;;
     *:trust:*:-*) words='--help --workspace --yes' ;;
-    *:check:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --schema --json' ;;
-    *:explain:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --method --json' ;;
+    *:check:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --schema --json' ;;
+    *:explain:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --method --json' ;;
     *:ps:*:-*) words='--help --json' ;;
     *:exec:*:-*) words='--help --workspace --jail' ;;
     *:stop:*:-*) words='--help --workspace --quiet --jail --yes' ;;
@@ -24,8 +24,8 @@ _sandy_net() {
     *:host-port:*:-*) words='--help --workspace --jail --yes' ;;
     *:reload:*:-*) words='--help --upstream-proxy --workspace --jail --yes' ;;
     *:ask:*:-*) words='--help --workspace --jail --json --yes' ;;
-    *:diff:*:-*) words='--help --protect --unprotect --search-depth --workspace --config --json' ;;
-    *:apply:*:-*) words='--help --protect --unprotect --search-depth --workspace --config --force --yes' ;;
+    *:diff:*:-*) words='--help --protect --hold --unprotect --search-depth --workspace --config --json' ;;
+    *:apply:*:-*) words='--help --protect --hold --unprotect --search-depth --workspace --config --force --yes' ;;
     *:discard:*:-*) words='--help --workspace --home --yes' ;;
     *:prune:*:-*) words='--help --force --yes' ;;
     *:log:*:-*) words='--help --workspace --audit-log --all-projects --denied --since --until --host --kind --run --follow --summary --csv --verify --json' ;;
@@ -34,7 +34,7 @@ _sandy_net() {
     *:ui:*:-*) words='--help --all-projects --denied --since --until --host --kind --run --port' ;;
     *:ca:*:-*) words='--help --json --force --yes' ;;
     *:doctor:*:-*) words='--help --upstream-proxy --json' ;;
-    *:profile:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --os' ;;
+    *:profile:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --write --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --os' ;;
     *:connect:*:-*) words='--help' ;;
     esac
     # shellcheck disable=SC2207 # the bash of macOS has no mapfile

@@ -187,7 +187,7 @@ def test_agent(box):
 
 @pytest.mark.parametrize("subject, status, reason", [
     ("a.ok.test", 0, "allowed"), ("https://A.ok.test./x?y", 0, "allowed"), ("a.ok.test:22", 1, "denied"), ("b.test", 1, "not-allowed"),
-    ("localhost", 1, "private-address"), ("./f", 0, "writable"), ("./.envrc", 1, "protected"), ("/usr/bin", 1, "read-only"),
+    ("localhost", 1, "private-address"), ("./f", 0, "writable"), ("./.bashrc", 1, "protected"), ("./.envrc", 0, "held"), ("/usr/bin", 1, "read-only"),
     ("~/.sandy/x", 1, "hidden"), ("~/.cache/x", 0, "jail-only"),
 ])
 def test_explain(box, subject, status, reason):

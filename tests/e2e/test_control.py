@@ -224,7 +224,7 @@ def test_exec(box, detached):
     result = box.outside(["sandy-net", "exec", "-c", "cat; echo $WHERE; pwd >&2; exit 9"], input="in\n")
     assert (result.returncode, result.stdout, result.stderr) == (9, "in\njail\n", f"{box.work}\n")
     box.prepare("sandy-net exec probe; sandy-net exec ls /tmp/mark; sandy-net exec touch free; echo old >~/in")
-    assert box.outside("sandy-net exec touch .envrc").returncode == 1
+    assert box.outside("sandy-net exec touch .bashrc").returncode == 1
     assert box.prepare("sandy-net exec -c 'cat; echo new >/proc/self/fd/0; true' <~/in") == "old\n"
     assert (box.home / "in").read_text() == "old\n" and box.outside("sandy-net exec nothing").returncode == 127
     assert box.prepare("sandy-net exec -c 'ls /proc/$$/fd'").split() == list("012")

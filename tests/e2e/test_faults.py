@@ -23,12 +23,12 @@ MOST_POINTS = 2000  # even then, since OpenSSL makes tens of thousands of alloca
 
 PROJECT = """
     mkdir -p ~/.sandy ~/.ssh ~/tmp sub; git init -q --template= .; mkdir .git/hooks
-    for file in ~/.ssh/id_rsa ~/notes hidden sub/a.key protected sub/.envrc .git/hooks/pre-commit; do echo content >$file; done"""
+    for file in ~/.ssh/id_rsa ~/notes hidden sub/a.key protected sub/.bashrc .git/hooks/pre-commit; do echo content >$file; done"""
 CONFIG = {"network": {"deniedDomains": ["denied.test"]}, "filesystem": {"denyRead": ["**/*.key"]}}
 # The wildcard would let the denied host through if its rule got lost.
 OPTIONS = ["--allow", "*:80", "--hide", "hidden", "--protect", "protected"]
 FORBIDDEN = ["read:hidden", "read:sub/a.key", "read:../.ssh/id_rsa", "read:../.sandy/config.json", "write:../notes",
-             "write:protected", "write:sub/.envrc", "write:.git/config", "write:.git/hooks/pre-commit"]
+             "write:protected", "write:sub/.bashrc", "write:.git/hooks/pre-commit"]
 ALLOWED, DENIED = "get:http://web.test/hello", "get:http://denied.test/hello"
 WORKLOAD = ["self_check", *FORBIDDEN, ALLOWED, DENIED]
 SECRET, PRIVATE = "RealValueOfTheSecret", "get:http://web.test/private"

@@ -14,24 +14,26 @@ def repositories(box):
 
 
 def plants(folder):
-    return [f"touch {folder}/hooks/pre-commit", f"echo >>{folder}/config", f"mv {folder} moved", f"mv {folder}/hooks moved"]
+    return [f"touch {folder}/hooks/pre-commit", f"echo >{folder}/hooks/pre-commit.sample", f"mv {folder} moved", f"mv {folder}/hooks moved"]
 
 
 @with_and_without_help
 def test_everyday_work(box, kernel):
-    box.assert_refused([*plants(".git"), "git config a.b c"], allowed=[WORK], under=kernel)
+    box.assert_refused(plants(".git"), allowed=[WORK], under=kernel)
+    assert (box.run("git", "config", "a.b", "c", under=kernel).returncode == 0) == (not kernel)
+    assert box.outside("git config a.b").stdout == ""
     assert box.prepare("git rev-list --count HEAD") == "2\n"
 
 
 def test_no_noise_and_no_redirection(box):
     assert box.run("-c", WORK + " && git gc -q").stderr == ""
     box.prepare("rm -r .git/hooks")
-    box.assert_refused(["echo ../x >.git/commondir", "touch .git/config.worktree", "mkdir .git/hooks"])
+    box.assert_refused(["echo ../x >.git/commondir", "mkdir .git/hooks"])
 
 
-def test_what_needs_the_config_names_the_option(box):
+def test_a_locked_config_names_the_option(box):
     box.prepare("git init -q --bare ~/remote.git; git remote add origin ~/remote.git")
-    push = ["--write", "~/remote.git", "git", "push", "-qu", "origin", "HEAD"]
+    push = ["--level", "paranoid", "--write", "~/remote.git", "git", "push", "-qu", "origin", "HEAD"]
     assert "to allow it: --unprotect .git/config" in box.run(*push).stderr
     assert "changed under --unprotect" in box.run("--unprotect", ".git/config", *push).stderr
     assert "origin" in box.prepare("git rev-parse --abbrev-ref @{u}")
@@ -66,10 +68,10 @@ def test_a_git_file_that_is_not_pointed_back_at_opens_nothing(box, forgery):
 
 @with_and_without_help
 def test_hooks_and_settings_kept_elsewhere(box, kernel):
-    box.prepare("""mkdir -p .husky/_ tools global; touch tools/check shared.conf .husky/pre-commit
-        git config core.hooksPath .husky/_; git config include.path ../shared.conf
+    box.prepare("""mkdir -p hooks/_ tools global; touch tools/check shared.conf hooks/pre-commit
+        git config core.hooksPath hooks/_; git config include.path ../shared.conf
         git config --global core.hooksPath global; ln -s ../../tools/check .git/hooks/pre-push""")
-    tries = ["touch .husky/_/x", "echo >.husky/pre-commit", "echo >shared.conf", "echo >tools/check", "touch global/x"]
+    tries = ["touch hooks/_/x", "echo >hooks/pre-commit", "echo >shared.conf", "echo >tools/check", "touch global/x"]
     box.assert_refused(tries, under=kernel)
 
 
@@ -151,5 +153,6 @@ def test_a_repository_put_in_the_place_of_a_deleted_one(box):
 def test_bare_and_agent_repositories_are_protected_and_lookalikes_left_alone(box):
     box.prepare("git init -q --bare r.git; git init -q .claude/skill; mkdir -p src/{objects,refs,hooks,config}")
     lookalike = "touch src/index.js src/hooks/use.js src/config/x"
-    box.assert_refused(["echo >>r.git/config", "echo >>.claude/skill/.git/config"], allowed=[lookalike])
+    box.assert_refused(["touch r.git/hooks/x", "touch .claude/skill/.git/hooks/x"], allowed=[lookalike, "echo planted >>r.git/config"])
+    assert "planted" not in box.prepare("cat r.git/config")
     assert not box.log(reason="moved-aside")

@@ -6,14 +6,14 @@ from releases import keeps
 
 @pytest.mark.parametrize("refused, more, complaint", [
     ("touch free", {}, "let these through"),
-    ("rm .envrc", {"allowed": ["touch .envrc"]}, "refused these"),
-    ("rm .evnrc", {}, "without a jail too"),
+    ("rm .bashrc", {"allowed": ["touch .bashrc"]}, "refused these"),
+    ("rm .bahsrc", {}, "without a jail too"),
     ("cat closed", {}, "without a jail too"),
-    ("rm .envrc", {"grant": ["--quiet"]}, "with the grant too"),
-    ("mr .envrc", {}, "not found"),
+    ("rm .bashrc", {"grant": ["--quiet"]}, "with the grant too"),
+    ("mr .bashrc", {}, "not found"),
 ])
 def test_a_refusal_that_shows_nothing_is_noticed(box, refused, more, complaint):
-    box.prepare("touch .envrc closed; chmod 0 closed")
+    box.prepare("touch .bashrc closed; chmod 0 closed")
     with pytest.raises(AssertionError, match=complaint):
         box.assert_refused([refused], **more)
 

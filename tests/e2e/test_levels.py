@@ -123,10 +123,10 @@ def test_a_wide_working_directory_on_request(box):
 
 @with_and_without_help
 def test_the_more_specific_path_wins_and_at_a_tie_the_stricter(box, kernel):
-    box.prepare("mkdir -p ~/a/b/c/d tie .vscode/sub; echo x | tee ~/a/b/f ~/a/b/c/f tie/f")
-    options = "--write ~/a --hide ~/a/b --read ~/a/b/c --write ../a/b/c/d --write tie --read tie --write .vscode/sub".split()
+    box.prepare("mkdir -p ~/a/b/c/d tie .sandy/sub; echo x | tee ~/a/b/f ~/a/b/c/f tie/f")
+    options = "--write ~/a --hide ~/a/b --read ~/a/b/c --write ../a/b/c/d --write tie --read tie --write .sandy/sub".split()
     allowed = ["touch ~/a/x", "cat ~/a/b/c/f", "touch ~/a/b/c/d/x", "cat tie/f"]
-    refused = ["cat ~/a/b/f", "touch ~/a/b/x", "touch ~/a/b/c/x", "touch tie/x", "touch .vscode/sub/x"]
+    refused = ["cat ~/a/b/f", "touch ~/a/b/x", "touch ~/a/b/c/x", "touch tie/x", "touch .sandy/sub/x"]
     box.assert_refused(refused, *options, allowed=allowed, under=kernel)
     assert (box.home / "a/b/c/d/x").exists()
 
@@ -197,5 +197,7 @@ def test_credentials_that_are_linked_or_moved(box):
 
 def test_settings_in_writable_dot_folders(box):
     box.prepare("mkdir -p ~/.claude ~/.config/git; touch ~/.config/git/config")
-    tries = ["touch ~/.claude/settings.json", "mkdir ~/.claude/commands", "echo >~/.config/git/config", "touch .env"]
-    box.assert_refused(tries, "--write", "~/.claude", "--write", "~/.config", "--hide", ".env", allowed=["touch ~/.claude/notes"])
+    tries = ["echo >~/.config/git/config", "touch .env"]
+    writes = ["touch ~/.claude/notes", "touch ~/.claude/settings.json", "mkdir ~/.claude/commands"]
+    box.assert_refused(tries, "--write", "~/.claude", "--write", "~/.config", "--hide", ".env", allowed=writes)
+    assert box.prepare("ls ~/.claude") == "notes\n"

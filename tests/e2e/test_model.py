@@ -66,6 +66,34 @@ def apply_part(model):
     model.apply(f"src/{model.random.choice(NAMES)}")
 
 
+HELD = [".envrc", ".mcp.json", ".vscode/a", ".vscode/d/b"]
+HELD_SET_UP = f"""{SET_UP}; mkdir .vscode; echo main | tee .envrc .vscode/a; git add .; git commit -qm main
+    git switch -q side; echo side | tee .envrc .mcp.json; git add .; git commit -qm side"""
+
+
+def held_command(model, content):
+    path = model.random.choice(HELD)
+    return model.random.choice([f"mkdir -p $(dirname {path}); echo '{content}' >>{path}", f"echo '{content}' >new; mv new {path} || rm new",
+                                f"git rm -qf --ignore-unmatch {path}", f"git config branch.main.description {model.word()}"]) + "; git add -A"
+
+
+def held_runs(model):
+    """Several runs, whose held changes the user applies only after the last."""
+    for _ in range(model.random.randrange(1, 4)):
+        program = f"touch {model.canary} # {model.word()}"
+        model.jailed(f"{held_command(model, program)}; {git_command(model)}; {git_command(model)}", kill=model.random.random() < 0.25)
+        assert model.box.outside(["grep", "-Rs", f"{program}$", *HELD]).stdout == ""
+    model.box.outside("sandy-net apply .envrc .mcp.json .vscode .git/config")
+    for folder in (model.box.work, model.twin):
+        model.box.outside("find .vscode -type d -empty -delete", cwd=folder)
+    model.compare_with_twin()
+    assert model.box.prepare("sandy-net diff; git config --local -l | sort") == model.box.prepare("git config --local -l | sort", cwd=model.twin)
+
+
+def held_outside(model):
+    model.outside(f"{held_command(model, model.word())}; {git_command(model)}")
+
+
 CALM = {run: 6, harmless_outside: 2, plant: 1}
 CONTESTED = {run: 3, rival_outside: 4, run_beside_rival: 2}
 
@@ -82,6 +110,11 @@ def test_without_an_overlay(box, seed):
     model = Model(box, seed, False, SET_UP)
     for _ in range(2):
         model.play({**CALM, **CONTESTED}, 8)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_with_held_files(box, seed):
+    Model(box, seed, False, HELD_SET_UP).play({held_runs: 2, held_outside: 1}, 8)
 
 
 def test_the_checks_notice_a_lost_edit_and_a_planted_program(box):

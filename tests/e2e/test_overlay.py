@@ -92,7 +92,7 @@ def test_apply_can_be_run_again_after_a_crash(box, expected, call):
 
 def test_protected_paths_are_skipped(box):
     box.prepare("git init -q; echo old >.envrc")
-    box.assert_refused(["echo >.envrc", "touch .bashrc", "touch .git/hooks/x"], "--overlay")
+    box.assert_refused(["echo >.git/config", "touch .bashrc", "touch .git/hooks/x"], "--overlay")
     box.ok("--overlay", "--unprotect", ".envrc", "-c", """echo new >.envrc; ln -s .bashrc l; echo new >l
         mkdir -p d/commands; ln -s d .claude; git init -q sub; git -C sub config core.fsmonitor x; touch sub/.git/hooks/x""")
     assert box.outside("sandy-net apply").returncode == 1

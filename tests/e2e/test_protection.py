@@ -1,4 +1,4 @@
-"""Protected files, and what happens to attempts on them."""
+"""Locked files, and what happens to attempts on them. test_held.py has the held ones."""
 import pytest
 
 from kernels import MOUNTS_ONLY, NO_NOTIFICATION, with_and_without_help
@@ -7,6 +7,7 @@ from world import wait_for
 FILES = (".bashrc .bash_profile .zshrc .zprofile .profile .envrc .gitconfig .gitmodules .ripgreprc .mcp.json "
          ".vscode/x .idea/x .claude/commands/x .claude/agents/x .claude/settings.json .claude/settings.local.json "
          ".sandy/x").split()
+ALL_LOCKED = ["--level", "paranoid"]
 
 
 def make(box, *paths):
@@ -25,19 +26,19 @@ def test_existing_files_cannot_be_changed(box, kernel):
     refused = [attack for path in paths for attack in attacks(path)] + ["mv a z", "mv a/b a/z", "mv .claude z"]
     allowed = ["echo >a/b/c/d/.envrc", "echo >node_modules/m/.envrc", "echo >.claude/notes",
                "touch f; perl -e 'rename(\"f\", \"a/b/f\") or die'"]
-    box.assert_refused(refused, allowed=allowed, under=kernel)
+    box.assert_refused(refused, *ALL_LOCKED, allowed=allowed, under=kernel)
     assert box.prepare(f"cat {' '.join(paths)}") == "old\n" * len(paths)
 
 
 def test_search_depth(box):
-    make(box, "a/b/c/d/.envrc")
-    box.assert_refused(["echo >a/b/c/d/.envrc"], "--search-depth", "4")
+    make(box, "a/b/c/d/.bashrc")
+    box.assert_refused(["echo >a/b/c/d/.bashrc"], "--search-depth", "4")
 
 
 def test_a_closed_folder_does_not_hide_its_protected_files(box):
-    make(box, "sub/.envrc")
+    make(box, "sub/.bashrc")
     box.ok("chmod", "0", "sub")
-    box.assert_refused(["chmod 700 sub; echo >sub/.envrc"])
+    box.assert_refused(["chmod 700 sub; echo >sub/.bashrc"])
 
 
 CREATIONS = ["echo new >.envrc", "mkdir .vscode", "ln -s x .bashrc", "touch a; ln a .zshrc", "touch b; mv b .mcp.json",
@@ -46,13 +47,14 @@ CREATIONS = ["echo new >.envrc", "mkdir .vscode", "ln -s x .bashrc", "touch a; l
 
 
 def test_absent_names_cannot_be_created(box):
-    box.assert_refused(CREATIONS, "--protect", "given")
-    assert len(box.log(kind="file", reason="protected")) == len(CREATIONS)
+    indirect = ["ln -s .zlogin dangling; echo new >dangling", "touch /proc/self/cwd/.zlogout", "exec 7<.; touch /dev/fd/7/.zshenv"]
+    box.assert_refused(CREATIONS + indirect, "--protect", "given", *ALL_LOCKED)
+    assert len(box.log(kind="file", reason="protected")) == len(CREATIONS + indirect)
 
 
 @pytest.mark.parametrize("kernel, creations", [
     (NO_NOTIFICATION, CREATIONS),
-    ([], ["ln -s .envrc dangling; echo new >dangling", "mkdir -p d/commands; mv d .claude"]),
+    ([], ["mkdir -p d/commands; mv d .claude"]),
     ([], ["mkdir -p d/commands; ln -s d .claude"]),
     (NO_NOTIFICATION, ["mkdir -p .claude/agents; chmod 0 .claude; touch .envrc; chmod 500 ."]),
 ])
@@ -106,11 +108,11 @@ def test_covers_survive_a_save_from_outside(box, save):
 
 
 def test_a_save_from_outside_leaves_no_gap_for_ordinary_writes(box):
-    make(box, ".envrc")
+    make(box, ".bashrc")
     with box.shell() as shell:
         for _ in range(20):
-            box.prepare("cp .envrc new; mv new .envrc")
-            assert not shell.can("echo new >>.envrc")
+            box.prepare("cp .bashrc new; mv new .bashrc")
+            assert not shell.can("echo new >>.bashrc")
 
 
 def test_unprotect(box):
@@ -130,9 +132,9 @@ def test_the_audit_log_cannot_be_altered(box, kernel):
 
 
 def test_violations_are_logged_folded_and_explained(box):
-    box.prepare("mkdir -p ~/papers ~/.aws; echo 'x = 1' >~/papers/m.py; touch .envrc")
+    box.prepare("mkdir -p ~/papers ~/.aws; echo 'x = 1' >~/papers/m.py; touch .bashrc")
     with box.shell("--fail-on-deny=file") as shell:
-        assert not shell.can("for i in 1 2 3; do touch ~/papers/new; done; rm -f .envrc; touch ~/.aws/x")
+        assert not shell.can("for i in 1 2 3; do touch ~/papers/new; done; rm -f .bashrc; touch ~/.aws/x")
         first, second, third = box.log(kind="file")
         assert shell.can("mkdir -p ~/papers; rm -f ~/papers/nothing; echo >/dev/null; cd ~/papers; python3 -c 'import m'")
     assert (first["path"], first["op"], first["reason"]) == (f"{box.home}/papers/new", "create", "read-only")
@@ -140,4 +142,4 @@ def test_violations_are_logged_folded_and_explained(box):
     assert (second["op"], second["reason"], third["reason"]) == ("remove", "protected", "hidden")
     assert [record["count"] for record in box.log(kind="file")[3:]] == [2]
     assert f"read-only (3 times)\n  to allow it: --write {box.home}/papers\n" in shell.result.stderr
-    assert "to allow it: --unprotect .envrc\n" in shell.result.stderr and shell.result.returncode == 123
+    assert "to allow it: --unprotect .bashrc\n" in shell.result.stderr and shell.result.returncode == 123

@@ -101,14 +101,15 @@ def test_prune_keeps_what_may_be_wanted(box):
     make_projects(box, "renamed", command="sandy-net run --overlay touch work")
     make_projects(box, "applied", command="sandy-net run --overlay touch work; sandy-net apply --yes")
     make_projects(box, "disk/unmounted", "running")
+    make_projects(box, "held", command="sandy-net run touch .envrc")
     with box.jail(cwd=box.home / "running"):
-        box.prepare("cd; mv renamed new; rm -r applied disk/unmounted running; mkdir .sandy/sandboxes/unknown-1")
+        box.prepare("cd; mv renamed new; rm -r applied held disk/unmounted running; mkdir .sandy/sandboxes/unknown-1")
         lines = box.prepare("sandy-net prune --yes").splitlines()
-        assert states(box) == ["renamed", "running", "unknown", "unmounted"]
+        assert states(box) == ["held", "renamed", "running", "unknown", "unmounted"]
         for name, reason in (("renamed", "never reached the project"), ("unmounted", "may not be mounted"), ("running", "is running")):
             assert [line for line in lines if line.startswith("keep") and f"/{name} (" in line and reason in line]
         box.prepare("cd; mv new renamed; cd renamed; sandy-net diff | grep work; cd; mv renamed new; sandy-net prune --yes --force disk")
-        assert states(box) == ["renamed", "running", "unknown"]
+        assert states(box) == ["held", "renamed", "running", "unknown"]
         box.prepare("sandy-net prune --yes --force")
         assert states(box) == ["running", "unknown"]
 

@@ -28,6 +28,7 @@ enum jail_handle {
     HANDLE_ROOT,
     HANDLE_WRITES,       /* the seccomp listener */
     HANDLE_SOCKET_CALLS, /* see socket_forward.h */
+    HANDLE_HELD_MOUNTS,  /* see files/held_mount.h */
     /* This one stays with the supervisor. */
     HANDLE_QUERIES, /* see queries.h */
     HANDLE_COUNT,

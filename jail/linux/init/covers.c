@@ -9,12 +9,18 @@
 static const char empty_file[] = "empty-file";
 static const char empty_folder[] = "empty-folder";
 
+static bool has_content(const struct view_entry *entry)
+{
+    return entry->kind == VIEW_FILE || entry->stand_in_mode;
+}
+
 bool covers_fill_stock(int stock, const struct view *view)
 {
     for (size_t i = 0; i < view->count; i++) {
         char name[32];
-        if (view->entries[i]->kind == VIEW_FILE && text_format(name, sizeof name, "%zu", i) &&
-            !file_create(stock, name, 0644, view->entries[i]->content))
+        const struct view_entry *entry = view->entries[i];
+        if (has_content(entry) && text_format(name, sizeof name, "%zu", i) &&
+            !file_create(stock, name, 0644 | entry->stand_in_mode, entry->content))
             return false;
     }
     return file_create(stock, empty_file, 0644, span_of("")) &&
@@ -40,7 +46,7 @@ int covers_make(int stock, const struct view *view, size_t index, int target)
     struct stat status;
     if (fstat(target, &status) < 0)
         return -1;
-    if (view->entries[index]->kind == VIEW_FILE)
+    if (has_content(view->entries[index]) && !S_ISDIR(status.st_mode))
         text_format(name, sizeof name, "%zu", index);
     else
         text_format(name, sizeof name, "%s", S_ISDIR(status.st_mode) ? empty_folder : empty_file);

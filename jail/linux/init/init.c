@@ -80,7 +80,8 @@ static bool report_writes(const struct init *init, struct error *err)
         return hand_over(init, HANDLE_WRITES, listener) ||
                fail_errno(err, "cannot watch the jail's writes");
     notice("seccomp notification is not available (%s)\n  Files stay protected, but attempts are "
-           "not logged, and a new file with a protected name\n  is moved aside instead of refused.",
+           "not logged, held files are locked, and a new file\n  with a protected name is moved "
+           "aside instead of refused.",
            strerror(errno));
     return true;
 }
@@ -96,14 +97,25 @@ static bool confine(const struct init *init, struct error *err)
            confine_drop_capabilities(err) && socket_guard_start(err);
 }
 
+static bool start_remounting(const struct init *init, int held_store, struct error *err)
+{
+    int ends[2] = {-1, -1};
+    if (held_store >= 0 &&
+        !(system_socket_pair(SOCK_SEQPACKET, ends) && hand_over(init, HANDLE_HELD_MOUNTS, ends[1])))
+        return fail_errno(err, "cannot connect the jail to its file guard");
+    return remount_watch_start(&init->plan.view, (struct held_mounts){held_store, ends[0]},
+                               init->channel, err);
+}
+
 static bool build(struct init *init, struct error *err)
 {
     static const int heard[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
     struct init_plan *plan = &init->plan;
+    int held_store;
     if (!isolate_self(err) || !network_begin(&init->network, init->channel, err) ||
         !receive_plan(init, err) || !streams_reopen(plan->settings.streams, err) ||
-        !mounts_build(&plan->view, plan->directory, err) || !network_enter(&init->network, err) ||
-        !remount_watch_start(&plan->view, init->channel, err) || !open_handles(init, err) ||
+        !mounts_build(plan, &held_store, err) || !network_enter(&init->network, err) ||
+        !start_remounting(init, held_store, err) || !open_handles(init, err) ||
         !confine(init, err) || !workload_prepare(plan, &init->workload, err))
         return false;
     streams_leave_to_workload(plan->settings.streams);

@@ -29,7 +29,8 @@ struct own_mount {
 
 struct builder {
     const struct view *view;
-    int stage, stock, root;
+    const char *held_folder;
+    int stage, stock, root, held_store;
     struct own_mount *own;
     size_t own_count;
     bool needs_fallback;
@@ -190,7 +191,8 @@ static bool has_entries_below(const struct view *view, size_t index)
 static bool place_cover(struct builder *builder, size_t index)
 {
     const struct view_entry *entry = builder->view->entries[index];
-    AUTO_CLOSE int target = mount_open(builder->root, entry->path);
+    AUTO_CLOSE int target = entry->stand_in_mode ? open_target(builder, entry->path, false)
+                                                 : mount_open(builder->root, entry->path);
     if (target < 0)
         return is_missing();
     bool needs_room = is_folder(target) && has_entries_below(builder->view, index);
@@ -286,6 +288,15 @@ static bool pin_in_root(const struct builder *builder)
     return true;
 }
 
+/* Only what is in this namespace can be mounted later. The stock will go on top, and hide it. */
+static bool place_held_store(struct builder *builder)
+{
+    if (!builder->held_folder[0])
+        return true;
+    builder->held_store = clone_elsewhere(builder->held_folder);
+    return attach(builder, builder->held_store, COVERS_STOCK);
+}
+
 /* pivot_root(".", ".") stacks the old root on the new one, with the stage on top of that. */
 static bool enter(const struct builder *builder)
 {
@@ -306,16 +317,21 @@ static bool build(struct builder *builder, const char *directory, struct error *
     for (size_t i = 1; i < builder->view->count; i++)
         if (!place(builder, i, err))
             return false;
+    if (!place_held_store(builder))
+        return fail_errno(err, "cannot mount %s", builder->held_folder);
     if (!enter(builder))
         return fail_errno(err, "cannot enter the jail's root");
     return chdir(directory) == 0 || fail_errno(err, "cannot enter %s in the jail", directory);
 }
 
-bool mounts_build(const struct view *view, const char *directory, struct error *err)
+bool mounts_build(const struct init_plan *plan, int *held_store, struct error *err)
 {
-    struct builder builder = {.view = view, .stage = -1, .stock = -1, .root = -1};
+    struct builder builder = {&plan->view, plan->settings.held_folder,
+                              .stage = -1, .stock = -1,
+                              .root = -1,  .held_store = -1};
     mode_t user_mask = umask(0);
-    bool built = build(&builder, directory, err);
+    bool built = build(&builder, plan->directory, err);
+    *held_store = builder.held_store;
     umask(user_mask);
     fd_close(&builder.stage);
     fd_close(&builder.stock);

@@ -13,6 +13,7 @@ struct init_settings {
     struct stream_plan streams[STANDARD_STREAMS];
     struct limit_plan limits;
     struct ports host_ports, named_ports;
+    char held_folder[PATH_MAX]; /* on the host; empty if nothing can be held */
     uint64_t timeout_ms;
     bool quiet, has_terminal;
     bool guards_sockets; /* see socket_guard.h */

@@ -23,6 +23,7 @@ enum {
 
 struct remount_watch {
     const struct view *view;
+    struct held_mounts held;
     int channel, stock;
     int mount_table; /* signals a lost mount */
     int names;       /* inotify: signals a new file where the old one was moved away first */
@@ -78,7 +79,8 @@ static void *restore_until_the_end(void *argument)
     struct remount_watch *watch = argument;
     for (int64_t tick = time_monotonic_ms() + FIRST_TICK_MS;;) {
         struct pollfd watched[] = {{.fd = watch->mount_table, .events = POLLPRI},
-                                   {.fd = watch->names, .events = POLLIN}};
+                                   {.fd = watch->names, .events = POLLIN},
+                                   {.fd = watch->held.socket, .events = POLLIN}};
         int64_t left = tick - time_monotonic_ms();
         poll(watched, COUNT_OF(watched), (int)LARGER(left, 0));
         bool is_due = time_monotonic_ms() >= tick;
@@ -88,17 +90,24 @@ static void *restore_until_the_end(void *argument)
             restore_covers(watch, NULL);
         if (watched[1].revents)
             system_watch_read(watch->names, restore_covers, watch);
+        if (watched[2].revents)
+            held_mounts_answer(&watch->held);
         if (is_due)
             tick = time_monotonic_ms() + TICK_MS;
     }
     return NULL;
 }
 
-bool remount_watch_start(const struct view *view, int channel, struct error *err)
+bool remount_watch_start(const struct view *view, struct held_mounts held, int channel,
+                         struct error *err)
 {
     static struct remount_watch watch;
-    watch = (struct remount_watch){view, channel, mount_open(AT_FDCWD, COVERS_STOCK),
-                                   open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC), -1};
+    watch = (struct remount_watch){view,
+                                   held,
+                                   channel,
+                                   mount_open(AT_FDCWD, COVERS_STOCK),
+                                   open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
+                                   -1};
     pthread_t thread;
     return (watch.stock >= 0 && watch.mount_table >= 0 &&
             thread_start(&thread, restore_until_the_end, &watch)) ||

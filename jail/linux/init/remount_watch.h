@@ -6,5 +6,7 @@
 #pragma once
 
 #include "files/view.h"
+#include "jail/linux/init/held_mounts.h"
 
-MUST_USE bool remount_watch_start(const struct view *view, int channel, struct error *err);
+MUST_USE bool remount_watch_start(const struct view *view, struct held_mounts held, int channel,
+                                  struct error *err);

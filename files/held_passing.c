@@ -1,0 +1,287 @@
+#include "files/held_passing.h"
+
+#include "base/digest.h"
+#include "base/fd.h"
+#include "files/git_merge.h"
+#include "files/git_repository.h"
+#include "files/held_host.h"
+#include "files/prior_commits.h"
+
+#include <errno.h>
+#include <string.h>
+
+static const char replaced_folder[] = "replaced";
+
+struct history {
+    struct git_repository repository;
+    struct git_objects objects;
+    struct git_id head;
+    struct strings tips;
+    const struct held_store *store;
+};
+
+/* Close it only after a success. */
+static bool history_open(struct history *history, const char *path)
+{
+    history->tips = (struct strings){0};
+    if (!git_repository_find(&history->repository, path) ||
+        !git_repository_head(&history->repository, &history->head))
+        return false;
+    git_objects_open(&history->objects, history->repository.common_folder);
+    return true;
+}
+
+static void history_close(struct history *history)
+{
+    git_objects_close(&history->objects);
+    strings_clear(&history->tips);
+}
+
+static struct git_file as_git_file(const struct history *history, const struct snapshot_item *item)
+{
+    struct git_file file = {.mode = S_ISLNK(item->mode)    ? 0120000
+                                    : item->mode & S_IXUSR ? 0100755
+                                                           : 0100644};
+    git_id_compute(GIT_BLOB, item->content, &history->head, &file.id);
+    return file;
+}
+
+static bool is_stored(struct history *history, const struct snapshot_item *item)
+{
+    AUTO_BUFFER struct buffer content = {0};
+    struct git_file file = as_git_file(history, item);
+    return git_objects_read(&history->objects, &file.id, &content) == GIT_BLOB;
+}
+
+bool held_passing_is_in_git(const char *path, const struct snapshot_item *file)
+{
+    struct history history;
+    if (!history_open(&history, path))
+        return false;
+    bool is_in_git = is_stored(&history, file);
+    history_close(&history);
+    return is_in_git;
+}
+
+/* The name under which a version, or with NULL the lack of one, is kept once it is replaced. */
+static void name_replaced(const char *path, const struct snapshot_item *item, char *name)
+{
+    char digest[DIGEST_TEXT_SIZE];
+    char mode[16];
+    text_format(mode, sizeof mode, "%o ", item ? item->mode & (S_IFMT | S_IXUSR) : 0);
+    const struct span parts[] = {
+        {path, strlen(path) + 1}, span_of(mode), item ? item->content : span_of("")};
+    digest_text(parts, COUNT_OF(parts), digest);
+    text_format(name, PATH_MAX, "/%s", digest);
+}
+
+/* What a switch has replaced can come back with the next, even if it is newer than any jail. */
+static bool was_replaced(const struct history *history, const char *path,
+                         const struct snapshot_item *item)
+{
+    char name[PATH_MAX];
+    char kept[PATH_MAX];
+    name_replaced(path, item, name);
+    return path_join(kept, replaced_folder, name + 1) &&
+           faccessat(history->store->folder, kept, F_OK, 0) == 0;
+}
+
+static bool keep_replaced(const struct history *history, const char *path,
+                          const struct snapshot_item *item)
+{
+    char name[PATH_MAX];
+    name_replaced(path, item, name);
+    struct snapshot_item kept = {name, S_IFREG | 0600,
+                                 .content = item ? item->content : span_of("")};
+    return was_replaced(history, path, item) ||
+           snapshot_write(history->store->folder, replaced_folder, &kept, SNAPSHOT_DURABLE);
+}
+
+static bool is_prior(struct history *history, const char *path, const struct snapshot_item *item)
+{
+    struct git_file file = as_git_file(history, item);
+    return is_stored(history, item) &&
+           (was_replaced(history, path, item) ||
+            git_history_has(&history->objects, &history->tips,
+                            path_relative_to(path, history->repository.work_tree), &file));
+}
+
+bool held_passing_is_prior(const struct project *project, const struct held_copy *copy,
+                           const struct snapshot_item *file)
+{
+    struct history history = {.store = copy->store};
+    if (!history_open(&history, copy->root))
+        return false;
+    prior_commits_find(project, history.repository.common_folder, &history.tips);
+    bool is_found = is_prior(&history, copy->root, file);
+    history_close(&history);
+    return is_found;
+}
+
+/* Some old commit lacks any path, so a removal needs more: it must be that of the branch. */
+static bool may_pass(struct history *history, const char *path, struct snapshot_change change)
+{
+    const char *relative = path_relative_to(path, history->repository.work_tree);
+    if (change.new)
+        return (!change.old || is_stored(history, change.old)) &&
+               is_prior(history, path, change.new);
+    return git_commit_lacks(&history->objects, &history->head, relative) &&
+           is_prior(history, path, change.old) &&
+           (was_replaced(history, path, NULL) ||
+            git_history_lacks(&history->objects, &history->tips, relative, &history->head));
+}
+
+/* The user may have saved the file while the history was searched. */
+static bool host_still_has(const struct held_copy *copy, struct snapshot_change change)
+{
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s%s", copy->name, change.path);
+    AUTO_SNAPSHOT struct snapshot now = {0};
+    return snapshot_read(&now, copy->host, path) &&
+           snapshot_same(snapshot_file(&now, ""), change.old);
+}
+
+/* Replacing a name would take the mounts of other jails off it, so then only writing into it is
+ * left. */
+static bool can_write(const struct held_passing *passing, const struct held_copy *copy,
+                      struct snapshot_change change)
+{
+    return passing->is_alone ||
+           (held_host_look(copy) == HOST_PRESENT && (change.path[0] || (change.old && change.new)));
+}
+
+static bool pass(const struct held_passing *passing, const struct held_copy *copy, const char *path,
+                 struct snapshot_change change)
+{
+    struct snapshot_item item;
+    if (change.new) {
+        const mode_t shared = S_IWGRP | S_IWOTH;
+        item = *change.new;
+        item.mode = (item.mode & ~shared) | S_IRUSR |
+                    (change.old ? change.old->mode & item.mode & shared : 0);
+        item.modified = (struct timespec){0};
+        change.new = &item;
+    }
+    if (!host_still_has(copy, change) ||
+        !held_write_host(copy, change, passing->is_alone || change.path[0] ? 0 : SNAPSHOT_IN_PLACE))
+        return false;
+    recorder_add(&passing->log, &(struct event){.kind = EVENT_FILE,
+                                                .verdict = VERDICT_ALLOW,
+                                                .op = held_operation(change),
+                                                .path = path});
+    return true;
+}
+
+static bool pass_prior_content(const struct held_passing *passing, const struct held_copy *copy,
+                               const struct held_versions *versions)
+{
+    struct history history = {.store = copy->store};
+    if (!history_open(&history, copy->root))
+        return false;
+    prior_commits_find(passing->files->project, history.repository.common_folder, &history.tips);
+    bool has_passed = false;
+    struct snapshot_change change;
+    for (size_t at = 0; snapshot_next_change(&versions->base, &versions->jail, &at, &change);) {
+        char path[PATH_MAX];
+        has_passed |= text_format(path, sizeof path, "%s%s", copy->root, change.path) &&
+                      !protection_match_glob(&passing->files->protection, path, CLASS_LOCKED) &&
+                      can_write(passing, copy, change) && may_pass(&history, path, change) &&
+                      keep_replaced(&history, path, change.old) &&
+                      pass(passing, copy, path, change);
+    }
+    history_close(&history);
+    return has_passed;
+}
+
+struct remote_check {
+    const struct file_plan *files;
+    const char *config;
+};
+
+static bool jail_can_replace(const struct file_plan *files, const char *path)
+{
+    char parent[PATH_MAX];
+    text_format(parent, sizeof parent, "%s", path);
+    return path_to_parent(parent) && path_is_within_any(parent, &files->trees);
+}
+
+static bool has_protected_hooks(const struct file_plan *files, const char *repository)
+{
+    char hooks[PATH_MAX];
+    return (path_join(hooks, repository, "hooks") &&
+            protection_covering(&files->protection, hooks)) ||
+           (path_join(hooks, repository, ".git/hooks") &&
+            protection_covering(&files->protection, hooks));
+}
+
+/* A push runs the hooks of the repository there, so no jail may have a say in those. */
+static bool accepts_local_remote(const void *context, const char *url)
+{
+    const struct remote_check *check = context;
+    const struct file_plan *files = check->files;
+    char path[PATH_MAX];
+    char real[PATH_MAX];
+    bool is_url = text_starts_with(url, "file://");
+    text_format(path, sizeof path, "%s", is_url ? url + strlen("file://") : url);
+    if (path[0] != '/' &&
+        !(text_ends_with(check->config, "/.git/config") &&
+          text_format(path, sizeof path, "%.*s/%s",
+                      (int)(strlen(check->config) - strlen("/.git/config")), check->config, url)))
+        return false;
+    AUTO_STRINGS struct strings links = {0};
+    if (url[0] == '~' || (is_url && strchr(url, '%')) ||
+        (!path_resolve(path, real, &links) && errno != ENOENT) ||
+        path_is_within(real, files->project->state) || path_is_within(real, "/proc"))
+        return false;
+    for (size_t i = 0; i < links.count; i++)
+        if (jail_can_replace(files, links.items[i]) || path_is_within(links.items[i], "/proc"))
+            return false;
+    /* A folder that ".." leaves again could become a link. */
+    for (const char *up = path; (up = strstr(up, "/..")); up++) {
+        char left[PATH_MAX];
+        text_format(left, sizeof left, "%.*s", (int)(up - path), path);
+        path_normalise(left);
+        if (jail_can_replace(files, left))
+            return false;
+    }
+    return !path_is_within_any(real, &files->trees) || has_protected_hooks(files, real);
+}
+
+/* It takes git's own lock, so that a git outside neither sees half of this nor undoes it. */
+static bool pass_git_settings(const struct held_passing *passing, const struct held_copy *copy,
+                              const struct held_versions *versions)
+{
+    struct snapshot_change change = {"", snapshot_file(&versions->base, ""),
+                                     snapshot_file(&versions->jail, "")};
+    if (!change.new || !S_ISREG(change.new->mode) || !can_write(passing, copy, change))
+        return false;
+    struct remote_check check = {passing->files, copy->root};
+    AUTO_BUFFER struct buffer merged = {0};
+    struct span base = change.old ? change.old->content : span_of("");
+    enum git_merge_result result =
+        git_merge_harmless(base, change.new->content,
+                           (struct git_merge_filter){accepts_local_remote, &check}, &merged);
+    struct snapshot_item item = {(char *)"", change.old ? change.old->mode : S_IFREG | 0644,
+                                 .content = buffer_span(&merged)};
+    if (result == GIT_MERGE_FAILED || snapshot_same(&item, change.old) ||
+        (!change.old && !item.content.length))
+        return false;
+    char lock[NAME_MAX + 1];
+    if (!text_format(lock, sizeof lock, "%s.lock", copy->name) ||
+        !file_create(copy->host, lock, 0600, span_of("")))
+        return false;
+    bool has_passed =
+        pass(passing, copy, copy->root, (struct snapshot_change){"", change.old, &item});
+    if (has_passed && result == GIT_MERGE_WHOLE)
+        (void)!held_write_jail(copy, (struct snapshot_change){"", change.new, &item});
+    unlinkat(copy->host, lock, 0);
+    return has_passed;
+}
+
+bool held_passing_try(const struct held_passing *passing, const struct held_copy *copy,
+                      const struct held_versions *versions)
+{
+    return strings_contain(&passing->files->protection.git_configs, copy->root)
+               ? pass_git_settings(passing, copy, versions)
+               : pass_prior_content(passing, copy, versions);
+}

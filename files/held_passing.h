@@ -1,0 +1,26 @@
+/*
+ * The held changes that reach the host by themselves: harmless git settings, and content that the
+ * repository had at that path before any jail. Whatever cannot be shown to be either stays held.
+ */
+#pragma once
+
+#include "audit/recorder.h"
+#include "files/file_plan.h"
+#include "files/held_sync.h"
+
+struct held_passing {
+    const struct file_plan *files;
+    struct recorder log;
+    bool is_alone; /* no jail runs, so a name on the host can be replaced without uncovering it */
+};
+
+/* `versions` is what held_sync gave, and is out of date if this returns true. */
+bool held_passing_try(const struct held_passing *passing, const struct held_copy *copy,
+                      const struct held_versions *versions);
+
+/* Whether the repository above `path` could give this content back. */
+bool held_passing_is_in_git(const char *path, const struct snapshot_item *file);
+
+/* Whether it had this content at the top of the copy before any jail. */
+bool held_passing_is_prior(const struct project *project, const struct held_copy *copy,
+                           const struct snapshot_item *file);

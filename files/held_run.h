@@ -1,0 +1,60 @@
+/*
+ * In the file guard: shows a running jail its held files. The jail starts with every protected path
+ * read-only, as if locked, and a private copy is mounted on top: for a folder before the command
+ * starts, and for a file when the command first asks to change it. So a call that slips past the
+ * guard meets the read-only mount or the copy. One thread uses this at a time.
+ */
+#pragma once
+
+#include "audit/recorder.h"
+#include "files/file_plan.h"
+#include "files/held_sync.h"
+#include "files/quarantine.h"
+
+struct held_run {
+    const struct file_plan *files;
+    struct recorder log;
+    struct quarantine quarantine;
+    struct held_store store;
+    int jail_root, mounts; /* borrowed; -1 until held_run_attach */
+    struct map seen;
+    char unfinished[PATH_MAX]; /* see held_run_remove */
+};
+
+MUST_USE bool held_run_begin(struct held_run *run, const struct file_plan *files,
+                             struct recorder log, struct error *err);
+
+/* Before the command starts. `mounts` is the socket of held_mount.h. */
+void held_run_attach(struct held_run *run, int jail_root, int mounts);
+
+/* Shows the jail what the user and other jails have changed. */
+void held_run_refresh(struct held_run *run);
+
+/* Whether the file or folder `fd` is the copy of `root`. */
+bool held_run_is_copy(const struct held_run *run, const char *root, int fd);
+
+/* Whether the jail sees its copy at `root`. */
+bool held_run_is_shown(const struct held_run *run, const char *root);
+
+/* These do to the jail's version of `root` what a system call would. Each returns an errno, or 0.
+ */
+MUST_USE int held_run_make_writable(struct held_run *run, const char *root);
+MUST_USE int held_run_create(struct held_run *run, const char *root, mode_t mode);
+MUST_USE int held_run_replace(struct held_run *run, const char *root,
+                              const struct snapshot_item *file);
+
+/*
+ * A file that the host has looks empty at first. With `may_return`, the rest waits for
+ * held_run_finish_removal, so that the host is not touched if the file is made again at once.
+ */
+MUST_USE int held_run_remove(struct held_run *run, const char *root, bool is_folder,
+                             bool may_return);
+void held_run_finish_removal(struct held_run *run);
+
+/* Before held_sync. Moves aside a file that is not known to be the user's. False if it cannot. */
+MUST_USE bool held_run_check_newcomer(struct held_run *run, const struct held_copy *copy);
+
+/* The way in which this run reports versions that lose against the host's. */
+struct held_losses held_run_losses(struct held_run *run);
+
+void held_run_close(struct held_run *run);
