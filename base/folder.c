@@ -85,7 +85,8 @@ bool folder_remove_tree(int dir, const char *name)
         return true;
     if (errno != ENOTEMPTY && errno != EEXIST)
         return false;
-    AUTO_FOLDER DIR *folder = fchmodat(dir, name, S_IRWXU, 0) == 0 ? folder_open(dir, name) : NULL;
+    AUTO_FOLDER DIR *folder =
+        fchmodat(dir, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) == 0 ? folder_open(dir, name) : NULL;
     if (!folder)
         return false;
     for (struct folder_entry entry; folder_next(folder, &entry);)

@@ -24,7 +24,7 @@ MUST_USE int system_accept(int listener);
 
 void system_close_from(int lowest);
 
-/* False where that is unknown, or where a program can set it. */
+/* An empty name means `dir` itself. False where that is unknown, or where a program can set it. */
 MUST_USE bool system_birth_time(int dir, const char *name, struct timespec *birth);
 
 /* Whether an overlay has marked the folder as replacing the one below it. */
@@ -38,6 +38,9 @@ MUST_USE bool system_own_path(char *path);
 
 /* A path by which to start this very program again, even if it has been replaced on disk. */
 MUST_USE bool system_own_image(char *path);
+
+/* Where an open file or folder is now; `path` holds PATH_MAX bytes. */
+MUST_USE bool system_path_of(int fd, char *path);
 
 /* What `ps` shows for the calling process, where the system would not go by its program. */
 void system_set_process_name(const char *name);

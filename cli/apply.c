@@ -18,11 +18,11 @@ static bool disarm_repositories(const struct review *review, struct audit *audit
     char upper[PATH_MAX];
     struct protection lifted = {0};
     struct quarantine quarantine = {.project = review->files.project, .log = audit_recorder(audit)};
-    AUTO_STRINGS struct strings trees = {0};
+    struct open_trees trees = {.at_launch = &trees.now};
     struct sweep sweep = {
         .protection = &lifted, .trees = &trees, .quarantine = &quarantine, .quiet = true};
-    bool ready = path_join(upper, review->layer.path, "upper") && strings_add(&trees, upper) &&
-                 strings_add(&trees, review->files.project->workspace);
+    bool ready = path_join(upper, review->layer.path, "upper") && strings_add(&trees.now, upper) &&
+                 strings_add(&trees.now, review->files.project->workspace);
     const struct strings *unprotected = &review->files.protection.lifted;
     for (size_t i = 0; ready && i < unprotected->count; i++)
         ready = strings_adopt(
@@ -32,6 +32,7 @@ static bool disarm_repositories(const struct review *review, struct audit *audit
     if (ready)
         sweep_tree(&sweep, upper);
     protection_clear(&lifted);
+    strings_clear(&trees.now);
     return (ready && !quarantine.failed) ||
            fail(err, "cannot make the overlay's repositories harmless");
 }

@@ -2,6 +2,7 @@ sandy_library(files
     SOURCES
         absent_names.c
         apply_changes.c
+        authorship.c
         baseline.c
         changes.c
         commit_groups.c
@@ -39,6 +40,7 @@ sandy_library(files
         level.c
         path_glob.c
         prior_commits.c
+        open_trees.c
         protected_names.c
         protected_view.c
         protection.c
@@ -46,11 +48,14 @@ sandy_library(files
         quarantine.c
         removable.c
         repository_parts.c
+        run_check.c
         run_layers.c
         snapshot.c
         sockets.c
         staging.c
         sweep.c
+        sweep_entry.c
+        sweep_repository.c
         system_files.c
         view.c
         view_codec.c

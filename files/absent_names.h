@@ -1,27 +1,22 @@
 /*
  * A protected name that does not exist cannot be mounted over without leaving a placeholder. Its
- * creation is refused where the kernel reports calls, and this is the net below: a watch during
- * the run and a sweep after it, which move aside what appeared.
+ * creation is refused where the kernel reports calls. This catches what gets past that, during the
+ * run and after it, and moves it aside unless the user made it.
  */
 #pragma once
 
 #include "files/file_plan.h"
-#include "files/sweep.h"
+#include "files/sweep_entry.h"
 
-/* A zeroed one has not begun. */
+/* Set the first three fields, `watch` to -1, and the rest to zero. */
 struct absent_names {
     const struct file_plan *files;
-    struct quarantine quarantine;
-    struct timespec started;
-    struct strings lifted_and_present;
-    int record; /* lists the absent names, and stays behind if this process is killed */
-    char record_path[PATH_MAX];
+    struct open_trees *trees;
+    struct sweep *sweep;
     int watch;
+    struct map users_own; /* the files that were found to be the user's, by device and inode */
+    struct strings kept;  /* their paths */
 };
-
-/* Before the launch. Reports, but does not touch, what killed runs may have left. */
-MUST_USE bool absent_names_begin(struct absent_names *absent_names, const struct file_plan *files,
-                                 struct recorder log, struct error *err);
 
 /* Watches until `stop` is readable, or returns at once if there is no name to watch for. */
 void absent_names_watch_until(struct absent_names *absent_names, int stop);
@@ -30,5 +25,5 @@ void absent_names_watch_until(struct absent_names *absent_names, int stop);
 MUST_USE bool absent_names_add_own_rules(const struct project *project, struct span lines,
                                          struct error *err);
 
-/* Once the jail is empty. False if something that could run is still in place. */
-MUST_USE bool absent_names_end(struct absent_names *absent_names, bool may_have_written);
+/* Once the jail is empty: checks again, and names what stays. */
+void absent_names_finish(struct absent_names *absent_names);

@@ -1,29 +1,7 @@
 #include "files/git_config.h"
 
-#include "conf/values.h"
-
 #include <ctype.h>
 #include <string.h>
-
-/* Git gains keys that run programs with most releases, so this lists the others. */
-static const struct {
-    const char *section, *keys;
-} harmless[] = {
-    {"core", "repositoryformatversion,filemode,bare,logallrefupdates,ignorecase,symlinks,worktree,"
-             "precomposeunicode,autocrlf,eol,safecrlf,quotepath,sparsecheckout,sparsecheckoutcone"},
-    {"remote", "url,pushurl,fetch,push,tagopt,mirror,prune,promisor,partialclonefilter"},
-    {"branch", "remote,pushremote,merge,rebase,description"},
-    {"submodule", "url,active,branch"},
-    {"extensions", "objectformat,refstorage,worktreeconfig,partialclone,relativeworktrees"},
-    {"user", "name,email"},
-    {"init", "defaultbranch"},
-    {"pull", "rebase,ff"},
-    {"push", "default,autosetupremote"},
-    {"commit", "gpgsign"},
-    {"gc", "auto"},
-    {"index", "sparse,version"},
-    {"lfs", "repositoryformatversion"},
-};
 
 static struct span take_name(struct span text, char *out, size_t size)
 {
@@ -73,8 +51,10 @@ bool git_config_next(struct span *rest, struct git_setting *setting)
     struct span text = span_trim(setting->line);
     setting->is_plain =
         span_find(text, "\\\r") == text.length && !memchr(text.data, '\0', text.length);
-    if (span_starts_nocase(text, "["))
+    if (span_starts_nocase(text, "[")) {
+        setting->header = text;
         text = read_header(text, setting);
+    }
     text = take_name(text, setting->key, sizeof setting->key);
     bool has_value = span_starts_nocase(text, "=");
     read_value(has_value ? span_trim(span_from(text, 1)) : span_of(""), setting->value,
@@ -83,23 +63,8 @@ bool git_config_next(struct span *rest, struct git_setting *setting)
     return true;
 }
 
-static bool is_harmless(const struct git_setting *setting)
-{
-    /* "helper::address" and unknown schemes start a program, as does a host that is an option. */
-    bool is_url = text_ends_with(setting->key, "url") || text_ends_with(setting->key, "remote");
-    struct span value = span_of(setting->value);
-    if (is_url && (span_starts_nocase(span_from(value, span_find(value, ":")), "::") ||
-                   setting->value[0] == '-'))
-        return false;
-    if (!strcmp(setting->section, "advice"))
-        return true;
-    for (size_t i = 0; i < COUNT_OF(harmless); i++)
-        if (!strcmp(setting->section, harmless[i].section))
-            return value_lists(harmless[i].keys, setting->key);
-    return false;
-}
-
-size_t git_config_keep_harmless(struct span config, struct buffer *out, char *dropped, size_t size)
+size_t git_config_filter(struct span config, git_setting_test *keeps, const void *context,
+                         struct buffer *out, char *dropped, size_t size)
 {
     size_t count = 0;
     bool header_was_kept = false;
@@ -107,7 +72,9 @@ size_t git_config_keep_harmless(struct span config, struct buffer *out, char *dr
     for (struct git_setting setting = {0}; git_config_next(&config, &setting);) {
         if (span_starts_nocase(span_trim(setting.line), "["))
             header_was_kept = setting.is_plain;
-        if (setting.is_plain && (!setting.key[0] || (header_was_kept && is_harmless(&setting)))) {
+        if (setting.key[0] ? header_was_kept && !span_starts_nocase(span_trim(setting.line), "[") &&
+                                 keeps(&setting, context)
+                           : setting.is_plain) {
             buffer_add_span(out, setting.line);
             buffer_add_u8(out, '\n');
         } else {

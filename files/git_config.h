@@ -6,7 +6,7 @@
 #include <limits.h>
 
 struct git_setting {
-    struct span line;
+    struct span line, header;
     char section[64]; /* in lower case and without the subsection, as is the key */
     char key[64];     /* empty on a line that sets nothing */
     char value[PATH_MAX];
@@ -16,8 +16,12 @@ struct git_setting {
 /* Start with a zeroed setting, and keep it between calls. */
 bool git_config_next(struct span *rest, struct git_setting *setting);
 
+/* It must look at `is_plain`. */
+typedef bool git_setting_test(const struct git_setting *setting, const void *context);
+
 /*
- * Copies only the lines that are known to run no program. Returns how many it left out, and
- * lists their keys in `dropped`.
+ * Copies the settings that pass the test, with comments and plain headers. Returns how many lines
+ * it left out, and lists their keys in `dropped`.
  */
-size_t git_config_keep_harmless(struct span config, struct buffer *out, char *dropped, size_t size);
+size_t git_config_filter(struct span config, git_setting_test *keeps, const void *context,
+                         struct buffer *out, char *dropped, size_t size);

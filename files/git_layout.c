@@ -5,6 +5,7 @@
 #include "base/folder.h"
 #include "files/git_config.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,11 +25,14 @@ static bool follow(const char *folder, const char *name, const char *prefix, cha
 {
     char path[PATH_MAX];
     char named[PATH_MAX];
-    AUTO_BUFFER struct buffer content = {.limit = PATH_MAX};
+    AUTO_BUFFER struct buffer content = {0}; /* its limit is git's own for a .git file */
     if (!path_join(path, folder, name) || !file_read(AT_FDCWD, path, &content) ||
         !span_starts_nocase(buffer_span(&content), prefix))
         return false;
-    struct span text = span_trim(span_from(buffer_span(&content), strlen(prefix)));
+    struct span text = span_from(buffer_span(&content), strlen(prefix));
+    while (text.length &&
+           (text.data[text.length - 1] == '\n' || text.data[text.length - 1] == '\r'))
+        text.length--;
     return text_format(named, sizeof named, "%.*s", (int)text.length, text.data) &&
            locate(target, folder, named);
 }
@@ -128,7 +132,7 @@ static void protect_submodules(struct protection *protection, const char *parent
             protect_git_folder(protection, path, path, depth + 1);
         } else {
             protect_git_folder(protection, path, tree, depth + 1);
-            if (follow(tree, ".git", "gitdir:", path))
+            if (follow(tree, ".git", "gitdir: ", path))
                 protect_in(protection, tree, ".git");
         }
     }
@@ -188,13 +192,10 @@ unsigned git_layout_sign(const char *name)
 bool git_layout_redirection(const char *folder, const char *name, char *target)
 {
     char named[PATH_MAX];
-    struct stat status;
-    if (!follow(folder, name, strcmp(name, ".git") ? "" : "gitdir:", named) &&
-        !(path_join(named, folder, name) && checked_lstat(named, &status) == 0 &&
-          S_ISLNK(status.st_mode)))
+    if (!follow(folder, name, strcmp(name, ".git") ? "" : "gitdir: ", named) &&
+        !(path_join(named, folder, name) && checked_is_folder(named)))
         return false;
-    path_resolve(named, target, NULL);
-    return true;
+    return path_resolve(named, target, NULL) || errno == ENOENT;
 }
 
 void git_layout_protect_bare(struct protection *protection, const char *git_folder)
@@ -206,7 +207,7 @@ void git_layout_protect(struct protection *protection, const char *tree)
 {
     static const char *const global_files[] = {".gitconfig", ".config/git/config"};
     char path[PATH_MAX];
-    if (follow(tree, ".git", "gitdir:", path))
+    if (follow(tree, ".git", "gitdir: ", path))
         protect_in(protection, tree, ".git");
     else if (!path_join(path, tree, ".git") || checked_access(path, F_OK) < 0)
         return;
@@ -222,7 +223,7 @@ bool git_layout_outside_folder(const char *tree, char *folder)
 {
     char named[PATH_MAX];
     char back[PATH_MAX];
-    if (!follow(tree, ".git", "gitdir:", named) || !checked_realpath(named, folder) ||
+    if (!follow(tree, ".git", "gitdir: ", named) || !checked_realpath(named, folder) ||
         path_is_within(folder, tree))
         return false;
     if (find_work_tree(folder, back))

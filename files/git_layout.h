@@ -10,7 +10,7 @@ enum {
 };
 unsigned git_layout_sign(const char *name);
 
-/* Where a .git or commondir entry in `folder` sends git. False if it is no file or link. */
+/* Where a .git or commondir entry in `folder` sends git. False if that cannot be told. */
 bool git_layout_redirection(const char *folder, const char *name, char *target);
 
 void git_layout_protect_bare(struct protection *protection, const char *git_folder);

@@ -104,6 +104,17 @@ static void suggest(const struct violations *violations, const struct attempt *a
                     text_shell_quote(quoted, sizeof quoted, shown));
 }
 
+/* So that a flood of other attempts hides none on a protected or hidden path of the plan. */
+static bool is_new_subject(struct violations *violations, const struct violation *violation)
+{
+    const struct file_plan *files = violations->files;
+    struct span subject = span_of(violation->subject ? violation->subject : "");
+    return (map_get(&files->protection.known, subject) || map_get(&files->view.by_path, subject) ||
+            map_get(&files->view.pinned, subject)) &&
+           !map_get(&violations->subjects, subject) &&
+           map_add(&violations->subjects, subject, violations);
+}
+
 void violations_record(struct violations *violations, const struct attempt *attempt,
                        const struct violation *violation, const struct process *who)
 {
@@ -115,7 +126,9 @@ void violations_record(struct violations *violations, const struct attempt *atte
         return;
     }
     size_t size = strlen(attempt->path) + 1;
-    repeated = violations->seen.count < MOST_DIFFERENT ? malloc(sizeof *repeated + size) : NULL;
+    bool has_room =
+        is_new_subject(violations, violation) || violations->seen.count < MOST_DIFFERENT;
+    repeated = has_room ? malloc(sizeof *repeated + size) : NULL;
     if (!repeated || !map_add(&violations->seen, span_of(key), repeated)) {
         free(repeated);
         violations->unlisted++;
@@ -151,6 +164,7 @@ static void log_repeats(void *value)
 void violations_finish(struct violations *violations)
 {
     map_clear(&violations->seen, log_repeats);
+    map_clear(&violations->subjects, NULL);
     struct event rest = {.kind = EVENT_FILE,
                          .verdict = VERDICT_DENY,
                          .op = "write",

@@ -3,6 +3,7 @@
 
 #include "audit/recorder.h"
 #include "base/process.h"
+#include "files/authorship.h"
 #include "files/file_plan.h"
 
 enum file_op {
@@ -31,7 +32,8 @@ struct violation {
 struct violations {
     const struct file_plan *files;
     struct recorder log;
-    struct map seen;
+    struct authorship *authorship; /* where the back end can tell it of calls */
+    struct map seen, subjects;
     uint64_t unlisted;
 };
 

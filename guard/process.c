@@ -3,9 +3,9 @@
 #include "audit/event_codec.h"
 #include "base/exit_status.h"
 #include "base/fd.h"
-#include "files/absent_names.h"
 #include "files/baseline.h"
 #include "files/held_exit.h"
+#include "files/run_check.h"
 #include "guard/requests.h"
 #include "jail/confinement.h"
 
@@ -16,7 +16,7 @@
 struct guard_process {
     struct codec plan_message;
     struct guard_plan plan;
-    struct absent_names absent_names;
+    struct run_check check;
     struct violations violations;
     struct held_run held;
     bool is_watching;
@@ -50,10 +50,11 @@ static bool begin(struct guard_process *guard, struct error *err)
 {
     struct guard_plan *plan = &guard->plan;
     struct recorder log = {send_event, NULL, plan->run, plan->logs[0]};
-    guard->violations = (struct violations){.files = &plan->files, .log = log};
+    guard->violations = (struct violations){
+        .files = &plan->files, .log = log, .authorship = &guard->check.authorship};
     return requests_start(plan, err) &&
            (!plan->has_jail || (held_run_begin(&guard->held, &plan->files, log, err) &&
-                                absent_names_begin(&guard->absent_names, &plan->files, log, err)));
+                                run_check_begin(&guard->check, &plan->files, log, err)));
 }
 
 static bool start_watching(struct guard_process *guard, struct error *err)
@@ -68,7 +69,7 @@ static void keep_overlay(const struct guard_process *guard)
 {
     const struct layer *layer = &guard->plan.layers.workspace;
     struct error err;
-    if (!guard->absent_names.files || layer->lock < 0 || !layer_holds_changes(layer))
+    if (!guard->check.files || layer->lock < 0 || !layer_holds_changes(layer))
         return;
     if (!baseline_update(layer, guard->plan.project.workspace, &err))
         notice("%s; `diff` and `apply` will try again", err.text);
@@ -82,7 +83,7 @@ static bool finish(struct guard_process *guard, bool was_launched, struct error 
     bool may_have_written = write_notify_finish() && was_launched;
     guard->is_watching = false;
     violations_finish(&guard->violations);
-    bool is_safe = absent_names_end(&guard->absent_names, may_have_written);
+    bool is_safe = run_check_end(&guard->check, may_have_written);
     held_exit_settle(&guard->held, guard->plan.layers.held_lock);
     is_safe &= !guard->held.quarantine.failed;
     keep_overlay(guard);
@@ -114,7 +115,7 @@ static void obey(struct guard_process *guard)
             continue;
         layer_tidy(&guard->plan.layers.home);
         layer_tidy(&guard->plan.layers.workspace);
-        absent_names_watch_until(&guard->absent_names, GUARD_ORDERS);
+        absent_names_watch_until(&guard->check.absent_names, GUARD_ORDERS);
     }
 }
 
@@ -124,14 +125,14 @@ static _Noreturn void leave(struct guard_process *guard)
     fd_close(&guard->plan.layers.home.lock);
     fd_close(&guard->plan.layers.workspace.lock);
     if (guard->is_watching) {
-        fd_close(&guard->absent_names.record);
+        fd_close(&guard->check.record);
         write_notify_finish();
         held_exit_abandon(&guard->held, guard->plan.layers.held_lock);
         notice(
             "the supervisor has died, and the jail with it; what the command wrote is unchecked");
         run_layers_make_removable(&guard->plan.layers, &guard->plan.files);
     } else {
-        (void)!absent_names_end(&guard->absent_names, false);
+        (void)!run_check_end(&guard->check, false);
     }
     _exit(EXIT_SUCCESS);
 }

@@ -84,6 +84,11 @@ bool system_own_image(char *path)
     return system_own_path(path);
 }
 
+bool system_path_of(int fd, char *path)
+{
+    return fcntl(fd, F_GETPATH, path) == 0;
+}
+
 void system_set_process_name(const char *name)
 {
     setprogname(name);

@@ -43,7 +43,8 @@ void system_close_from(int lowest)
 bool system_birth_time(int dir, const char *name, struct timespec *birth)
 {
     struct statx status;
-    if (!checked_note(statx(dir, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) == 0) ||
+    if (!checked_note(statx(dir, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_BTIME, &status) ==
+                      0) ||
         !(status.stx_mask & STATX_BTIME))
         return false;
     *birth = (struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec};
@@ -69,6 +70,15 @@ bool system_own_path(char *path)
 bool system_own_image(char *path)
 {
     return text_format(path, PATH_MAX, "/proc/self/exe");
+}
+
+bool system_path_of(int fd, char *path)
+{
+    char link[32];
+    text_format(link, sizeof link, "/proc/self/fd/%d", fd);
+    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    path[LARGER(length, 0)] = '\0';
+    return length > 0;
 }
 
 void system_set_process_name(const char *name)

@@ -28,7 +28,8 @@ bool confine_file_guard(struct unlisted_calls calls, struct error *err)
 bool write_notify_start(struct write_notify_handles handles, struct violations *violations,
                         struct held_run *held, struct error *err)
 {
-    (void)handles, (void)violations, (void)held, (void)err;
+    (void)handles, (void)held, (void)err;
+    violations->authorship->refuses_absent_names = true;
     return true;
 }
 

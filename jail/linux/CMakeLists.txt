@@ -36,7 +36,7 @@ set_source_files_properties(init_image.c PROPERTIES OBJECT_DEPENDS ${init_progra
     COMPILE_DEFINITIONS INIT_PROGRAM="${init_program}" COMPILE_OPTIONS -fno-lto)
 
 add_library(linux_backend OBJECT
-    backend.c call_paths.c cgroup.c confinement.c control_transport.c exec_client.c held_calls.c
+    backend.c call_authorship.c call_paths.c cgroup.c confinement.c control_transport.c exec_client.c held_calls.c
     init_image.c init_start.c jail.c job.c probe.c resources.c socket_forward.c socket_protection.c
     standard_streams.c stream_relay.c supervisor_files.c write_notify.c ../../proxy/linux/platform.c)
 target_link_libraries(linux_backend PUBLIC init_code PRIVATE warnings)

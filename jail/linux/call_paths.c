@@ -38,6 +38,10 @@ static bool read_name(const struct reported_call *reported, size_t which, char *
 {
     const struct seccomp_notif *request = reported->request;
     char given[PATH_MAX];
+    if (!reported->call->names[which].path) /* the call is on the descriptor itself */
+        return text_format(found->start, sizeof found->start, "/proc/%u/fd/%d", request->pid,
+                           (int)request->data.args[0]) &&
+               read_link(AT_FDCWD, found->start, path) && path[0] == '/';
     uint64_t address = request->data.args[reported->call->names[which].path - 1];
     if (!memchr(given, '\0', read_memory(request->pid, address, given, 256)) &&
         !memchr(given, '\0', read_memory(request->pid, address, given, sizeof given)))
@@ -144,12 +148,17 @@ static bool resolve(const struct reported_call *reported, const char *path, bool
     return true;
 }
 
-bool call_paths_has_folder(const struct reported_call *reported, const struct call_path *found)
+int call_paths_open_folder(const struct reported_call *reported, const struct call_path *found)
 {
     char folder[PATH_MAX];
     memcpy(folder, found->attempt.path, sizeof folder);
     path_to_parent(folder);
-    AUTO_CLOSE int fd = open_plain(reported->root, folder, true);
+    return open_plain(reported->root, folder, true);
+}
+
+bool call_paths_has_folder(const struct reported_call *reported, const struct call_path *found)
+{
+    AUTO_CLOSE int fd = call_paths_open_folder(reported, found);
     return fd >= 0;
 }
 
@@ -185,8 +194,11 @@ bool call_paths_describe(const struct reported_call *reported, size_t which,
     bool follow = (attempt->op == FILE_WRITE && !(flags & O_NOFOLLOW)) || attempt->op == FILE_CHMOD;
     char path[PATH_MAX];
     found->start[0] = '\0';
-    if (!(flags & (O_ACCMODE | O_CREAT | O_TRUNC)) || !read_name(reported, which, path, found) ||
-        !resolve(reported, path, follow, found))
+    if (!(flags & (O_ACCMODE | O_CREAT | O_TRUNC)))
+        return false;
+    found->is_unknown =
+        !read_name(reported, which, path, found) || !resolve(reported, path, follow, found);
+    if (found->is_unknown)
         return false;
     if (attempt->op == FILE_WRITE && !attempt->existing)
         attempt->op = FILE_CREATE;

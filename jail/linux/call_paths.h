@@ -15,7 +15,9 @@ struct reported_call {
 
 struct call_path {
     struct attempt attempt;
-    char start[64]; /* the last link in /proc that the path goes through, or empty */
+    bool may_change; /* what call_paths_describe returned */
+    bool is_unknown; /* the name could not be read or followed */
+    char start[64];  /* the last link in /proc that the path goes through, or empty */
 };
 
 /* The flags and the mode of a call that opens. */
@@ -27,6 +29,10 @@ struct open_request call_paths_open_request(const struct reported_call *reported
 /* False for a name that the call cannot change. */
 MUST_USE bool call_paths_describe(const struct reported_call *reported, size_t which,
                                   struct call_path *found);
+
+/* With O_PATH; or -1, with errno set. */
+MUST_USE int call_paths_open_folder(const struct reported_call *reported,
+                                    const struct call_path *found);
 
 /* If not, the call fails anyway. That takes a look-up, which most calls need not pay for. */
 bool call_paths_has_folder(const struct reported_call *reported, const struct call_path *found);

@@ -19,6 +19,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 enum {
     /* removexattrat. Later calls get ENOSYS until someone has read what they do. */
@@ -205,7 +206,10 @@ static void add_reporting_rules(scmp_filter_ctx filter)
     static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
     for (const struct writing_call *call = writing_calls;
          call < writing_calls + COUNT_OF(writing_calls); call++) {
-        if (!call->flags)
+        for (uint64_t bit = S_IXOTH; call->number == SYS_fchmod && bit <= S_IXUSR; bit <<= 3)
+            check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call->number, 1, has_bit(1, bit)),
+                  "reporting modes");
+        if (!call->flags && call->number != SYS_fchmod)
             check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call->number, 0), "reporting");
         for (size_t i = 0; call->flags && i < COUNT_OF(writing_flags); i++)
             check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call->number, 1,

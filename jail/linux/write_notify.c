@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/thread.h"
 #include "files/held_paths.h"
+#include "jail/linux/call_authorship.h"
 #include "jail/linux/call_paths.h"
 #include "jail/linux/filter.h"
 #include "jail/linux/held_calls.h"
@@ -140,12 +141,16 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     struct call_path found[2];
     struct call_path *paths[2] = {NULL, NULL};
     size_t held = SIZE_MAX;
-    for (size_t which = 0; which < COUNT_OF(call->names) && call->names[which].path; which++) {
+    for (size_t which = 0; which < COUNT_OF(found); which++)
+        found[which].may_change = found[which].is_unknown = false;
+    for (size_t which = 0; which < COUNT_OF(call->names) && (!which || call->names[which].path);
+         which++) {
         const struct attempt *attempt = &found[which].attempt;
         struct violation violation;
         if (!call_paths_describe(&reported, which, &found[which]))
             continue;
         paths[which] = &found[which];
+        found[which].may_change = true;
         if (is_held(notify, attempt->path)) {
             held = call_paths_has_folder(&reported, paths[which]) ? which : held;
         } else if (violations_judge(notify->violations, attempt, &violation) &&
@@ -157,6 +162,7 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
             }
         }
     }
+    call_authorship_add(&reported, found);
     if (held != SIZE_MAX) {
         answer_held(notify, &reported, paths, held);
         return;
@@ -223,6 +229,7 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
     }
     if (state.held)
         held_run_attach(held, state.root, handles.fds[HANDLE_HELD_MOUNTS]);
+    violations->authorship->hears_calls = true;
     ioctl(state.listener, NOTIFY_SET_FLAGS, NOTIFY_SYNCHRONOUS_WAKE_UP);
     state.running = thread_start(&state.thread, answer_calls, &state);
     return state.running || fail_errno(err, "cannot watch the jail's writes");

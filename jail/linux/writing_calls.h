@@ -5,6 +5,10 @@
 
 #include <sys/syscall.h>
 
+enum {
+    CALL_FCHMODAT2 = 452 /* of Linux 6.6, on every architecture */
+};
+
 enum writing_kind {
     CALL_OPENS,
     CALL_TRUNCATES,
@@ -37,6 +41,8 @@ static const struct writing_call writing_calls[] = {
     {SYS_renameat2, CALL_RENAMES, {{1, 2}, {3, 4}}, 0, false},
     {SYS_linkat, CALL_LINKS, {{1, 2}, {3, 4}}, 0, false},
     {SYS_fchmodat, CALL_CHMODS, {{1, 2}}, 0, false},
+    {CALL_FCHMODAT2, CALL_CHMODS, {{1, 2}}, 0, false},
+    {SYS_fchmod, CALL_CHMODS, {{1, 0}}, 0, false}, /* only with a bit that makes a file run */
     {SYS_truncate, CALL_TRUNCATES, {{0, 1}}, 0, false},
 #ifdef SYS_open /* newer architectures have only the calls above */
     {SYS_open, CALL_OPENS, {{0, 1}}, 2, false},

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "conf/values.h"
 #include "files/git_config.h"
+#include "files/git_keys.h"
 #include "files/view.h"
 #include "jail/environment.h"
 #include "jail/planner.h"
@@ -13,6 +14,13 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static bool is_harmless(const struct git_setting *setting, const void *unused)
+{
+    (void)unused;
+    return setting->is_plain &&
+           git_key_classify(setting->section, setting->key, setting->value) == GIT_KEY_HARMLESS;
+}
 
 TEST(only_harmless_git_settings_stay)
 {
@@ -31,7 +39,8 @@ TEST(only_harmless_git_settings_stay)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_BUFFER struct buffer kept = {0};
         char dropped[256];
-        assert_true(git_config_keep_harmless(span_of(cases[i][0]), &kept, dropped, sizeof dropped));
+        assert_true(git_config_filter(span_of(cases[i][0]), is_harmless, NULL, &kept, dropped,
+                                      sizeof dropped));
         if (!span_equals(buffer_span(&kept), cases[i][1]))
             fail_msg("case %zu", i);
     }

@@ -1,0 +1,64 @@
+#include "jail/linux/call_authorship.h"
+
+#include "base/fd.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+/* Only these have another argument, the target, before the name. */
+static bool makes_symlink(const struct writing_call *call)
+{
+    return call->kind == CALL_CREATES && call->names[0].path != (call->names[0].folder ? 2 : 1);
+}
+
+/* That folder has two links, and one more for each thread. */
+static bool has_other_threads(unsigned thread)
+{
+    char path[32];
+    struct stat status;
+    text_format(path, sizeof path, "/proc/%u/task", thread);
+    return stat(path, &status) < 0 || status.st_nlink != 3;
+}
+
+/* Whether this call, or another one that is under way, can end up at a path that was never read. */
+static bool can_mislead(const struct reported_call *reported, const struct call_path found[2])
+{
+    const struct writing_call *call = reported->call;
+    bool moves_folder_or_link = false;
+    for (size_t i = 0; i < 2; i++)
+        moves_folder_or_link |=
+            found[i].may_change && (call->kind == CALL_RENAMES || call->kind == CALL_LINKS) &&
+            (S_ISDIR(found[i].attempt.existing) || S_ISLNK(found[i].attempt.existing));
+    return reported->violations->files->paranoid || found[0].is_unknown || found[1].is_unknown ||
+           moves_folder_or_link || makes_symlink(call) || has_other_threads(reported->request->pid);
+}
+
+static void add_name(const struct reported_call *reported, const struct call_path *found,
+                     bool is_moved_in)
+{
+    const struct file_plan *files = reported->violations->files;
+    const char *path = found->attempt.path;
+    bool may_bring_protected_names = is_moved_in && map_get(&files->view.pinned, span_of(path));
+    if (!found->may_change || !(may_bring_protected_names || authorship_follows(path)) ||
+        view_at(&files->view, path)->kind != VIEW_WRITE)
+        return;
+    AUTO_CLOSE int dir = call_paths_open_folder(reported, found);
+    if (dir >= 0 || errno != ENOENT)
+        authorship_add_request(reported->violations->authorship, dir, path_basename(path),
+                               is_moved_in);
+}
+
+void call_authorship_add(const struct reported_call *reported, const struct call_path found[2])
+{
+    const struct writing_call *call = reported->call;
+    if (call->kind == CALL_REMOVES)
+        return;
+    /* The two names of a rename trade places under RENAME_EXCHANGE. */
+    bool exchanges =
+        call->number == SYS_renameat2 && reported->request->data.args[4] & RENAME_EXCHANGE;
+    if (call->kind != CALL_RENAMES || exchanges)
+        add_name(reported, &found[0], exchanges || makes_symlink(call));
+    add_name(reported, &found[1], true);
+    if (!call->is_for_folders && can_mislead(reported, found)) /* an empty folder runs nothing */
+        authorship_add_doubt(reported->violations->authorship);
+}
