@@ -63,6 +63,8 @@ void run_layers_make_removable(const struct run_layers *layers, const struct fil
     removable_make(AT_FDCWD, files->agent_folder);
     if (path_join(path, files->project->folder, "moved-aside"))
         removable_make(AT_FDCWD, path);
+    if (path_join(path, files->project->folder, HELD_FOLDER))
+        removable_make(AT_FDCWD, path);
 }
 
 void run_layers_release(struct run_layers *layers)

@@ -201,3 +201,11 @@ def test_a_subfolders_running_jail_is_still_found(box, old, web_folder):
     assert jailed.stdout.readline() == "ready\n"
     box.prepare("sandy-net stop", cwd=web_folder)
     assert finish(jailed).returncode == 143
+
+
+def test_held_files_of_the_root_and_the_subfolder_stay_off_the_host(box, web_folder):
+    box.ok("-c", "echo here >.envrc; echo root >../../.envrc", cwd=web_folder)
+    assert not list(box.work.rglob(".envrc"))
+    assert box.ok("cat", ".envrc", "../../.envrc", cwd=web_folder) == "here\nroot\n"
+    box.prepare("sandy-net apply --yes .envrc", cwd=web_folder)
+    assert list(box.work.rglob(".envrc")) == [web_folder / ".envrc"]

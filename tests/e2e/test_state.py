@@ -132,6 +132,7 @@ def read_only_tree(top):
     ([], read_only_tree("~/go")),
     (["--overlay"], read_only_tree("made")),
     (["--agent", "claude"], read_only_tree("$CLAUDE_CONFIG_DIR")),
+    ([], read_only_tree(".vscode")),
     ([], f"git init -q new; {read_only_tree('new/.git/hooks/pre-commit')}"),
 ])
 def test_the_state_can_be_removed_after_a_run(box, options, script):
@@ -157,3 +158,11 @@ def test_making_the_state_removable_follows_no_symlink(box):
     box.prepare("mkdir -p ~/papers/inner; chmod 555 ~/papers/inner ~/papers")
     box.ok("-c", "ln -s ~/papers ~/.link")
     assert box.prepare("stat -c %a ~/papers ~/papers/inner") == "555\n555\n"
+
+
+def test_a_read_only_folder_among_held_files_is_no_change(box):
+    box.prepare("mkdir -p .vscode/a; touch .vscode/a/file; chmod 555 .vscode/a")
+    for _ in range(2):
+        assert box.run("touch", "made").stderr == ""
+    assert box.outside("sandy-net diff").stdout == ""
+    box.prepare("rm -rf ~/.sandy")
