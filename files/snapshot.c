@@ -52,7 +52,7 @@ static bool read_content(int dir, const char *name, mode_t mode, struct buffer *
         AUTO_CLOSE int fd = folder_open_file(dir, name);
         return fd >= 0 && fd_read_all(fd, content);
     }
-    char target[PATH_MAX];
+    char target[PATH_MAX] = "";
     ssize_t length = S_ISLNK(mode) ? readlinkat(dir, name, target, sizeof target) : 0;
     buffer_add(content, target, (size_t)LARGER(length, 0));
     return length >= 0 && !content->failed;
