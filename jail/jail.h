@@ -31,8 +31,15 @@ void jail_probe(struct probe_report *report, const struct project *project);
 #define JAIL_ENTRY_WORD "--enter-jail"
 int jail_enter(char *const *words);
 
-/* Starts building. No thread or event loop may exist yet. */
-MUST_USE struct jail *jail_create(const struct plan *plan, struct recorder log, struct error *err);
+/*
+ * Starts what needs no plan, which then goes on while that is made. No child process, thread or
+ * event loop may exist yet: limits may move this process to a new cgroup.
+ */
+MUST_USE struct jail *jail_create(struct limits limits, struct error *err);
+
+/* Starts building. Still no thread or event loop may exist. */
+MUST_USE bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
+                         struct error *err);
 
 /* Usable from the launch until the jail is destroyed. */
 struct client_network jail_network(struct jail *jail);

@@ -11,6 +11,10 @@ enum limit {
     LIMIT_COUNT,
 };
 
+struct limits {
+    uint64_t of[LIMIT_COUNT]; /* 0 for none */
+};
+
 /* A zeroed one is empty. */
 struct plan {
     char *const *command;
@@ -20,7 +24,7 @@ struct plan {
     struct file_plan files;
     struct ports host_ports, named_ports;
     struct ports listening_ports; /* of --publish, where the jail has the host's ports */
-    uint64_t timeout_ms, limits[LIMIT_COUNT]; /* 0 for none */
+    uint64_t timeout_ms;          /* 0 for none */
     bool uses_trust_service;
     bool quiet;
 };

@@ -41,6 +41,15 @@ static bool grant_trust_service(struct plan *plan, const struct config *config,
     return file_plan_add_notice(&plan->files, text_new("%s", service->warning), err);
 }
 
+struct limits plan_limits(const struct config *config)
+{
+    return (struct limits){{
+        [LIMIT_MEMORY] = value_bytes(config_value(config, OPTION_MEMORY)),
+        [LIMIT_CPUS] = value_thousandths(config_value(config, OPTION_CPUS)),
+        [LIMIT_PIDS] = value_number(config_value(config, OPTION_PIDS)),
+    }};
+}
+
 bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct error *err)
 {
     const struct config *config = inputs->files.config;
@@ -51,9 +60,6 @@ bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct erro
         .directory = inputs->files.project->directory,
         .quiet = config_flag(config, OPTION_QUIET),
         .timeout_ms = value_thousandths(config_value(config, OPTION_TIMEOUT)),
-        .limits[LIMIT_MEMORY] = value_bytes(config_value(config, OPTION_MEMORY)),
-        .limits[LIMIT_CPUS] = value_thousandths(config_value(config, OPTION_CPUS)),
-        .limits[LIMIT_PIDS] = value_number(config_value(config, OPTION_PIDS)),
     };
     ports_named_in_rules(&plan->named_ports, config);
     return check_options(config, backend, err) &&

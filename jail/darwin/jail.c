@@ -105,21 +105,22 @@ static bool build(struct jail *jail, const char *id, struct error *err)
                           &environment, err);
 }
 
-struct jail *jail_create(const struct plan *plan, struct recorder log, struct error *err)
+struct jail *jail_create(struct limits limits, struct error *err)
 {
+    (void)limits; /* the planner refuses them */
     struct jail *jail = calloc(1, sizeof *jail);
-    if (!jail) {
+    if (jail)
+        jail->listener = -1;
+    else
         error_set(err, "out of memory");
-        return NULL;
-    }
+    return jail;
+}
+
+bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log, struct error *err)
+{
     jail->plan = plan;
-    jail->listener = -1;
     jail->denials.violations = (struct violations){.files = &plan->files, .log = log};
-    if (build(jail, log.run, err))
-        return jail;
-    jail_end(jail);
-    jail_destroy(jail);
-    return NULL;
+    return build(jail, log.run, err);
 }
 
 static bool find_process(void *context, const struct client_socket *socket, struct process *found)

@@ -73,12 +73,13 @@ static void exec_init(int image)
         execve(program, words, variables);
 }
 
-static _Noreturn void become_init(uid_t user, gid_t group, int channel, int plan, int image)
+static _Noreturn void become_init(uid_t user, gid_t group, int channel, int plan)
 {
     struct error err;
     if (!init_map_identity(user, group)) {
         error_set_errno(&err, "cannot map the user into the jail");
     } else {
+        int image = init_image_open();
         if (keep_capabilities() && place_descriptors(&channel, plan, &image))
             exec_init(image);
         error_set_errno(&err, "cannot start the jail's init process");
@@ -89,7 +90,6 @@ static _Noreturn void become_init(uid_t user, gid_t group, int channel, int plan
 
 pid_t init_start(int channel, int plan, struct error *err)
 {
-    AUTO_CLOSE int image = init_image_open();
     uid_t user = geteuid();
     gid_t group = getegid();
     sigset_t all;
@@ -99,7 +99,7 @@ pid_t init_start(int channel, int plan, struct error *err)
     pid_t pid =
         (pid_t)syscall(SYS_clone, (unsigned long)JAIL_NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
     if (pid == 0)
-        become_init(user, group, channel, plan, image);
+        become_init(user, group, channel, plan);
     if (pid < 0) {
         error_set_errno(err, "cannot make the jail's namespaces");
         advise_on_namespaces(err);

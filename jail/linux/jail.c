@@ -26,7 +26,7 @@
 
 struct jail {
     pid_t init;
-    int channel;
+    int channel, plan_socket;
     struct standard_streams streams;
     int handles[HANDLE_COUNT];
     struct resources resources;
@@ -34,14 +34,15 @@ struct jail {
     struct watch *channel_watch, *signal_watch;
     struct waker ended;
     dev_t terminals[JAIL_TERMINALS];
-    bool is_lost, has_status, timed_out;
+    bool ignores_children, is_lost, has_status, timed_out;
     int wait_status;
 };
 
 /* If init has given up meanwhile, jail_await reads why. */
-static bool send_plan(const struct jail *jail, const struct plan *plan, bool ignores_children,
-                      int socket, struct error *err)
+bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log, struct error *err)
 {
+    (void)log; /* the file guard reports on files */
+    AUTO_CLOSE int socket = fd_take(&jail->plan_socket);
     struct init_plan sent = {
         .settings = {.limits = resources_plan(&jail->resources),
                      .host_ports = plan->host_ports,
@@ -50,7 +51,7 @@ static bool send_plan(const struct jail *jail, const struct plan *plan, bool ign
                      .quiet = plan->quiet,
                      .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) || isatty(2),
                      .guards_sockets = socket_protection(NULL) == SOCKETS_BY_GUARD,
-                     .ignores_children = ignores_children,
+                     .ignores_children = jail->ignores_children,
                      .user_mask = jail->job.user_mask},
         .directory = plan->directory,
         .command = {.items = (char **)plan->command},
@@ -67,22 +68,22 @@ static bool send_plan(const struct jail *jail, const struct plan *plan, bool ign
            fail_errno(err, "cannot send the jail its plan");
 }
 
-static bool start_init(struct jail *jail, const struct plan *plan, struct error *err)
+static bool start_init(struct jail *jail, struct error *err)
 {
     int channel[2] = {-1, -1};
     int plan_socket[2] = {-1, -1};
     bool has_sockets =
         system_socket_pair(SOCK_SEQPACKET, channel) && system_socket_pair(SOCK_STREAM, plan_socket);
-    AUTO_CLOSE int own_end = plan_socket[0];
+    jail->plan_socket = plan_socket[0];
     jail->channel = channel[0];
-    bool ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+    jail->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
     if (has_sockets)
         jail->init = init_start(channel[1], plan_socket[1], err);
     else
         error_set_errno(err, "cannot make a channel to the jail");
     fd_close(&channel[1]);
     fd_close(&plan_socket[1]);
-    return jail->init > 0 && send_plan(jail, plan, ignores_children, own_end, err);
+    return jail->init > 0;
 }
 
 int jail_enter(char *const *words)
@@ -100,15 +101,14 @@ const char *jail_token(const struct jail *jail)
     return NULL;
 }
 
-struct jail *jail_create(const struct plan *plan, struct recorder log, struct error *err)
+struct jail *jail_create(struct limits limits, struct error *err)
 {
-    (void)log; /* the file guard reports on files */
     struct jail *jail = calloc(1, sizeof *jail);
     if (!jail) {
         error_set(err, "out of memory");
         return NULL;
     }
-    jail->channel = -1;
+    jail->channel = jail->plan_socket = -1;
     for (size_t i = 0; i < HANDLE_COUNT; i++)
         jail->handles[i] = -1;
     job_open(&jail->job);
@@ -118,7 +118,7 @@ struct jail *jail_create(const struct plan *plan, struct recorder log, struct er
         jail->terminals[i] = device;
     }
     if (streams_prepare(&jail->streams, true, err) &&
-        resources_prepare(&jail->resources, plan, err) && start_init(jail, plan, err))
+        resources_prepare(&jail->resources, limits, err) && start_init(jail, err))
         return jail;
     jail_end(jail);
     jail_destroy(jail);
@@ -287,6 +287,7 @@ struct jail_outcome jail_destroy(struct jail *jail)
     if (!output_is_whole && outcome.status == 0)
         outcome.status = EXIT_REFUSED;
     fd_close(&jail->channel);
+    fd_close(&jail->plan_socket);
     for (size_t i = 0; i < HANDLE_COUNT; i++)
         fd_close(&jail->handles[i]);
     free(jail);

@@ -70,11 +70,11 @@ static bool prepare(struct resource *resource, enum limit kind, struct error *er
     return true;
 }
 
-bool resources_prepare(struct resources *resources, const struct plan *plan, struct error *err)
+bool resources_prepare(struct resources *resources, struct limits limits, struct error *err)
 {
     for (enum limit kind = 0; kind < LIMIT_COUNT; kind++) {
-        resources->each[kind].limit = plan->limits[kind];
-        if (plan->limits[kind] && !prepare(&resources->each[kind], kind, err))
+        resources->each[kind].limit = limits.of[kind];
+        if (limits.of[kind] && !prepare(&resources->each[kind], kind, err))
             return false;
     }
     return true;

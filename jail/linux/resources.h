@@ -15,7 +15,7 @@ struct resources {
 };
 
 /* In the supervisor, before the jail exists. Release them also after a failure. */
-MUST_USE bool resources_prepare(struct resources *resources, const struct plan *plan,
+MUST_USE bool resources_prepare(struct resources *resources, struct limits limits,
                                 struct error *err);
 
 /* What init needs to put a command under them. */

@@ -22,7 +22,7 @@ struct secrets {
     struct replacements replacements;
 };
 
-/* Makes a stand-in for the value, and keeps no copy of the value. */
+/* Makes a stand-in for the value. */
 MUST_USE struct secret *secrets_add(struct secrets *secrets, const char *name, struct span value);
 
 /* Gives a secret its real value, which has the length of its stand-in. */

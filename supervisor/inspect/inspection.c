@@ -8,12 +8,10 @@
 
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
     MOST_PART_BYTES = 16 << 20,
-    PARKING_BYTES = 128 * 1024,
     MAKER_CPU_SECONDS = 10,
 };
 
@@ -21,13 +19,6 @@ static bool write_part(int fd, struct span part)
 {
     return fd_write_all(fd, &part.length, sizeof part.length) &&
            fd_write_all(fd, part.data, part.length);
-}
-
-/* Nobody reads yet, so a socket that is full would stay full. */
-static bool park(int fd, struct span part)
-{
-    return send(fd, &part.length, sizeof part.length, MSG_DONTWAIT) == sizeof part.length &&
-           send(fd, part.data, part.length, MSG_DONTWAIT) == (ssize_t)part.length;
 }
 
 static bool read_part(int fd, struct buffer *part)
@@ -50,36 +41,31 @@ static void limit_cpu_time(void)
         setrlimit(RLIMIT_CPU, &(struct rlimit){MAKER_CPU_SECONDS, MAKER_CPU_SECONDS});
 }
 
-static _Noreturn void be_maker(const struct inspection_sources *sources, int out, int parking)
+static _Noreturn void be_maker(const struct authority *authority,
+                               const struct inspection_sources *sources, int out)
 {
     struct error err;
     struct stores stores = {0};
-    struct buffer certificates = {0};
-    struct buffer key = {0};
     limit_cpu_time();
-    struct authority *authority = ca_source_load(sources->config, sources->project, true, &err);
-    if (!authority || !stores_make(&stores, authority, sources->config, sources->project, &err))
+    if (!stores_make(&stores, authority, sources->config, sources->project, &err))
         _exit(!write_part(out, span_of(err.text)));
-    authority_write_certificates(authority, &certificates);
-    authority_write_key(authority, &key);
-    bool sent = !certificates.failed && !key.failed && park(parking, buffer_span(&key)) &&
-                write_part(out, span_of("")) && write_part(out, buffer_span(&certificates));
+    bool sent = write_part(out, span_of(""));
     for (size_t i = 0; sent && i < STORE_COUNT; i++)
         sent = write_part(out, buffer_span(&stores.of[i]));
     _exit(!sent);
 }
 
-static bool make_ca(struct inspection *inspection, const struct inspection_sources *sources,
-                    int parking, struct error *err)
+/* In a child, so that NSS and its database are never loaded into the supervisor. */
+static bool make_stores(struct inspection *inspection, const struct inspection_sources *sources,
+                        struct error *err)
 {
     struct child maker;
     if (!child_fork(&maker))
         return fail_errno(err, "cannot prepare the CA");
     if (maker.pid == 0)
-        be_maker(sources, maker.pipe, parking);
+        be_maker(inspection->authority, sources, maker.pipe);
     AUTO_BUFFER struct buffer complaint = {0};
-    bool is_whole =
-        read_part(maker.pipe, &complaint) && read_part(maker.pipe, &inspection->certificates);
+    bool is_whole = read_part(maker.pipe, &complaint);
     for (size_t i = 0; is_whole && i < STORE_COUNT; i++)
         is_whole = read_part(maker.pipe, &inspection->stores.of[i]);
     is_whole &= child_finish(&maker);
@@ -123,7 +109,7 @@ static bool add_hosts(struct secret *secret, const struct settings *given, struc
 }
 
 static bool take_secrets(struct secrets *secrets, const struct inspection_sources *sources,
-                         const struct strings *names, struct secret_value *values, int parking,
+                         const struct strings *names, struct secret_value *values,
                          struct error *err)
 {
     for (size_t i = 0; i < names->count; i++)
@@ -133,12 +119,10 @@ static bool take_secrets(struct secrets *secrets, const struct inspection_source
     for (size_t i = 0; i < names->count; i++) {
         struct span real = {values[i].bytes, values[i].length};
         struct secret *secret = secrets_add(secrets, names->items[i], real);
-        if (!secret)
+        if (!secret || !secrets_set_value(secrets, secret, real.data))
             return fail_memory(err);
         if (!add_hosts(secret, &sources->config->settings[OPTION_SECRET], err))
             return false;
-        if (!park(parking, real))
-            return fail_errno(err, "cannot hold so many secrets");
     }
     /* The longest first, since one may be part of another. */
     for (size_t length = SECRET_MOST_BYTES; length; length--)
@@ -149,12 +133,12 @@ static bool take_secrets(struct secrets *secrets, const struct inspection_source
 }
 
 static bool make_secrets(struct secrets *secrets, const struct inspection_sources *sources,
-                         const struct strings *names, int parking, struct error *err)
+                         const struct strings *names, struct error *err)
 {
     struct secret_value *values = calloc(names->count + 1, sizeof *values);
     if (!values)
         return fail_memory(err);
-    bool taken = take_secrets(secrets, sources, names, values, parking, err);
+    bool taken = take_secrets(secrets, sources, names, values, err);
     memory_wipe(values, names->count * sizeof *values);
     free(values);
     return taken;
@@ -163,52 +147,22 @@ static bool make_secrets(struct secrets *secrets, const struct inspection_source
 bool inspection_prepare(struct inspection *inspection, const struct inspection_sources *sources,
                         struct error *err)
 {
-    *inspection = (struct inspection){.parked = -1};
+    *inspection = (struct inspection){0};
     AUTO_STRINGS struct strings names = {0};
     if (!secret_source_names(sources->config, &names, err))
         return false;
     if (!request_policy_needs_ca(sources->config))
         return true;
-    int ends[2];
-    if (!system_socket_pair(SOCK_STREAM, ends))
-        return fail_errno(err, "cannot prepare the CA");
     inspection->is_on = true;
-    inspection->parked = ends[0];
-    AUTO_CLOSE int parking = ends[1];
-    setsockopt(parking, SOL_SOCKET, SO_SNDBUF, &(int){PARKING_BYTES}, sizeof(int));
-    return make_ca(inspection, sources, parking, err) &&
-           make_secrets(&inspection->secrets, sources, &names, parking, err);
-}
-
-bool inspection_arm(struct inspection *inspection, struct error *err)
-{
-    if (!inspection->is_on)
-        return true;
-    AUTO_CLOSE int parked = fd_take(&inspection->parked);
-    AUTO_BUFFER struct buffer key = {0};
-    if (!read_part(parked, &key))
-        return fail(err, "cannot fetch the key of the CA");
-    for (size_t i = 0; i < inspection->secrets.count; i++) {
-        AUTO_BUFFER struct buffer value = {0};
-        if (!read_part(parked, &value) ||
-            !secrets_set_value(&inspection->secrets, &inspection->secrets.items[i],
-                               buffer_span(&value).data))
-            return fail(err, "cannot fetch the secret %s", inspection->secrets.items[i].name);
-    }
-    inspection->authority =
-        authority_parse((struct authority_source){buffer_span(&inspection->certificates),
-                                                  buffer_span(&key), "the CA", "the CA"},
-                        err);
-    return inspection->authority;
+    inspection->authority = ca_source_load(sources->config, sources->project, true, err);
+    return inspection->authority && make_stores(inspection, sources, err) &&
+           make_secrets(&inspection->secrets, sources, &names, err);
 }
 
 void inspection_clear(struct inspection *inspection)
 {
-    if (inspection->is_on)
-        fd_close(&inspection->parked);
     for (size_t i = 0; i < STORE_COUNT; i++)
         buffer_clear(&inspection->stores.of[i]);
-    buffer_clear(&inspection->certificates);
     secrets_clear(&inspection->secrets);
     authority_free(inspection->authority);
 }

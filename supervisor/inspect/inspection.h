@@ -1,8 +1,4 @@
-/*
- * The CA and the secrets of a run. The jail's init is a copy of this process, so they must not be
- * in its memory when that copy is made. A child makes the CA and the stores. The key and the real
- * values wait in a socket, in the kernel, and are fetched afterwards.
- */
+/* The CA of a run, the trust stores that hold it, and the secrets. */
 #pragma once
 
 #include "ca/stores.h"
@@ -12,10 +8,8 @@
 struct inspection {
     bool is_on;
     struct stores stores;
-    struct buffer certificates;
     struct secrets secrets;
-    struct authority *authority; /* once armed */
-    int parked;
+    struct authority *authority;
 };
 
 /* What is searched for the real values, which are overwritten there with their stand-ins. */
@@ -30,8 +24,5 @@ struct inspection_sources {
 /* Call before the plan is made. Clear the inspection also after a failure. */
 MUST_USE bool inspection_prepare(struct inspection *inspection,
                                  const struct inspection_sources *sources, struct error *err);
-
-/* Call once the jail's first process exists. */
-MUST_USE bool inspection_arm(struct inspection *inspection, struct error *err);
 
 void inspection_clear(struct inspection *inspection);

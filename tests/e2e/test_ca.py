@@ -96,10 +96,11 @@ def test_leaves_are_kept_but_not_without_bound(box, origin):
         assert serial(long_name) != first
 
 
-def test_making_the_ca_cannot_spin_for_ever(box):
-    box.prepare("mkfifo ~/slow.pem")
-    launch = box.start("--inspect", "--ca-cert", "~/slow.pem", "--ca-key", "~/slow.pem", "echo", "ran")
-    maker = int(wait_for(Path(f"/proc/{launch.pid}/task/{launch.pid}/children").read_text, "the process that makes the CA"))
+def test_making_the_trust_stores_cannot_spin_for_ever(box):
+    box.prepare("mkfifo ~/libnss3.so")
+    box.env["LD_LIBRARY_PATH"] = str(box.home)
+    launch = box.start("--inspect", "echo", "ran")
+    maker = int(wait_for(Path(f"/proc/{launch.pid}/task/{launch.pid}/children").read_text, "the process that makes them"))
     wait_for(lambda: re.search(r"Max cpu time +10 +10 ", Path(f"/proc/{maker}/limits").read_text()), "its limit")
     os.kill(maker, signal.SIGKILL)  # as that limit would
     result = finish(launch)

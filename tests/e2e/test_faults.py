@@ -80,7 +80,7 @@ class Launches:
     def __init__(self, box, variant):
         self.box = box
         self.options, self.tasks = VARIANTS[variant]
-        self.init, self.guard = ("s2", "s3") if variant == "inspected" else ("s1", "s2")  # after the process that makes the CA
+        self.init, self.guard = ("s2", "s3") if variant == "inspected" else ("s1", "s2")  # after the process that makes the trust stores
         box.prepare(f"{PROJECT}; echo '{json.dumps(CONFIG)}' >~/.sandy/config.json")
         box.env.update(TMPDIR=str(box.home / "tmp"), KEY=SECRET)
         self.before = self.files()

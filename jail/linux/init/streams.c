@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,9 +15,8 @@ const char *stream_name(int fd)
     return names[fd];
 }
 
-static int reopen_read_only(const char *path, int original)
+static int reopen(int mount, int original)
 {
-    AUTO_CLOSE int mount = mount_clone_path(AT_FDCWD, path, MOUNT_READ_ONLY | MOUNT_WITH_DEVICES);
     struct stat given;
     struct stat found;
     if (mount < 0 || fstat(original, &given) < 0 || fstat(mount, &found) < 0)
@@ -31,12 +31,26 @@ static int reopen_read_only(const char *path, int original)
     return fd >= 0 && (offset <= 0 || lseek(fd, offset, SEEK_SET) >= 0) ? fd_take(&fd) : -1;
 }
 
+/*
+ * Closing a mount that is attached nowhere waits for every processor, which can take milliseconds.
+ * So it stays open until init ends, and streams on one device share it.
+ */
+static int reopen_read_only(const struct stream_plan *streams, int fd)
+{
+    for (int earlier = 0; earlier < fd; earlier++)
+        if (streams[earlier].way == STREAM_DEVICE &&
+            !strcmp(streams[earlier].path, streams[fd].path))
+            return reopen(streams[earlier].jail_fd, fd);
+    return reopen(
+        mount_clone_path(AT_FDCWD, streams[fd].path, MOUNT_READ_ONLY | MOUNT_WITH_DEVICES), fd);
+}
+
 bool streams_reopen(struct stream_plan *streams, struct error *err)
 {
     for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
         struct stream_plan *stream = &streams[fd];
         bool by_name = stream->way == STREAM_DEVICE || stream->way == STREAM_INPUT_FILE;
-        if (by_name && (stream->jail_fd = reopen_read_only(stream->path, fd)) < 0)
+        if (by_name && (stream->jail_fd = reopen_read_only(streams, fd)) < 0)
             return fail_errno(err, "cannot give the jail %s as its %s", stream->path,
                               stream_name(fd));
     }
