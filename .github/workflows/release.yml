@@ -44,8 +44,9 @@ jobs:
       - name: Join the checksums, and check the files against them
         run: |
           cat built/*/SHA256SUMS >SHA256SUMS
+          mv built/ubuntu-24.04/LICENSES.txt .
           mv built/*/sandy-net-linux-* .
           sha256sum --check --strict SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes sandy-net-linux-* SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes sandy-net-linux-* SHA256SUMS LICENSES.txt
         env:
           GH_TOKEN: ${{ github.token }}
