@@ -78,7 +78,7 @@ static bool append(struct audit *audit, const struct buffer *fields, bool is_den
 }
 
 /* So that each file can be read and verified without the ones before it. */
-static bool introduce_run(struct audit *audit)
+static bool write_continue_record(struct audit *audit)
 {
     AUTO_BUFFER struct buffer fields = {0};
     event_format_fields(&(struct event){.kind = EVENT_RUN, .op = "continue"}, &fields);
@@ -87,8 +87,8 @@ static bool introduce_run(struct audit *audit)
     last_run_find_latest(audit->everything.path, &last);
     json_add_number(&fields, "latest", last.latest);
     json_add_text(&fields, "prev", audit->link.hash);
-    audit->must_introduce = !append(audit, &fields, false);
-    return !audit->must_introduce;
+    audit->needs_continue_record = !append(audit, &fields, false);
+    return !audit->needs_continue_record;
 }
 
 static bool report_loss(struct audit *audit)
@@ -108,13 +108,13 @@ static bool make_ready(struct audit *audit)
 {
     struct logfile *log = &audit->everything;
     enum logfile_state state = logfile_check(log);
-    /* An introduction names the latest run, so none may start meanwhile. */
-    if (state == LOGFILE_OUTDATED || (state == LOGFILE_READY && audit->must_introduce)) {
+    /* A `continue` record names the latest run, so none may start meanwhile. */
+    if (state == LOGFILE_OUTDATED || (state == LOGFILE_READY && audit->needs_continue_record)) {
         ino_t before = log->inode;
         logfile_lock(log);
         bool is_renewed = state == LOGFILE_READY || logfile_renew(log);
-        audit->must_introduce |= is_renewed && log->inode != before;
-        is_renewed = is_renewed && (!audit->must_introduce || introduce_run(audit));
+        audit->needs_continue_record |= is_renewed && log->inode != before;
+        is_renewed = is_renewed && (!audit->needs_continue_record || write_continue_record(audit));
         logfile_unlock(log);
         state = is_renewed ? LOGFILE_READY : LOGFILE_BROKEN;
         /* Denials alone cause one rotation at most, so a second one is due to other records. */

@@ -19,8 +19,8 @@ struct audit {
     char run[17];
     uint64_t sequence;
     struct chain_hash link;
-    struct buffer identity; /* the fields that introduce the run in each file */
-    bool must_introduce;
+    struct buffer identity; /* the fields that identify the run in each file */
+    bool needs_continue_record;
     uint64_t rotations;
     struct folds folds;
     bool failing;

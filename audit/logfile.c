@@ -81,8 +81,8 @@ static bool renew_through_broker(struct logfile *log)
 {
     struct file_reply reply;
     if (!file_broker_ask(FILE_REQUEST_RENEW_LOG, log->path, &reply, NULL))
-        return log->stays_put = errno == EPIPE;
-    log->stays_put = reply.stays_put;
+        return log->is_never_rotated = errno == EPIPE;
+    log->is_never_rotated = reply.is_never_rotated;
     return switch_to(log, reply.fd);
 }
 
@@ -98,14 +98,14 @@ bool logfile_renew(struct logfile *log)
     if (is_pinned || (is_due && !rotate(log))) {
         notice("cannot rotate the audit log %s%s, so it keeps growing", log->path,
                is_pinned ? " while another jail guards it" : "");
-        log->stays_put = true;
+        log->is_never_rotated = true;
     }
     return switch_to(log, open_for_appending(log->path));
 }
 
 void logfile_pin(struct logfile *log)
 {
-    log->stays_put = true;
+    log->is_never_rotated = true;
     flock(log->fd, LOCK_SH | LOCK_NB);
 }
 
@@ -118,10 +118,10 @@ bool logfile_open(struct logfile *log, const char *path, struct retention retent
     if (!switch_to(log, open_for_appending(log->path)))
         return fail_errno(err, "cannot open the audit log %s", path);
     /* A descriptor's name, such as /dev/stderr, is nothing to rename. */
-    log->stays_put = !log->is_file || text_starts_with(path, "/dev/fd/") ||
-                     text_starts_with(path, "/dev/std") || text_starts_with(path, "/proc/") ||
-                     !realpath(path, folder);
-    if (!log->stays_put && text_format(log->path, sizeof log->path, "%s", folder) &&
+    log->is_never_rotated = !log->is_file || text_starts_with(path, "/dev/fd/") ||
+                            text_starts_with(path, "/dev/std") ||
+                            text_starts_with(path, "/proc/") || !realpath(path, folder);
+    if (!log->is_never_rotated && text_format(log->path, sizeof log->path, "%s", folder) &&
         path_to_parent(folder))
         log->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return logfile_make_ready(log) || fail_errno(err, "cannot open the audit log %s", path);
@@ -143,7 +143,7 @@ enum logfile_state logfile_check(struct logfile *log)
     struct stat status;
     if (!log->is_file)
         return LOGFILE_READY;
-    bool is_by_name = !log->stays_put && log->folder >= 0;
+    bool is_by_name = !log->is_never_rotated && log->folder >= 0;
     if (is_by_name &&
         (fstatat(log->folder, path_basename(log->path), &status, 0) < 0 ||
          status.st_ino != log->inode || status.st_dev != log->device || is_full(log, &status)))

@@ -17,7 +17,7 @@ struct logfile {
     char path[PATH_MAX];
     struct retention retention;
     bool is_file;
-    bool stays_put; /* neither rotated nor looked for by name */
+    bool is_never_rotated; /* neither rotated nor looked for by name */
     bool has_complained;
     dev_t device;
     ino_t inode;

@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static _Thread_local int hindrance;
-static _Thread_local enum checked_scope rigour;
+static _Thread_local int unanswered_error;
+static _Thread_local enum checked_scope current_scope;
 
-static bool is_hindrance(int code)
+static bool is_unanswered(int code)
 {
     static const int answers[] = {0,     ENOENT, ENOTDIR, EISDIR, ELOOP,  EACCES,
                                   EPERM, EROFS,  EINVAL,  EFBIG,  ENOSYS, ENAMETOOLONG};
-    if (rigour == CHECKED_EXCEPT_DEAD_MOUNTS)
+    if (current_scope == CHECKED_EXCEPT_DEAD_MOUNTS)
         return code == ENOMEM || code == EMFILE || code == ENFILE || code == EIO;
     for (size_t i = 0; i < COUNT_OF(answers); i++)
         if (code == answers[i])
@@ -22,8 +22,8 @@ static bool is_hindrance(int code)
 
 bool checked_note(bool succeeded)
 {
-    if (!succeeded && is_hindrance(errno))
-        hindrance = errno;
+    if (!succeeded && is_unanswered(errno))
+        unanswered_error = errno;
     return succeeded;
 }
 
@@ -79,12 +79,12 @@ bool checked_is_folder(const char *path)
 
 void checked_begin(enum checked_scope wanted)
 {
-    rigour = wanted;
-    hindrance = 0;
+    current_scope = wanted;
+    unanswered_error = 0;
 }
 
 bool checked_all_answered(struct error *err)
 {
-    errno = hindrance;
-    return !hindrance || fail_errno(err, "cannot examine all the files to hide and protect");
+    errno = unanswered_error;
+    return !unanswered_error || fail_errno(err, "cannot examine all the files to hide and protect");
 }

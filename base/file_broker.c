@@ -47,7 +47,7 @@ bool file_broker_ask(enum file_request request, const char *text, struct file_re
     codec_text(&message, &text);
     if (exchange(&message, &answer, &reply->fd)) {
         codec_error(&answer, err);
-        CODEC_VALUE(&answer, reply->stays_put);
+        CODEC_VALUE(&answer, reply->is_never_rotated);
     } else {
         errno = errno == ENOMEM || errno == EMFILE ? errno : EPIPE;
         error_set_errno(err, "cannot ask the file guard");

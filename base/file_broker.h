@@ -17,8 +17,8 @@ enum file_request {
 
 /* Each part may be left unused. */
 struct file_reply {
-    int fd;         /* or -1 */
-    bool stays_put; /* of a log: it cannot be rotated */
+    int fd;                /* or -1 */
+    bool is_never_rotated; /* of a log: it cannot be rotated */
 };
 
 /* Sends later requests to this socket, for good. Call it before any thread exists. */

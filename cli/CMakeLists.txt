@@ -1,12 +1,11 @@
 sandy_library(cli
     SOURCES
-        allow.c deny.c host_port.c publish.c reload.c stop.c
-        apply.c arguments.c ask.c ca.c change.c check.c client.c commands.c confirm.c connect.c
-        detach.c doctor.c profile.c
-        diff.c discard.c explain.c init.c learn.c log.c logs.c proxy.c ps.c report.c
-        overlay_changes.c run.c settings.c trust.c ui.c
-        project_state.c prune.c
-        held_changes.c line_diff.c patch.c
+        allow.c apply.c ask.c ca.c check.c connect.c deny.c diff.c discard.c doctor.c exec.c explain.c
+        host_port.c init.c learn.c log.c profile.c proxy.c prune.c ps.c publish.c reload.c report.c
+        run.c stop.c trust.c ui.c
+        # What several commands share.
+        arguments.c change.c client.c commands.c confirm.c detach.c held_changes.c line_diff.c logs.c
+        overlay_changes.c patch.c project_state.c settings.c
     USES review supervisor)
 
 add_executable(sandy-net main.c)

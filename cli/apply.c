@@ -13,7 +13,7 @@ struct tally {
 };
 
 /* Repositories that were made in the overlay must be harmless before they reach the workspace. */
-static bool disarm_repositories(const struct review *review, struct audit *audit, struct error *err)
+static bool sweep_repositories(const struct review *review, struct audit *audit, struct error *err)
 {
     char upper[PATH_MAX];
     struct protection lifted = {0};
@@ -69,7 +69,7 @@ static bool print_held(const char *path, struct snapshot_change held, struct err
 
 static bool settle(struct review *review, struct audit *audit, int *status, struct error *err)
 {
-    if (!disarm_repositories(review, audit, err) || !review_read(review, err))
+    if (!sweep_repositories(review, audit, err) || !review_read(review, err))
         return false;
     struct changes *changes = &review->changes;
     choose(review, changes->items, changes->count);

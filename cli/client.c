@@ -66,7 +66,7 @@ json_t *client_list(const struct project *project, bool only_here)
     return list_within(PATIENCE_MS, project, only_here);
 }
 
-json_t *client_list_awake(const struct project *project)
+json_t *client_list_responding(const struct project *project)
 {
     return list_within(SHORT_PATIENCE_MS, project, false);
 }

@@ -10,7 +10,7 @@ MUST_USE json_t *client_call(int fd, json_t *request, struct error *err);
 MUST_USE json_t *client_list(const struct project *project, bool only_here);
 
 /* The same for all projects, but quickly and silently: one that is suspended is left out. */
-MUST_USE json_t *client_list_awake(const struct project *project);
+MUST_USE json_t *client_list_responding(const struct project *project);
 
 /* Connects to the jail of --jail, or else to the project's only one. */
 MUST_USE int client_connect(const struct invocation *invocation, struct error *err);

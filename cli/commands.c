@@ -44,3 +44,15 @@ bool command_flush_output(struct error *err)
 {
     return (fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(err, "cannot write the output");
 }
+
+bool invocation_command(const struct invocation *invocation, struct strings *command)
+{
+    const char *shell = getenv("SHELL");
+    if (invocation->shell_text && !(strings_add(command, "/bin/sh") && strings_add(command, "-c") &&
+                                    strings_add(command, invocation->shell_text)))
+        return false;
+    for (char **word = invocation->rest; *word; word++)
+        if (!strings_add(command, *word))
+            return false;
+    return command->count || strings_add(command, shell && *shell ? shell : "/bin/sh");
+}

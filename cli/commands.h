@@ -18,6 +18,10 @@ struct invocation {
     bool wants_help;
 };
 
+/* The command to run in a jail: that of -c, or the other words, or $SHELL. False if memory ran out.
+ */
+MUST_USE bool invocation_command(const struct invocation *invocation, struct strings *command);
+
 struct command {
     const char *name, *summary, *usage;
     enum {

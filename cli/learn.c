@@ -11,43 +11,44 @@ enum {
 };
 
 /* All is in the form of network.conf, so what is no rule is a comment. */
-struct lesson {
+struct proposal {
     struct buffer rules, remarks;
 };
 
-static void write_wanters(const struct wish *wish, struct buffer *out)
+static void write_programs(const struct suggestion *suggestion, struct buffer *out)
 {
-    for (size_t i = 0; i < wish->programs.count; i++)
-        buffer_format(out, "%s%s", i ? ", " : "wanted by ", wish->programs.items[i]);
-    buffer_format(out, "%s%" PRIu64 " time%s", wish->programs.count ? ", " : "wanted ", wish->times,
-                  wish->times == 1 ? "" : "s");
+    for (size_t i = 0; i < suggestion->programs.count; i++)
+        buffer_format(out, "%s%s", i ? ", " : "wanted by ", suggestion->programs.items[i]);
+    buffer_format(out, "%s%" PRIu64 " time%s", suggestion->programs.count ? ", " : "wanted ",
+                  suggestion->times, suggestion->times == 1 ? "" : "s");
 }
 
-static void write_wish(const struct wish *wish, const struct strings *rules, struct lesson *lesson)
+static void write_suggestion(const struct suggestion *suggestion, const struct strings *rules,
+                             struct proposal *proposal)
 {
-    const char *name = wish->host.name;
+    const char *name = suggestion->host.name;
     for (size_t i = 0; i < rules->count; i++) {
-        buffer_format(&lesson->rules, "allow %-32s # ", rules->items[i]);
-        write_wanters(wish, &lesson->rules);
-        if (wish->is_private)
-            buffer_format(&lesson->rules, "; also needs --allow-private %s", name);
-        buffer_add_text(&lesson->rules, "\n");
+        buffer_format(&proposal->rules, "allow %-32s # ", rules->items[i]);
+        write_programs(suggestion, &proposal->rules);
+        if (suggestion->is_private)
+            buffer_format(&proposal->rules, "; also needs --allow-private %s", name);
+        buffer_add_text(&proposal->rules, "\n");
     }
     if (rules->count)
         return;
-    buffer_format(&lesson->remarks, "# %s, ", name);
-    write_wanters(wish, &lesson->remarks);
-    if (wish->is_private)
-        buffer_format(&lesson->remarks, ", is private: it needs %s--allow-private %s",
-                      wish->lacks_rule ? "a rule and " : "", name);
-    else if (wish->port_count > WISH_MOST_PORTS)
-        buffer_add_text(&lesson->remarks, ", was tried on too many ports to make rules for");
+    buffer_format(&proposal->remarks, "# %s, ", name);
+    write_programs(suggestion, &proposal->remarks);
+    if (suggestion->is_private)
+        buffer_format(&proposal->remarks, ", is private: it needs %s--allow-private %s",
+                      suggestion->lacks_rule ? "a rule and " : "", name);
+    else if (suggestion->port_count > SUGGESTION_MOST_PORTS)
+        buffer_add_text(&proposal->remarks, ", was tried on too many ports to make rules for");
     else
-        buffer_add_text(&lesson->remarks,
-                        wish->requests.count ? ", has request rules" : ", has a deny rule");
-    buffer_add_text(&lesson->remarks, "\n");
-    for (size_t i = 0; i < wish->requests.count; i++)
-        buffer_format(&lesson->remarks, "#   %s\n", wish->requests.items[i]);
+        buffer_add_text(&proposal->remarks,
+                        suggestion->requests.count ? ", has request rules" : ", has a deny rule");
+    buffer_add_text(&proposal->remarks, "\n");
+    for (size_t i = 0; i < suggestion->requests.count; i++)
+        buffer_format(&proposal->remarks, "#   %s\n", suggestion->requests.items[i]);
 }
 
 static json_t *list_of(const struct strings *texts)
@@ -58,19 +59,22 @@ static json_t *list_of(const struct strings *texts)
     return list;
 }
 
-static void print_wish(const struct wish *wish, const struct strings *rules)
+static void print_suggestion(const struct suggestion *suggestion, const struct strings *rules)
 {
-    command_print_json(json_pack("{s:s,s:o,s:o,s:I,s:b,s:b,s:o}", "host", wish->host.name, "rules",
-                                 list_of(rules), "processes", list_of(&wish->programs), "count",
-                                 (json_int_t)wish->times, "private", wish->is_private, "denied",
-                                 wish->is_denied, "requests", list_of(&wish->requests)));
+    command_print_json(
+        json_pack("{s:s,s:o,s:o,s:I,s:b,s:b,s:o}", "host", suggestion->host.name, "rules",
+                  list_of(rules), "processes", list_of(&suggestion->programs), "count",
+                  (json_int_t)suggestion->times, "private", suggestion->is_private, "denied",
+                  suggestion->is_denied, "requests", list_of(&suggestion->requests)));
 }
 
-static const char *parent_of(const struct wish *wish)
+static const char *parent_of(const struct suggestion *suggestion)
 {
-    const char *dot = strchr(wish->host.name, '.');
-    return wish->lacks_rule && !host_is_address(&wish->host) && dot && strchr(dot + 1, '.') ? dot
-                                                                                            : "";
+    const char *dot = strchr(suggestion->host.name, '.');
+    return suggestion->lacks_rule && !host_is_address(&suggestion->host) && dot &&
+                   strchr(dot + 1, '.')
+               ? dot
+               : "";
 }
 
 /* Never a rule: under many domains anybody can get a name, and only the user knows which. */
@@ -87,22 +91,22 @@ static void hint_at_wildcards(const struct suggestions *suggestions, struct buff
     }
 }
 
-static bool draw_lesson(struct suggestions *suggestions, bool as_json, struct lesson *lesson)
+static bool build_proposal(struct suggestions *suggestions, bool as_json, struct proposal *proposal)
 {
     suggestions_sort(suggestions);
     for (size_t i = 0; i < suggestions->count; i++) {
         AUTO_STRINGS struct strings rules = {0};
-        if (!wish_list_rules(suggestions->items[i], &rules))
+        if (!suggestion_list_rules(suggestions->items[i], &rules))
             return false;
-        write_wish(suggestions->items[i], &rules, lesson);
+        write_suggestion(suggestions->items[i], &rules, proposal);
         if (as_json)
-            print_wish(suggestions->items[i], &rules);
+            print_suggestion(suggestions->items[i], &rules);
     }
-    hint_at_wildcards(suggestions, &lesson->remarks);
+    hint_at_wildcards(suggestions, &proposal->remarks);
     if (suggestions->unlisted)
-        buffer_format(&lesson->remarks, "# %" PRIu64 " more denials are too many to list\n",
+        buffer_format(&proposal->remarks, "# %" PRIu64 " more denials are too many to list\n",
                       suggestions->unlisted);
-    return !suggestions->failed && !lesson->rules.failed && !lesson->remarks.failed;
+    return !suggestions->failed && !proposal->rules.failed && !proposal->remarks.failed;
 }
 
 static bool gather(const struct invocation *invocation, struct suggestions *suggestions,
@@ -129,13 +133,13 @@ static bool gather(const struct invocation *invocation, struct suggestions *sugg
     return is_ready;
 }
 
-static bool conclude(const struct invocation *invocation, const struct lesson *lesson,
+static bool conclude(const struct invocation *invocation, const struct proposal *proposal,
                      struct error *err)
 {
     const struct config *config = &invocation->config;
     if (!config_flag(config, OPTION_JSON)) {
-        fwrite(buffer_span(&lesson->rules).data, 1, buffer_length(&lesson->rules), stdout);
-        fwrite(buffer_span(&lesson->remarks).data, 1, buffer_length(&lesson->remarks), stdout);
+        fwrite(buffer_span(&proposal->rules).data, 1, buffer_length(&proposal->rules), stdout);
+        fwrite(buffer_span(&proposal->remarks).data, 1, buffer_length(&proposal->remarks), stdout);
     }
     if (!command_flush_output(err))
         return false;
@@ -143,12 +147,12 @@ static bool conclude(const struct invocation *invocation, const struct lesson *l
     char question[PATH_MAX + 64];
     text_format(question, sizeof question, "Add these to %s, and trust it?",
                 project_rules_name(&invocation->project, name));
-    if (!buffer_length(&lesson->rules))
+    if (!buffer_length(&proposal->rules))
         notice("there is no rule to add");
     else if (!config_flag(config, OPTION_SAVE))
         notice("`sandy-net learn --write` adds these to %s", name);
     else if (confirm(question, config_flag(config, OPTION_YES), err) &&
-             project_settings_append(&invocation->project, buffer_span(&lesson->rules), err))
+             project_settings_append(&invocation->project, buffer_span(&proposal->rules), err))
         notice("added to %s", name);
     else
         return false;
@@ -158,15 +162,15 @@ static bool conclude(const struct invocation *invocation, const struct lesson *l
 static int learn(const struct invocation *invocation)
 {
     struct suggestions suggestions = {0};
-    struct lesson lesson = {{.limit = DOCUMENT_MOST_BYTES}, {.limit = DOCUMENT_MOST_BYTES}};
+    struct proposal proposal = {{.limit = DOCUMENT_MOST_BYTES}, {.limit = DOCUMENT_MOST_BYTES}};
     struct error err;
     bool is_fine =
         gather(invocation, &suggestions, &err) &&
-        (draw_lesson(&suggestions, config_flag(&invocation->config, OPTION_JSON), &lesson) ||
+        (build_proposal(&suggestions, config_flag(&invocation->config, OPTION_JSON), &proposal) ||
          fail_memory(&err)) &&
-        conclude(invocation, &lesson, &err);
-    buffer_clear(&lesson.rules);
-    buffer_clear(&lesson.remarks);
+        conclude(invocation, &proposal, &err);
+    buffer_clear(&proposal.rules);
+    buffer_clear(&proposal.remarks);
     suggestions_clear(&suggestions);
     return command_status(is_fine, &err);
 }

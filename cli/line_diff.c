@@ -10,10 +10,10 @@ enum {
     MOST_EDITS = 256
 };
 
-/* A line that the other text has too. `twin` is the same for equal lines. */
+/* A line that the other text has too. `line_id` is the same for equal lines. */
 struct candidate {
     struct line *line;
-    const void *twin;
+    const void *line_id;
 };
 
 struct part {
@@ -50,9 +50,9 @@ static long *reach(struct search *search, long diagonal)
     return &search->reach[diagonal + MOST_EDITS + 1];
 }
 
-static const void *twin_at(const struct search *search, struct part part, long passed)
+static const void *line_id_at(const struct search *search, struct part part, long passed)
 {
-    return part.items[search->is_backward ? part.count - 1 - passed : passed].twin;
+    return part.items[search->is_backward ? part.count - 1 - passed : passed].line_id;
 }
 
 /* One more edit, and then along all the lines that match. */
@@ -67,8 +67,8 @@ static long advance(struct search *search, struct part old, struct part new, lon
     if (added > passed && added - diagonal <= new.count)
         passed = added;
     while (passed >= 0 && passed < old.count &&
-           passed - diagonal < new.count &&twin_at(search, old, passed) ==
-               twin_at(search, new, passed - diagonal))
+           passed - diagonal < new.count &&line_id_at(search, old, passed) ==
+               line_id_at(search, new, passed - diagonal))
         passed++;
     return *reach(search, diagonal) = passed;
 }
@@ -108,9 +108,9 @@ static struct part part_from(struct part part, long offset)
 
 static bool keep_if_equal(const struct candidate *old, const struct candidate *new)
 {
-    if (old->twin == new->twin)
+    if (old->line_id == new->line_id)
         old->line->is_changed = new->line->is_changed = false;
-    return old->twin == new->twin;
+    return old->line_id == new->line_id;
 }
 
 static void keep_common(struct part old, struct part new)
@@ -137,11 +137,11 @@ static bool find_candidates(const struct lines *lines, const struct map *other, 
 {
     for (size_t i = 0; i < lines->count; i++) {
         struct line *line = &lines->items[i];
-        void *twin = map_get(other, line->text);
-        if (!twin)
+        void *line_id = map_get(other, line->text);
+        if (!line_id)
             continue;
-        part->items[part->count++] = (struct candidate){line, twin};
-        if (own && !map_get(own, line->text) && !map_add(own, line->text, twin))
+        part->items[part->count++] = (struct candidate){line, line_id};
+        if (own && !map_get(own, line->text) && !map_add(own, line->text, line_id))
             return false;
     }
     return true;

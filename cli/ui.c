@@ -9,7 +9,7 @@
 
 static json_t *list_jails(const void *project)
 {
-    return client_list_awake(project);
+    return client_list_responding(project);
 }
 
 static json_t *call_jail(const void *project, json_t *request, struct error *err)

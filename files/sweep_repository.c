@@ -20,7 +20,7 @@ struct repository {
     struct span users_own; /* the configuration as it was before the jail changed it */
 };
 
-static bool is_newborn(const struct sweep *sweep, int dir, const char *name)
+static bool is_made_in_run(const struct sweep *sweep, int dir, const char *name)
 {
     struct timespec birth;
     return system_birth_time(dir, name, &birth) ? !time_is_before(birth, sweep->since)
@@ -37,8 +37,8 @@ static enum author find_maker(const struct sweep *sweep, int dir)
     }
     if (sweep->authorship && sweep->authorship->hears_calls && !sweep->authorship->has_gaps)
         return AUTHOR_USER;
-    bool is_new = is_newborn(sweep, dir, ".") || is_newborn(sweep, dir, "objects") ||
-                  is_newborn(sweep, dir, "refs");
+    bool is_new = is_made_in_run(sweep, dir, ".") || is_made_in_run(sweep, dir, "objects") ||
+                  is_made_in_run(sweep, dir, "refs");
     return !is_new ? AUTHOR_USER : sweep->authorship ? AUTHOR_UNKNOWN : AUTHOR_JAIL;
 }
 

@@ -84,7 +84,7 @@ static bool renew_log(const struct guard_plan *plan, const char *path, struct fi
     if (!is_log(plan, path, 0) || !text_format(log.path, sizeof log.path, "%s", path) ||
         !logfile_renew(&log))
         return fail_errno(err, "cannot open %s", path);
-    *reply = (struct file_reply){log.fd, log.stays_put};
+    *reply = (struct file_reply){log.fd, log.is_never_rotated};
     return true;
 }
 
@@ -123,7 +123,7 @@ static bool answer(const struct guard_plan *plan, struct codec *request)
     AUTO_CLOSE int fd = reply.fd;
     AUTO_CODEC struct codec message = {0};
     codec_error(&message, &err);
-    CODEC_VALUE(&message, reply.stays_put);
+    CODEC_VALUE(&message, reply.is_never_rotated);
     return codec_send(GUARD_REQUESTS, &message, fd);
 }
 

@@ -10,21 +10,22 @@ enum {
     MOST_EXAMPLES = 8,
 };
 
-static struct wish *wish_for(struct suggestions *suggestions, const struct host *host)
+static struct suggestion *suggestion_for(struct suggestions *suggestions, const struct host *host)
 {
-    struct wish *wish = map_get(&suggestions->by_host, span_of(host->name));
-    if (wish || suggestions->count == MOST_WISHES)
-        return wish;
-    struct wish **items = array_grow(suggestions->items, suggestions->count, sizeof(struct wish *));
+    struct suggestion *suggestion = map_get(&suggestions->by_host, span_of(host->name));
+    if (suggestion || suggestions->count == MOST_WISHES)
+        return suggestion;
+    struct suggestion **items =
+        array_grow(suggestions->items, suggestions->count, sizeof(struct suggestion *));
     suggestions->items = items ? items : suggestions->items;
-    wish = items ? calloc(1, sizeof *wish) : NULL;
-    if (!wish || !map_add(&suggestions->by_host, span_of(host->name), wish)) {
-        free(wish);
+    suggestion = items ? calloc(1, sizeof *suggestion) : NULL;
+    if (!suggestion || !map_add(&suggestions->by_host, span_of(host->name), suggestion)) {
+        free(suggestion);
         suggestions->failed = true;
         return NULL;
     }
-    wish->host = *host;
-    return items[suggestions->count++] = wish;
+    suggestion->host = *host;
+    return items[suggestions->count++] = suggestion;
 }
 
 static bool add_example(struct strings *list, const char *text)
@@ -33,14 +34,14 @@ static bool add_example(struct strings *list, const char *text)
            strings_add(list, text);
 }
 
-static void add_port(struct wish *wish, uint16_t port)
+static void add_port(struct suggestion *suggestion, uint16_t port)
 {
-    for (size_t i = 0; i < SMALLER(wish->port_count, WISH_MOST_PORTS); i++)
-        if (wish->ports[i] == port)
+    for (size_t i = 0; i < SMALLER(suggestion->port_count, SUGGESTION_MOST_PORTS); i++)
+        if (suggestion->ports[i] == port)
             return;
-    if (wish->port_count < WISH_MOST_PORTS)
-        wish->ports[wish->port_count] = port;
-    wish->port_count++;
+    if (suggestion->port_count < SUGGESTION_MOST_PORTS)
+        suggestion->ports[suggestion->port_count] = port;
+    suggestion->port_count++;
 }
 
 static bool is_private(const struct host *host)
@@ -71,64 +72,67 @@ void suggestions_add(struct suggestions *suggestions, const struct record *recor
     enum ruling now = policy_judge(policy, &target).ruling;
     if (is_unlisted && !is_request && now == RULING_ALLOWED)
         return;
-    struct wish *wish = wish_for(suggestions, &target.host);
-    if (!wish) {
+    struct suggestion *suggestion = suggestion_for(suggestions, &target.host);
+    if (!suggestion) {
         suggestions->unlisted += record_weight(record);
         return;
     }
-    wish->is_private |= is_guarded || (!wish->times && is_private(&target.host));
-    wish->times += record_weight(record);
-    wish->is_denied |= now == RULING_DENIED || (!is_unlisted && !is_guarded);
+    suggestion->is_private |= is_guarded || (!suggestion->times && is_private(&target.host));
+    suggestion->times += record_weight(record);
+    suggestion->is_denied |= now == RULING_DENIED || (!is_unlisted && !is_guarded);
     suggestions->failed |= !add_example(
-        &wish->programs, path_basename(record_text(record, FIELD_EXE, text, sizeof text)));
+        &suggestion->programs, path_basename(record_text(record, FIELD_EXE, text, sizeof text)));
     if (is_unlisted && is_request) {
         suggestions->failed |=
-            !add_example(&wish->requests, record_text(record, FIELD_FIX, text, sizeof text));
+            !add_example(&suggestion->requests, record_text(record, FIELD_FIX, text, sizeof text));
     } else if (is_unlisted && now != RULING_DENIED) {
-        wish->lacks_rule = true;
+        suggestion->lacks_rule = true;
         if (target.port)
-            add_port(wish, target.port);
+            add_port(suggestion, target.port);
     }
 }
 
-static int compare_wishes(const void *a, const void *b)
+static int compare_suggestions(const void *a, const void *b)
 {
-    return strcmp((*(struct wish *const *)a)->host.name, (*(struct wish *const *)b)->host.name);
+    return strcmp((*(struct suggestion *const *)a)->host.name,
+                  (*(struct suggestion *const *)b)->host.name);
 }
 
 void suggestions_sort(struct suggestions *suggestions)
 {
     if (suggestions->count)
-        qsort(suggestions->items, suggestions->count, sizeof(struct wish *), compare_wishes);
+        qsort(suggestions->items, suggestions->count, sizeof(struct suggestion *),
+              compare_suggestions);
 }
 
-bool wish_list_rules(const struct wish *wish, struct strings *rules)
+bool suggestion_list_rules(const struct suggestion *suggestion, struct strings *rules)
 {
-    if (!wish->lacks_rule || wish->port_count > WISH_MOST_PORTS ||
-        (wish->is_private && host_is_address(&wish->host)))
+    if (!suggestion->lacks_rule || suggestion->port_count > SUGGESTION_MOST_PORTS ||
+        (suggestion->is_private && host_is_address(&suggestion->host)))
         return true;
     char rule[ENDPOINT_TEXT_SIZE];
     bool needs_ports = false;
-    for (size_t i = 0; i < wish->port_count; i++)
-        needs_ports |= wish->ports[i] != HTTP_PORT && wish->ports[i] != HTTPS_PORT;
-    for (size_t i = 0; i < (needs_ports ? wish->port_count : 1); i++)
-        if (!strings_add(
-                rules, endpoint_format(
-                           &(struct endpoint){wish->host, needs_ports ? wish->ports[i] : 0}, rule)))
+    for (size_t i = 0; i < suggestion->port_count; i++)
+        needs_ports |= suggestion->ports[i] != HTTP_PORT && suggestion->ports[i] != HTTPS_PORT;
+    for (size_t i = 0; i < (needs_ports ? suggestion->port_count : 1); i++)
+        if (!strings_add(rules,
+                         endpoint_format(&(struct endpoint){suggestion->host,
+                                                            needs_ports ? suggestion->ports[i] : 0},
+                                         rule)))
             return false;
     return true;
 }
 
-static void free_wish(void *value)
+static void free_suggestion(void *value)
 {
-    struct wish *wish = value;
-    strings_clear(&wish->programs);
-    strings_clear(&wish->requests);
-    free(wish);
+    struct suggestion *suggestion = value;
+    strings_clear(&suggestion->programs);
+    strings_clear(&suggestion->requests);
+    free(suggestion);
 }
 
 void suggestions_clear(struct suggestions *suggestions)
 {
-    map_clear(&suggestions->by_host, free_wish);
+    map_clear(&suggestions->by_host, free_suggestion);
     free(suggestions->items);
 }

@@ -7,13 +7,13 @@
 #include "conf/policy.h"
 
 enum {
-    WISH_MOST_PORTS = 8
+    SUGGESTION_MOST_PORTS = 8
 };
 
 /* All that concerns one host. */
-struct wish {
+struct suggestion {
     struct host host;
-    uint16_t ports[WISH_MOST_PORTS];
+    uint16_t ports[SUGGESTION_MOST_PORTS];
     size_t port_count;                 /* may be more than fit */
     struct strings programs, requests; /* safe to show; the requests as options */
     uint64_t times;
@@ -23,7 +23,7 @@ struct wish {
 /* A zeroed one is empty. */
 struct suggestions {
     struct map by_host;
-    struct wish **items;
+    struct suggestion **items;
     size_t count;
     uint64_t unlisted;
     bool has_start, has_continue; /* of a run */
@@ -38,6 +38,6 @@ void suggestions_sort(struct suggestions *suggestions);
 
 /* The narrowest rules that would do. None for a private address, which a rule would unguard, or for
  * a scan of ports. */
-MUST_USE bool wish_list_rules(const struct wish *wish, struct strings *rules);
+MUST_USE bool suggestion_list_rules(const struct suggestion *suggestion, struct strings *rules);
 
 void suggestions_clear(struct suggestions *suggestions);

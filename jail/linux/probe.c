@@ -163,7 +163,7 @@ static bool exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
-static void add_surroundings(struct probe_report *report, bool has_namespaces)
+static void add_host_checks(struct probe_report *report, bool has_namespaces)
 {
     struct utsname system = {0};
     uname(&system);
@@ -172,7 +172,8 @@ static void add_surroundings(struct probe_report *report, bool has_namespaces)
         probe_report_add(report, (struct check){"apparmor", has_namespaces,
                                                 "it restricts user namespaces, as on Ubuntu",
                                                 "no jail can run", APPARMOR_ADVICE});
-    bool is_nested = exists(COVERS_STOCK) || exists("/.flatpak-info") || getenv("SANDBOX_RUNTIME");
+    bool is_nested =
+        exists(COVERS_SOURCES) || exists("/.flatpak-info") || getenv("SANDBOX_RUNTIME");
     if (!is_nested && (exists("/.dockerenv") || exists("/run/.containerenv")))
         probe_report_add(report, (struct check){"container", has_namespaces, "this is a container",
                                                 "its default restrictions forbid a jail",
@@ -196,7 +197,7 @@ void jail_probe(struct probe_report *report, const struct project *project)
 {
     struct error err;
     bool has_namespaces = probe_in_child(try_namespaces, NULL, &err);
-    add_surroundings(report, has_namespaces);
+    add_host_checks(report, has_namespaces);
     add_outcome(report,
                 (struct check){"user-namespaces", has_namespaces, .cost = "no jail can run"}, &err);
     add_outcome(report,

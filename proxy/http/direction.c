@@ -28,13 +28,13 @@ static bool copy_chunks(struct http_direction *direction, struct stream *from, s
     return parsed != PARSE_INVALID;
 }
 
-enum io http_direction_pump_body(struct connection *conn, struct http_direction *direction,
+enum io http_direction_copy_body(struct connection *conn, struct http_direction *direction,
                                  struct stream *from, struct stream *to)
 {
     if (direction->more_chunks && flow_can_join(from, to) && !copy_chunks(direction, from, to))
         return IO_READ_ERROR;
     enum io result;
-    while ((result = flow_pump(&direction->flow, &conn->proxy->pipes, from, to)) == IO_DONE &&
+    while ((result = flow_copy(&direction->flow, &conn->proxy->pipes, from, to)) == IO_DONE &&
            direction->more_chunks) {
         if (!buffer_length(&from->in) && (result = stream_fill(from)) != IO_DONE)
             break;

@@ -20,5 +20,5 @@ void http_direction_reset(struct connection *conn, struct http_direction *direct
 void http_direction_begin_body(struct http_direction *direction, uint64_t unstated_length);
 
 /* IO_DONE when all has been written. Bad chunks are a read error with `problem` set. */
-enum io http_direction_pump_body(struct connection *conn, struct http_direction *direction,
+enum io http_direction_copy_body(struct connection *conn, struct http_direction *direction,
                                  struct stream *from, struct stream *to);

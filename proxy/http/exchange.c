@@ -144,7 +144,7 @@ static enum step read_request(struct connection *conn, struct exchange *exchange
 static enum step relay_request(struct connection *conn, struct exchange *exchange)
 {
     struct http_direction *request = &exchange->request;
-    enum io result = http_direction_pump_body(conn, request, conn->client, conn->origin);
+    enum io result = http_direction_copy_body(conn, request, conn->client, conn->origin);
     if (request->message.problem)
         return exchange_refuse_because(conn, REFUSAL_BAD_REQUEST, "malformed HTTP",
                                        request->message.problem);

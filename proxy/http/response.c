@@ -138,7 +138,7 @@ enum step exchange_read_response(struct connection *conn, struct exchange *excha
 enum step exchange_relay_response(struct connection *conn, struct exchange *exchange)
 {
     struct http_direction *response = &exchange->response;
-    enum io result = http_direction_pump_body(conn, response, conn->origin, conn->client);
+    enum io result = http_direction_copy_body(conn, response, conn->origin, conn->client);
     if (result == IO_WAIT || result == IO_WRITE_ERROR)
         return result == IO_WAIT ? STEP_WAIT : STEP_CLOSE;
     if (response->message.problem)

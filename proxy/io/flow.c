@@ -114,7 +114,7 @@ bool flow_can_join(const struct stream *from, const struct stream *to)
     return buffer_length(&from->in) && queued && queued < SHORT_QUEUE_BYTES;
 }
 
-enum io flow_pump(struct flow *flow, struct pipe_pool *pool, struct stream *from, struct stream *to)
+enum io flow_copy(struct flow *flow, struct pipe_pool *pool, struct stream *from, struct stream *to)
 {
     if (flow->allowance && !flow->in_pipe && flow_can_join(from, to))
         move_buffered(flow, &from->in, &to->out);

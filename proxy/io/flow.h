@@ -32,7 +32,7 @@ struct flow {
  * IO_DONE when the allowance is used up, IO_END or IO_READ_ERROR when the source is; in each
  * case, all that was taken has been written.
  */
-enum io flow_pump(struct flow *flow, struct pipe_pool *pool, struct stream *from,
+enum io flow_copy(struct flow *flow, struct pipe_pool *pool, struct stream *from,
                   struct stream *to);
 
 /* Whether what has been read should leave with a head that is queued, in one packet. */

@@ -53,11 +53,11 @@ static bool holding_too_long(struct connection *conn, enum io reading)
 }
 
 /* Relays the client's bytes as the check allows. Any result but CHECK_PASS ends this stage. */
-static enum check_result pump_up(struct connection *conn, enum io *result,
-                                 struct check_details *details)
+static enum check_result copy_to_origin(struct connection *conn, enum io *result,
+                                        struct check_details *details)
 {
     struct tunnel *tunnel = conn->state;
-    while ((*result = flow_pump(&tunnel->up, &conn->proxy->pipes, conn->client, conn->origin)) ==
+    while ((*result = flow_copy(&tunnel->up, &conn->proxy->pipes, conn->client, conn->origin)) ==
            IO_DONE) {
         enum check_result outcome = tunnel_check_step(&tunnel->check, conn, details);
         if (outcome == CHECK_PASS) {
@@ -136,10 +136,10 @@ static enum step tunnel_step(struct connection *conn)
     struct tunnel *tunnel = conn->state;
     if (!tunnel->down.allowance && !holds_back_settings(conn))
         tunnel->down.allowance = FLOW_UNLIMITED;
-    enum io down = flow_pump(&tunnel->down, &conn->proxy->pipes, conn->origin, conn->client);
+    enum io down = flow_copy(&tunnel->down, &conn->proxy->pipes, conn->origin, conn->client);
     enum io up;
     struct check_details details;
-    enum check_result outcome = pump_up(conn, &up, &details);
+    enum check_result outcome = copy_to_origin(conn, &up, &details);
     if (outcome == CHECK_PASS && !tunnel->down.allowance && (conn->is_opaque || is_finished(up))) {
         tunnel->down.allowance = FLOW_UNLIMITED;
         return STEP_AGAIN;

@@ -127,7 +127,7 @@ bool live_reload(struct live *live, const char *parent, struct buffer *remarks, 
     return log_change(live, "reload", NULL, reload(live, parent, remarks, err) ? NULL : err);
 }
 
-static bool reload_aloud(struct live *live)
+static bool reload_and_print(struct live *live)
 {
     AUTO_BUFFER struct buffer remarks = {0};
     struct error err;
@@ -142,7 +142,7 @@ static bool reload_aloud(struct live *live)
 
 void live_reload_and_report(void *owner)
 {
-    reload_aloud(owner);
+    reload_and_print(owner);
 }
 
 static void use_control_line(struct live *live, struct span line)
@@ -154,7 +154,7 @@ static void use_control_line(struct live *live, struct span line)
     live->replacement = (struct buffer){.limit = DOCUMENT_MOST_BYTES};
     buffer_add_span(&live->replacement, line);
     live->sources.replacement = &live->replacement;
-    if (!live->replacement.failed && reload_aloud(live)) {
+    if (!live->replacement.failed && reload_and_print(live)) {
         buffer_clear(&previous);
         return;
     }

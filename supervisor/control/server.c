@@ -162,7 +162,7 @@ static bool accept_exec(struct request *request)
 }
 
 /* For `exec`, whose arguments must not bring a real value into the jail either. */
-static bool disguise(struct request *request)
+static bool replace_secrets(struct request *request)
 {
     AUTO_BUFFER struct buffer words = {0};
     AUTO_BUFFER struct buffer encoded = {0};
@@ -183,9 +183,11 @@ static bool dispatch(struct request *request)
         const char *op;
         bool (*handle)(struct request *request);
     } handlers[] = {
-        {"status", tell_status}, {"allow", add_rules},   {"deny", add_rules}, {"publish", add_port},
-        {"host-port", add_port}, {"reload", reload},     {"answer", answer},  {"stop", stop},
-        {"exec", accept_exec},   {"disguise", disguise},
+        {"status", tell_status}, {"allow", add_rules},
+        {"deny", add_rules},     {"publish", add_port},
+        {"host-port", add_port}, {"reload", reload},
+        {"answer", answer},      {"stop", stop},
+        {"exec", accept_exec},   {"disguise", replace_secrets},
     };
     const char *reason = jail_backend()->lacks_live_changes;
     if (reason && value_lists("publish,host-port,exec", request->op))

@@ -14,17 +14,17 @@ static bool has_content(const struct view_entry *entry)
     return entry->kind == VIEW_FILE || entry->stand_in_mode;
 }
 
-bool covers_fill_stock(int stock, const struct view *view)
+bool covers_write_sources(int sources, const struct view *view)
 {
     for (size_t i = 0; i < view->count; i++) {
         char name[32];
         const struct view_entry *entry = view->entries[i];
         if (has_content(entry) && text_format(name, sizeof name, "%zu", i) &&
-            !file_create(stock, name, 0644 | entry->stand_in_mode, entry->content))
+            !file_create(sources, name, 0644 | entry->stand_in_mode, entry->content))
             return false;
     }
-    return file_create(stock, empty_file, 0644, span_of("")) &&
-           mkdirat(stock, empty_folder, 0700) == 0;
+    return file_create(sources, empty_file, 0644, span_of("")) &&
+           mkdirat(sources, empty_folder, 0700) == 0;
 }
 
 bool covers_apply_to(const struct view_entry *entry)
@@ -32,12 +32,12 @@ bool covers_apply_to(const struct view_entry *entry)
     return entry->kind == VIEW_HIDE || entry->kind == VIEW_FILE || entry->is_protected;
 }
 
-int covers_make_empty_folder(int stock)
+int covers_make_empty_folder(int sources)
 {
-    return mount_clone_path(stock, empty_folder, MOUNT_READ_ONLY);
+    return mount_clone_path(sources, empty_folder, MOUNT_READ_ONLY);
 }
 
-int covers_make(int stock, const struct view *view, size_t index, int target)
+int covers_make(int sources, const struct view *view, size_t index, int target)
 {
     /* A copy of what the jail already sees there can reveal nothing. */
     if (view->entries[index]->is_protected)
@@ -50,5 +50,5 @@ int covers_make(int stock, const struct view *view, size_t index, int target)
         text_format(name, sizeof name, "%zu", index);
     else
         text_format(name, sizeof name, "%s", S_ISDIR(status.st_mode) ? empty_folder : empty_file);
-    return mount_clone_path(stock, name, MOUNT_READ_ONLY);
+    return mount_clone_path(sources, name, MOUNT_READ_ONLY);
 }

@@ -30,7 +30,7 @@ struct own_mount {
 struct builder {
     const struct view *view;
     const char *held_folder;
-    int stage, stock, root, held_store;
+    int stage, sources, root, held_store;
     struct own_mount *own;
     size_t own_count;
     bool needs_fallback;
@@ -197,7 +197,7 @@ static bool place_cover(struct builder *builder, size_t index)
         return is_missing();
     bool needs_room = is_folder(target) && has_entries_below(builder->view, index);
     AUTO_CLOSE int mount = needs_room ? make_mount(builder, entry)
-                                      : covers_make(builder->stock, builder->view, index, target);
+                                      : covers_make(builder->sources, builder->view, index, target);
     return mount_attach(mount, target);
 }
 
@@ -215,7 +215,7 @@ static bool pin_folders(const struct builder *builder, const struct view_entry *
         AUTO_CLOSE int folder = mount_open(builder->root, entry->pins.items[i]);
         if (folder < 0 ? is_missing() : !is_folder(folder))
             continue;
-        AUTO_CLOSE int pin = folder < 0 ? -1 : covers_make_empty_folder(builder->stock);
+        AUTO_CLOSE int pin = folder < 0 ? -1 : covers_make_empty_folder(builder->sources);
         if (!mount_attach(pin, folder))
             return false;
     }
@@ -269,10 +269,11 @@ static bool set_stage(struct builder *builder)
         return false;
     AUTO_CLOSE int old_root = mount_open(AT_FDCWD, "/");
     if (!mount_attach(builder->stage, old_root) ||
-        (builder->stock = open_or_make(builder, builder->stage, "stock", true)) < 0)
+        (builder->sources = open_or_make(builder, builder->stage, "sources", true)) < 0)
         return false;
     AUTO_CLOSE int target = open_or_make(builder, builder->stage, "root", true);
-    return covers_fill_stock(builder->stock, builder->view) && mount_attach(builder->root, target);
+    return covers_write_sources(builder->sources, builder->view) &&
+           mount_attach(builder->root, target);
 }
 
 /* The root cannot be buried, since the pivot would drop the copy; its pins are in plain sight. */
@@ -288,20 +289,20 @@ static bool pin_in_root(const struct builder *builder)
     return true;
 }
 
-/* Only what is in this namespace can be mounted later. The stock will go on top, and hide it. */
+/* Only what is in this namespace can be mounted later. The sources will go on top, and hide it. */
 static bool place_held_store(struct builder *builder)
 {
     if (!builder->held_folder[0])
         return true;
     builder->held_store = clone_elsewhere(builder->held_folder);
-    return attach(builder, builder->held_store, COVERS_STOCK);
+    return attach(builder, builder->held_store, COVERS_SOURCES);
 }
 
 /* pivot_root(".", ".") stacks the old root on the new one, with the stage on top of that. */
 static bool enter(const struct builder *builder)
 {
-    AUTO_CLOSE int stock = mount_clone(builder->stock, MOUNT_READ_ONLY);
-    if (!attach(builder, stock, COVERS_STOCK))
+    AUTO_CLOSE int sources = mount_clone(builder->sources, MOUNT_READ_ONLY);
+    if (!attach(builder, sources, COVERS_SOURCES))
         return false;
     for (size_t i = 0; i < builder->own_count; i++)
         if (builder->own[i].to_seal >= 0 && !mount_seal(builder->own[i].to_seal))
@@ -327,14 +328,14 @@ static bool build(struct builder *builder, const char *directory, struct error *
 bool mounts_build(const struct init_plan *plan, int *held_store, struct error *err)
 {
     struct builder builder = {&plan->view, plan->settings.held_folder,
-                              .stage = -1, .stock = -1,
+                              .stage = -1, .sources = -1,
                               .root = -1,  .held_store = -1};
     mode_t user_mask = umask(0);
     bool built = build(&builder, plan->directory, err);
     *held_store = builder.held_store;
     umask(user_mask);
     fd_close(&builder.stage);
-    fd_close(&builder.stock);
+    fd_close(&builder.sources);
     fd_close(&builder.root);
     for (size_t i = 0; i < builder.own_count; i++)
         fd_close(&builder.own[i].to_seal);

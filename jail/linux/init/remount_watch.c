@@ -24,7 +24,7 @@ enum {
 struct remount_watch {
     const struct view *view;
     struct held_mounts held;
-    int channel, stock;
+    int channel, sources;
     int mount_table; /* signals a lost mount */
     int names;       /* inotify: signals a new file where the old one was moved away first */
 };
@@ -39,7 +39,7 @@ static bool cover_if_bare(const struct remount_watch *watch, size_t index)
         return false;
     if (status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
         return true;
-    AUTO_CLOSE int mount = covers_make(watch->stock, watch->view, index, target);
+    AUTO_CLOSE int mount = covers_make(watch->sources, watch->view, index, target);
     /* The host may have replaced it once more, and then the next event is on its way. */
     return mount_attach(mount, target) || errno == ENOENT;
 }
@@ -105,11 +105,11 @@ bool remount_watch_start(const struct view *view, struct held_mounts held, int c
     watch = (struct remount_watch){view,
                                    held,
                                    channel,
-                                   mount_open(AT_FDCWD, COVERS_STOCK),
+                                   mount_open(AT_FDCWD, COVERS_SOURCES),
                                    open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
                                    -1};
     pthread_t thread;
-    return (watch.stock >= 0 && watch.mount_table >= 0 &&
+    return (watch.sources >= 0 && watch.mount_table >= 0 &&
             thread_start(&thread, restore_until_the_end, &watch)) ||
            fail_errno(err, "cannot watch the protected files");
 }
