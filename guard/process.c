@@ -111,6 +111,8 @@ static void obey(struct guard_process *guard)
         bool done = order == ORDER_WATCH ? start_watching(guard, &err)
                                          : finish(guard, order == ORDER_FINISH, &err);
         reply(done, &err);
+        if (order == ORDER_WATCH && !done)
+            return; /* handles that were left unread would be taken for the next order */
         if (!guard->is_watching)
             continue;
         layer_tidy(&guard->plan.layers.home);

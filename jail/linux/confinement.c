@@ -22,7 +22,7 @@ static void report(int number)
 {
     struct unlisted_call call = {0};
     size_t index = SMALLER((size_t)number, COUNT_OF(answerer.is_reported) - 1);
-    if (number < 0 || answerer.is_reported[index]) /* -1 is a call that a debugger has cancelled */
+    if (answerer.is_reported[index])
         return;
     text_format(call.process, sizeof call.process, "%s", answerer.other_process);
     if (index < COUNT_OF(call_names) && call_names[index][0])

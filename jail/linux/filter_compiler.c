@@ -249,6 +249,18 @@ static void print_number_gate(void)
         print_instruction(gate[i]);
 }
 
+/* A call that a debugger has cancelled has the number -1, and is not worth a report. */
+static void print_cancelled_gate(void)
+{
+    const struct sock_filter gate[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, UINT32_MAX, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+    };
+    for (size_t i = 0; i < COUNT_OF(gate); i++)
+        print_instruction(gate[i]);
+}
+
 static void print_filter(const char *name, uint32_t otherwise, void (*add_rules)(scmp_filter_ctx))
 {
     scmp_filter_ctx filter = seccomp_init(otherwise);
@@ -262,6 +274,8 @@ static void print_filter(const char *name, uint32_t otherwise, void (*add_rules)
     printf("static const struct sock_filter %s[] = {\n", name);
     if (otherwise == SCMP_ACT_ALLOW)
         print_number_gate();
+    else
+        print_cancelled_gate();
     rewind(compiled);
     for (struct sock_filter next; fread(&next, sizeof next, 1, compiled) == 1;)
         print_instruction(next);
