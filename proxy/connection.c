@@ -10,16 +10,19 @@ struct client_socket connection_client_socket(const struct connection *conn)
     return client;
 }
 
-void connection_find_process(struct connection *conn)
+void connection_find_processes(const struct client_network *clients,
+                               struct connection *const *conns, size_t count)
 {
-    const struct client_network *clients = &conn->proxy->settings.clients;
-    if (!clients->find_process)
+    struct client_socket sockets[MOST_CLIENTS_AT_ONCE];
+    struct process found[MOST_CLIENTS_AT_ONCE];
+    if (!clients->find_processes || !count)
         return;
-    struct client_socket client = connection_client_socket(conn);
-    struct process process;
-    if (clients->find_process(clients->context, &client, &process)) {
-        conn->pid = process.pid;
-        conn->exe = strdup(process.exe);
+    for (size_t i = 0; i < count; i++)
+        sockets[i] = connection_client_socket(conns[i]);
+    clients->find_processes(clients->context, sockets, count, found);
+    for (size_t i = 0; i < count; i++) {
+        conns[i]->pid = found[i].pid;
+        conns[i]->exe = found[i].pid ? strdup(found[i].exe) : NULL;
     }
 }
 

@@ -62,8 +62,9 @@ struct connection {
 
 struct client_socket connection_client_socket(const struct connection *conn);
 
-/* Fills in `pid` and `exe`, where they can be known. */
-void connection_find_process(struct connection *conn);
+/* Fills in `pid` and `exe` of up to MOST_CLIENTS_AT_ONCE, where they can be known. */
+void connection_find_processes(const struct client_network *clients,
+                               struct connection *const *conns, size_t count);
 
 /* `parent` is NULL, or part of the policy in force. */
 void connection_set_parent(struct connection *conn, const struct parent *parent);

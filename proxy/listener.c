@@ -39,8 +39,24 @@ static bool is_shortage(int code)
     return code == EMFILE || code == ENFILE || code == ENOBUFS || code == ENOMEM;
 }
 
+/* Clients that have been accepted, and have not yet taken their first step. */
+struct arrivals {
+    struct connection *conns[MOST_CLIENTS_AT_ONCE];
+    size_t count;
+};
+
+static void start_all(const struct listener *listener, struct arrivals *arrivals)
+{
+    if (listener->door != STAGE_DOOR_PUBLISH && listener->door != STAGE_DOOR_DNS)
+        connection_find_processes(&listener->proxy->settings.clients, arrivals->conns,
+                                  arrivals->count);
+    for (size_t i = 0; i < arrivals->count; i++)
+        driver_advance(arrivals->conns[i]);
+    arrivals->count = 0;
+}
+
 /* With no descriptor left, the client gets the spare one; its dial then fails and says why. */
-static bool accept_one(struct listener *listener)
+static bool accept_one(struct listener *listener, struct arrivals *arrivals)
 {
     struct proxy *proxy = listener->proxy;
     uint64_t handshake_ms = HANDSHAKE_MS;
@@ -53,11 +69,11 @@ static bool accept_one(struct listener *listener)
     struct connection *conn = fd < 0 ? NULL : driver_open(proxy, fd, listener->door);
     if (conn) {
         conn->target.port = listener->port;
-        if (listener->door != STAGE_DOOR_PUBLISH && listener->door != STAGE_DOOR_DNS)
-            connection_find_process(conn);
         connection_set_deadline(conn, handshake_ms);
-        driver_advance(conn);
+        arrivals->conns[arrivals->count++] = conn;
     }
+    if (arrivals->count == COUNT_OF(arrivals->conns))
+        start_all(listener, arrivals);
     return fd >= 0;
 }
 
@@ -71,13 +87,17 @@ static void restore_spare(struct listener *listener)
 
 void listener_accept(struct listener *listener, size_t most)
 {
+    struct arrivals arrivals = {0};
     bool accepted = true;
     restore_spare(listener);
     for (size_t i = 0; i < most && accepted; i++) {
-        accepted = accept_one(listener);
+        accepted = accept_one(listener, &arrivals);
         restore_spare(listener);
     }
-    if (!accepted && is_shortage(errno))
+    bool is_short = !accepted && is_shortage(errno);
+    start_all(listener, &arrivals);
+    restore_spare(listener);
+    if (is_short)
         timer_start(&listener->pause, listener->proxy->loop, PAUSE_MS, listener->stream->waker);
     else
         listener->stream->wanted = UV_READABLE;

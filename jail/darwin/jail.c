@@ -123,15 +123,18 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
     return build(jail, log.run, err);
 }
 
-static bool find_process(void *context, const struct client_socket *socket, struct process *found)
+static void find_processes(void *context, const struct client_socket *sockets, size_t count,
+                           struct process *found)
 {
     const struct jail *jail = context;
-    return tools_find_owner(jail->workload.pid, socket, found);
+    for (size_t i = 0; i < count; i++)
+        if (!tools_find_owner(jail->workload.pid, &sockets[i], &found[i]))
+            found[i].pid = 0;
 }
 
 struct client_network jail_network(struct jail *jail)
 {
-    return (struct client_network){.context = jail, .find_process = find_process};
+    return (struct client_network){.context = jail, .find_processes = find_processes};
 }
 
 const char *jail_token(const struct jail *jail)

@@ -133,14 +133,16 @@ static bool ask_init(const struct jail *jail, struct query query, void *answer, 
            fd_receive_packet(socket, answer, size, fd);
 }
 
-static bool find_process(void *context, const struct client_socket *socket, struct process *found)
+static void find_processes(void *context, const struct client_socket *sockets, size_t count,
+                           struct process *found)
 {
     AUTO_CLOSE int unwanted = -1;
-    if (!ask_init(context, (struct query){QUERY_OWNER, .socket = *socket}, found, sizeof *found,
-                  &unwanted))
-        *found = (struct process){0};
-    found->exe[sizeof found->exe - 1] = '\0';
-    return found->pid;
+    struct query query = {QUERY_OWNERS, .count = count};
+    memcpy(query.sockets, sockets, count * sizeof *sockets);
+    if (!ask_init(context, query, found, count * sizeof *found, &unwanted))
+        memset(found, 0, count * sizeof *found);
+    for (size_t i = 0; i < count; i++)
+        found[i].exe[sizeof found->exe - 1] = '\0';
 }
 
 static int open_socket(void *context, int family)
@@ -158,7 +160,7 @@ static int open_socket(void *context, int family)
 
 struct client_network jail_network(struct jail *jail)
 {
-    return (struct client_network){jail, find_process, open_socket};
+    return (struct client_network){jail, find_processes, open_socket};
 }
 
 bool jail_await(struct jail *jail, struct proxy *proxy, struct write_notify_handles *handles,

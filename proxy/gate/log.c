@@ -70,8 +70,10 @@ void gate_log_name_refusal(struct proxy *proxy, const struct client_socket *aske
     event.kind = EVENT_DNS;
     event.host = refusal->subject.host.name;
     const struct client_network *clients = &proxy->settings.clients;
-    struct process process;
-    if (clients->find_process && clients->find_process(clients->context, asker, &process)) {
+    struct process process = {0};
+    if (clients->find_processes)
+        clients->find_processes(clients->context, asker, 1, &process);
+    if (process.pid) {
         event.pid = process.pid;
         event.exe = process.exe;
     }

@@ -2,6 +2,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from box import finish
 from kernels import NO_EXECUTABLE_MEMORY, NO_LANDLOCK, NO_NOTIFICATION
 from processes import await_end, child_named, memory_of
 from stress import preloading
-from world import wait_for
+from world import PATIENCE, wait_for
 
 CALLS = set("execve execveat clone ptrace process_vm_writev unshare setns ioctl socket personality".split())
 FILES = set("read-key read-workspace write-workspace write-home write-settings truncate create chmod rename remove".split())
@@ -110,3 +111,21 @@ def test_no_signal_after_the_commands_end_skips_the_sweep(box, number):
 @pytest.mark.parametrize("word", ["--enter-jail", "--file-guard"])
 def test_the_inner_processes_cannot_be_started_by_hand(box, word):
     assert box.outside(["sandy-net", word]).returncode == 125
+
+
+def test_connections_that_wait_together_each_get_their_own_process(box):
+    """More than one look-up holds. Each client gives its pid as the port that it asks for."""
+    count = 11
+    client = r"exec 3<>/dev/tcp/127.0.0.1/${http_proxy##*:}; printf 'CONNECT denied.test:%s HTTP/1.1\r\n\r\n' $BASHPID >&3; echo sent; read -u3"
+    ours, theirs = socket.socketpair()  # a pipe would be relayed by the supervisor, which is stopped
+    with ours, theirs, ours.makefile() as lines:
+        ours.settimeout(PATIENCE)
+        process = box.start("bash", "-c", f"echo ready; read; for _ in {{1..{count}}}; do ({client}) & done; wait", stdin=theirs, stdout=theirs)
+        assert lines.readline() == "ready\n"
+        os.kill(process.pid, signal.SIGSTOP)
+        ours.send(b"\n")
+        assert [lines.readline() for _ in range(count)] == ["sent\n"] * count
+        os.kill(process.pid, signal.SIGCONT)
+        assert finish(process).returncode == 0
+    denials = box.log(kind="net", verdict="deny")
+    assert len(denials) == count and all(record["pid"] == record["port"] and record["exe"].endswith("/bash") for record in denials)

@@ -15,13 +15,20 @@ struct server {
     struct socket_owners owners;
 };
 
+static bool answer_with_owners(struct server *server, const struct query *query)
+{
+    static struct process found[MOST_CLIENTS_AT_ONCE];
+    size_t count = SMALLER(query->count, COUNT_OF(found));
+    for (size_t i = 0; i < count; i++)
+        if (!socket_owner_find(&server->owners, &query->sockets[i], &found[i]))
+            found[i].pid = 0;
+    return fd_send_packet(server->socket, found, count * sizeof *found, -1);
+}
+
 static bool answer(struct server *server, const struct query *query)
 {
-    if (query->type == QUERY_OWNER) {
-        struct process found = {0};
-        socket_owner_find(&server->owners, &query->socket, &found);
-        return fd_send_packet(server->socket, &found, sizeof found, -1);
-    }
+    if (query->type == QUERY_OWNERS)
+        return answer_with_owners(server, query);
     AUTO_CLOSE int fd = socket(query->family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     return fd_send_packet(server->socket, &(int){errno}, sizeof(int), fd);
 }

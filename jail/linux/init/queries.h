@@ -7,10 +7,11 @@
 struct query {
     enum {
         QUERY_NEW_SOCKET, /* the answer is an errno, with a TCP socket of `family` */
-        QUERY_OWNER,      /* the answer is a struct process, with pid 0 if none holds `socket` */
+        QUERY_OWNERS,     /* the answer is a struct process for each socket, with pid 0 for none */
     } type;
     int family;
-    struct client_socket socket;
+    size_t count;
+    struct client_socket sockets[MOST_CLIENTS_AT_ONCE];
 };
 
 /*
