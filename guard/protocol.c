@@ -5,9 +5,22 @@
 
 #include <errno.h>
 
+/* Copying whole arrays of PATH_MAX would cost each launch dozens of page faults. */
+static void transfer_project(struct codec *codec, struct project *project)
+{
+    char *paths[] = {
+        project->directory, project->workspace, project->outermost,       project->home,
+        project->state,     project->folder,    project->directory_folder};
+    _Static_assert(sizeof *project == COUNT_OF(paths) * PATH_MAX + 2, "a field is left out");
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        codec_chars(codec, paths[i], PATH_MAX);
+    CODEC_VALUE(codec, project->has_directory_home);
+    CODEC_VALUE(codec, project->has_directory_overlay);
+}
+
 static void transfer(struct codec *codec, struct guard_plan *plan)
 {
-    CODEC_VALUE(codec, plan->project);
+    transfer_project(codec, &plan->project);
     codec_text(codec, &plan->run);
     for (size_t i = 0; i < COUNT_OF(plan->logs); i++)
         codec_text(codec, &plan->logs[i]);

@@ -134,7 +134,10 @@ static void *make_network(void *argument)
     return NULL;
 }
 
-/* The scheduler tends to queue a new thread behind its maker, even beside an idle processor. */
+/*
+ * The scheduler tends to queue a new thread behind its maker, even beside an idle processor. Once
+ * queued elsewhere it may move again, since that processor may be busy with the file guard.
+ */
 static bool start_on_another_processor(struct network_builder *builder)
 {
     cpu_set_t others;
@@ -147,6 +150,9 @@ static bool start_on_another_processor(struct network_builder *builder)
     bool started = pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
                    thread_start_with(&builder->thread, &attributes, make_network, builder);
     pthread_attr_destroy(&attributes);
+    CPU_SET((size_t)own, &others);
+    if (started)
+        pthread_setaffinity_np(builder->thread, sizeof others, &others);
     return started;
 }
 
