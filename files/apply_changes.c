@@ -25,6 +25,7 @@ struct application {
     const struct change **blockers; /* for each group: the refusal that holds it back */
     struct map staying;             /* paths that are not deleted, and the folders above them */
     struct map missing;             /* folders that are not added */
+    struct map refused_times;       /* the modification times of refused files */
     bool lacks_memory;
 };
 
@@ -45,6 +46,11 @@ static bool is_essential(const struct change *change)
            (git_path_of(change->path).role != GIT_ROLE_OTHER || !change->is_protected);
 }
 
+static struct span as_key(const struct timespec *time)
+{
+    return (struct span){(const char *)time, sizeof *time};
+}
+
 static void note_undone(struct application *run, size_t index)
 {
     struct change *change = &run->changes->items[index];
@@ -61,8 +67,11 @@ static void note_undone(struct application *run, size_t index)
 
 static void refuse(struct application *run, size_t index, char *refusal)
 {
-    run->changes->items[index].refusal = refusal;
+    struct change *change = &run->changes->items[index];
+    change->refusal = refusal;
     run->lacks_memory |= !refusal;
+    if (change->new_mode && !S_ISDIR(change->new_mode))
+        mark(run, &run->refused_times, as_key(&change->new_modified), change);
     note_undone(run, index);
 }
 
@@ -75,6 +84,10 @@ static const struct change *find_obstacle(const struct application *run, size_t 
         obstacle = map_get(&run->staying, span_of(change->path));
     if (!obstacle && name_offset)
         obstacle = map_get(&run->missing, (struct span){change->path, name_offset - 1});
+    /* A moved file keeps its time. Without its new name, the old one is its only copy on the host.
+     */
+    if (!obstacle && change->old_mode && !S_ISDIR(change->old_mode))
+        obstacle = map_get(&run->refused_times, as_key(&change->old_modified));
     return obstacle;
 }
 
@@ -277,6 +290,7 @@ bool apply_changes(struct changes *changes, bool overrides_conflicts, struct err
     free(run.blockers);
     map_clear(&run.staying, NULL);
     map_clear(&run.missing, NULL);
+    map_clear(&run.refused_times, NULL);
     if (run.lacks_memory)
         return fail_memory(err);
     return staging_sync_names(changes) || fail_errno(err, "cannot write the changes to the disk");

@@ -157,6 +157,20 @@ def test_no_part_of_a_commit_arrives_if_one_conflicts(box, inside, outside):
     assert box.prepare(everything) == before and box.prepare("cat a/b/c/d/out") == "jail\n"
 
 
+@pytest.mark.parametrize("inside, outside", [
+    ("mv notes moved", "echo mine >moved"),
+    ("mv notes moved; echo jail >notes", "echo mine >moved"),
+    ("mv notes moved; git add .; git commit -qm second", "git commit -q --allow-empty -m mine"),
+])
+def test_a_moved_file_keeps_its_old_name_while_the_new_one_is_refused(box, inside, outside):
+    box.prepare(f"git init -qb main; {REPOSITORY}; echo notes >notes; touch -d 2020-01-01 notes; touch out")
+    overlay(box, f"{inside}; rm out")
+    box.prepare(outside)
+    assert apply(box).returncode == 1
+    assert box.prepare("cat notes") == "notes\n" and not (box.work / "out").exists()
+    assert apply(box, "--force").returncode == 0 and box.prepare("cat moved") == "notes\n"
+
+
 def test_the_history_can_be_taken_without_a_conflicting_file(box):
     box.prepare(f"git init -qb main; {REPOSITORY}")
     overlay(box, COMMIT)
