@@ -7,11 +7,6 @@
 #include <errno.h>
 #include <string.h>
 
-bool protection_knows_name(const char *path)
-{
-    return protected_name_at(path, "");
-}
-
 bool protection_is_lifted(const struct protection *protection, const char *path)
 {
     return path_is_within_any(path, &protection->lifted);

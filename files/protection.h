@@ -43,7 +43,4 @@ const char *protection_covering(const struct protection *protection, const char 
 
 bool protection_is_lifted(const struct protection *protection, const char *path);
 
-/* Whether a path ends in one of the well-known names. */
-bool protection_knows_name(const char *path);
-
 void protection_clear(struct protection *protection);

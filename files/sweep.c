@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "files/git_layout.h"
+#include "files/protected_names.h"
 #include "files/sweep_repository.h"
 
 #include <errno.h>
@@ -41,11 +42,10 @@ static void sweep_folder(struct sweep *sweep, int parent, const char *name, char
         if (entry.type != DT_DIR &&
             (!strcmp(entry.name, ".git") || !strcmp(entry.name, "commondir")))
             sweep_redirection(sweep, dirfd(folder), path, entry.name);
-        bool may_be_protected = entry.name[0] == '.' || name[0] == '.';
-        if ((entry.type != DT_DIR && !may_be_protected) || !path_append(path, entry.name))
+        bool is_protected = protected_name_find(path, entry.name, "");
+        if ((entry.type != DT_DIR && !is_protected) || !path_append(path, entry.name))
             continue;
-        if (may_be_protected && protection_knows_name(path) &&
-            sweep_is_suspect(sweep, dirfd(folder), path, false))
+        if (is_protected && sweep_is_suspect(sweep, dirfd(folder), path, false))
             sweep_list(sweep, "create", path, "programs outside the jail may obey the new");
         if (entry.type == DT_DIR)
             sweep_folder(sweep, dirfd(folder), entry.name, path);

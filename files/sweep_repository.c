@@ -11,6 +11,9 @@
 #include <errno.h>
 #include <string.h>
 
+/* No mount guards the other name, and no call that writes through it names this file. */
+static const char has_other_name[] = "a later run could change it through a hard link";
+
 struct repository {
     struct sweep *sweep;
     int dir;
@@ -140,13 +143,16 @@ static void check_config(struct repository *repository, const char *name)
     repository->users_own = request && repository->maker == AUTHOR_USER
                                 ? buffer_span(&request->users_own)
                                 : span_of("");
-    if (S_ISREG(status.st_mode) && file_read(repository->dir, name, &original) &&
-        !git_config_filter(buffer_span(&original), may_stay, repository, &kept, keys, sizeof keys))
+    bool is_harmless =
+        S_ISREG(status.st_mode) && file_read(repository->dir, name, &original) &&
+        !git_config_filter(buffer_span(&original), may_stay, repository, &kept, keys, sizeof keys);
+    if (is_harmless && status.st_nlink == 1)
         return;
     text_format(why, sizeof why,
                 "git could run a program because of it; the copy in its place lacks %s", keys);
-    if (sweep_remove(sweep, repository->dir, path, author, why) &&
-        !atomic_file_write(repository->dir, name, 0666, buffer_span(&kept)))
+    if (sweep_remove(sweep, repository->dir, path, author, is_harmless ? has_other_name : why) &&
+        !atomic_file_write(repository->dir, name, (status.st_mode & 0066) | 0600,
+                           buffer_span(&kept)))
         notice("cannot write that copy: %s", strerror(errno));
 }
 
@@ -175,7 +181,7 @@ static void check_hooks(const struct repository *repository)
         authorship_find(sweep->authorship, repository->dir, "hooks");
     enum author folders = request && request->is_moved_in ? AUTHOR_JAIL : repository->maker;
     size_t length = strlen(path);
-    for (struct folder_entry entry; folder_next(hooks, &entry); path[length] = '\0')
+    for (struct folder_entry entry; hooks && folder_next(hooks, &entry); path[length] = '\0')
         if (may_be_hook(repository, dirfd(hooks), entry) && path_append(path, entry.name) &&
             find_author(repository, dirfd(hooks), path, folders, &author))
             sweep_remove(sweep, dirfd(hooks), path, author, why);
@@ -198,11 +204,13 @@ void sweep_redirection(struct sweep *sweep, int dir, const char *folder, const c
     char target[PATH_MAX];
     struct stat status;
     if (!path_join(path, folder, name) || !sweep_is_suspect(sweep, dir, path, false) ||
-        (checked_lstat_at(dir, name, &status) == 0 &&
-         !status.st_size)) /* as build tools leave to end git's search */
+        checked_lstat_at(dir, name, &status) < 0)
         return;
-    if (!git_layout_redirection(folder, name, target) ||
-        !path_is_within_any(target, &sweep->trees->now))
+    /* Build tools leave an empty one, to end git's search. */
+    bool is_harmless = !status.st_size || (git_layout_redirection(folder, name, target) &&
+                                           path_is_within_any(target, &sweep->trees->now));
+    if (!is_harmless || (S_ISREG(status.st_mode) && status.st_nlink > 1))
         sweep_remove(sweep, dir, path, authorship_judge(sweep->authorship, dir, name),
-                     "it may send git to a folder outside the writable trees");
+                     is_harmless ? has_other_name
+                                 : "it may send git to a folder outside the writable trees");
 }

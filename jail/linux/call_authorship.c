@@ -43,6 +43,10 @@ static void add_name(const struct reported_call *reported, const struct call_pat
         view_at(&files->view, path)->kind != VIEW_WRITE)
         return;
     AUTO_CLOSE int dir = call_paths_open_folder(reported, found);
+    /* A chmod cannot arm a hook that already runs, so that hook stays its author's. */
+    if (dir >= 0 && reported->call->kind == CALL_CHMODS &&
+        faccessat(dir, path_basename(path), R_OK | X_OK, 0) == 0)
+        return;
     if (dir >= 0 || errno != ENOENT)
         authorship_add_request(reported->violations->authorship, dir, path_basename(path),
                                is_moved_in);

@@ -125,6 +125,39 @@ def test_a_run_whose_only_change_is_an_fchmod(box):
     assert not (box.work / hook).exists()
 
 
+@pytest.mark.parametrize("file, content", [
+    ("sub/.git/config", "[user]\\nname = planted"), ("linked/.git", "gitdir: $HOME/library/.git"),
+])
+def test_a_hard_link_lets_no_later_run_change_what_git_obeys(box, file, content):
+    box.prepare("git -C ~/library config user.name planted")
+    first = box.run("-c", f"git init -q sub; mkdir linked; echo gitdir: ../sub/.git >linked/.git; ln {file} other")
+    box.ok("-c", f'printf "{content}" >other')
+    assert box.outside("git -C linked config user.name").stdout != "planted\n"
+    undo(box, first.stderr)
+    assert box.prepare("git -C linked config user.name") == "planted\n"
+
+
+def test_a_recursive_chmod_leaves_the_users_hook(box):
+    hook = "a/b/c/d/e/.git/hooks/pre-commit"
+    box.prepare(f"git init -q a/b/c/d/e; {HOOK.format(hook)}")
+    box.ok("-c", "chmod -R u+w a")
+    assert (box.work / hook).exists()
+    box.run("-c", f"echo >>{hook}; chmod -R u+w a")
+    assert not (box.work / hook).exists()
+
+
+def test_the_copy_of_a_private_configuration_is_private(box):
+    config = "a/b/c/d/e/.git/config"
+    box.prepare(f"git init -q a/b/c/d/e; chmod 600 {config}")
+    assert "aside" in box.run("-c", f"git config -f {config} core.pager x").stderr
+    assert (box.work / config).stat().st_mode & 0o777 == 0o600
+
+
+def test_a_new_protected_name_further_down_is_listed_also_without_a_dot(box):
+    stderr = box.run("-c", "mkdir d; cd d; touch .envrc mise.toml opencode.json other.json").stderr
+    assert [line.rpartition("/")[2] for line in sorted(stderr.splitlines())] == [".envrc", "mise.toml", "opencode.json"]
+
+
 def test_a_folder_moved_in_brings_no_protected_name_back(box):
     box.prepare("mkdir pkg; echo old >pkg/.bashrc")
     with box.shell() as shell:
