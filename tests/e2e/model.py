@@ -28,7 +28,7 @@ def kill_run(box, shell):
     shell.process.kill()
     shell.__exit__()
     wait_for(lambda: box.outside("flock -n ~/.sandy/sandboxes/*/overlay/lock true").returncode != 1, "the jail's end")
-    box.prepare("flock ~/.sandy/sandboxes/*/held/jails true")
+    box.prepare("for lock in ~/.sandy/sandboxes/*/held/jails; do test ! -e $lock || flock $lock true; done")  # 0.2.0 has no such lock
 
 
 def is_folder(state):
