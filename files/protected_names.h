@@ -11,7 +11,7 @@ enum protection_class {
 };
 
 struct protected_name {
-    const char *name; /* may have a `*` */
+    const char *name; /* in lower case; may have a `*` */
     enum protection_class class;
     const char *tool;
     const char *folder;  /* it counts only in a folder of this name; or NULL */

@@ -178,7 +178,9 @@ bool protected_view_pin_parents(struct file_plan *files, struct error *err)
             return false;
     for (size_t i = 0; i < files->protection.absent.count; i++) {
         const char *path = files->protection.absent.items[i];
-        if (!view_pin_parents(view, path, err))
+        size_t folder_length = (size_t)(path_basename(path) - path);
+        bool is_pinned = i && !strncmp(path, files->protection.absent.items[i - 1], folder_length);
+        if (!is_pinned && !view_pin_parents(view, path, err))
             return false;
         if (view_at(view, path)->kind == VIEW_WRITE && !strings_add(&files->guarded, path))
             return fail_memory(err);

@@ -55,6 +55,12 @@ void protection_add_as(struct protection *protection, const char *path, enum pro
                  links.count || is_closed ? CLASS_LOCKED : class);
 }
 
+void protection_add_missing(struct protection *protection, const char *path,
+                            enum protection_class class)
+{
+    remember(protection, &protection->absent, path, class);
+}
+
 void protection_add_glob(struct protection *protection, const char *folder, const char *glob,
                          enum protection_class class)
 {

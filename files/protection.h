@@ -30,6 +30,10 @@ void protection_add(struct protection *protection, const char *path);
 void protection_add_as(struct protection *protection, const char *path,
                        enum protection_class class);
 
+/* The same for a path that is known to be absent, with no link on the way. */
+void protection_add_missing(struct protection *protection, const char *path,
+                            enum protection_class class);
+
 /* Protects whatever comes to match `glob` in `folder`. What matches now must be added by itself. */
 void protection_add_glob(struct protection *protection, const char *folder, const char *glob,
                          enum protection_class class);

@@ -5,6 +5,7 @@
 #include "files/git_layout.h"
 #include "files/protected_names.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -38,22 +39,54 @@ static void add_known_in(struct protection *protection, const char *parent, cons
             add_if_known(protection, path, entry.name);
 }
 
+/* In lower case, because some file systems ignore the case of names. */
+static bool list_lowered(const char *path, struct map *names)
+{
+    AUTO_FOLDER DIR *folder = checked_opendir(path);
+    for (struct folder_entry entry; folder_next(folder, &entry);) {
+        char name[NAME_MAX + 1];
+        size_t length = strnlen(entry.name, NAME_MAX);
+        for (size_t i = 0; i < length; i++)
+            name[i] = (char)tolower((unsigned char)entry.name[i]);
+        struct span key = {name, length};
+        if (!map_get(names, key) && !map_add(names, key, names))
+            return false;
+    }
+    return folder && !errno;
+}
+
+static void add_row(struct protection *protection, const char *folder,
+                    const struct protected_name *row, bool may_exist, bool absent_too)
+{
+    char path[PATH_MAX];
+    if (!may_exist && absent_too && path_join(path, folder, row->name))
+        protection_add_missing(protection, path, row->class);
+    else if (may_exist || absent_too)
+        add_named(protection, folder, row->name, row->class, absent_too);
+}
+
+/* One listing rules out most names, which saves each launch a look-up for each. */
 void protection_add_top(struct protection *protection, const char *folder, bool absent_too)
 {
-    const char *listed = "";
-    for (const struct protected_name *known = protected_names; known->name; known++) {
+    struct map names = {0};
+    bool is_listed = list_lowered(folder, &names);
+    const char *searched = "";
+    for (const struct protected_name *row = protected_names; row->name; row++) {
         char inner[PATH_MAX];
-        if (protected_name_applies(known, folder, protection->home))
-            add_named(protection, folder, known->name, known->class, absent_too);
-        if (!known->folder || protected_name_find(folder, known->folder, protection->home) ||
-            !path_join(inner, folder, known->folder))
+        if (protected_name_applies(row, folder, protection->home))
+            add_row(protection, folder, row, !is_listed || map_get(&names, span_of(row->name)),
+                    absent_too);
+        if (!row->folder || protected_name_find(folder, row->folder, protection->home) ||
+            !path_join(inner, folder, row->folder))
             continue;
+        bool may_exist = !is_listed || map_get(&names, span_of(row->folder));
         if (absent_too)
-            add_named(protection, inner, known->name, known->class, true);
-        else if (strcmp(listed, known->folder) != 0)
-            add_known_in(protection, folder, known->folder);
-        listed = known->folder;
+            add_row(protection, inner, row, may_exist, true);
+        else if (may_exist && strcmp(searched, row->folder) != 0)
+            add_known_in(protection, folder, row->folder);
+        searched = row->folder;
     }
+    map_clear(&names, NULL);
 }
 
 static void search_folder(struct protection *protection, int parent, const char *name, char *path,
