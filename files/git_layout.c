@@ -63,7 +63,7 @@ static bool is_setting(const struct git_setting *setting, const char *section, c
            !strcmp(setting->key, key);
 }
 
-static bool find_work_tree(const char *git_folder, char *tree)
+bool git_layout_work_tree(const char *git_folder, char *tree)
 {
     char path[PATH_MAX];
     AUTO_BUFFER struct buffer content = {0};
@@ -128,7 +128,7 @@ static void protect_submodules(struct protection *protection, const char *parent
             continue;
         if (checked_access(tree, F_OK) < 0) {
             protect_submodules(protection, path, depth + 1);
-        } else if (!find_work_tree(path, tree)) {
+        } else if (!git_layout_work_tree(path, tree)) {
             protect_git_folder(protection, path, path, depth + 1);
         } else {
             protect_git_folder(protection, path, tree, depth + 1);
@@ -226,7 +226,7 @@ bool git_layout_outside_folder(const char *tree, char *folder)
     if (!follow(tree, ".git", "gitdir: ", named) || !checked_realpath(named, folder) ||
         path_is_within(folder, tree))
         return false;
-    if (find_work_tree(folder, back))
+    if (git_layout_work_tree(folder, back))
         return !strcmp(back, tree);
     return follow(folder, "gitdir", "", named) && path_to_parent(named) &&
            checked_realpath(named, back) && !strcmp(back, tree) &&

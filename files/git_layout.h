@@ -13,6 +13,9 @@ unsigned git_layout_sign(const char *name);
 /* Where a .git or commondir entry in `folder` sends git. False if that cannot be told. */
 bool git_layout_redirection(const char *folder, const char *name, char *target);
 
+/* What core.worktree says, as for a submodule. */
+bool git_layout_work_tree(const char *git_folder, char *tree);
+
 void git_layout_protect_bare(struct protection *protection, const char *git_folder);
 
 /* Protects hooks, configuration and redirections of the repository whose work tree is `tree`. */

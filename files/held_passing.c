@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fd.h"
+#include "files/git_layout.h"
 #include "files/git_merge.h"
 #include "files/git_repository.h"
 #include "files/held_host.h"
@@ -35,6 +36,19 @@ static void history_close(struct history *history)
 {
     git_objects_close(&history->objects);
     strings_clear(&history->tips);
+}
+
+/* With a .git of its own in a subfolder, the jail could have content pass at another path. */
+static void find_prior_commits(struct history *history, const struct project *project)
+{
+    const struct git_repository *repository = &history->repository;
+    char path[PATH_MAX];
+    if (path_is_within(project->workspace, repository->work_tree) ||
+        (path_join(path, repository->work_tree, ".git") &&
+         !strcmp(path, repository->common_folder)) ||
+        (git_layout_work_tree(repository->common_folder, path) &&
+         !strcmp(path, repository->work_tree)))
+        prior_commits_find(project, repository->common_folder, &history->tips);
 }
 
 static struct git_file as_git_file(const struct history *history, const struct snapshot_item *item)
@@ -112,7 +126,7 @@ bool held_passing_is_prior(const struct project *project, const struct held_copy
     struct history history = {.store = copy->store};
     if (!history_open(&history, copy->root))
         return false;
-    prior_commits_find(project, history.repository.common_folder, &history.tips);
+    find_prior_commits(&history, project);
     bool is_found = is_prior(&history, copy->root, file);
     history_close(&history);
     return is_found;
@@ -178,7 +192,7 @@ static bool pass_prior_content(const struct held_passing *passing, const struct 
     struct history history = {.store = copy->store};
     if (!history_open(&history, copy->root))
         return false;
-    prior_commits_find(passing->files->project, history.repository.common_folder, &history.tips);
+    find_prior_commits(&history, passing->files->project);
     bool has_passed = false;
     struct snapshot_change change;
     for (size_t at = 0; snapshot_next_change(&versions->base, &versions->jail, &at, &change);) {

@@ -95,6 +95,21 @@ def test_old_content_passes_only_at_its_own_path_and_removal_only_with_its_branc
     assert changes(box) == {".envrc": "deleted", ".vscode/settings.json": "modified"}
 
 
+def test_a_planted_git_file_does_not_shift_the_path(box, history):
+    box.prepare("mkdir sub; cp .envrc sub; git add .; git commit -qm sub")
+    box.ok("-c", "echo gitdir: ../.git >sub/.git; git show other:.envrc >sub/.envrc; chmod +x sub/.envrc")
+    assert changes(box) == {"sub/.envrc": "modified"}
+
+
+def test_old_content_passes_in_submodules_and_linked_worktrees(box, history):
+    box.prepare("git clone -q --bare . ~/library; git -c protocol.file.allow=always submodule -q add ~/library lib")
+    box.prepare("git worktree add -q ~/linked other")
+    box.ok("git", "-C", "lib", "switch", "-q", "other")
+    box.prepare(f"cd lib; {CLEAN}")
+    box.ok("git", "switch", "-q", "bare", cwd=box.home / "linked")
+    assert box.prepare("ls -A ~/linked") == ".git\n.mcp.json\nf\n"
+
+
 def test_an_uncommitted_edit_is_not_replaced(box, history):
     box.prepare("echo mine >.envrc")
     box.ok("git", "switch", "-qf", "other")
