@@ -19,10 +19,21 @@ EVP_PKEY *certificate_new_key(void)
     return EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
 }
 
-static bool add_name_part(X509 *certificate, int id, const char *text)
+static bool add_name_part(X509_NAME *subject, int id, const char *text)
 {
-    return X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), id, MBSTRING_UTF8,
-                                      (const unsigned char *)text, -1, -1, 0);
+    return X509_NAME_add_entry_by_NID(subject, id, MBSTRING_UTF8, (const unsigned char *)text, -1,
+                                      -1, 0);
+}
+
+static bool set_subject(X509 *certificate, const char *name)
+{
+    X509_NAME *subject = X509_NAME_new();
+    bool is_set =
+        subject && add_name_part(subject, NID_organizationName, "sandy-net") &&
+        (strlen(name) > LONGEST_COMMON_NAME || add_name_part(subject, NID_commonName, name)) &&
+        X509_set_subject_name(certificate, subject);
+    X509_NAME_free(subject);
+    return is_set;
 }
 
 static bool describe(X509 *certificate, EVP_PKEY *key, const char *name, long seconds)
@@ -33,10 +44,7 @@ static bool describe(X509 *certificate, EVP_PKEY *key, const char *name, long se
            ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1ULL << 63) &&
            X509_gmtime_adj(X509_getm_notBefore(certificate), -CLOCK_SLACK_SECONDS) &&
            X509_gmtime_adj(X509_getm_notAfter(certificate), seconds) &&
-           add_name_part(certificate, NID_organizationName, "sandy-net") &&
-           (strlen(name) > LONGEST_COMMON_NAME ||
-            add_name_part(certificate, NID_commonName, name)) &&
-           X509_set_pubkey(certificate, key);
+           set_subject(certificate, name) && X509_set_pubkey(certificate, key);
 }
 
 static bool extend(X509 *certificate, X509 *issuer, const struct extension *wanted)

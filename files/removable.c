@@ -15,8 +15,9 @@ static void visit(int parent, const char *name, unsigned depth)
     struct stat status;
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(status.st_mode))
         return;
-    if ((status.st_mode & S_IRWXU) != S_IRWXU)
-        fchmodat(parent, name, (status.st_mode & ALLPERMS) | S_IRWXU, AT_SYMLINK_NOFOLLOW);
+    if ((status.st_mode & S_IRWXU) != S_IRWXU &&
+        fchmodat(parent, name, (status.st_mode & ALLPERMS) | S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0)
+        return;
     /* Most of a cache's files are in such folders, which then need not be listed. */
     if (status.st_nlink == LINKS_WITHOUT_SUBFOLDERS || depth == DEEPEST)
         return;

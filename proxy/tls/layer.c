@@ -264,7 +264,8 @@ static bool expect_host(SSL *ssl, const struct host *host)
     if (host_is_address(host))
         return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host->name) == 1;
     SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    return SSL_set1_host(ssl, host->name) == 1 && SSL_set_tlsext_host_name(ssl, host->name) == 1;
+    return X509_VERIFY_PARAM_set1_host(SSL_get0_param(ssl), host->name, 0) == 1 &&
+           SSL_set_tlsext_host_name(ssl, host->name) == 1;
 }
 
 bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host *host,
