@@ -23,13 +23,25 @@ if(SANDY_SANITIZE)
     # A sanitizer cannot be linked statically, so that build always takes the fallback.
     file(CONFIGURE OUTPUT ${init_program} CONTENT "")
 else()
+    # A static PIE crashes at its start if it has a run path. CMake's own can be left out, but not
+    # one that LDFLAGS or a wrapper of the linker adds.
+    include(CheckCSourceRuns)
+    set(CMAKE_REQUIRED_LIBRARIES -static-pie)
+    check_c_source_runs("int main(void) { return 0; }" STATIC_PIE_RUNS)
+    unset(CMAKE_REQUIRED_LIBRARIES)
+    if(NOT STATIC_PIE_RUNS)
+        set(STATIC_PIE_RUNS OFF)
+    endif()
+
     # The archives alone, so that a use of any library but libc does not link.
     add_executable(sandy-net-init init/main.c)
     add_dependencies(sandy-net-init init_code)
     target_include_directories(sandy-net-init PRIVATE $<TARGET_PROPERTY:init_code,INCLUDE_DIRECTORIES>)
     target_link_libraries(sandy-net-init PRIVATE warnings Threads::Threads
         $<TARGET_FILE:init_code> $<TARGET_FILE:jail> $<TARGET_FILE:files> $<TARGET_FILE:base>
-        -static-pie) # here, so that it comes after the -pie of CMake
+        $<IF:$<BOOL:${STATIC_PIE_RUNS}>,-static-pie,-static>) # here, to come after the -pie of CMake
+    set_target_properties(sandy-net-init PROPERTIES
+        SKIP_BUILD_RPATH ON POSITION_INDEPENDENT_CODE "${STATIC_PIE_RUNS}")
     target_link_options(sandy-net-init PRIVATE -s -Wl,--gc-sections)
 endif()
 set_source_files_properties(init_image.c PROPERTIES OBJECT_DEPENDS ${init_program}
