@@ -9,8 +9,13 @@ struct cgroup {
 };
 
 /*
- * Makes a group for this process's jail, with the controller. On cgroup v2 all controllers share
- * one. Tries a delegated v2 group, then a systemd user scope, then v1. False if none can be had.
+ * Moves this process to where v2 groups with all the controllers can be made: below its own group
+ * if that is delegated, else to a systemd user scope. It is chosen once for all of them, because a
+ * process is in only one v2 group.
+ */
+void cgroup_choose_parent(const char *const *controllers, size_t count);
+
+/* Makes the jail's group for one of those controllers: in v2, else in v1. False if neither works.
  */
 bool cgroup_make(const char *controller, struct cgroup *group);
 

@@ -109,6 +109,7 @@ static bool try_cgroups(const void *unused, struct error *err)
 {
     (void)unused;
     static const char *const controllers[] = {"memory", "cpu", "pids"};
+    cgroup_choose_parent(controllers, COUNT_OF(controllers));
     for (size_t i = 0; i < COUNT_OF(controllers); i++) {
         struct cgroup group = {0};
         if (!cgroup_make(controllers[i], &group))

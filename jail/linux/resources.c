@@ -72,6 +72,13 @@ static bool prepare(struct resource *resource, enum limit kind, struct error *er
 
 bool resources_prepare(struct resources *resources, struct limits limits, struct error *err)
 {
+    const char *controllers[LIMIT_COUNT];
+    size_t count = 0;
+    for (enum limit kind = 0; kind < LIMIT_COUNT; kind++)
+        if (limits.of[kind])
+            controllers[count++] = kinds[kind].controller;
+    if (count)
+        cgroup_choose_parent(controllers, count);
     for (enum limit kind = 0; kind < LIMIT_COUNT; kind++) {
         resources->each[kind].limit = limits.of[kind];
         if (limits.of[kind] && !prepare(&resources->each[kind], kind, err))
