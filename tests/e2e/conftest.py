@@ -9,7 +9,6 @@ import pytest
 from box import PYTHON, Box
 from name_server import NameServer
 from releases import RELEASES, Release
-import streams as stream_servers
 from web import Web
 from wire import Origin
 from world import ORIGIN, World
@@ -77,6 +76,7 @@ def registry(web):
 @pytest.fixture(scope="session")
 def streams(world, web):
     """Starts the gRPC and WebSocket servers, and returns the script that holds their clients."""
+    import streams as stream_servers  # here, so that the other tests can run without gRPC
     script = shutil.copy(stream_servers.__file__, web.folder)
     with world.internet():
         world.serve([PYTHON, script, "serve"], (ORIGIN, stream_servers.WEBSOCKET_PORT), web.folder)

@@ -32,7 +32,7 @@ def test_no_privileges_for_root(box, kernel):
     as_root = {"as_user": False} if box.world.is_root else {}
     under = kernel if box.world.is_root else ["unshare", "-Ur", *kernel]
     output = box.ok("-c", "test $(id -u) = 0 && cat /proc/self/status && "
-                          "find /proc/sys/kernel/core_pattern /proc/irq /sys/kernel -type f -writable",
+                          "find /proc/sys/kernel/core_pattern /proc/irq /sys/kernel -type d ! -readable -prune -o -type f -writable -print",
                     under=under, **as_root)
     assert_no_privileges(output)
     assert "/proc/" not in output and "/sys/" not in output

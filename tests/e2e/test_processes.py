@@ -61,6 +61,8 @@ def test_an_unlisted_call_fails_and_is_recorded(box):
 
 @pytest.mark.parametrize("kernel", [[], NO_EXECUTABLE_MEMORY], ids=["static", "fallback"])
 def test_only_the_supervisor_holds_the_parents_password(box, kernel):
+    if not box.world.is_root:
+        pytest.skip("only root can read the memory of a process that is not dumpable")
     password = b"PasswordOfTheParent"
     with box.jail(env={"HTTPS_PROXY": f"http://me:{password.decode()}@parent.test:3128"}, under=kernel) as jail:
         pids = {"supervisor": jail.process.pid, **{name: child_named(jail.process.pid, name) for name in ("init", "guard")}}

@@ -66,10 +66,20 @@ class World:
         self.bin.mkdir()
         for program in [self.build / "sandy-net", *self.build.glob("tests/bin/*")]:
             shutil.copy(program, self.bin)
+        if (self.build / "lib").exists():  # see tests/platforms/conda.sh
+            shutil.copytree(self.build / "lib", self.root / "lib")
         self.path = f"{self.bin}:{PATH}"
-        for program in ("node", "java", "go"):  # version managers keep these elsewhere
+        for program in ("node", "java"):
             if shutil.which(program) and not shutil.which(program, path=self.path):
-                self.path += ":" + os.path.dirname(shutil.which(program))
+                self.path += f":{self.show_installation(program)}"
+
+    def show_installation(self, program):
+        """A version manager installs in a home, which the test user may be unable to enter."""
+        folder = Path(shutil.which(program)).resolve().parent
+        shown = self.root / f"{program}-installation"
+        shown.mkdir()
+        subprocess.run(["mount", "--bind", "-o", "ro", folder.parent, shown], check=True)
+        return shown / folder.name
 
     def make_network(self):
         self.host_network = open_network()
