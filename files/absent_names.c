@@ -46,22 +46,6 @@ static bool is_own_settings(const struct project *project, const char *path)
     return approved;
 }
 
-/* Whether the jail has moved a folder on the way to `path` into its place, with what that held. */
-static bool is_moved_in(const struct absent_names *absent_names, const char *path)
-{
-    char folder[PATH_MAX];
-    text_format(folder, sizeof folder, "%s", path);
-    while (path_to_parent(folder) && path_is_within_any(folder, &absent_names->trees->now)) {
-        AUTO_CLOSE int dir = folder_open_parent(AT_FDCWD, folder);
-        const struct name_request *request =
-            dir < 0 ? NULL
-                    : authorship_find(absent_names->sweep->authorship, dir, path_basename(folder));
-        if (request && request->is_moved_in)
-            return true;
-    }
-    return false;
-}
-
 static enum author find_author(const struct absent_names *absent_names, int dir, const char *path)
 {
     char folder[PATH_MAX];
@@ -70,8 +54,9 @@ static enum author find_author(const struct absent_names *absent_names, int dir,
     if (authorship->refuses_absent_names && path_to_parent(folder) &&
         strings_contain(&absent_names->trees->now, folder))
         return AUTHOR_USER;
-    return is_moved_in(absent_names, path) ? AUTHOR_JAIL
-                                           : authorship_judge(authorship, dir, path_basename(path));
+    return sweep_is_moved_in(absent_names->sweep, path)
+               ? AUTHOR_JAIL
+               : authorship_judge(authorship, dir, path_basename(path));
 }
 
 /* The user goes on working in what is theirs, so each file is judged once. */
@@ -194,8 +179,8 @@ static void check_replaced_names(struct absent_names *absent_names)
     const struct strings *present = &absent_names->files->protection.present;
     for (size_t i = 0; absent_names->sweep->authorship->requests.count && i < present->count; i++) {
         char path[PATH_MAX];
-        if (is_moved_in(absent_names,
-                        open_trees_path_now(absent_names->trees, present->items[i], path)))
+        if (sweep_is_moved_in(absent_names->sweep,
+                              open_trees_path_now(absent_names->trees, present->items[i], path)))
             check_name(absent_names, present->items[i]);
     }
 }

@@ -61,6 +61,12 @@ void protection_add_missing(struct protection *protection, const char *path,
     remember(protection, &protection->absent, path, class);
 }
 
+/* The simple kind is also an absent name, so it is watched for, and refused by every back end. */
+static bool is_simple(const char *glob)
+{
+    return !strpbrk(glob, "/?[\\") && !strstr(glob, "**");
+}
+
 void protection_add_glob(struct protection *protection, const char *folder, const char *glob,
                          enum protection_class class)
 {
@@ -68,8 +74,7 @@ void protection_add_glob(struct protection *protection, const char *folder, cons
     if (!strings_add(&protection->globs[class], folder) ||
         !strings_add(&protection->globs[class], glob))
         error_set(&protection->failure, "out of memory");
-    /* The simple kind can also be watched for, and refused by every back end. */
-    if (!strpbrk(glob, "/?[\\") && !strstr(glob, "**") && path_join(path, folder, glob))
+    if (is_simple(glob) && path_join(path, folder, glob))
         remember(protection, &protection->absent, path, CLASS_OF_FOLDER);
 }
 
@@ -83,6 +88,18 @@ size_t protection_match_glob(const struct protection *protection, const char *pa
         shortest = length && (!shortest || length < shortest) ? length : shortest;
     }
     return shortest;
+}
+
+bool protection_is_new_match(const struct protection *protection, const char *path)
+{
+    for (size_t class = 0; class < CLASS_COUNT; class ++) {
+        const struct strings *globs = &protection->globs[class];
+        for (size_t i = 0; i + 1 < globs->count; i += 2)
+            if (!is_simple(globs->items[i + 1]) &&
+                path_glob_match(globs->items[i], globs->items[i + 1], path) == strlen(path))
+                return protection_covering(protection, path) == path;
+    }
+    return false;
 }
 
 /* Whether a well-known glob, such as settings*.json, is protected in the path's folder. */

@@ -38,9 +38,17 @@ void protection_add_missing(struct protection *protection, const char *path,
 void protection_add_glob(struct protection *protection, const char *folder, const char *glob,
                          enum protection_class class);
 
+static inline bool protection_has_globs(const struct protection *protection)
+{
+    return protection->globs[CLASS_LOCKED].count || protection->globs[CLASS_HELD].count;
+}
+
 /* The length of the shortest start of `path` that a glob of that class matches, or 0. */
 size_t protection_match_glob(const struct protection *protection, const char *path,
                              enum protection_class class);
+
+/* Whether it matches a glob, was not there at launch, and is not among the absent names. */
+bool protection_is_new_match(const struct protection *protection, const char *path);
 
 /* The protected path that `path` is or lies in, or NULL. */
 const char *protection_covering(const struct protection *protection, const char *path);

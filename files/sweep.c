@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "files/git_layout.h"
+#include "files/held_host.h"
 #include "files/protected_names.h"
 #include "files/sweep_repository.h"
 
@@ -32,12 +33,30 @@ static DIR *open_by_force(struct sweep *sweep, int parent, const char *name, con
     return folder;
 }
 
+/* A rename can bring in a whole folder, without a call for each name in it. */
+static bool remove_if_new_match(struct sweep *sweep, int dir, const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    char at_launch[PATH_MAX];
+    return protection_has_globs(sweep->protection) && path_join(path, folder, name) &&
+           protection_is_new_match(sweep->protection,
+                                   open_trees_path_at_launch(sweep->trees, path, at_launch)) &&
+           !held_host_has_placeholder(sweep->quarantine->project->folder, at_launch) &&
+           sweep_remove(sweep, dir, path,
+                        sweep_is_moved_in(sweep, path)
+                            ? AUTHOR_JAIL
+                            : authorship_judge(sweep->authorship, dir, name),
+                        "it matches a protected glob and appeared during the run");
+}
+
 static void sweep_folder(struct sweep *sweep, int parent, const char *name, char *path)
 {
     AUTO_FOLDER DIR *folder = open_by_force(sweep, parent, name, path);
     unsigned signs = 0;
     size_t length = strlen(path);
     for (struct folder_entry entry; folder_next(folder, &entry); path[length] = '\0') {
+        if (remove_if_new_match(sweep, dirfd(folder), path, entry.name))
+            continue;
         signs |= git_layout_sign(entry.name);
         if (entry.type != DT_DIR &&
             (!strcmp(entry.name, ".git") || !strcmp(entry.name, "commondir")))

@@ -1,6 +1,8 @@
 #include "files/sweep_entry.h"
 
 #include "base/checked_stat.h"
+#include "base/fd.h"
+#include "base/folder.h"
 #include "base/system.h"
 
 #include <string.h>
@@ -25,6 +27,20 @@ bool sweep_is_suspect(const struct sweep *sweep, int dir, const char *path, bool
            (all_fresh || (!time_is_before(status.st_ctim, sweep->since) &&
                           !protection_covering(sweep->protection, at_launch))) &&
            !protection_is_lifted(sweep->protection, at_launch);
+}
+
+bool sweep_is_moved_in(const struct sweep *sweep, const char *path)
+{
+    char folder[PATH_MAX];
+    text_format(folder, sizeof folder, "%s", path);
+    while (path_to_parent(folder) && path_is_within_any(folder, &sweep->trees->now)) {
+        AUTO_CLOSE int dir = folder_open_parent(AT_FDCWD, folder);
+        const struct name_request *request =
+            dir < 0 ? NULL : authorship_find(sweep->authorship, dir, path_basename(folder));
+        if (request && request->is_moved_in)
+            return true;
+    }
+    return false;
 }
 
 bool sweep_remove(struct sweep *sweep, int dir, const char *path, enum author author,

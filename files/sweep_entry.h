@@ -24,6 +24,9 @@ bool sweep_is_fresh(const struct sweep *sweep, int dir, const char *name);
  * it. */
 bool sweep_is_suspect(const struct sweep *sweep, int dir, const char *path, bool all_fresh);
 
+/* Whether the jail has moved a folder on the way to `path` into its place, with what that held. */
+bool sweep_is_moved_in(const struct sweep *sweep, const char *path);
+
 /*
  * Moves it aside, unless it is the user's; that is only named. `why` completes "moved aside, as".
  * True if it was moved.

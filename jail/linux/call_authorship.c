@@ -34,11 +34,13 @@ static bool can_mislead(const struct reported_call *reported, const struct call_
 }
 
 static void add_name(const struct reported_call *reported, const struct call_path *found,
-                     bool is_moved_in)
+                     bool is_moved_in, mode_t moved)
 {
     const struct file_plan *files = reported->violations->files;
     const char *path = found->attempt.path;
-    bool may_bring_protected_names = is_moved_in && map_get(&files->view.pinned, span_of(path));
+    bool may_bring_protected_names =
+        is_moved_in && (map_get(&files->view.pinned, span_of(path)) ||
+                        (S_ISDIR(moved) && protection_has_globs(&files->protection)));
     if (!found->may_change || !(may_bring_protected_names || authorship_follows(path)) ||
         view_at(&files->view, path)->kind != VIEW_WRITE)
         return;
@@ -61,8 +63,9 @@ void call_authorship_add(const struct reported_call *reported, const struct call
     bool exchanges =
         call->number == SYS_renameat2 && reported->request->data.args[4] & RENAME_EXCHANGE;
     if (call->kind != CALL_RENAMES || exchanges)
-        add_name(reported, &found[0], exchanges || makes_symlink(call));
-    add_name(reported, &found[1], true);
+        add_name(reported, &found[0], exchanges || makes_symlink(call),
+                 found[1].may_change ? found[1].attempt.existing : 0);
+    add_name(reported, &found[1], true, found[0].may_change ? found[0].attempt.existing : 0);
     if (!call->is_for_folders && can_mislead(reported, found)) /* an empty folder runs nothing */
         authorship_add_doubt(reported->violations->authorship);
 }

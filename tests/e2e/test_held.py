@@ -125,6 +125,15 @@ def test_saves_from_outside_never_let_a_write_through(box):
             assert box.prepare("cat .envrc") == f"{number}\n"
 
 
+def test_a_descriptor_from_before_the_mount_does_not_reach_the_host(box):
+    with box.shell() as shell:
+        box.prepare("mkdir .idea; echo mine | tee .idea/a .mcp.json")
+        assert not shell.can("cd .idea; echo jail >../.idea/first; echo jail >a")
+        assert not shell.can("exec 3<.mcp.json; echo jail >.mcp.json; echo jail >/proc/self/fd/3")
+        assert shell.can("cd .idea; echo jail >a")
+    assert box.prepare("cat .idea/* .mcp.json") == "mine\nmine\n"
+
+
 def test_jails_that_run_together_share_their_changes(box):
     before = box.prepare(EVERYTHING)
     with box.shell() as first:
@@ -138,10 +147,11 @@ def test_jails_that_run_together_share_their_changes(box):
 
 def test_apply_and_discard_while_a_jail_runs(box):
     with box.shell() as shell:
-        assert shell.can("echo new | tee .envrc .vscode/a opencode.json")
-        box.prepare("sandy-net apply .envrc; sandy-net discard --yes .vscode opencode.json")
-        assert shell.can("grep old .vscode/a && test ! -s opencode.json && echo later >>.envrc")
-    assert box.prepare("cat .envrc .vscode/a; ls") == "new\nold\n" and changes(box) == {".envrc": "modified"}
+        assert shell.can("echo new | tee .envrc .vscode/a .mcp.json opencode.json")
+        box.prepare("sandy-net apply .envrc .mcp.json; sandy-net discard --yes .vscode opencode.json")
+        assert shell.can("grep old .vscode/a && test ! -s opencode.json && echo later | tee -a .envrc .mcp.json")
+    assert box.prepare("cat .envrc .mcp.json .vscode/a; ls") == "new\nnew\nold\n"
+    assert changes(box) == {".envrc": "modified", ".mcp.json": "modified"}
 
 
 @pytest.mark.parametrize("then", ["run true", "diff"])
@@ -173,6 +183,14 @@ def test_hold_and_globs_cover_new_files(box):
     assert set(changes(box)) == set(held) and box.prepare("grep -rl new .") == "./free\n"
     assert box.ok(*options, "cat", *held) == "new\n" * len(held)
     assert json.loads(box.prepare("sandy-net explain --json --hold ci ./ci/x"))["reason"] == "held"
+
+
+@pytest.mark.parametrize("option", ["--protect", "--hold"])
+@pytest.mark.parametrize("script, kernel", [("mkdir t; echo >t/new.sh; sleep 0.2; mv t a/b", []), ("mkdir a/b; echo >a/b/new.sh", NO_NOTIFICATION)])
+def test_a_match_that_gets_past_the_guard_is_moved_aside(box, option, script, kernel):
+    box.prepare("mkdir a; touch a/old.sh")
+    assert "to restore it" in box.run(option, "a/**/*.sh", "-c", f"{script}; touch a/b/free", under=kernel).stderr
+    assert box.prepare("find a -type f | sort") == "a/b/free\na/old.sh\n"
 
 
 def test_size_limits(box):

@@ -136,7 +136,7 @@ def test_a_file_that_appears_where_the_jail_removed_one(box, history, content, s
 def test_a_switch_outside_is_not_reverted_by_a_commit_inside(box, history):
     with box.shell() as shell:
         assert shell.can("touch .envrc")
-        for branch in ("other", "main"):
+        for branch in ("other", "bare", "main"):
             box.prepare(f"git switch -q {branch}")
             assert shell.can("echo x >>f; git add -A; git commit -qm x")
             assert box.prepare("git show --name-only --format=") == "f\n"
