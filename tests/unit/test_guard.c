@@ -29,7 +29,8 @@ static int start_guard(void **state)
     int alive[2];
     text_format(plan.project.workspace, PATH_MAX, "/tmp/sandy-guard-XXXXXX");
     if (!mkdtemp(plan.project.workspace) || chdir(plan.project.workspace) < 0 ||
-        !path_join(plan.project.folder, plan.project.workspace, "state") || pipe(alive) < 0 ||
+        setenv("SANDY_HOME", "state", 1) < 0 ||
+        !project_locate(&plan.project, NULL, &(struct error){0}) || pipe(alive) < 0 ||
         !system_socket_pair(SOCK_STREAM, ends))
         return -1;
     if (fork() == 0) {
