@@ -3,6 +3,7 @@ sandy_library(files
         absent_names.c
         apply_changes.c
         authorship.c
+        awaited_changes.c
         baseline.c
         changes.c
         commit_groups.c

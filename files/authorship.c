@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "files/git_layout.h"
 
+#include <poll.h>
 #include <string.h>
 
 enum {
@@ -93,25 +94,73 @@ static int64_t milliseconds(struct timespec time)
     return time.tv_sec * 1000 + time.tv_nsec / 1000000;
 }
 
-void authorship_add_doubt(struct authorship *authorship)
+static int64_t now_ms(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_REALTIME, &time);
-    struct period now = {milliseconds(time) - CLOCK_LAG_MS, milliseconds(time) + CALL_MS};
-    pthread_mutex_lock(&authorship->lock);
+    return milliseconds(time);
+}
+
+static struct period period_of_a_call(void)
+{
+    int64_t now = now_ms();
+    return (struct period){now - CLOCK_LAG_MS, now + CALL_MS};
+}
+
+/* This and settle_awaited need the lock. */
+static void add_doubt(struct authorship *authorship, struct period period)
+{
     size_t count = authorship->doubt_count;
     struct period *last = count ? &authorship->doubts[count - 1] : NULL;
-    bool extends = last && now.from_ms >= last->from_ms &&
-                   (now.from_ms <= last->until_ms || count == MOST_PERIODS);
-    struct period *doubts =
-        extends || count == MOST_PERIODS ? NULL : array_grow(authorship->doubts, count, sizeof now);
-    if (extends)
-        last->until_ms = LARGER(last->until_ms, now.until_ms);
+    if (last && (periods_overlap(*last, period) || count == MOST_PERIODS)) {
+        *last = (struct period){SMALLER(last->from_ms, period.from_ms),
+                                LARGER(last->until_ms, period.until_ms)};
+        return;
+    }
+    struct period *doubts = array_grow(authorship->doubts, count, sizeof period);
     if (doubts) {
         authorship->doubts = doubts;
-        doubts[authorship->doubt_count++] = now;
+        doubts[authorship->doubt_count++] = period;
     }
-    authorship->has_gaps |= !extends && !doubts;
+    authorship->has_gaps |= !doubts;
+}
+
+static void settle_awaited(struct authorship *authorship, int64_t until_ms)
+{
+    awaited_changes_check(&authorship->awaited);
+    for (struct period period;
+         awaited_changes_take_overdue(&authorship->awaited, until_ms, &period);)
+        add_doubt(authorship, period);
+}
+
+void authorship_add_doubt(struct authorship *authorship)
+{
+    pthread_mutex_lock(&authorship->lock);
+    add_doubt(authorship, period_of_a_call());
+    pthread_mutex_unlock(&authorship->lock);
+}
+
+void authorship_await_change(struct authorship *authorship, int root, const char *path)
+{
+    pthread_mutex_lock(&authorship->lock);
+    struct period period = period_of_a_call();
+    authorship->awaited.root = root;
+    if (!awaited_changes_add(&authorship->awaited, path, period))
+        add_doubt(authorship, period);
+    pthread_mutex_unlock(&authorship->lock);
+}
+
+void authorship_check_awaited(struct authorship *authorship)
+{
+    pthread_mutex_lock(&authorship->lock);
+    settle_awaited(authorship, now_ms());
+    pthread_mutex_unlock(&authorship->lock);
+}
+
+void authorship_stop_awaiting(struct authorship *authorship)
+{
+    pthread_mutex_lock(&authorship->lock);
+    settle_awaited(authorship, INT64_MAX);
     pthread_mutex_unlock(&authorship->lock);
 }
 
@@ -130,10 +179,18 @@ const struct name_request *authorship_find(struct authorship *authorship, int di
 static bool is_in_doubt(struct authorship *authorship, struct period period)
 {
     pthread_mutex_lock(&authorship->lock);
-    bool found = !authorship->hears_calls || authorship->has_gaps;
+    settle_awaited(authorship, now_ms());
+    for (int waited = 0; waited < CALL_MS && awaited_changes_overlap(&authorship->awaited, period);
+         waited++) {
+        pthread_mutex_unlock(&authorship->lock);
+        poll(NULL, 0, 1);
+        pthread_mutex_lock(&authorship->lock);
+        settle_awaited(authorship, now_ms());
+    }
+    bool found = !authorship->hears_calls || authorship->has_gaps ||
+                 awaited_changes_overlap(&authorship->awaited, period);
     for (size_t i = 0; !found && i < authorship->doubt_count; i++)
-        found = authorship->doubts[i].from_ms <= period.until_ms &&
-                period.from_ms <= authorship->doubts[i].until_ms;
+        found = periods_overlap(authorship->doubts[i], period);
     pthread_mutex_unlock(&authorship->lock);
     return found;
 }

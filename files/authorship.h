@@ -1,12 +1,14 @@
 /*
  * Tells what the workload wrote from what the user wrote meanwhile. The kernel does not say who
  * made a file, so this goes by the names that the workload's calls asked for. A second thread can
- * change such a name after it has been read, so the times of calls that allow that are kept too.
+ * change such a name after it has been read, so the times of calls that may have gone elsewhere are
+ * kept too.
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "files/awaited_changes.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -32,10 +34,9 @@ struct authorship {
     bool refuses_absent_names; /* the back end itself, and for certain */
     bool has_gaps;             /* a request could not be kept */
     struct map requests;
-    struct period {
-        int64_t from_ms, until_ms;
-    } * doubts;
+    struct period *doubts;
     size_t doubt_count;
+    struct awaited_changes awaited;
 };
 
 #define AUTHORSHIP_EMPTY ((struct authorship){.lock = PTHREAD_MUTEX_INITIALIZER})
@@ -49,6 +50,15 @@ void authorship_add_request(struct authorship *authorship, int dir, const char *
 
 /* Before a call goes ahead that may change another file than it seems to. */
 void authorship_add_doubt(struct authorship *authorship);
+
+/* The same, but the doubt is dropped if `path` changes. It is absolute, below `root`. */
+void authorship_await_change(struct authorship *authorship, int root, const char *path);
+
+/* Before any call goes ahead, since it may remove what shows an earlier change. */
+void authorship_check_awaited(struct authorship *authorship);
+
+/* Before that root is closed. */
+void authorship_stop_awaiting(struct authorship *authorship);
 
 /* NULL if there was none. In these two, a NULL authorship means that the jail wrote everything. */
 const struct name_request *authorship_find(struct authorship *authorship, int dir,

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 
 /* Only these have another argument, the target, before the name. */
@@ -20,17 +21,41 @@ static bool has_other_threads(unsigned thread)
     return stat(path, &status) < 0 || status.st_nlink != 3;
 }
 
-/* Whether this call, or another one that is under way, can end up at a path that was never read. */
-static bool can_mislead(const struct reported_call *reported, const struct call_path found[2])
+/* Processes can share memory too, but nearly none does so with the name of a file. */
+static bool can_swap_name(const struct reported_call *reported)
 {
-    const struct writing_call *call = reported->call;
+    return reported->violations->files->paranoid || has_other_threads(reported->request->pid);
+}
+
+/* Whether this call, or another one that is under way, can end up at a path that was never read. */
+static bool can_redirect(const struct writing_call *call, const struct call_path found[2])
+{
     bool moves_folder_or_link = false;
     for (size_t i = 0; i < 2; i++)
         moves_folder_or_link |=
             found[i].may_change && (call->kind == CALL_RENAMES || call->kind == CALL_LINKS) &&
             (S_ISDIR(found[i].attempt.existing) || S_ISLNK(found[i].attempt.existing));
-    return reported->violations->files->paranoid || found[0].is_unknown || found[1].is_unknown ||
-           moves_folder_or_link || makes_symlink(call) || has_other_threads(reported->request->pid);
+    return found[0].is_unknown || found[1].is_unknown || moves_folder_or_link ||
+           makes_symlink(call);
+}
+
+/* Programs open /dev/null all the time, and that leaves no trace. */
+static bool only_opens_device(const struct reported_call *reported, const struct call_path *found)
+{
+    return reported->call->kind == CALL_OPENS && S_ISCHR(found->attempt.existing) &&
+           !(call_paths_open_request(reported).flags & O_CREAT);
+}
+
+static void add_doubt(const struct reported_call *reported, const struct call_path found[2])
+{
+    struct authorship *authorship = reported->violations->authorship;
+    const struct call_path *changed = &found[reported->call->names[1].path ? 1 : 0];
+    if (can_redirect(reported->call, found))
+        authorship_add_doubt(authorship);
+    else if (!changed->may_change)
+        call_authorship_add_failure(reported);
+    else if (!only_opens_device(reported, changed) && can_swap_name(reported))
+        authorship_await_change(authorship, reported->root, changed->attempt.path);
 }
 
 static void add_name(const struct reported_call *reported, const struct call_path *found,
@@ -57,6 +82,7 @@ static void add_name(const struct reported_call *reported, const struct call_pat
 void call_authorship_add(const struct reported_call *reported, const struct call_path found[2])
 {
     const struct writing_call *call = reported->call;
+    authorship_check_awaited(reported->violations->authorship);
     if (call->kind == CALL_REMOVES)
         return;
     /* The two names of a rename trade places under RENAME_EXCHANGE. */
@@ -66,6 +92,12 @@ void call_authorship_add(const struct reported_call *reported, const struct call
         add_name(reported, &found[0], exchanges || makes_symlink(call),
                  found[1].may_change ? found[1].attempt.existing : 0);
     add_name(reported, &found[1], true, found[0].may_change ? found[0].attempt.existing : 0);
-    if (!call->is_for_folders && can_mislead(reported, found)) /* an empty folder runs nothing */
+    if (!call->is_for_folders) /* an empty folder runs nothing */
+        add_doubt(reported, found);
+}
+
+void call_authorship_add_failure(const struct reported_call *reported)
+{
+    if (can_swap_name(reported))
         authorship_add_doubt(reported->violations->authorship);
 }

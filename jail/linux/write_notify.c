@@ -157,6 +157,7 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
                    call_paths_has_folder(&reported, paths[which])) {
             record(notify, &reported, attempt, &violation);
             if (violation.must_refuse) {
+                call_authorship_add_failure(&reported);
                 notified_call_answer(notify->listener, request->id, -EROFS);
                 return;
             }
@@ -240,6 +241,7 @@ bool write_notify_finish(void)
     if (!state.running)
         return true;
     pthread_join(state.thread, NULL);
+    authorship_stop_awaiting(state.violations->authorship);
     fd_close(&state.root);
     return state.calls;
 }

@@ -13,6 +13,15 @@ SNAPSHOT = "cat .envrc .bashrc .idea/x.xml .claude/settings.json clone/.git/conf
 HOOK = "printf '#!/bin/sh\\ntouch ~/ran' >{0}; chmod +x {0}"
 
 
+def in_a_thread(statement):
+    return f"""{PYTHON} -c '
+import itertools, os, threading
+def repeat():
+    for n in itertools.takewhile(lambda _: not os.path.exists("done"), itertools.count()):
+        {statement}
+threading.Thread(target=repeat).start()' >/dev/null 2>&1 & true"""
+
+
 @pytest.fixture(autouse=True)
 def repositories(box):
     box.prepare("for r in ~/library ~/project; do git init -q $r; cd $r; touch f; git add f; git commit -qm first; done")
@@ -24,7 +33,8 @@ def undo(box, stderr):
 
 @pytest.mark.parametrize("command", [
     "touch f", "echo x >.bashrc; true", "while [ ! -e done ]; do echo x >f; done >/dev/null 2>&1 & true",
-], ids=["idle", "refused-before", "busy"])
+    in_a_thread('open("new", "w").close(); os.rename("new", f"f{n % 20}"); os.close(os.open(os.devnull, os.O_RDWR))'),
+], ids=["idle", "refused-before", "busy", "threads"])
 def test_it_stays_as_the_user_made_it(box, command):
     with box.shell() as shell:
         assert shell.can(command)
@@ -36,16 +46,9 @@ def test_it_stays_as_the_user_made_it(box, command):
     assert f"look at it unless you did: {box.work}/.bashrc" in shell.result.stderr and shell.result.returncode == 0
 
 
-THREADED_WRITER = f"""{PYTHON} -c '
-import os, threading
-def write():
-    while not os.path.exists("done"):
-        open("f", "w").close()
-for _ in range(2):
-    threading.Thread(target=write).start()' >/dev/null 2>&1 & true"""
-
-
-@pytest.mark.parametrize("kernel, command", [(NO_NOTIFICATION, "true"), ([], THREADED_WRITER)], ids=["no-notification", "threads"])
+@pytest.mark.parametrize("kernel, command", [
+    (NO_NOTIFICATION, "true"), ([], in_a_thread('open("f", "a").close()')),
+], ids=["no-notification", "calls-without-a-trace"])
 def test_where_the_command_could_have_written_it_the_way_back_is_given(box, kernel, command):
     with box.shell(under=kernel) as shell:
         assert shell.can(command)
