@@ -13,7 +13,7 @@ struct client_socket connection_client_socket(const struct connection *conn)
 void connection_find_processes(const struct client_network *clients,
                                struct connection *const *conns, size_t count)
 {
-    struct client_socket sockets[MOST_CLIENTS_AT_ONCE];
+    struct client_socket sockets[MOST_CLIENTS_AT_ONCE] = {0};
     struct process found[MOST_CLIENTS_AT_ONCE];
     if (!clients->find_processes || !count)
         return;
