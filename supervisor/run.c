@@ -114,8 +114,10 @@ static bool supervise(struct run *run, struct error *err)
     struct service *service = &run->service;
     service->start.detail = jail_backend()->weaknesses;
     struct jail_events events = {service_stopper(service), {live_reload_and_report, &run->live}};
+    /* The jail takes longest, so it gets its plan before the guard takes a processor. */
     if (!jail_build(run->jail, &run->plan, audit_recorder(&service->audit), err) ||
-        !confine(run, err) || !start_proxy(run, err) || !await_jail_and_guard(run, err))
+        !guard_start(&service->guard, err) || !confine(run, err) || !start_proxy(run, err) ||
+        !await_jail_and_guard(run, err))
         return false;
     off_t said = lseek(STDERR_FILENO, 0, SEEK_CUR);
     if (!(run->was_launched = jail_launch(run->jail, &service->loop, events, err)))
@@ -220,8 +222,7 @@ static bool prepare(struct run *run, struct error *err)
     if (!inspection_prepare(&run->inspection, &to_scrub, err))
         return false;
     run->service.has_checked_secrets = true;
-    if (!(run->jail = jail_create(plan_limits(request->config), err)) ||
-        !guard_start(&run->service.guard, err) || !make_plan(run, err))
+    if (!(run->jail = jail_create(plan_limits(request->config), err)) || !make_plan(run, err))
         return false;
     /* A new file there would be the jail's to change until it had been covered. */
     if (run->plan.files.holds_audit_log)
