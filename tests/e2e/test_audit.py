@@ -57,7 +57,8 @@ def test_no_log_no_run(box):
 
 
 def test_nothing_passes_while_the_log_is_full(box, origin):
-    with box.jail("--allow", "web.test", under=["prlimit", "--fsize=1000"]) as jail:
+    with box.jail("--allow", "web.test") as jail:
+        box.prepare(f"prlimit --pid {jail.process.pid} --fsize=1000")
         statuses = [via_connect(jail, "web.test", origin.port)[1] for _ in range(8)]
         assert statuses[0] == 200 and statuses[-1] == 503
     assert "cannot write the audit log" in jail.result.stderr

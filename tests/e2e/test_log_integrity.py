@@ -107,7 +107,8 @@ def test_a_flood_is_counted_and_pushes_nothing_out(box, flood):
 
 
 def test_records_that_could_not_be_written_are_reported(box, origin):
-    with box.jail("--allow", "web.test", under=["prlimit", "--fsize=2000:unlimited"]) as jail:
+    with box.jail("--allow", "web.test") as jail:
+        box.prepare(f"prlimit --pid {jail.process.pid} --fsize=2000:unlimited")
         while via_connect(jail, "web.test", origin.port)[1] == 200:
             pass
         assert via_connect(jail, "denied.test", 80)[1] == 403
