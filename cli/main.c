@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "base/closed_streams.h"
 #include "base/exit_status.h"
 #include "cli/settings.h"
 #include "conf/values.h"
@@ -17,15 +18,6 @@ static void print_usage(FILE *out)
     for (size_t i = 0; all_commands[i]; i++)
         fprintf(out, "  %-10s %s\n", all_commands[i]->name, all_commands[i]->summary);
     fprintf(out, "\nsandy-net COMMAND --help lists a command's options.\n");
-}
-
-/* Otherwise the audit log could become descriptor 1, and so the workload's output. */
-static bool fill_closed_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
-            return false;
-    return true;
 }
 
 /* Before anything is opened that could get that number. */
@@ -65,7 +57,7 @@ static int invoke(const struct command *command, char **words)
 
 int main(int argc, char **argv)
 {
-    if (!fill_closed_streams()) {
+    if (!closed_streams_fill()) {
         notice("cannot put /dev/null in the place of a closed standard stream");
         return EXIT_REFUSED;
     }

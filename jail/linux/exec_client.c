@@ -19,7 +19,9 @@ static bool send_request(int control, const struct standard_streams *streams, co
     for (; sent && *command; command++)
         sent = fd_write_all(file, *command, strlen(*command) + 1);
     for (int fd = 0; sent && fd < STANDARD_STREAMS; fd++)
-        sent = fd_send_packet(control, &fd, sizeof fd, streams_jail_end(streams->each, fd));
+        sent = fd_send_packet(
+            control, &(int){streams->each[fd].way == STREAM_CLOSED ? EXEC_STREAM_CLOSED : fd},
+            sizeof fd, streams_jail_end(streams->each, fd));
     return sent && lseek(file, 0, SEEK_SET) == 0 &&
            fd_send_packet(control, &(int){EXEC_REQUEST_FILE}, sizeof(int), file);
 }

@@ -61,6 +61,7 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
     if (plan->files.can_hold &&
         !path_join(sent.settings.held_folder, plan->files.project->folder, HELD_FOLDER))
         return fail(err, "the path of the state folder is too long");
+    streams_hand_over_files(&jail->streams, &plan->files);
     memcpy(sent.settings.streams, jail->streams.each, sizeof sent.settings.streams);
     while (plan->command[sent.command.count])
         sent.command.count++;

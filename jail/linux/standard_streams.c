@@ -1,5 +1,6 @@
 #include "jail/linux/standard_streams.h"
 
+#include "base/closed_streams.h"
 #include "base/fd.h"
 
 #include <errno.h>
@@ -36,13 +37,20 @@ static const char *memory_device_path(const struct stat *status)
     return known ? by_minor[minor(status->st_rdev)] : NULL;
 }
 
-static bool find_input_file(const struct stat *status, char *path)
+static bool find_file(int fd, const struct stat *status, char *path)
 {
-    ssize_t length = readlink("/proc/self/fd/0", path, PATH_MAX - 1);
+    char link[32];
+    text_format(link, sizeof link, "/proc/self/fd/%d", fd);
+    ssize_t length = S_ISREG(status->st_mode) ? readlink(link, path, PATH_MAX - 1) : 0;
     path[LARGER(length, 0)] = '\0';
     struct stat named;
-    return S_ISREG(status->st_mode) && stat(path, &named) == 0 && is_same_file(status, &named) &&
-           (named.st_uid == geteuid() || named.st_mode & S_IROTH) && access(path, R_OK) == 0 &&
+    return length > 0 && stat(path, &named) == 0 && is_same_file(status, &named);
+}
+
+static bool find_input_file(const struct stat *status, char *path)
+{
+    return find_file(STDIN_FILENO, status, path) &&
+           (status->st_uid == geteuid() || status->st_mode & S_IROTH) && access(path, R_OK) == 0 &&
            (fcntl(STDIN_FILENO, F_GETFL) & (O_ACCMODE | O_PATH)) == O_RDONLY;
 }
 
@@ -53,7 +61,9 @@ static bool prepare_stream(struct standard_streams *streams, int fd, const struc
     const char *device = memory_device_path(&all[fd]);
     if (S_ISDIR(all[fd].st_mode))
         return fail(err, "%s is a folder, which would lead out of the jail", stream_name(fd));
-    if (device && streams->can_reopen) {
+    if (device && closed_streams_has(fd)) { /* --detach gives it a file */
+        stream->way = STREAM_CLOSED;
+    } else if (device && streams->can_reopen) {
         stream->way = STREAM_DEVICE;
         text_format(stream->path, sizeof stream->path, "%s", device);
     } else if (isatty(fd) || is_connected_unix_stream(fd)) {
@@ -61,11 +71,12 @@ static bool prepare_stream(struct standard_streams *streams, int fd, const struc
     } else if (fd == STDIN_FILENO && streams->can_reopen &&
                find_input_file(&all[fd], stream->path)) {
         stream->way = STREAM_INPUT_FILE;
-    } else if (fd == STDERR_FILENO && is_same_file(&all[fd], &all[STDOUT_FILENO])) {
+    } else if (fd == STDERR_FILENO && is_same_file(&all[fd], &all[STDOUT_FILENO]) &&
+               streams->each[STDOUT_FILENO].way == STREAM_PIPED) {
         stream->way = STREAM_LIKE_STDOUT;
     } else {
         stream->way = STREAM_PIPED;
-        if (!stream_relay_prepare(&streams->relays[fd], fd, &stream->jail_fd))
+        if (!stream_relay_prepare(&streams->relays[fd], fd, fd == STDIN_FILENO, &stream->jail_fd))
             return fail_errno(err, "cannot make a pipe for %s", stream_name(fd));
     }
     return true;
@@ -89,11 +100,36 @@ bool streams_prepare(struct standard_streams *streams, bool can_reopen, struct e
     return true;
 }
 
+static bool jail_can_write(int fd, const struct file_plan *files)
+{
+    struct stat status;
+    char path[PATH_MAX];
+    if (fstat(fd, &status) < 0 || !find_file(fd, &status, path))
+        return false;
+    const struct view_entry *holder = view_at(&files->view, path);
+    return holder->kind == VIEW_WRITE && !holder->content.length &&
+           !protection_covering(&files->protection, path);
+}
+
+void streams_hand_over_files(struct standard_streams *streams, const struct file_plan *files)
+{
+    for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
+        struct stream_plan *stream = &streams->each[fd];
+        if (!jail_can_write(fd, files))
+            continue;
+        stream_relay_close(&streams->relays[fd]);
+        fd_close(&stream->jail_fd);
+        stream->way = STREAM_AS_IS;
+    }
+}
+
 bool streams_start(struct standard_streams *streams, struct error *err)
 {
     for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
         struct stream_plan *stream = &streams->each[fd];
         fd_close(&stream->jail_fd);
+        if (stream->way == STREAM_AS_IS && is_connected_unix_stream(fd))
+            stream_release(fd);
         if (stream->way == STREAM_PIPED && !stream_relay_start(&streams->relays[fd]))
             return fail_errno(err, "cannot start relaying %s", stream_name(fd));
     }

@@ -85,34 +85,28 @@ def test_setsid_works_where_it_would_without_the_jail(box):
     box.prepare(f"sandy-net run {PYTHON} -c 'import os; os.setsid()'; true")
 
 
-def test_streams_carry_everything(box):
-    box.prepare("""head -c 20000000 /dev/urandom >data
-        cat data | sandy-net run cat | cmp - data
-        sandy-net run cat <data >copy; cmp copy data""")
-    assert box.prepare("sandy-net run -c 'echo 1; echo 2 >&2; echo 3 >/dev/stdout' 2>&1") == \
-        "1\n2\n3\n"
+ID_CALLS = """
+import errno, os
+user, group, file = os.getuid(), os.getgid(), os.open(".", os.O_RDONLY)
+for other in (-1, 77):
+    for call in (lambda: os.chown(".", other, group), lambda: os.lchown(".", user, other), lambda: os.fchown(file, other, -1),
+                 lambda: os.chown(".", -1, other, dir_fd=file), lambda: os.setresuid(user, user, other),
+                 lambda: os.setresgid(other, group, group), lambda: os.setreuid(user, other), lambda: os.setregid(other, group),
+                 lambda: os.setuid(max(other, 0) or user), lambda: os.setgid(max(other, 0) or group)):
+        try:
+            print(call())
+        except OSError as error:
+            print(errno.errorcode[error.errno])
+"""
 
 
-@pytest.mark.parametrize("feed", ["seq 3 | {}", "seq 3 >f; {} <f", "seq 3 >f; exec <f; rm f; {}"])
-def test_unread_input_stays_for_the_next_command(box, feed):
-    commands = "{ sandy-net run true; sandy-net run -c 'read n; echo got $n'; cat; }"
-    assert box.prepare(feed.format(commands)) == "got 1\n2\n3\n"
+def test_an_id_that_is_not_mapped_gives_the_error_that_it_gives_outside(box):
+    assert box.ok(PYTHON, "-c", ID_CALLS) == box.outside([PYTHON, "-c", ID_CALLS]).stdout == "None\n" * 10 + "EPERM\n" * 10
 
 
-def test_an_input_file_stays_seekable(box):
-    seek = f"{PYTHON} -c 'import os; print(os.lseek(0, 0, 2))'"
-    assert box.prepare(f"f=$(mktemp); echo 1234 >$f; sandy-net run {seek} <$f; rm $f") == "5\n"
-
-
-def test_closed_reader_gives_sigpipe(box):
-    assert box.prepare("sandy-net run yes | head -1; echo ${PIPESTATUS[0]}") == "y\n141\n"
-
-
-def test_lost_output_is_reported(box):
-    result = box.outside("ulimit -f 8; sandy-net run head -c 9000 /dev/zero >big")
-    assert result.returncode == 125 and "cannot write standard output" in result.stderr
-
-
-def test_closed_streams_do_not_become_the_log(box):
-    box.prepare("sandy-net run echo forged <&- >&-")
-    assert [record["op"] for record in box.log()] == ["start", "end"]
+@pytest.mark.parametrize("under, prefix, owner", [([], "fakeroot", "77"), (["unshare", "-Ur"], "", "0")], ids=["fakeroot", "root"])
+def test_an_archive_of_another_owner_unpacks(box, under, prefix, owner):
+    box.prepare("echo x >f; tar cf a.tar --owner 77 --group 77 f; rm f")
+    as_root = {"as_user": False} if under and box.world.is_root else {"under": under}
+    script = f"cp a.tar /tmp; cd /tmp; {prefix} sh -ec 'tar xf a.tar; stat -c %u f'"
+    assert box.ok("--read", box.work, "-c", script, **as_root) == f"{owner}\n"

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "jail/linux/filter.h"
+#include "jail/linux/init/id_filter.h"
 #include "jail/linux/init/mount_api.h"
 #include "jail/linux/landlock.h"
 
@@ -10,6 +11,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <linux/securebits.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -36,7 +38,10 @@ bool confine_drop_capabilities(struct error *err)
 
 bool confine_calls(void)
 {
-    return FILTER_LOAD(jail_filter, 0) == 0;
+    struct sock_filter whole[ID_FILTER_LENGTH + COUNT_OF(jail_filter)];
+    size_t length = id_filter_write(whole, geteuid(), getegid());
+    memcpy(whole + length, jail_filter, sizeof jail_filter);
+    return filter_load(whole, length + COUNT_OF(jail_filter), 0) == 0;
 }
 
 bool confine_for_terminal(void)

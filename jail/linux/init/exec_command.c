@@ -13,13 +13,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void become_command(const struct init_plan *plan, const int *received)
+static _Noreturn void become_command(const struct init_plan *plan, const int *received,
+                                     const int *numbers)
 {
     struct buffer request = {.limit = 4 << 20};
     struct strings words = {0};
     bool ready = setsid() >= 0 && fd_read_all(received[EXEC_REQUEST_FILE], &request);
     for (int fd = 0; ready && fd < STANDARD_STREAMS; fd++)
-        ready = dup2(received[fd], fd) == fd;
+        ready = dup3(received[fd], fd, numbers[fd] == EXEC_STREAM_CLOSED ? O_CLOEXEC : 0) == fd;
     for (struct span rest = buffer_span(&request); ready && rest.length;
          rest = span_from(rest, strnlen(rest.data, rest.length) + 1))
         ready = strings_adopt(&words, strndup(rest.data, rest.length));
@@ -34,21 +35,23 @@ static _Noreturn void become_command(const struct init_plan *plan, const int *re
 static _Noreturn void serve(const struct init_plan *plan, int caller)
 {
     int received[EXEC_REQUEST_DESCRIPTORS];
-    int number;
+    int numbers[EXEC_REQUEST_DESCRIPTORS];
     fcntl(caller, F_SETFL, 0);
     for (size_t i = 0; i < COUNT_OF(received); i++)
-        if (!fd_receive_packet(caller, &number, sizeof number, &received[i]) || received[i] < 0)
+        if (!fd_receive_packet(caller, &numbers[i], sizeof *numbers, &received[i]) ||
+            received[i] < 0)
             _exit(EXIT_REFUSED);
     int children = signals_open((const int[]){SIGCHLD}, 1, 0);
     pid_t child = children < 0 ? -1 : fork();
     if (child == 0)
-        become_command(plan, received);
+        become_command(plan, received, numbers);
     for (size_t i = 0; i < COUNT_OF(received); i++)
         close(received[i]);
 
     int status = 0;
     while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
         AUTO_CLOSE int unwanted = -1;
+        int number;
         if (await_either(children, caller)) {
             if (read(children, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) < 0)
                 _exit(EXIT_REFUSED);

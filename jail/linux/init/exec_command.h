@@ -11,6 +11,7 @@
  * command, each ending in NUL. After that it sends signal numbers, and gets the exit status.
  */
 enum {
+    EXEC_STREAM_CLOSED = -1, /* in the place of its number, which each descriptor comes with */
     EXEC_REQUEST_FILE = STANDARD_STREAMS,
     EXEC_REQUEST_DESCRIPTORS,
 };

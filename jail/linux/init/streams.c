@@ -61,13 +61,17 @@ int streams_jail_end(const struct stream_plan *streams, int fd)
 {
     const struct stream_plan *stream =
         &streams[streams[fd].way == STREAM_LIKE_STDOUT ? STDOUT_FILENO : fd];
-    return stream->way == STREAM_AS_IS ? fd : stream->jail_fd;
+    return stream->way == STREAM_AS_IS || stream->way == STREAM_CLOSED ? fd : stream->jail_fd;
 }
 
 bool streams_install(const struct stream_plan *streams)
 {
     for (int fd = 0; fd < STANDARD_STREAMS; fd++)
         if (dup2(streams_jail_end(streams, fd), fd) < 0)
+            return false;
+    /* Not before exec, so that no other descriptor takes the number. */
+    for (int fd = 0; fd < STANDARD_STREAMS; fd++)
+        if (streams[fd].way == STREAM_CLOSED && fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
             return false;
     return true;
 }
@@ -77,6 +81,8 @@ void streams_leave_to_workload(struct stream_plan *streams)
     for (int fd = 0; fd < STANDARD_STREAMS; fd++)
         if (streams[fd].way == STREAM_PIPED)
             fd_close(&streams[fd].jail_fd);
+    if (streams[STDIN_FILENO].way != STREAM_INPUT_FILE)
+        dup2(STDERR_FILENO, STDIN_FILENO);
     close(STDOUT_FILENO);
 }
 

@@ -10,6 +10,7 @@ enum {
 struct stream_plan {
     enum {
         STREAM_AS_IS,
+        STREAM_CLOSED,
         STREAM_DEVICE,
         STREAM_INPUT_FILE,
         STREAM_PIPED,
