@@ -25,7 +25,8 @@ void open_trees_locate(struct open_trees *trees)
             !strcmp(path, trees->now.items[i]))
             continue;
         char *copy = strdup(path);
-        if (!checked_note(copy))
+        checked_note(copy);
+        if (!copy)
             continue;
         free(trees->now.items[i]);
         trees->now.items[i] = copy;

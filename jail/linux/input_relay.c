@@ -15,6 +15,8 @@
 
 enum {
     PIECE = 64 * 1024,
+    FEW_BYTES = 1024,
+    PAUSE_US = 100,
     SHORTEST_WAIT_MS = 8,
     LONGEST_WAIT_MS = 1024,
 };
@@ -128,7 +130,10 @@ static void await_reading(struct input *input, int wait_ms)
     else
         input->wait_ms = SMALLER(2 * input->wait_ms, LONGEST_WAIT_MS);
     ioctl(input->inner, FIONREAD, &unread);
+    bool reads_bytewise = input->copied - unread < FEW_BYTES && unread > PIPE_BUF;
     take_what_was_read(input, unread);
+    if (reads_bytewise) /* as a shell does; being woken for each byte would slow it down */
+        usleep(PAUSE_US);
     if (!has_read && input->copied && another_jail_is(input, FLAG_WAITING))
         give_way(input);
 }

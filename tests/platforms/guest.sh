@@ -74,7 +74,8 @@ make_payload() {
 # With -icount, its clock counts instructions, so that a slow or busy host trips no deadline in it.
 boot() {
     local out=$root/build/platforms/$1 machine=(qemu-system-x86_64 -machine "q35,sata=off,smbus=off" -cpu "qemu64,-svm") console=ttyS0
-    local for_speed=(mitigations=off cryptomgr.notests systemd.mask=systemd-{udev-trigger,binfmt}.service)
+    # Without norandmaps, qemu translates each program anew every time that it starts.
+    local for_speed=(norandmaps mitigations=off cryptomgr.notests systemd.mask=systemd-{udev-trigger,binfmt}.service)
     if [ "$2" = arm64 ]; then
         need qemu-system-arm:qemu-system-aarch64
         machine=(qemu-system-aarch64 -machine virt -cpu cortex-a72) console=ttyAMA0
