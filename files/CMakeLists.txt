@@ -8,6 +8,7 @@ sandy_library(files
         changes.c
         commit_groups.c
         conflicts.c
+        credential_names.c
         credentials.c
         file_inputs.c
         file_plan.c

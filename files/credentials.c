@@ -2,23 +2,55 @@
 
 #include "base/checked_stat.h"
 #include "base/folder.h"
-#include "files/level.h"
+#include "files/credential_names.h"
 #include "files/view_links.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
-static const char *const ssh_exceptions[] = {".ssh/config", ".ssh/known_hosts"};
+/* Inside hidden folders: ssh's settings, and where agents install their own programs. */
+static const char *const exceptions[] = {".ssh/config", ".ssh/known_hosts", ".claude/local",
+                                         ".codex/packages", ".local/share/opencode/bin"};
+
+/* Each variable moves the names that start so. */
+static const struct {
+    const char *variable, *start;
+} moved_folders[] = {
+    {"XDG_CONFIG_HOME", ".config/"},     {"XDG_DATA_HOME", ".local/share/"},
+    {"XDG_STATE_HOME", ".local/state/"}, {"XDG_CACHE_HOME", ".cache/"},
+    {"CARGO_HOME", ".cargo/"},           {"DOCKER_CONFIG", ".docker/"},
+    {"HF_HOME", ".cache/huggingface/"},  {"COMPOSER_HOME", ".composer/"},
+    {"ZDOTDIR", ".config/zsh/"},
+};
+
+static const char credential_variables[] =
+    "GNUPGHOME PASSWORD_STORE_DIR SOPS_AGE_KEY_FILE NETRC GH_CONFIG_DIR "
+    "AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR CLOUDSDK_CONFIG "
+    "GOOGLE_APPLICATION_CREDENTIALS KUBECONFIG REGISTRY_AUTH_FILE PGPASSFILE HF_TOKEN_PATH "
+    "CLAUDE_CONFIG_DIR CODEX_HOME";
+
+static const char history_variables[] =
+    "HISTFILE PSQL_HISTORY MYSQL_HISTFILE NODE_REPL_HISTORY PYTHON_HISTORY";
+
+/* One pass over a list of names. */
+struct hiding {
+    struct file_plan *files;
+    const struct file_inputs *inputs;
+    const char *const *names;
+    const char *variables;
+    struct error *err;
+};
 
 /* A symlink is copied as a symlink, so it leads to its target only if the jail may see that. */
-static bool add_ssh_exception(struct file_plan *files, const char *name, struct error *err)
+static bool add_exception(struct file_plan *files, const char *name, struct error *err)
 {
     char path[PATH_MAX];
     char real[PATH_MAX];
     struct stat status;
-    if (!path_join(path, files->project->home, name) || !path_to_parent(path) ||
-        !checked_realpath(path, real) || !path_append(real, path_basename(name)) ||
-        checked_lstat(real, &status) < 0 || view_at(&files->view, real)->rank > RANK_LEVEL)
+    if (!path_join(path, files->project->home, name) || checked_lstat(path, &status) < 0 ||
+        !path_to_parent(path) || !checked_realpath(path, real) ||
+        !path_append(real, path_basename(name)) || view_at(&files->view, real)->rank > RANK_LEVEL)
         return true;
     if (S_ISLNK(status.st_mode))
         return view_put_link(&files->view, real, false, err);
@@ -27,29 +59,95 @@ static bool add_ssh_exception(struct file_plan *files, const char *name, struct 
                     err);
 }
 
-/* Keys are often links into a folder of dotfiles, and variables can move whole stores. */
-static bool hide_moved_credentials(struct file_plan *files, const struct file_inputs *inputs,
-                                   struct error *err)
+static void let_take_writes(struct view *view, const char *path)
 {
-    static const char *const variables[] = {"GNUPGHOME", "KUBECONFIG",
-                                            "AWS_SHARED_CREDENTIALS_FILE",
-                                            "GOOGLE_APPLICATION_CREDENTIALS", "PASSWORD_STORE_DIR"};
+    char real[PATH_MAX];
+    struct stat status;
+    if (checked_stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+        !checked_realpath(path, real))
+        return;
+    struct view_entry *cover = view_at(view, real);
+    cover->takes_writes |=
+        cover->kind == VIEW_HIDE && cover->rank == RANK_LEVEL && !strcmp(cover->path, real);
+}
+
+static bool hide(const struct hiding *hiding, const char *folder, const char *name)
+{
     char path[PATH_MAX];
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = file_inputs_variable(inputs, variables[i]);
-        struct span word;
-        for (struct span rest = span_of(value ? value : ""); span_next_word(&rest, ":", &word);)
-            if (word.data[0] == '/' &&
-                text_format(path, sizeof path, "%.*s", (int)word.length, word.data) &&
-                !file_plan_hide(files, path, RANK_LEVEL, err))
+    if (!path_join(path, folder, name))
+        return true;
+    if (!file_plan_hide(hiding->files, path, RANK_LEVEL, hiding->err))
+        return false;
+    if (hiding->names == history_names)
+        let_take_writes(&hiding->files->view, path);
+    return true;
+}
+
+static bool hide_matches(const struct hiding *hiding, const char *glob)
+{
+    const char *home = hiding->files->project->home;
+    AUTO_FOLDER DIR *folder = checked_opendir(home);
+    for (struct folder_entry entry; folder_next(folder, &entry);)
+        if (!fnmatch(glob, entry.name, 0) && !hide(hiding, home, entry.name))
+            return false;
+    return true;
+}
+
+static bool hide_in_home(const struct hiding *hiding)
+{
+    const char *home = hiding->files->project->home;
+    for (const char *const *name = hiding->names; home[0] && name && *name; name++)
+        if (!(strchr(*name, '*') ? hide_matches(hiding, *name) : hide(hiding, home, *name)))
+            return false;
+    return true;
+}
+
+static bool hide_in_moved_folders(const struct hiding *hiding)
+{
+    for (size_t i = 0; i < COUNT_OF(moved_folders); i++) {
+        const char *folder = file_inputs_variable(hiding->inputs, moved_folders[i].variable);
+        const char *start = moved_folders[i].start;
+        for (const char *const *name = hiding->names; folder && folder[0] == '/' && *name; name++)
+            if (text_starts_with(*name, start) && !hide(hiding, folder, *name + strlen(start)))
                 return false;
     }
-    const char *settings = file_inputs_variable(inputs, "XDG_CONFIG_HOME");
-    for (size_t i = 0; settings && settings[0] == '/' && level_credentials[i]; i++)
-        if (text_starts_with(level_credentials[i], ".config/") &&
-            path_join(path, settings, level_credentials[i] + strlen(".config/")) &&
-            !file_plan_hide(files, path, RANK_LEVEL, err))
+    return true;
+}
+
+/* A tool may be told to keep its files in the project's folder, or right in the home. */
+static bool hide_value(const struct hiding *hiding, const char *value)
+{
+    const struct project *project = hiding->files->project;
+    struct span word;
+    for (struct span rest = span_of(value ? value : ""); span_next_word(&rest, ":", &word);) {
+        char path[PATH_MAX];
+        if (word.data[0] != '/' ||
+            !text_format(path, sizeof path, "%.*s", (int)word.length, word.data))
+            continue;
+        path_normalise(path);
+        if (!path_is_within(project->directory, path) && !path_is_within(project->home, path) &&
+            !hide(hiding, "/", path + 1))
             return false;
+    }
+    return true;
+}
+
+static bool hide_everywhere(const struct hiding *hiding)
+{
+    struct span word;
+    for (struct span rest = span_of(hiding->variables); span_next_word(&rest, " ", &word);) {
+        char name[64];
+        text_format(name, sizeof name, "%.*s", (int)word.length, word.data);
+        if (!hide_value(hiding, file_inputs_variable(hiding->inputs, name)))
+            return false;
+    }
+    return hide_in_home(hiding) && hide_in_moved_folders(hiding);
+}
+
+/* Keys are often links into a folder of dotfiles. */
+static bool hide_linked_keys(struct file_plan *files, struct error *err)
+{
+    char path[PATH_MAX];
     AUTO_FOLDER DIR *ssh =
         path_join(path, files->project->home, ".ssh/") ? checked_opendir(path) : NULL;
     for (struct folder_entry entry; folder_next(ssh, &entry);)
@@ -61,25 +159,15 @@ static bool hide_moved_credentials(struct file_plan *files, const struct file_in
     return true;
 }
 
-static bool hide_in_home(struct file_plan *files, const char *const *names, struct error *err)
-{
-    const char *home = files->project->home;
-    for (; home[0] && names && *names; names++) {
-        char path[PATH_MAX];
-        if (path_join(path, home, *names) && !file_plan_hide(files, path, RANK_LEVEL, err))
-            return false;
-    }
-    return true;
-}
-
 bool credentials_hide(struct file_plan *files, const struct file_inputs *inputs, struct error *err)
 {
-    if (!hide_in_home(files, level_credentials, err) ||
-        !hide_in_home(files, inputs->backend.credentials, err))
+    if (!hide_everywhere(
+            &(struct hiding){files, inputs, credential_names, credential_variables, err}) ||
+        !hide_everywhere(&(struct hiding){files, inputs, history_names, history_variables, err}) ||
+        !hide_in_home(&(struct hiding){files, inputs, inputs->backend.credentials, "", err}))
         return false;
-    for (size_t i = 0; files->project->home[0] && !files->paranoid && i < COUNT_OF(ssh_exceptions);
-         i++)
-        if (!add_ssh_exception(files, ssh_exceptions[i], err))
+    for (size_t i = 0; files->project->home[0] && !files->paranoid && i < COUNT_OF(exceptions); i++)
+        if (!add_exception(files, exceptions[i], err))
             return false;
-    return hide_moved_credentials(files, inputs, err);
+    return hide_linked_keys(files, err);
 }

@@ -1,4 +1,4 @@
-/* Hides the usual places of keys, tokens and browser profiles. */
+/* Hides the usual places of keys, tokens, histories and browser profiles. */
 #pragma once
 
 #include "files/file_inputs.h"

@@ -21,9 +21,9 @@ struct search {
     bool failed;
 };
 
-static bool is_hidden_by_user(const struct view_entry *entry)
+static bool is_hidden(const struct view_entry *entry)
 {
-    return entry->kind == VIEW_HIDE && entry->rank == RANK_USER;
+    return entry->kind == VIEW_HIDE && entry->rank != RANK_FIXED;
 }
 
 static bool can_read_objects(const struct search *search)
@@ -53,7 +53,7 @@ static void visit(const struct git_index_entry *entry, void *context)
     char path[PATH_MAX];
     char real[PATH_MAX];
     if (search->failed || !path_join(path, search->repository.work_tree, entry->path) ||
-        !is_hidden_by_user(view_at(view, path)) || !checked_realpath(path, real))
+        !is_hidden(view_at(view, path)) || !checked_realpath(path, real))
         return;
     AUTO_BUFFER struct buffer content = {0};
     bool is_read =
@@ -107,8 +107,8 @@ bool hidden_tracked_show_staged(struct file_plan *files, struct error *err)
     AUTO_STRINGS struct strings searched = {0};
     for (size_t i = 0, count = files->view.count; i < count; i++) {
         const struct view_entry *entry = files->view.entries[i];
-        if (!is_hidden_by_user(entry) || !(path_is_within_any(entry->path, &files->trees) ||
-                                           path_is_within(entry->path, files->project->workspace)))
+        if (!is_hidden(entry) || !(path_is_within_any(entry->path, &files->trees) ||
+                                   path_is_within(entry->path, files->project->workspace)))
             continue;
         struct search search = {.files = files, .err = err};
         if (!git_repository_find(&search.repository, entry->path) ||

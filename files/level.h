@@ -4,9 +4,6 @@
 #include "files/file_inputs.h"
 #include "files/file_plan.h"
 
-/* What every level hides, relative to the home folder, then NULL. */
-extern const char *const level_credentials[];
-
 MUST_USE bool level_add_system(struct file_plan *files, const struct file_inputs *inputs,
                                struct error *err);
 

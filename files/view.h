@@ -33,6 +33,7 @@ struct view_entry {
     struct span content;
     enum view_rank rank;
     unsigned stand_in_mode; /* if set, a VIEW_HIDE shows `content`, with this mode */
+    bool takes_writes;      /* a hidden file that can be written, until the jail ends */
     bool is_protected;      /* read-only although it lies in a writable tree */
     bool is_granted;        /* a socket or FIFO of the host that may be used */
     bool is_optional;       /* left out if it has gone, or a layer holds something else there */

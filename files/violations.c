@@ -64,7 +64,7 @@ bool violations_judge(const struct violations *violations, const struct attempt 
                       struct violation *violation)
 {
     const struct view_entry *holder = view_at(&violations->files->view, attempt->path);
-    if (changes_nothing(attempt) || holder->is_granted)
+    if (changes_nothing(attempt) || holder->is_granted || holder->takes_writes)
         return false;
     if (judge_protected(violations->files, holder, attempt, violation))
         return true;

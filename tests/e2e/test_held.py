@@ -225,9 +225,9 @@ def test_under_an_overlay_they_wait_there_until_named(box):
 
 
 def test_an_agents_own_state_in_the_home_stays_writable(box):
-    box.prepare("mkdir ~/.codex ~/.claude; echo old | tee ~/.codex/config.toml ~/.claude/settings.json")
-    box.ok("--write", "~/.codex", "-c", "set -e; echo new | tee ~/.codex/history ~/.codex/config.toml ~/.claude/settings.json")
-    assert box.prepare("cat ~/.codex/history ~/.codex/config.toml ~/.claude/settings.json") == "new\nold\nold\n"
+    box.prepare("mkdir ~/.codex ~/.cursor; echo old | tee ~/.codex/config.toml ~/.cursor/hooks.json")
+    box.ok("--write", "~/.codex", "-c", "set -e; echo new | tee ~/.codex/history ~/.codex/config.toml ~/.cursor/hooks.json")
+    assert box.prepare("cat ~/.codex/history ~/.codex/config.toml ~/.cursor/hooks.json") == "new\nold\nold\n"
 
 
 def test_a_write_that_adds_nothing_pins_nothing(box):

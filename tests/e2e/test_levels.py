@@ -13,13 +13,13 @@ SOURCE = Path(__file__).parents[2]
 
 
 def published_credentials():
-    section = (SOURCE / "docs/files.md").read_text().partition("## Hidden credentials")[2]
-    return section.split("```")[1].split()
+    section = (SOURCE / "docs/secrets.md").read_text().partition("## Hidden credentials")[2]
+    return re.sub("#.*", "", section.split("```")[1]).split()
 
 
 def test_the_published_list_is_the_real_one():
-    table = (SOURCE / "files/level.c").read_text().partition("credentials[] = {")[2].partition("};")[0]
-    assert sorted(re.findall(r'"(.+?)"', table)) == sorted(published_credentials())
+    table = (SOURCE / "files/credential_names.c").read_text()
+    assert sorted(re.findall(r'"(.+?)",', table)) == sorted(published_credentials())
 
 
 @with_and_without_help
@@ -33,6 +33,20 @@ def test_credentials_are_hidden(box, kernel):
     assert len(box.prepare("grep -rl secret ~").splitlines()) == len(published_credentials())
     assert box.ok("-c", "grep -Rs secret ~; cat ~/.ssh/config ~/.ssh/known_hosts; ls ~/.sandy", under=kernel) == "public\npublic\n"
     assert box.ok("--read", "~/.ssh", "cat", box.home / ".ssh/key") == "secret"
+
+
+def test_a_history_starts_empty_and_can_be_written(box):
+    box.prepare("echo secret | tee ~/.bash_history ~/.psql_history-shop ~/commands")
+    result = box.run("-c", "cat ~/.*history* ~/commands; echo ls >>~/.bash_history; cat ~/.bash_history", env={"HISTFILE": box.home / "commands"})
+    assert (result.stdout, result.stderr) == ("ls\n", "")
+    assert box.ok("-c", "cat ~/.bash_history") == "" and box.prepare("cat ~/.bash_history") == "secret\n"
+    assert box.ok("--read", "~/.bash_history", "-c", "cat ~/.bash_history") == "secret\n"
+
+
+def test_an_agents_program_stays_and_a_grant_brings_its_folder_back(box):
+    box.prepare("mkdir -p ~/.claude/local; echo secret >~/.claude/.credentials.json; cp /bin/true ~/.claude/local/claude")
+    box.assert_refused(["grep secret ~/.claude/.credentials.json"], allowed=["~/.claude/local/claude"], grant=["--write", "~/.claude"])
+    box.ok("true", env={"CLAUDE_CONFIG_DIR": box.home})
 
 
 def test_variables(box):
@@ -190,9 +204,9 @@ def test_globs_below_a_folder_that_cannot_be_listed(box):
 
 
 def test_credentials_that_are_linked_or_moved(box):
-    box.prepare("mkdir -p ~/.ssh ~/dots/gh ~/gpg; echo secret | tee ~/dots/{id,gh/hosts} ~/gpg/key; ln -s ../dots/id ~/.ssh/id")
-    box.assert_refused([f"grep secret ~/{path}" for path in ("dots/id", "dots/gh/hosts", "gpg/key")],
-                       env={"XDG_CONFIG_HOME": box.home / "dots", "GNUPGHOME": box.home / "gpg"})
+    box.prepare("mkdir -p ~/.ssh ~/dots/gh ~/gpg; echo secret | tee ~/dots/{id,gh/hosts,credentials.toml,.zsh_history} ~/gpg/key; ln -s ../dots/id ~/.ssh/id")
+    box.assert_refused([f"grep secret ~/{path}" for path in ("dots/id", "dots/gh/hosts", "gpg/key", "dots/credentials.toml", "dots/.zsh_history")],
+                       env={**dict.fromkeys(["XDG_CONFIG_HOME", "CARGO_HOME", "ZDOTDIR"], box.home / "dots"), "GNUPGHOME": box.home / "gpg"})
 
 
 def test_settings_in_writable_dot_folders(box):
@@ -201,3 +215,8 @@ def test_settings_in_writable_dot_folders(box):
     writes = ["touch ~/.claude/notes", "touch ~/.claude/settings.json", "mkdir ~/.claude/commands"]
     box.assert_refused(tries, "--write", "~/.claude", "--write", "~/.config", "--hide", ".env", allowed=writes)
     assert box.prepare("ls ~/.claude") == "notes\n"
+
+
+def test_a_commit_keeps_hidden_settings_that_the_project_tracks(box):
+    box.prepare("git init -q; mkdir agent; echo rules >agent/rules; git add .; git commit -qm first; echo secret >agent/login; ln -s project/agent ~/.codex")
+    assert box.ok("-c", "git status --short; cat agent/*") == "rules\n"

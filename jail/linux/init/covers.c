@@ -11,7 +11,7 @@ static const char empty_folder[] = "empty-folder";
 
 static bool has_content(const struct view_entry *entry)
 {
-    return entry->kind == VIEW_FILE || entry->stand_in_mode;
+    return entry->kind == VIEW_FILE || entry->stand_in_mode || entry->takes_writes;
 }
 
 bool covers_write_sources(int sources, const struct view *view)
@@ -50,5 +50,6 @@ int covers_make(int sources, const struct view *view, size_t index, int target)
         text_format(name, sizeof name, "%zu", index);
     else
         text_format(name, sizeof name, "%s", S_ISDIR(status.st_mode) ? empty_folder : empty_file);
-    return mount_clone_path(sources, name, MOUNT_READ_ONLY);
+    bool is_writable = view->entries[index]->takes_writes && !S_ISDIR(status.st_mode);
+    return mount_clone_path(sources, name, is_writable ? MOUNT_WRITABLE : MOUNT_READ_ONLY);
 }
