@@ -13,7 +13,7 @@ bool ca_trust_read(struct ca_trust *trust, const struct strings *named, struct e
     ca_trust_clear(trust);
     trust->unparsed[0] = users;
     bundle_add_system(&trust->unparsed[1]);
-    return true;
+    return trust->is_read = true;
 }
 
 static void parse_into(X509_STORE *store, struct bundle *bundle)

@@ -12,6 +12,7 @@
 struct ca_trust {
     struct bundle unparsed[2]; /* the user's, then the system's */
     SSL_CTX *context;
+    bool is_read;
 };
 
 /* Reads the system's bundle, the files that the user's variables name, and `named`. On failure

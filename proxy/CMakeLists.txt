@@ -8,7 +8,7 @@ sandy_library(proxy
         gate/gate.c gate/log.c gate/questions.c gate/refusal.c
         h2/relay.c h2/session.c h2/streams.c
         http/direction.c http/exchange.c http/fields.c http/filter.c http/message.c http/response.c
-        http/rewrite.c http/route.c http/state.c
+        http/response_framing.c http/response_reader.c http/rewrite.c http/route.c http/state.c
         inspect/mask.c inspect/secrets.c
         io/flow.c io/platform.c io/stream.c io/task.c io/timer.c io/watch.c
         tls/client_hello.c tls/failure.c tls/handshakes.c tls/layer.c

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+bool connection_is_local(const struct connection *conn)
+{
+    return conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT || conn->stays_in_jail;
+}
+
 struct client_socket connection_client_socket(const struct connection *conn)
 {
     struct client_socket client = {.protocol = IPPROTO_TCP};

@@ -13,6 +13,7 @@ enum {
 enum reach {
     REACH_TUNNEL,
     REACH_PLAIN_HTTP,
+    REACH_HTTPS, /* for a request with an https:// URL: the proxy itself speaks TLS */
     REACH_HOST_PORT,
     REACH_JAIL_PORT,
 };
@@ -43,6 +44,7 @@ struct connection {
     struct ip address;
     bool is_opaque; /* it has relayed bytes that the request filter did not see */
     enum reach reach;
+    bool stays_in_jail; /* the target is on the client's own loopback */
     enum consent consent;
     unsigned pid;
     char *exe;
@@ -59,6 +61,9 @@ struct connection {
     bool negotiated;
     char *parent_login;
 };
+
+/* Whether it joins two ends on this machine that no rule separates. */
+bool connection_is_local(const struct connection *conn);
 
 struct client_socket connection_client_socket(const struct connection *conn);
 

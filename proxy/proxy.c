@@ -15,7 +15,7 @@
 /* Bundles take long to read, so only runs that need them do. */
 static bool prepare_trust(struct proxy *proxy, const struct policy *policy, struct error *err)
 {
-    bool speaks_tls = proxy->settings.authority || policy->ca_files.count ||
+    bool speaks_tls = proxy->trust.is_read || proxy->settings.authority || policy->ca_files.count ||
                       policy->chain.for_tunnels.protocol == PARENT_HTTPS ||
                       policy->chain.for_plain_http.protocol == PARENT_HTTPS;
     return !speaks_tls || ca_trust_read(&proxy->trust, &policy->ca_files, err);
@@ -102,7 +102,7 @@ static void apply_new_policy(struct connection *conn)
 
 bool proxy_replace_policy(struct proxy *proxy, const struct policy *policy, struct error *err)
 {
-    if (!prepare_trust(proxy, policy, err))
+    if (!names_check_policy(&proxy->names, policy, err) || !prepare_trust(proxy, policy, err))
         return false;
     const struct policy *old = proxy->settings.policy;
     proxy->parent_wants_negotiate[0] &=

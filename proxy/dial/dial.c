@@ -96,7 +96,7 @@ static bool begin(struct connection *conn)
 /* The address guard checks only what the workload chose, not the user's parent or local ports. */
 static bool check_addresses(struct connection *conn, struct answer *answer, struct refusal *refusal)
 {
-    if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT)
+    if (connection_is_local(conn))
         return true;
     if (!conn->parent)
         return gate_admit_addresses(conn, answer->addresses, &answer->count, refusal);
@@ -116,7 +116,7 @@ static enum dial_result begin_attempts(struct connection *conn, struct refusal *
         return DIAL_REFUSED;
     attempts_start(&conn->dial->attempts, conn->proxy->loop, answer, next_hop(conn)->port,
                    conn->waker);
-    if (conn->reach == REACH_JAIL_PORT)
+    if (conn->reach == REACH_JAIL_PORT || conn->stays_in_jail)
         conn->dial->attempts.network = &conn->proxy->settings.clients;
     return DIAL_WAIT;
 }
@@ -183,6 +183,8 @@ enum dial_result dial_step(struct connection *conn, struct refusal *refusal)
         if (result != DIAL_WAIT)
             dial_cancel(conn);
     } while (result == DIAL_AGAIN);
+    if (result == DIAL_REFUSED && conn->stays_in_jail && refusal->kind != REFUSAL_OVERLOADED)
+        gate_refuse_hosts_loopback(conn, refusal);
     return result;
 }
 

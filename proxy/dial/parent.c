@@ -116,6 +116,7 @@ static enum dial_result send_connect(struct parent_handshake *handshake, struct 
     parent_write_login(conn, out);
     buffer_add_text(out, "\r\n");
     http_message_init(&handshake->response, HTTP_RESPONSE);
+    handshake->response.request_method = HTTP_CONNECT;
     handshake->phase = HANDSHAKE_AWAITING_RESPONSE;
     return DIAL_WAIT;
 }

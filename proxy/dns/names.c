@@ -2,11 +2,16 @@
 
 #include <string.h>
 
+/*
+ * Tools that guard against private addresses refuse every block that is reserved for a purpose, so
+ * the first two are ordinary ones in which no public service lies. Each is a /15, and the next is
+ * used when rules have taken the one before.
+ */
+static const uint8_t pools[][2] = {{29, 164}, {215, 164}, {198, 18}};
+
 /* Only .1 to .128 of each /24 are used: some programs reject addresses that end in 0 or 255. */
 enum {
-    NAMES_PER_BLOCK = 128,
-    FIRST_OCTET = 198,
-    SECOND_OCTET = 18,
+    NAMES_PER_BLOCK = 128
 };
 
 struct name {
@@ -14,32 +19,65 @@ struct name {
     char text[];
 };
 
-static struct name *add(struct names *names, const char *text)
+static struct ip address_at(size_t number)
 {
-    size_t number = names->by_name.count;
-    struct name **grown =
-        number < MOST_NAMES ? array_grow(names->by_number, number, sizeof(struct name *)) : NULL;
-    if (!grown)
-        return NULL;
-    names->by_number = grown;
-    size_t size = strlen(text) + 1;
-    struct name *name = malloc(sizeof *name + size);
-    if (!name || !map_add(&names->by_name, span_of(text), name)) {
-        free(name);
-        return NULL;
-    }
-    size_t block = number / NAMES_PER_BLOCK;
-    name->address = (struct ip){4,
-                                {FIRST_OCTET, (uint8_t)(SECOND_OCTET + block / 256), (uint8_t)block,
-                                 (uint8_t)(1 + number % NAMES_PER_BLOCK)}};
-    memcpy(name->text, text, size);
-    return grown[number] = name;
+    const uint8_t *pool = pools[number / MOST_NAMES];
+    size_t block = number % MOST_NAMES / NAMES_PER_BLOCK;
+    return (struct ip){4,
+                       {pool[0], (uint8_t)(pool[1] + block / 256), (uint8_t)block,
+                        (uint8_t)(1 + number % NAMES_PER_BLOCK)}};
 }
 
-bool names_address_of(struct names *names, const char *name, struct ip *address)
+static struct span key_of(const struct ip *address)
+{
+    return (struct span){(const char *)address->bytes, address->length};
+}
+
+/* A rule that also matches the next /8, as 0.0.0.0/0 does, names no address in particular. */
+static const struct rule_origin *find_naming_rule(const struct ruleset *rules, struct ip address)
+{
+    const struct rule_origin *rule = ruleset_match_address(rules, &address, 0);
+    address.bytes[0] ^= 1;
+    return rule && rule != ruleset_match_address(rules, &address, 0) ? rule : NULL;
+}
+
+static const struct rule_origin *find_allowing_rule(const struct policy *policy, struct ip address)
+{
+    const struct rule_origin *rule = find_naming_rule(&policy->allow, address);
+    return rule ? rule : find_naming_rule(&policy->requests.allow.hosts, address);
+}
+
+static bool take_address(struct names *names, const struct policy *policy, struct ip *address)
+{
+    while (names->used_count < COUNT_OF(pools) * MOST_NAMES) {
+        *address = address_at(names->used_count++);
+        if (!find_allowing_rule(policy, *address) && !find_naming_rule(&policy->deny, *address) &&
+            !find_naming_rule(&policy->requests.deny.hosts, *address))
+            return true;
+    }
+    return false;
+}
+
+static struct name *add(struct names *names, const struct policy *policy, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    struct name *name = names->by_name.count < MOST_NAMES ? malloc(sizeof *name + size) : NULL;
+    if (name && take_address(names, policy, &name->address) &&
+        map_add(&names->by_name, span_of(text), name)) {
+        memcpy(name->text, text, size);
+        if (map_add(&names->by_address, key_of(&name->address), name))
+            return name;
+        map_remove(&names->by_name, span_of(text));
+    }
+    free(name);
+    return NULL;
+}
+
+bool names_address_of(struct names *names, const struct policy *policy, const char *name,
+                      struct ip *address)
 {
     const struct name *found = map_get(&names->by_name, span_of(name));
-    if (!found && !(found = add(names, name)))
+    if (!found && !(found = add(names, policy, name)))
         return false;
     *address = found->address;
     return true;
@@ -47,18 +85,32 @@ bool names_address_of(struct names *names, const char *name, struct ip *address)
 
 struct host names_host_at(const struct names *names, const struct ip *address)
 {
-    size_t block = (size_t)(address->bytes[1] & 1) << 8 | address->bytes[2];
-    size_t number = block * NAMES_PER_BLOCK + address->bytes[3] - 1;
-    if (number >= names->by_name.count || !ip_equals(&names->by_number[number]->address, address))
+    const struct name *name = map_get(&names->by_address, key_of(address));
+    if (!name)
         return host_from_address(address);
     struct host host = {0};
-    text_format(host.name, sizeof host.name, "%s", names->by_number[number]->text);
+    text_format(host.name, sizeof host.name, "%s", name->text);
     return host;
+}
+
+/* A new deny rule needs no check, since nothing that is sent to such an address arrives there. */
+bool names_check_policy(const struct names *names, const struct policy *policy, struct error *err)
+{
+    for (size_t number = 0; number < names->used_count; number++) {
+        struct ip address = address_at(number);
+        const struct name *name = map_get(&names->by_address, key_of(&address));
+        const struct rule_origin *rule = name ? find_allowing_rule(policy, address) : NULL;
+        char shown[IP_TEXT_SIZE];
+        if (rule)
+            return fail(err, "the rule '%s' needs a restart, since %s stands for %s in this jail",
+                        rule->text, ip_format(&address, shown), name->text);
+    }
+    return true;
 }
 
 void names_clear(struct names *names)
 {
+    map_clear(&names->by_address, NULL);
     map_clear(&names->by_name, free);
-    free(names->by_number);
-    names->by_number = NULL;
+    names->used_count = 0;
 }

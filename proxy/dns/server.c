@@ -26,7 +26,7 @@ static enum dns_code decide(struct proxy *proxy, const struct client_socket *ask
         return DNS_NO_ERROR;
     if (host_is_loopback(&host)) {
         *address = IP_LOOPBACK_V4;
-    } else if (!names_address_of(&proxy->names, host.name, address)) {
+    } else if (!names_address_of(&proxy->names, proxy->settings.policy, host.name, address)) {
         struct refusal refusal;
         refusal_set(&refusal, REFUSAL_OVERLOADED, &(struct endpoint){.host = host},
                     "a run can look up %d different names, and has done so", MOST_NAMES);

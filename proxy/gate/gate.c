@@ -86,20 +86,57 @@ static struct endpoint with_name_restored(const struct connection *conn, struct 
     return endpoint;
 }
 
+static bool is_guarded(const struct policy *policy, const struct endpoint *target, struct ip address)
+{
+    if (host_is_address(&target->host))
+        address = target->host.address;
+    return policy_judge_address(policy, target, &address, &(struct own_addresses){0}).ruling ==
+           RULING_PRIVATE_ADDRESS;
+}
+
+/*
+ * No NO_PROXY covers 127.0.0.2 and app.localhost for every client, and some clients ignore it. So
+ * unless the rules open the host's loopback, such a target means the client's own.
+ */
+static bool means_jail(const struct proxy *proxy, const struct endpoint *target)
+{
+    const struct policy *policy = proxy->settings.policy;
+    if (!proxy->settings.clients.open_socket || !host_is_loopback(&target->host))
+        return false;
+    enum ruling ruling = policy_judge(policy, target).ruling;
+    return ruling == RULING_NOT_ALLOWED ||
+           (ruling != RULING_DENIED && is_guarded(policy, target, IP_LOOPBACK_V4) &&
+            is_guarded(policy, target, IP_LOOPBACK_V6));
+}
+
+void gate_refuse_hosts_loopback(struct connection *conn, struct refusal *refusal)
+{
+    struct ip address =
+        host_is_address(&conn->target.host) ? conn->target.host.address : IP_LOOPBACK_V4;
+    struct refusal guarded;
+    if (judge(conn->proxy, &conn->target, refusal).ruling != RULING_NOT_ALLOWED &&
+        !gate_admit_addresses(conn, &address, &(size_t){1}, &guarded))
+        *refusal = guarded;
+}
+
 bool gate_admit(struct connection *conn, const struct endpoint *target, struct refusal *refusal)
 {
     struct endpoint meant = with_name_restored(conn, *target);
-    struct judgement judgement = judge(conn->proxy, &meant, refusal);
+    bool stays_in_jail = means_jail(conn->proxy, &meant);
+    struct judgement judgement = stays_in_jail ? (struct judgement){.ruling = RULING_ALLOWED}
+                                               : judge(conn->proxy, &meant, refusal);
     bool asks = judgement.ruling == RULING_ASK;
     if (!lets_through(judgement) && !asks)
         return false;
     if (judgement.ruling == RULING_TOLERATED)
         gate_log_refusal(conn, refusal);
-    if (!endpoint_equals(&conn->target, &meant) || (asks && conn->consent != CONSENT_GIVEN))
+    if (!endpoint_equals(&conn->target, &meant) || stays_in_jail != conn->stays_in_jail ||
+        (asks && conn->consent != CONSENT_GIVEN))
         origin_close(conn);
     if (!conn->origin)
         conn->consent = asks ? CONSENT_PENDING : CONSENT_UNNEEDED;
     conn->target = meant;
+    conn->stays_in_jail = stays_in_jail;
     free(conn->rule);
     conn->rule = judgement.rule ? strdup(judgement.rule->text) : NULL;
     return true;
@@ -211,7 +248,7 @@ void gate_refuse_unlisted(const struct connection *conn, const char *why, struct
 
 bool gate_still_admits(struct connection *conn, struct refusal *refusal)
 {
-    if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT)
+    if (connection_is_local(conn))
         return true;
     struct judgement judgement = judge(conn->proxy, &conn->target, refusal);
     if (!lets_through(judgement) &&

@@ -45,6 +45,9 @@ MUST_USE bool gate_still_admits(struct connection *conn, struct refusal *refusal
 /* The refusal of a target that no rule allows. */
 void gate_refuse_unlisted(const struct connection *conn, const char *why, struct refusal *refusal);
 
+/* For a target that `stays_in_jail` and has no server there: the client may have meant the host. */
+void gate_refuse_hosts_loopback(struct connection *conn, struct refusal *refusal);
+
 /* Keeps those addresses of the target that may be dialled. Fails if none may. */
 MUST_USE bool gate_admit_addresses(struct connection *conn, struct ip *addresses, size_t *count,
                                    struct refusal *refusal);

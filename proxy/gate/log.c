@@ -90,7 +90,8 @@ bool gate_log_open(struct connection *conn, struct refusal *refusal)
 {
     conn->opened_at = uv_now(conn->proxy->loop);
     struct event event = {.verdict = VERDICT_ALLOW, .op = "open", .rule = conn->rule};
-    return record(conn, event, conn->target.host.name, conn->target.port, &conn->address) ||
+    return conn->stays_in_jail || /* like those that go there without the proxy */
+           record(conn, event, conn->target.host.name, conn->target.port, &conn->address) ||
            refuse_unrecorded(conn, refusal);
 }
 
@@ -109,7 +110,8 @@ void gate_log_close(struct connection *conn)
         .bytes_down = SOME_NUMBER(conn->origin->received),
         .ms = SOME_NUMBER(uv_now(conn->proxy->loop) - conn->opened_at),
     };
-    record(conn, event, conn->target.host.name, conn->target.port, &conn->address);
+    if (!conn->stays_in_jail)
+        record(conn, event, conn->target.host.name, conn->target.port, &conn->address);
 }
 
 struct request_record *gate_begin_request(const struct connection *conn, const char *host,

@@ -49,6 +49,16 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
     return 0;
 }
 
+/* A response goes on without such a field. For a request, nghttp2 resets the stream. */
+static int skip_invalid_header(nghttp2_session *session, const nghttp2_frame *frame,
+                               const uint8_t *name, size_t name_length, const uint8_t *value,
+                               size_t value_length, uint8_t flags, void *owner)
+{
+    (void)session, (void)frame, (void)name, (void)name_length, (void)value, (void)value_length;
+    (void)flags, (void)owner;
+    return 0;
+}
+
 static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const uint8_t *bytes,
                    size_t length, void *owner)
 {
@@ -160,6 +170,11 @@ static bool make_session(struct h2_side *side)
     nghttp2_session *session = NULL;
     if (nghttp2_session_callbacks_new(&callbacks) == 0 && nghttp2_option_new(&options) == 0) {
         set_callbacks(callbacks);
+        if (side->party == H2_ORIGIN)
+            nghttp2_session_callbacks_set_on_invalid_header_callback(callbacks, skip_invalid_header);
+#if NGHTTP2_VERSION_NUM >= 0x013200 /* values are trimmed before they are judged and passed on */
+        nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(options, 1);
+#endif
         nghttp2_option_set_no_auto_window_update(options, 1);
         nghttp2_option_set_no_closed_streams(options, 1);
         nghttp2_option_set_max_send_header_block_length(options, (size_t)8 * HTTP_MOST_HEAD_BYTES);
@@ -174,10 +189,10 @@ static bool make_session(struct h2_side *side)
 
 bool h2_session_start(struct h2_relay *relay, enum h2_party party)
 {
-    static const nghttp2_settings_entry settings[] = {
+    const nghttp2_settings_entry settings[] = {
         {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, H2_MOST_STREAMS},
         {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, H2_NARROW_WINDOW},
-        {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, HTTP_MOST_HEAD_BYTES},
+        {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, party == H2_CLIENT ? HTTP_MOST_HEAD_BYTES : HTTP_MOST_RESPONSE_BYTES},
         {NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
     };
     struct h2_side *side = &relay->sides[party];

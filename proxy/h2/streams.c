@@ -31,7 +31,7 @@ bool h2_stream_open(struct h2_relay *relay, int32_t id)
     if (!stream)
         return false;
     stream->of[H2_CLIENT] = (struct h2_stream_part){.id = id, .is_open = true};
-    stream->of[H2_ORIGIN].id = -1;
+    stream->of[H2_ORIGIN] = (struct h2_stream_part){.id = -1, .fields.is_response = true};
     stream->of[H2_CLIENT].body.limit = stream->of[H2_ORIGIN].body.limit = 2 * H2_WIDE_WINDOW;
     LIST_INSERT_HEAD(&relay->streams, stream, link);
     proxy->h2_stream_count++;

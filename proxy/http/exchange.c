@@ -6,6 +6,8 @@
 #include "proxy/http/rewrite.h"
 #include "proxy/http/route.h"
 #include "proxy/origin.h"
+#include "proxy/tls/failure.h"
+#include "proxy/tls/layer.h"
 
 #include <string.h>
 
@@ -23,7 +25,8 @@ static void forward_head(struct connection *conn, const struct http_message *req
         endpoint_parse(named, judged.port, &site, &(struct error){0}) &&
         !host_is_address(&site.host) && !host_is_loopback(&site.host))
         judged.host = site.host;
-    judged.port = judged.port == HTTP_PORT ? 0 : judged.port;
+    if (judged.port == (conn->reach == REACH_HTTPS ? HTTPS_PORT : HTTP_PORT))
+        judged.port = 0;
     char authority[ENDPOINT_TEXT_SIZE];
     url.authority = span_of(endpoint_format(&judged, authority));
     AUTO_BUFFER struct buffer login = {0};
@@ -56,6 +59,37 @@ static enum step send_head(struct connection *conn, struct exchange *exchange)
     return STEP_AGAIN;
 }
 
+/* The CAs are read only now, since few clients leave TLS to their proxy. */
+static enum step start_tls(struct connection *conn, struct exchange *exchange)
+{
+    struct proxy *proxy = conn->proxy;
+    struct error err = {.text = "out of memory"};
+    if ((!proxy->trust.is_read &&
+         !ca_trust_read(&proxy->trust, &proxy->settings.policy->ca_files, &err)) ||
+        !tls_start_client(conn->origin, ca_trust_context(&proxy->trust), &conn->target.host,
+                          span_of("\10http/1.1")))
+        return exchange_refuse_because(conn, REFUSAL_OVERLOADED, "cannot start TLS", err.text);
+    connection_set_deadline(conn, proxy->settings.policy->connect_timeout_ms);
+    exchange->phase = VERIFYING_ORIGIN;
+    return STEP_AGAIN;
+}
+
+static enum step verify_origin(struct connection *conn, struct exchange *exchange)
+{
+    enum io result = tls_handshake(conn->origin);
+    if (result == IO_WAIT && !conn->deadline.expired)
+        return STEP_WAIT;
+    timer_stop(&conn->deadline);
+    if (result == IO_DONE)
+        return send_head(conn, exchange);
+    if (result == IO_WAIT)
+        return exchange_refuse_because(conn, REFUSAL_TIMEOUT, "no TLS handshake",
+                                       "within the --connect-timeout");
+    struct refusal refusal;
+    tls_explain_origin_failure(conn, &refusal);
+    return exchange_refuse(conn, &refusal);
+}
+
 static enum step await_dial(struct connection *conn, struct exchange *exchange)
 {
     struct refusal refusal;
@@ -66,6 +100,8 @@ static enum step await_dial(struct connection *conn, struct exchange *exchange)
         return exchange_refuse(conn, &refusal);
     if (conn->reach == REACH_PLAIN_HTTP)
         return send_head(conn, exchange);
+    if (conn->reach == REACH_HTTPS)
+        return start_tls(conn, exchange);
     buffer_add_text(&conn->client->out, "HTTP/1.1 200 Connection established\r\n\r\n");
     return STAGE_TUNNEL;
 }
@@ -170,6 +206,8 @@ static enum step exchange_step(struct connection *conn)
         return read_request(conn, exchange);
     if (exchange->phase == DIALLING)
         return await_dial(conn, exchange);
+    if (exchange->phase == VERIFYING_ORIGIN)
+        return verify_origin(conn, exchange);
     enum step step = relay_request(conn, exchange);
     if (step != STEP_WAIT)
         return step;

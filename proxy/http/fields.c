@@ -66,7 +66,8 @@ void http_add_field(struct http_message *message, struct span name, struct span 
     struct buffer *text = &message->text;
     if (!buffer_length(text))
         buffer_add_u8(text, '\0');
-    message->too_large |= buffer_length(text) + name.length + value.length > HTTP_MOST_HEAD_BYTES;
+    size_t most = message->is_response ? HTTP_MOST_RESPONSE_BYTES : HTTP_MOST_HEAD_BYTES;
+    message->too_large |= buffer_length(text) + name.length + value.length > most;
     if (message->too_large)
         return;
     buffer_add_span(text, name);

@@ -151,13 +151,18 @@ static bool find_in_head(const struct secret *secret, struct http_message *head,
     return found;
 }
 
+static bool verifies_target(const struct connection *conn)
+{
+    return conn->inspected_name ? !strcmp(conn->inspected_name, conn->target.host.name)
+                                : conn->reach == REACH_HTTPS && !conn->stays_in_jail;
+}
+
 /* The real value is sent only to a host that the proxy looked up and verified by TLS. */
 static void swap_secret(struct connection *conn, struct request *request,
                         const struct secret *secret)
 {
     bool is_its_host = secret_is_for(secret, &conn->target);
-    bool inserts_real = is_its_host && conn->inspected_name &&
-                        !strcmp(conn->inspected_name, conn->target.host.name);
+    bool inserts_real = is_its_host && verifies_target(conn);
     bool is_in_url =
         memmem(request->target.data, request->target.length, secret->stand_in, secret->length);
     bool is_in_head = find_in_head(secret, request->head, inserts_real);
@@ -199,7 +204,7 @@ static bool inspect(struct connection *conn, struct request *request, const stru
     AUTO_BUFFER struct buffer target = {0};
     buffer_add_span(&target, request->target);
     request->target = buffer_span(&target);
-    limit_upgrade(request, is_covered);
+    limit_upgrade(request, is_covered || conn->reach == REACH_HTTPS);
     if (target.failed)
         return refuse(conn, REFUSAL_OVERLOADED, "out of memory", refusal);
     if ((is_covered && !admit_by_rules(conn, request, sites, refusal)) ||

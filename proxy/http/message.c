@@ -25,10 +25,9 @@ static void write_chunk(struct span piece, struct buffer *out)
     }
 }
 
-static int on_body(llhttp_t *parser, const char *at, size_t length)
+bool http_pass_body(struct http_message *message, struct span piece)
 {
-    struct http_message *message = parser->data;
-    struct span piece = {at, length};
+    message->chunked_bytes += piece.length;
     AUTO_BUFFER struct buffer masked = {0};
     if (message->mask) {
         mask_pass(message->mask, piece, &masked);
@@ -36,8 +35,12 @@ static int on_body(llhttp_t *parser, const char *at, size_t length)
     }
     if (message->body_out)
         write_chunk(piece, message->body_out);
-    message->chunked_bytes += length;
-    return masked.failed ? -1 : 0;
+    return !masked.failed;
+}
+
+static int on_body(llhttp_t *parser, const char *at, size_t length)
+{
+    return http_pass_body(parser->data, (struct span){at, length}) ? 0 : -1;
 }
 
 static int on_message_complete(llhttp_t *parser)
@@ -52,8 +55,6 @@ void http_message_init(struct http_message *message, llhttp_type_t type)
     static const llhttp_settings_t settings = {
         .on_url = on_text,
         .on_url_complete = on_text_end,
-        .on_status = on_text,
-        .on_status_complete = on_text_end,
         .on_header_field = on_text,
         .on_header_field_complete = on_text_end,
         .on_header_value = on_text,
@@ -61,7 +62,8 @@ void http_message_init(struct http_message *message, llhttp_type_t type)
         .on_body = on_body,
         .on_message_complete = on_message_complete,
     };
-    *message = (struct http_message){.text.limit = 2 * HTTP_MOST_HEAD_BYTES};
+    *message = (struct http_message){.is_response = type == HTTP_RESPONSE};
+    message->text.limit = 2 * (message->is_response ? HTTP_MOST_RESPONSE_BYTES : HTTP_MOST_HEAD_BYTES);
     llhttp_init(&message->parser, type, &settings);
     message->parser.data = message;
 }
@@ -69,6 +71,7 @@ void http_message_init(struct http_message *message, llhttp_type_t type)
 void http_message_clear(struct http_message *message)
 {
     buffer_clear(&message->text);
+    buffer_clear(&message->line);
 }
 
 const char *http_method(const struct http_message *request)
@@ -128,14 +131,19 @@ static enum parse_result read_framing(struct http_message *message)
     return PARSE_DONE;
 }
 
+bool http_asks_to_stay(const struct http_message *message)
+{
+    return !http_field_lists(message, "Connection", span_of("close")) &&
+           (message->parser.http_minor ||
+            http_field_lists(message, "Connection", span_of("keep-alive")));
+}
+
 static enum parse_result finish_head(struct http_message *message)
 {
     if (message->parser.http_major != 1 || message->parser.http_minor > 1)
         return invalid(message, "only HTTP/1.0 and HTTP/1.1 are spoken here");
     message->trailers_at = buffer_length(&message->text);
-    message->keep_alive = !http_field_lists(message, "Connection", span_of("close")) &&
-                          (message->parser.http_minor ||
-                           http_field_lists(message, "Connection", span_of("keep-alive")));
+    message->keep_alive = http_asks_to_stay(message);
     return read_framing(message);
 }
 
@@ -157,7 +165,7 @@ static bool execute(struct http_message *message, struct span bytes, size_t *use
 static bool execute_head(struct http_message *message, struct span bytes, size_t *used)
 {
     size_t done = 0;
-    for (size_t i = 0; message->parser.type == HTTP_REQUEST && i < bytes.length; i++) {
+    for (size_t i = 0; i < bytes.length; i++) {
         if ((uint8_t)bytes.data[i] < 0x80)
             continue;
         if (!execute(message, (struct span){bytes.data + done, i - done}, used))
@@ -177,6 +185,8 @@ static bool execute_head(struct http_message *message, struct span bytes, size_t
 
 enum parse_result http_read_head(struct http_message *message, struct buffer *in)
 {
+    if (message->is_response)
+        return http_read_response_part(message, in, &message->head_ended);
     struct span bytes = buffer_span(in);
     size_t room = HTTP_MOST_HEAD_BYTES - message->head_bytes;
     bool overflows = bytes.length > room;
@@ -215,16 +225,24 @@ static void write_trailers(const struct http_message *message, struct buffer *ou
     buffer_add_text(out, "\r\n");
 }
 
+static enum parse_result read_request_chunks(struct http_message *request, struct buffer *in)
+{
+    size_t used = 0;
+    if (!request->body_ended && !execute(request, buffer_span(in), &used))
+        return PARSE_INVALID;
+    buffer_consume(in, used);
+    return request->body_ended ? PARSE_DONE : PARSE_NEED_MORE;
+}
+
 enum parse_result http_copy_chunks(struct http_message *message, struct buffer *in,
                                    struct buffer *out)
 {
-    size_t used = 0;
     message->body_out = out;
-    if (!message->body_ended && !execute(message, buffer_span(in), &used))
-        return PARSE_INVALID;
-    buffer_consume(in, used);
-    if (!message->body_ended)
-        return PARSE_NEED_MORE;
+    enum parse_result result = message->is_response
+                                   ? http_read_response_part(message, in, &message->body_ended)
+                                   : read_request_chunks(message, in);
+    if (result != PARSE_DONE)
+        return result;
     if (message->mask) {
         write_chunk(buffer_span(&message->mask->held), out);
         replacements_apply(message->mask->replacements, buffer_bytes(&message->text),

@@ -1,6 +1,7 @@
 /*
- * Reads one HTTP/1 message with llhttp, as a pure function of bytes. It is stricter than llhttp
- * wherever two parsers could disagree on where a message ends.
+ * Reads one HTTP/1 message, as a pure function of bytes. A request is read by llhttp, and refused
+ * wherever two parsers could disagree on where it ends. A response is read leniently, and comes out
+ * in a form on which they cannot.
  */
 #pragma once
 
@@ -11,7 +12,8 @@
 #include <llhttp.h>
 
 enum {
-    HTTP_MOST_HEAD_BYTES = 64 * 1024
+    HTTP_MOST_HEAD_BYTES = 64 * 1024,
+    HTTP_MOST_RESPONSE_BYTES = 256 * 1024, /* of its head; as in browsers */
 };
 
 enum http_framing {
@@ -36,6 +38,22 @@ struct http_message {
     char previous_byte;
     bool started, head_ended, body_ended, too_large;
 
+    /* Of a response alone. The caller sets `request_method` before the head is read. */
+    bool is_response;
+    llhttp_method_t request_method;
+    enum {
+        HTTP_AWAITS_STATUS,
+        HTTP_AWAITS_FIELD,
+        HTTP_AWAITS_CHUNK_SIZE,
+        HTTP_AWAITS_CHUNK_END,
+        HTTP_AWAITS_TRAILER,
+    } awaited;
+    struct buffer line;
+    uint64_t chunk_left;
+    bool may_fold;
+    bool is_ambiguous;  /* the sender may have meant it to end elsewhere, so `keep_alive` is off */
+    bool is_compressed; /* by a transfer coding */
+
     /* Once the head has been read. */
     bool keep_alive;
     enum http_framing framing;
@@ -51,6 +69,8 @@ enum parse_result http_read_head(struct http_message *message, struct buffer *in
 /* Consumes a chunked body from `in`, and writes it to `out` in chunks framed anew. */
 enum parse_result http_copy_chunks(struct http_message *message, struct buffer *in,
                                    struct buffer *out);
+
+bool http_response_has_body(const struct http_message *response);
 
 const char *http_method(const struct http_message *request);
 
@@ -75,3 +95,18 @@ void http_drop_field(struct http_message *message, const char *name);
 
 /* A part of the message's text, to be changed in place. */
 char *http_writable(struct http_message *message, struct span part);
+
+/* What the readers of requests and of responses share. */
+
+/* By its version and its Connection field. */
+bool http_asks_to_stay(const struct http_message *message);
+
+/* Takes a piece of a chunked body. False if memory ran out. */
+MUST_USE bool http_pass_body(struct http_message *message, struct span piece);
+
+/* Reads until `is_done`, which is the response's `head_ended` or `body_ended`. */
+enum parse_result http_read_response_part(struct http_message *response, struct buffer *in,
+                                          const bool *is_done);
+
+/* Returns a problem, or NULL. */
+const char *http_settle_framing(struct http_message *response);

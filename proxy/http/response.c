@@ -17,9 +17,7 @@ static void begin_response_body(struct exchange *exchange)
 {
     const struct http_message *request = &exchange->request.message;
     const struct http_message *response = &exchange->response.message;
-    unsigned status = response->parser.status_code;
-    bool has_body = request->parser.method != HTTP_HEAD && status != HTTP_STATUS_NO_CONTENT &&
-                    status != HTTP_STATUS_NOT_MODIFIED;
+    bool has_body = http_response_has_body(response);
     if (has_body)
         http_direction_begin_body(&exchange->response, FLOW_UNLIMITED);
     if (exchange->filtered.mask.replacements)
@@ -40,6 +38,7 @@ static enum step switch_protocol(struct connection *conn, struct exchange *excha
 {
     const struct request *filtered = &exchange->filtered;
     conn->forwards_http = false;
+    conn->reach = REACH_TUNNEL;
     flow_release(&exchange->request.flow, &conn->proxy->pipes, conn->origin);
     if (filtered->opens_websocket &&
         http_field_lists(&exchange->response.message, "Upgrade", span_of("websocket")))
@@ -50,16 +49,22 @@ static enum step switch_protocol(struct connection *conn, struct exchange *excha
 static enum step pass_response_head(struct connection *conn, struct exchange *exchange)
 {
     const struct http_message *request = &exchange->request.message;
-    const struct http_message *response = &exchange->response.message;
+    struct http_message *response = &exchange->response.message;
     bool switching = switches_protocol(exchange);
     bool interim = !switching && response->parser.status_code < HTTP_STATUS_OK;
     if (switching && !http_wants_upgrade(request) && request->parser.method != HTTP_CONNECT)
         return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer",
                                        "an upgrade unasked");
-    filter_response(conn, &exchange->filtered, &exchange->response.message,
-                    response->parser.status_code);
+    if (response->is_compressed && exchange->filtered.mask.replacements)
+        return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer",
+                                       "its transfer coding could hide a secret");
+    filter_response(conn, &exchange->filtered, response, response->parser.status_code);
     if (!switching && !interim)
         begin_response_body(exchange);
+    if (!switching && !interim && response->is_ambiguous && exchange->in_tunnel) {
+        http_drop_field(response, "Connection");
+        http_add_field(response, span_of("Connection"), span_of("close"));
+    }
 
     if (exchange->in_tunnel)
         http_write_response_as_is(response, &conn->client->out);
@@ -109,6 +114,7 @@ enum step exchange_read_response(struct connection *conn, struct exchange *excha
     if (result != IO_DONE)
         return result == IO_WAIT ? STEP_WAIT : STEP_CLOSE;
     struct http_message *response = &exchange->response.message;
+    response->request_method = (llhttp_method_t)exchange->request.message.parser.method;
     enum parse_result parsed = http_read_head(response, &conn->origin->in);
     if (parsed == PARSE_DONE)
         return (conn->forwards_http ? pass_parents_response : pass_response_head)(conn, exchange);
@@ -119,7 +125,7 @@ enum step exchange_read_response(struct connection *conn, struct exchange *excha
     if (result == IO_DONE || result == IO_WAIT)
         return result == IO_DONE ? STEP_AGAIN : STEP_WAIT;
     struct refusal refusal;
-    if (conn->inspected_name && tls_failure(conn->origin)) {
+    if ((conn->inspected_name || conn->reach == REACH_HTTPS) && tls_failure(conn->origin)) {
         tls_explain_origin_failure(conn, &refusal);
         return exchange_refuse(conn, &refusal);
     }
@@ -151,6 +157,8 @@ enum step exchange_relay_response(struct connection *conn, struct exchange *exch
                          stream_discard(conn->origin) == IO_WAIT;
     if (result == IO_DONE && still_sending)
         return STEP_WAIT;
+    exchange->origin_stays &= response->message.keep_alive; /* its chunks may have been ambiguous */
+    exchange->client_stays &= exchange->origin_stays || !exchange->in_tunnel;
     if (result != IO_DONE || !exchange->client_stays)
         return result == IO_READ_ERROR ? STAGE_RESET_CLIENT : STAGE_CLOSE_CLIENT;
 

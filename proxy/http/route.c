@@ -54,5 +54,11 @@ bool route_proxy_request(struct connection *conn, const struct http_message *req
     if (!gate_parse_authority(url.authority, plain ? HTTP_PORT : HTTPS_PORT, &target, refusal) ||
         !gate_admit(conn, &target, refusal))
         return false;
-    return plain || refuse(&target, "only http:// URLs are forwarded; use CONNECT", refusal);
+    if (!plain && !span_equals_nocase(url.scheme, "https") && !span_equals_nocase(url.scheme, "wss"))
+        return refuse(&target, "only http:// and https:// URLs are forwarded; use CONNECT", refusal);
+    enum reach reach = plain ? REACH_PLAIN_HTTP : REACH_HTTPS;
+    if (conn->reach != reach)
+        origin_close(conn);
+    conn->reach = reach;
+    return true;
 }

@@ -8,6 +8,7 @@ struct exchange {
     enum {
         READING_REQUEST,
         DIALLING,
+        VERIFYING_ORIGIN,
         AWAITING_RESPONSE,
         RELAYING_RESPONSE,
     } phase;

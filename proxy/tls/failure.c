@@ -6,7 +6,8 @@
 
 void tls_suggest_exemption(const struct connection *conn, struct refusal *refusal)
 {
-    if (!request_policy_covers(&conn->proxy->settings.policy->requests, &conn->target) &&
+    if (conn->inspected_name &&
+        !request_policy_covers(&conn->proxy->settings.policy->requests, &conn->target) &&
         !gate_reaches_secrets_host(conn))
         refusal_suggest(refusal, "--no-inspect");
 }

@@ -176,7 +176,7 @@ static bool tunnel_enter(struct connection *conn)
     timer_stop(&conn->deadline);
     struct tunnel *tunnel = conn->state;
     /* A local port is granted as a whole, whatever names its traffic uses. */
-    if (conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT || is_websocket)
+    if (connection_is_local(conn) || is_websocket)
         tunnel->up.allowance = FLOW_UNLIMITED;
     if (tunnel->up.allowance || !gate_inspects(conn, &conn->target.host))
         tunnel->down.allowance = FLOW_UNLIMITED;

@@ -71,7 +71,7 @@ def test_a_closed_connection_soon_gives_its_port_back(box, web):
 
 
 def test_c_ares(box):
-    assert box.ok("--allow", "web.test", "ares_lookup", "web.test").startswith("198.18.")
+    assert box.ok("--allow", "web.test", "ares_lookup", "web.test").startswith("29.164.")
     assert box.run("ares_lookup", "web.test").stdout == "Domain name not found\n"
 
 
@@ -116,7 +116,7 @@ def test_git_over_ssh(box, sshd, repository):
 def test_what_the_resolver_answers(box, dns):
     with box.jail("--allow", "*.ok.test,port.test:5432", "--deny", "no.ok.test,a.ok.test:22") as jail:
         first, second = look_up(jail, "a.ok.test"), look_up(jail, "port.test")
-        assert first[1].startswith("198.18.") and second[1] not in (first[1], None)
+        assert first[1].startswith("29.164.") and second[1] not in (first[1], None)
         assert look_up(jail, "A.OK.test") == first
         for kind in (28, 64, 65, 16, 15):  # AAAA, SVCB, HTTPS, TXT, MX
             assert look_up(jail, "a.ok.test", kind) == (NO_ERROR, None)
@@ -139,7 +139,7 @@ def test_the_hosts_resolver_settings_do_not_show_through(box):
         getent hosts denied.test >/dev/null
         sandy-net run --allow web.test -c 'getent ahostsv4 web.test && ! getent hosts denied.test'"""
     result = box.outside(["unshare", "-Urm", "sh", "-ec", script])
-    assert result.returncode == 0 and result.stdout.startswith("198.18."), result.stderr
+    assert result.returncode == 0 and result.stdout.startswith("29.164."), result.stderr
 
 
 def test_server_names_are_checked_here_too(box, origin):

@@ -110,7 +110,7 @@ def test_early_answer_ends_the_connection(client, origin, send):
 def test_answers_without_a_body(client, origin, send, method, status):
     send(method)
     server = origin.accept()
-    for field in (b"Content-Length: 50", b"Transfer-Encoding: chunked", b"X: y"):
+    for field in [b"Content-Length: 0"] if status == 204 else [b"Content-Length: 50", b"Transfer-Encoding: chunked", b"X: y"]:
         server.head()
         server.sendall(b"HTTP/1.1 %d X\r\n%s\r\n\r\n" % (status, field))
         assert field.decode() in client.head()
@@ -165,7 +165,8 @@ def test_ambiguous_framing_gets_400(client, origin, send, fields):
 
 
 @pytest.mark.parametrize("answer", [b"", b"garbage\r\n\r\n", b"HTTP/1.1 101 Unasked\r\n\r\n",
-                                    b"HTTP/1.1 200 OK\r\nContent-Length: x\r\n\r\n"])
+                                    b"HTTP/1.1 200 OK\r\nContent-Length: x\r\n\r\n",
+                                    b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n"])
 def test_bad_answers_get_502(client, origin, send, answer):
     send()
     with origin.accept() as server:

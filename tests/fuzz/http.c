@@ -103,12 +103,13 @@ static bool pass_chunks(struct relay *relay, struct http_message *message)
 
 static bool pass_message(struct relay *relay, struct http_message *message)
 {
-    bool is_request = message->parser.type == HTTP_REQUEST;
+    bool is_request = !message->is_response;
     enum parse_result result;
     do
         result = http_read_head(message, &relay->in);
     while (result == PARSE_NEED_MORE && fill(relay));
     REQUIRE(result != PARSE_INVALID || message->problem);
+    REQUIRE(result != PARSE_DONE || !message->is_ambiguous || !message->keep_alive);
     if (result != PARSE_DONE ||
         !(is_request ? pass_request_head : pass_response_head)(relay, message))
         return false;

@@ -8,6 +8,7 @@
 struct reader {
     struct span rest;
     struct buffer *summary, *content;
+    bool is_response;
 };
 
 struct framing {
@@ -38,6 +39,21 @@ static bool is_token(struct span name)
     return name.length;
 }
 
+/* Only a response may be compressed as well. Returns whether the last coding is chunked. */
+static bool read_codings(const struct reader *reader, struct span list)
+{
+    for (struct span word; !span_equals_nocase(list, "chunked");) {
+        REQUIRE(reader->is_response && span_next_word(&list, ",", &word));
+        word = span_trim(word);
+        word = span_from(word, span_starts_nocase(word, "x-") ? 2 : 0);
+        REQUIRE(span_equals_nocase(word, "gzip") || span_equals_nocase(word, "deflate") ||
+                span_equals_nocase(word, "compress"));
+        if (!(list = span_trim(list)).length)
+            return false;
+    }
+    return true;
+}
+
 static struct framing read_fields(struct reader *reader)
 {
     struct framing framing = {0};
@@ -51,8 +67,8 @@ static struct framing read_fields(struct reader *reader)
         } else if (span_equals_nocase(name, "Content-Length")) {
             REQUIRE(!framing.statements++ && span_to_number(value, INT64_MAX, &framing.length));
         } else if (span_equals_nocase(name, "Transfer-Encoding")) {
-            REQUIRE(!framing.statements++ && span_equals_nocase(value, "chunked"));
-            framing.is_chunked = true;
+            REQUIRE(!framing.statements++);
+            framing.is_chunked = read_codings(reader, value);
         }
     }
     return framing;
@@ -96,7 +112,8 @@ static bool read_first_line(struct reader *reader)
     struct span first = take_piece(&line, span_find(line, " "));
     line = span_from(line, 1);
     struct span second = take_piece(&line, span_find(line, " \t\v\f"));
-    if (span_starts_nocase(first, "HTTP/")) {
+    if ((reader->is_response = span_starts_nocase(first, "HTTP/"))) {
+        REQUIRE(span_equals(first, "HTTP/1.1") || span_equals(first, "HTTP/1.0"));
         uint64_t status;
         REQUIRE(second.length == 3 && span_to_number(second, 999, &status));
         return strict_http_status_has_body((unsigned)status);
@@ -108,7 +125,7 @@ static bool read_first_line(struct reader *reader)
 
 void strict_http_read(struct span wire, struct buffer *summary, struct buffer *content)
 {
-    for (struct reader reader = {wire, summary, content}; reader.rest.length;) {
+    for (struct reader reader = {wire, summary, content, false}; reader.rest.length;) {
         bool has_body = read_first_line(&reader);
         struct framing framing = read_fields(&reader);
         if (!has_body)

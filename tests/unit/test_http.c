@@ -64,6 +64,70 @@ TEST(what_is_written_parses_as_what_was_judged)
     assert_true(accepted > 1000);
 }
 
+/* Reads a response in pieces, and writes all of it as a tunnel would. Returns whether it stays. */
+static bool clean(struct span bytes, size_t piece, llhttp_method_t method, struct buffer *out)
+{
+    struct http_message response;
+    AUTO_BUFFER struct buffer in = {0};
+    http_message_init(&response, HTTP_RESPONSE);
+    response.request_method = method;
+    enum parse_result result = PARSE_NEED_MORE;
+    for (; bytes.length && result == PARSE_NEED_MORE; bytes = span_from(bytes, piece)) {
+        buffer_add(&in, bytes.data, SMALLER(piece, bytes.length));
+        if (!response.head_ended && (result = http_read_head(&response, &in)) == PARSE_DONE)
+            http_write_response_as_is(&response, out);
+        if (result != PARSE_INVALID && response.framing == HTTP_BODY_CHUNKED)
+            result = http_copy_chunks(&response, &in, out);
+    }
+    if (result != PARSE_DONE)
+        buffer_clear(out);
+    http_message_clear(&response);
+    return result == PARSE_DONE && response.keep_alive;
+}
+
+#define OK "HTTP/1.1 200 OK\r\n"
+#define CHUNKED "Transfer-Encoding: chunked\r\n\r\n"
+
+TEST(responses_come_out_clean_or_not_at_all)
+{
+    static const struct {
+        const char *sent, *passed;
+        bool stays;
+        llhttp_method_t method;
+    } cases[] = {
+        {"\r\nhttp/1.2  200\n\n", "HTTP/1.1 200 \r\n\r\n", .stays = true},
+        {"HTTP/2 200 OK\r\nA\t: b \r\n\r\n", OK "A: b\r\n\r\n", .stays = true},
+        {OK " lost\r\nA: b\r\n c\r\nno colon\r\n d\r\n: e\r\n\r\n", OK "A: b c\r\n\r\n", .stays = false},
+        {OK "A: b\rContent-Length: 1\r\n\r\n", OK "A: b Content-Length: 1\r\n\r\n", .stays = false},
+        {OK "Content-Length : 1\r\n\r\n", OK "Content-Length: 1\r\n\r\n", .stays = false},
+        {OK "Content-Length: +1, 1\r\n\r\n", OK "Content-Length: 1\r\n\r\n", .stays = false},
+        {OK "Content-Length: 1, 2\r\n\r\n", "", .stays = false},
+        {OK "Content-Length:\r\n\r\n", "", .stays = false},
+        {OK "Content-Length: x\r\n\r\n", OK "\r\n", false, HTTP_HEAD},
+        {OK "Content-Length: x\r\n" CHUNKED, OK "\r\n", true, HTTP_CONNECT},
+        {"HTTP/1.1 100 Go\r\n" CHUNKED, "HTTP/1.1 100 Go\r\n\r\n", .stays = true},
+        {"HTTP/1.1 204 \r\nContent-Length: 1\r\n\r\n", "HTTP/1.1 204 \r\nContent-Length: 1\r\n\r\n", .stays = false},
+        {OK "Content-Length: 1\r\nTransfer-Encoding: gzip\r\n\r\n", OK "Transfer-Encoding: gzip\r\n\r\n", .stays = false},
+        {OK "Transfer-Encoding: gzip\r\n" CHUNKED "0\r\n\r\n", OK "Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n", .stays = false},
+        {OK "Transfer-Encoding: chunked, gzip\r\n\r\n0\r\n\r\n", "", .stays = false},
+        {"HTTP/1.0 200 OK\r\nContent-Length: x\r\n" CHUNKED "0\r\n\r\n", OK CHUNKED "0\r\n\r\n", .stays = false},
+        {OK CHUNKED " 01 x\r\na \r\n0;\r\nA : b\r\nContent-Length: 1\r\n\r\n", OK CHUNKED "1\r\na\r\n0\r\nA: b\r\n\r\n", .stays = true},
+        {OK CHUNKED "1\r\nab\r\n0\r\n\r\n", "", .stays = false},
+        {OK CHUNKED "0x1\r\na\r\n0\r\n\r\n", "", .stays = false},
+        {OK CHUNKED "10000000000000001\r\na\r\n0\r\n\r\n", "", .stays = false},
+        {"HTTP/1.1 20 OK\r\n\r\n", "", .stays = false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        for (size_t piece = 1; piece <= strlen(cases[i].sent); piece++) {
+            AUTO_BUFFER struct buffer out = {0};
+            bool stays = clean(span_of(cases[i].sent), piece, cases[i].method, &out);
+            buffer_add_u8(&out, '\0');
+            assert_string_equal(buffer_span(&out).data, cases[i].passed);
+            assert_int_equal(stays, cases[i].stays);
+        }
+    }
+}
+
 TEST(urls)
 {
     struct http_url url;
@@ -79,6 +143,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_split_gives_the_same_head),
         cmocka_unit_test(what_is_written_parses_as_what_was_judged),
+        cmocka_unit_test(responses_come_out_clean_or_not_at_all),
         cmocka_unit_test(urls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

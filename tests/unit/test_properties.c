@@ -263,6 +263,30 @@ TEST(the_next_hop_reads_the_judged_requests_however_they_are_split)
     for_rounds(400, check_random_requests);
 }
 
+static void check_random_responses(void)
+{
+    static const char *const lines[] = {"HTTP/1.1 200 OK", "HTTP/1.0 200", "HTTP/1.1  204 \r"};
+    static const char *const fields[] = {
+        "Content-Length: 0",          "Content-Length : 0, 0",   " Content-Length: 1",
+        "X: a\rContent-Length: 1",    "Transfer-Encoding: gzip", "Transfer-Encoding: identity",
+        "Connection: Content-Length", "no colon",
+    };
+    AUTO_BUFFER struct buffer stream = {0};
+    for (unsigned responses = 1 + below(3); responses; responses--) {
+        buffer_format(&stream, "%s\r\n", ONE_OF(lines));
+        for (unsigned count = below(4); count; count--)
+            buffer_format(&stream, "%s%s", ONE_OF(fields), below(4) ? "\r\n" : "\n");
+        add_body(&stream);
+    }
+    sometimes_damage(&stream);
+    fuzz_http(buffer_span(&stream));
+}
+
+TEST(the_client_reads_lenient_responses_in_only_one_way)
+{
+    for_rounds(400, check_random_responses);
+}
+
 /* HTTP/2 */
 
 static void add_frame(struct buffer *out, unsigned type, unsigned flags, struct span payload)
@@ -397,6 +421,7 @@ int main(void)
         cmocka_unit_test(socks_does_not_depend_on_the_split),
         cmocka_unit_test(a_client_hello_does_not_depend_on_the_split),
         cmocka_unit_test(the_next_hop_reads_the_judged_requests_however_they_are_split),
+        cmocka_unit_test(the_client_reads_lenient_responses_in_only_one_way),
         cmocka_unit_test(http2_hosts_do_not_depend_on_the_split),
         cmocka_unit_test(masking_does_not_depend_on_the_split),
     };
