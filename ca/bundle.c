@@ -1,8 +1,13 @@
 #include "ca/bundle.h"
 
 #include "base/base64.h"
+#include "base/checked_stat.h"
+#include "base/fd.h"
 #include "base/file_broker.h"
+#include "base/folder.h"
+#include "base/path.h"
 
+#include <openssl/err.h>
 #include <openssl/pem.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -85,15 +90,64 @@ void bundle_add_der(struct bundle *bundle, struct span der)
     BIO_free(pem);
 }
 
+static bool is_der(struct span content)
+{
+    const unsigned char *bytes = (const unsigned char *)content.data;
+    if (!content.length || bytes[0] != (V_ASN1_SEQUENCE | V_ASN1_CONSTRUCTED))
+        return false;
+    X509 *certificate = d2i_X509(NULL, &bytes, (long)content.length);
+    bool is_whole = certificate && (const char *)bytes == content.data + content.length;
+    X509_free(certificate);
+    ERR_clear_error();
+    return is_whole;
+}
+
+size_t bundle_add_content(struct bundle *bundle, struct span content)
+{
+    if (is_der(content)) {
+        bundle_add_der(bundle, content);
+        return 1;
+    }
+    if (!span_starts_nocase(content, "\xff\xfe") && !span_starts_nocase(content, "\xfe\xff"))
+        return bundle_add_text(bundle, content);
+    /* PEM is ASCII, so in UTF-16 every other byte is zero. */
+    AUTO_BUFFER struct buffer narrow = {.limit = MOST_BYTES};
+    for (size_t i = 2; i < content.length; i++)
+        if (content.data[i])
+            buffer_add(&narrow, &content.data[i], 1);
+    bundle->text.failed |= narrow.failed;
+    return bundle_add_text(bundle, buffer_span(&narrow));
+}
+
+size_t bundle_add_folder(struct bundle *bundle, const char *path)
+{
+    size_t count = 0;
+    char file[PATH_MAX];
+    struct stat status;
+    AUTO_FOLDER DIR *folder = opendir(path);
+    for (struct folder_entry entry; folder_next(folder, &entry);) {
+        AUTO_BUFFER struct buffer content = {.limit = MOST_BYTES};
+        if (path_join(file, path, entry.name) && stat(file, &status) == 0 &&
+            S_ISREG(status.st_mode) && file_broker_read(file, &content))
+            count += bundle_add_content(bundle, buffer_span(&content));
+    }
+    return count;
+}
+
+/* For a folder that this process may not list, the file guard gives one file. */
 bool bundle_add_file(struct bundle *bundle, const char *path, struct error *err)
 {
     AUTO_BUFFER struct buffer content = {.limit = MOST_BYTES};
-    if (!file_broker_read(path, &content))
+    AUTO_CLOSE int fd = file_broker_open(path, O_NONBLOCK);
+    struct stat status;
+    if (!checked_note(fd >= 0 && fstat(fd, &status) == 0 &&
+                      (S_ISDIR(status.st_mode) || fd_read_all(fd, &content))))
         return fail_errno(err, "cannot read certificates from %s", path);
-    size_t count = bundle_add_text(bundle, buffer_span(&content));
+    size_t count = S_ISDIR(status.st_mode) ? bundle_add_folder(bundle, path)
+                                           : bundle_add_content(bundle, buffer_span(&content));
     if (bundle->text.failed)
         return fail_memory(err);
-    return count || fail(err, "cannot read certificates from %s: it holds none in PEM", path);
+    return count || fail(err, "cannot read certificates from %s: it holds none in PEM or DER", path);
 }
 
 static const char *system_path(struct stat *status)

@@ -25,7 +25,13 @@ struct bundle {
 size_t bundle_add_text(struct bundle *bundle, struct span pem);
 void bundle_add_der(struct bundle *bundle, struct span der);
 
-/* Fails unless the file holds a certificate. */
+/* Like bundle_add_text, for a file's content: PEM, also in UTF-16, or one certificate in DER. */
+size_t bundle_add_content(struct bundle *bundle, struct span content);
+
+/* Adds those of each file directly in a folder, skipping all else. Returns how many there are. */
+size_t bundle_add_folder(struct bundle *bundle, const char *path);
+
+/* Fails unless the file, or the folder, holds a certificate. */
 MUST_USE bool bundle_add_file(struct bundle *bundle, const char *path, struct error *err);
 
 void bundle_add_system(struct bundle *bundle);

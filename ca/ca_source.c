@@ -77,10 +77,10 @@ static bool add_path(const struct project *project, const char *given, struct st
 bool ca_source_list_trusted(const struct config *config, const struct project *project,
                             struct strings *paths, struct error *err)
 {
-    const char *upstream = config_value(config, OPTION_UPSTREAM_CA);
-    const struct settings *extra = &config->settings[OPTION_EXTRA_CA];
-    for (size_t i = 0; i < extra->count; i++)
-        if (!add_path(project, extra->items[i].value, paths, err))
-            return false;
-    return !upstream || add_path(project, upstream, paths, err);
+    static const enum option_id ids[] = {OPTION_EXTRA_CA, OPTION_UPSTREAM_CA};
+    for (const enum option_id *id = ids; id < ids + COUNT_OF(ids); id++)
+        for (size_t i = 0; i < config->settings[*id].count; i++)
+            if (!add_path(project, config->settings[*id].items[i].value, paths, err))
+                return false;
+    return true;
 }

@@ -105,6 +105,8 @@ static bool examine_parent(struct probe_report *report, const struct config *con
     bool is_valid = parent_chain_build(&chain, config, &err);
     const struct parent *parent =
         chain.for_tunnels.protocol ? &chain.for_tunnels : &chain.for_plain_http;
+    const char *fault = parent->fault ? parent->fault : chain.for_plain_http.fault;
+    is_valid = is_valid && (!fault || fail(&err, "%s", fault));
     bool has_one = is_valid && parent->protocol;
     bool is_fine = is_valid && (!has_one || probe_in_child(try_connect, &parent->endpoint, &err));
     char name[ENDPOINT_TEXT_SIZE];

@@ -1,7 +1,7 @@
 sandy_library(conf
     SOURCES
         address_guard.c config.c document.c host.c json_keys.c json_option.c options.c
-        parent_chain.c parent_url.c percent.c policy.c presets.c project.c project_trust.c
+        no_proxy.c parent_chain.c parent_url.c percent.c policy.c presets.c project.c project_trust.c
         relative_paths.c repository.c request_path.c request_policy.c request_rule.c rule.c
         ruleset.c sources.c srt.c srt_inspection.c values.c
     USES base llhttp PkgConfig::idn2 PkgConfig::jansson)

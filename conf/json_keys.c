@@ -94,8 +94,10 @@ static json_t *describe_option(enum option_id id)
                                        : option->shape == SHAPE_PAIRS ? "object"
                                                                       : "string");
     if (option_is_list(id))
-        return json_pack("{s:s,s:s,s:{s:o}}", "description", option->help, "type", "array", "items",
-                         "type", type);
+        return json_pack("{s:s,s:o,s:{s:o}}", "description", option->help, "type",
+                         option->may_stand_alone ? json_pack("[ss]", "string", "array")
+                                                 : json_string("array"),
+                         "items", "type", type);
     return json_pack("{s:s,s:o}", "description", option->help, "type", type);
 }
 

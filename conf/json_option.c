@@ -81,7 +81,7 @@ bool json_add_option(const struct json_place *place, enum option_id id, json_t *
         const char *yes = option->shape == SHAPE_FLAG ? "true" : option->fallback;
         return json_add_text_option(place, id, json_is_true(value) ? yes : "false");
     }
-    if (!option_is_list(id))
+    if (!option_is_list(id) || (option->may_stand_alone && json_is_string(value)))
         return add_scalar(place, id, value);
     if (!json_is_array(value))
         return json_reject(place, "expected a list, in [brackets]");

@@ -114,6 +114,7 @@ struct option {
     const char *only_for; /* the commands that take it; NULL for run and proxy, "" for none */
     const char *key;      /* in a JSON file */
     bool is_live;         /* a reload applies it */
+    bool may_stand_alone; /* a list that JSON also spells as one value, without brackets */
     bool is_secret;       /* the value may hold a password */
 };
 

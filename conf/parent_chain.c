@@ -2,17 +2,25 @@
 
 #include <string.h>
 
+static bool note_password(struct parent_chain *chain, const struct parent *parent, const char *url)
+{
+    struct span encoded = parent_encoded_password(span_of(url));
+    return !encoded.length ||
+           ((!parent->password[0] || strings_add(&chain->passwords, parent->password)) &&
+            strings_adopt(&chain->passwords, strndup(encoded.data, encoded.length)));
+}
+
+/* Options were checked when they were read, so only a variable can be at fault. */
 static bool set_parent(struct parent_chain *chain, struct parent *parent, const char *url,
                        const char *source, struct error *err)
 {
-    if (!parent_parse(span_of(url), parent, err))
-        return fail_within(err, "%s", source);
-    struct span encoded = parent_encoded_password(span_of(url));
-    if (encoded.length &&
-        !(strings_add(&chain->passwords, parent->password) &&
-          strings_adopt(&chain->passwords, strndup(encoded.data, encoded.length))))
-        return fail_memory(err);
-    return true;
+    if (!parent_parse(span_of(url), parent, err)) {
+        if (!strings_adopt(&chain->faults, text_new("%s: %s", source, err->text)))
+            return fail_memory(err);
+        *parent = (struct parent){.protocol = PARENT_UNUSABLE,
+                                  .fault = chain->faults.items[chain->faults.count - 1]};
+    }
+    return note_password(chain, parent, url) || fail_memory(err);
 }
 
 static const char *first_set(const char *const *names)
@@ -46,55 +54,26 @@ static bool choose_parent(struct parent_chain *chain, const struct config *confi
     return !url || set_parent(chain, parent, url, variable ? variable : "network.parentProxy", err);
 }
 
-/* People write 10.1.2.3/8 here, and other programs take it. */
-static struct span without_host_bits(struct span entry, char block[IP_TEXT_SIZE + 8])
+static bool allows_host_behind_parent(const struct parent_chain *chain, const struct config *config)
 {
-    size_t slash = span_find(entry, "/");
-    struct ip address;
-    uint64_t bits;
-    if (!ip_parse((struct span){entry.data, slash}, &address) ||
-        !span_to_number(span_from(entry, slash + 1), 8UL * address.length, &bits))
-        return entry;
-    address = ip_masked(&address, (unsigned)bits);
-    text_append(ip_format(&address, block), IP_TEXT_SIZE + 8, "/%u", (unsigned)bits);
-    return span_of(block);
-}
-
-/* Unlike in a rule, a name here covers its subdomains, with or without a leading dot. */
-static bool add_direct(struct parent_chain *chain, struct span entry, struct error *err)
-{
-    static const struct rule_origin origin = {.text = "", .source = "--no-proxy"};
-    if (span_starts_nocase(entry, "*.") || span_starts_nocase(entry, "."))
-        entry = span_from(entry, span_find(entry, ".") + 1);
-    char block[IP_TEXT_SIZE + 8];
-    struct rule rule;
-    if (!rule_parse(without_host_bits(entry, block), &rule, err))
-        return false;
-    bool added = ruleset_add(&chain->direct, &rule, origin);
-    if (added && rule.kind == RULE_NAME) {
-        rule.kind = RULE_SUBDOMAINS;
-        added = ruleset_add(&chain->direct, &rule, origin);
+    const struct settings *allowed = &config->settings[OPTION_ALLOW];
+    for (size_t i = 0; i < allowed->count; i++) {
+        struct rule rule;
+        if (rule_parse(span_of(allowed->items[i].value), &rule, &(struct error){0}) &&
+            !parent_chain_bypasses(chain, &(struct endpoint){rule.host, rule.first_port}))
+            return true;
     }
-    return added ? true : fail_memory(err);
+    return config->settings[OPTION_ALLOW_REQUEST].count;
 }
 
-static bool choose_direct(struct parent_chain *chain, const struct config *config,
-                          struct error *err)
+/* Any other use of a parent that is at fault is refused when a connection needs it. */
+static bool check_needed_parent(const struct parent_chain *chain, const struct config *config,
+                                struct error *err)
 {
-    const struct settings *given = &config->settings[OPTION_NO_PROXY];
-    for (size_t i = 0; i < given->count; i++)
-        if (!add_direct(chain, span_of(given->items[i].value), err))
-            return fail_within(err, "%s", given->items[i].source);
-
-    /* The variable is shared with programs that have their own syntax, so it is not fatal. */
-    const char *variable = first_set((const char *[]){"no_proxy", "NO_PROXY", NULL});
-    const char *list = variable && !given->count ? getenv(variable) : NULL;
-    struct span entry;
-    for (struct span rest = span_of(list ? list : ""); span_next_word(&rest, ",; \t\r\n", &entry);)
-        if (!add_direct(chain, entry, err) && !config_flag(config, OPTION_QUIET))
-            notice("ignoring an entry of %s: %s", variable, err->text);
-    ruleset_finish(&chain->direct);
-    return true;
+    if (!chain->for_tunnels.fault || !allows_host_behind_parent(chain, config))
+        return true;
+    error_set(err, "%s", chain->for_tunnels.fault);
+    return fail_advising(err, "Correct it, or give --upstream-proxy URL or --upstream-proxy none.");
 }
 
 bool parent_chain_build(struct parent_chain *chain, const struct config *config, struct error *err)
@@ -103,22 +82,25 @@ bool parent_chain_build(struct parent_chain *chain, const struct config *config,
     if (!choose_parent(chain, config, false, err) || !choose_parent(chain, config, true, err))
         return false;
     return (!chain->for_tunnels.protocol && !chain->for_plain_http.protocol) ||
-           choose_direct(chain, config, err);
+           (no_proxy_build(&chain->direct, config, err) && check_needed_parent(chain, config, err));
+}
+
+/* Through a parent, localhost would be the wrong machine, or bypass the address guard. */
+bool parent_chain_bypasses(const struct parent_chain *chain, const struct endpoint *target)
+{
+    return host_is_loopback(&target->host) || no_proxy_matches(&chain->direct, target);
 }
 
 const struct parent *parent_chain_choose(const struct parent_chain *chain,
                                          const struct endpoint *target, bool plain_http)
 {
     const struct parent *parent = plain_http ? &chain->for_plain_http : &chain->for_tunnels;
-    /* Through a parent, localhost would be the wrong machine, or bypass the address guard. */
-    if (!parent->protocol || host_is_loopback(&target->host) ||
-        ruleset_match(&chain->direct, &target->host, target->port))
-        return NULL;
-    return parent;
+    return parent->protocol && !parent_chain_bypasses(chain, target) ? parent : NULL;
 }
 
 void parent_chain_clear(struct parent_chain *chain)
 {
-    ruleset_clear(&chain->direct);
+    no_proxy_clear(&chain->direct);
+    strings_clear(&chain->faults);
     strings_clear(&chain->passwords);
 }

@@ -13,6 +13,7 @@ static const struct {
     {"https://", PARENT_HTTPS, 443},
     {"socks5://", PARENT_SOCKS5, 1080},
     {"socks5h://", PARENT_SOCKS5, 1080},
+    {"socks://", PARENT_SOCKS5, 1080}, /* as GNOME exports it */
 };
 
 /* A '%' that starts no escape stands for itself, as in a password that nobody encoded. */
@@ -32,16 +33,26 @@ struct url_parts {
     struct span user, password, authority;
 };
 
+/* Windows' `set` and Docker's --env-file keep the quotes around a value. */
+static struct span unquoted(struct span url)
+{
+    url = span_trim(url);
+    bool is_quoted = url.length > 1 && (url.data[0] == '"' || url.data[0] == '\'') &&
+                     url.data[url.length - 1] == url.data[0];
+    return is_quoted ? (struct span){url.data + 1, url.length - 2} : url;
+}
+
+/* The login is filled in also on failure. */
 static bool split_url(struct span url, struct url_parts *parts, struct error *err)
 {
     *parts = (struct url_parts){0};
     for (size_t i = 0; i < COUNT_OF(schemes); i++)
         if (span_starts_nocase(url, schemes[i].prefix))
             parts->scheme = i;
-    if (span_starts_nocase(url, schemes[parts->scheme].prefix))
-        url = span_from(url, strlen(schemes[parts->scheme].prefix));
-    else if (span_starts_nocase(span_from(url, span_find(url, ":")), "://"))
-        return fail(err, "its scheme is none of http, https, socks5 and socks5h");
+    struct span after_scheme = span_from(url, span_find(url, ":"));
+    bool has_scheme = span_starts_nocase(after_scheme, "://");
+    bool is_known = !has_scheme || span_starts_nocase(url, schemes[parts->scheme].prefix);
+    url = has_scheme ? span_from(after_scheme, strlen("://")) : url;
 
     parts->authority = host_without_login(url);
     if (parts->authority.length < url.length) {
@@ -49,6 +60,8 @@ static bool split_url(struct span url, struct url_parts *parts, struct error *er
         parts->user = (struct span){login.data, span_find(login, ":")};
         parts->password = span_from(login, parts->user.length + 1);
     }
+    if (!is_known)
+        return fail(err, "its scheme is none of http, https, socks5 and socks5h");
     size_t slash = span_find(parts->authority, "/");
     if (slash + 1 < parts->authority.length)
         return fail(err, "it has a path; a PAC file cannot be used, so name the proxy it chooses");
@@ -60,7 +73,7 @@ bool parent_parse(struct span url, struct parent *parent, struct error *err)
 {
     struct url_parts parts;
     *parent = (struct parent){0};
-    url = span_trim(url);
+    url = unquoted(url);
     if (span_equals_nocase(url, "none"))
         return true;
     if (!split_url(url, &parts, err) ||
@@ -77,6 +90,6 @@ bool parent_parse(struct span url, struct parent *parent, struct error *err)
 struct span parent_encoded_password(struct span url)
 {
     struct url_parts parts;
-    split_url(span_trim(url), &parts, &(struct error){0});
+    split_url(unquoted(url), &parts, &(struct error){0});
     return parts.password;
 }

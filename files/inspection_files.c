@@ -33,6 +33,8 @@ static bool protect_trusted(struct file_plan *files, const struct file_inputs *i
         return false;
     for (size_t i = 0; i < named.count; i++)
         protect(files, named.items[i]);
+    if (!request_policy_needs_ca(inputs->config))
+        return true;
     for (const char *const *variable = bundle_variables; *variable; variable++)
         protect(files, file_inputs_variable(inputs, *variable));
     protect(files, config_value(inputs->config, OPTION_CA_CERT));
@@ -57,7 +59,7 @@ bool inspection_files_protect(struct file_plan *files, const struct file_inputs 
     for (size_t i = 0; i < secrets->count; i++)
         if (!hide(files, strchr(secrets->items[i].value, '=') + 1, err))
             return false;
-    return !request_policy_needs_ca(inputs->config) || protect_trusted(files, inputs, err);
+    return protect_trusted(files, inputs, err);
 }
 
 static bool put(struct view *view, enum view_kind kind, const char *folder, const char *name,

@@ -43,27 +43,33 @@ static int open_primary_cache(int folder)
     return openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 }
 
-/* Any file may be named as one of CAs or of tickets. Nothing else of it leaves this process. */
-static int copy_permitted_part(int fd)
+static int copy_into_memory(struct span part)
+{
+    AUTO_CLOSE int copy = system_memory_file("copy");
+    return copy >= 0 && fd_write_all(copy, part.data, part.length) && lseek(copy, 0, SEEK_SET) == 0
+               ? fd_take(&copy)
+               : -1;
+}
+
+/* Any path may be named as one of CAs or of tickets. Nothing else of it leaves this process. */
+static int copy_permitted_part(const char *path, int fd)
 {
     AUTO_BUFFER struct buffer content = {.limit = MOST_BYTES_SEARCHED};
     AUTO_BUNDLE struct bundle certificates = {0};
     struct stat status;
     AUTO_CLOSE int primary = open_primary_cache(fd);
     fd = primary >= 0 ? primary : fd;
-    errno = EACCES;
-    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || !fd_read_all(fd, &content))
+    if (fstat(fd, &status) < 0)
         return -1;
-    struct span part = buffer_span(&content);
-    if (!holds_kerberos_tickets(part)) {
-        bundle_add_text(&certificates, part);
-        part = buffer_span(&certificates.text);
-    }
+    bool is_ca_folder = S_ISDIR(status.st_mode) && bundle_add_folder(&certificates, path);
+    errno = EACCES;
+    if (!is_ca_folder && (!S_ISREG(status.st_mode) || !fd_read_all(fd, &content)))
+        return -1;
+    if (holds_kerberos_tickets(buffer_span(&content)))
+        return copy_into_memory(buffer_span(&content));
+    bundle_add_content(&certificates, buffer_span(&content));
     errno = ENOMEM;
-    AUTO_CLOSE int copy = certificates.text.failed ? -1 : system_memory_file("copy");
-    return copy >= 0 && fd_write_all(copy, part.data, part.length) && lseek(copy, 0, SEEK_SET) == 0
-               ? fd_take(&copy)
-               : -1;
+    return certificates.text.failed ? -1 : copy_into_memory(buffer_span(&certificates.text));
 }
 
 static bool open_file(const struct guard_plan *plan, const char *path, struct file_reply *reply,
@@ -72,7 +78,7 @@ static bool open_file(const struct guard_plan *plan, const char *path, struct fi
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     bool is_own = strings_contain(&plan->settings, path) || is_log(plan, path, LOGFILE_MOST_KEPT);
     if (fd >= 0)
-        reply->fd = is_own ? fd_take(&fd) : copy_permitted_part(fd);
+        reply->fd = is_own ? fd_take(&fd) : copy_permitted_part(path, fd);
     return reply->fd >= 0 || fail_errno(err, "cannot read %s", path);
 }
 

@@ -72,15 +72,20 @@ static const struct endpoint *next_hop(const struct connection *conn)
     return conn->parent ? &conn->parent->endpoint : &conn->target;
 }
 
-static bool begin(struct connection *conn)
+static enum dial_result begin(struct connection *conn, struct refusal *refusal)
 {
     struct dial *dial = conn->dial = calloc(1, sizeof *dial);
     if (!dial)
-        return false;
+        return refuse_errno(conn, ENOMEM, refusal);
     const struct policy *policy = conn->proxy->settings.policy;
     connection_set_deadline(conn, policy->connect_timeout_ms);
     bool plain_http = conn->reach == REACH_PLAIN_HTTP;
-    connection_set_parent(conn, parent_chain_choose(&policy->chain, &conn->target, plain_http));
+    const struct parent *parent = parent_chain_choose(&policy->chain, &conn->target, plain_http);
+    if (parent && parent->fault) {
+        refusal_set(refusal, REFUSAL_PARENT_DOWN, &conn->target, "%s", parent->fault);
+        return DIAL_REFUSED;
+    }
+    connection_set_parent(conn, parent);
     conn->forwards_http = plain_http && dial_would_forward_http(conn);
 
     const struct host *host = &next_hop(conn)->host;
@@ -90,7 +95,7 @@ static bool begin(struct connection *conn)
         dial->lookup.answer = (struct answer){{IP_LOOPBACK_V4, IP_LOOPBACK_V6}, .count = 2};
     else
         resolver_ask(conn->proxy->resolver, host->name, &dial->lookup, conn->waker);
-    return true;
+    return DIAL_WAIT;
 }
 
 /* The address guard checks only what the workload chose, not the user's parent or local ports. */
@@ -172,9 +177,9 @@ enum dial_result dial_step(struct connection *conn, struct refusal *refusal)
         return DIAL_REFUSED;
     enum dial_result result;
     do {
-        if (!conn->dial && !begin(conn))
-            return refuse_errno(conn, ENOMEM, refusal);
-        result = advance(conn, refusal);
+        result = conn->dial ? DIAL_WAIT : begin(conn, refusal);
+        if (result == DIAL_WAIT)
+            result = advance(conn, refusal);
         if (result == DIAL_WAIT && conn->deadline.expired)
             result = refuse_unanswered(conn, "within the --connect-timeout", refusal);
         else if (result == DIAL_WAIT && conn->proxy->clients_gone &&

@@ -1,4 +1,5 @@
 """Chaining to corporate proxies."""
+import json
 import os
 import subprocess
 
@@ -147,8 +148,9 @@ def test_negotiate(box, world, origin):
 
 
 @pytest.mark.parametrize("options, env, cause", [
-    (["--upstream-proxy", "ftp://me:secret@a.test"], {}, "socks5"), ([], {"HTTPS_PROXY": "http://me:secret@a.test:x"}, "HTTPS_PROXY"),
-    (["--upstream-ca", "/nowhere.pem"], {}, "nowhere.pem"), (["--upstream-proxy", "a.test", "--no-proxy", "a*"], {}, "'a*'"),
+    (["--upstream-proxy", "ftp://me:secret@a.test"], {}, "socks5"),
+    (["--allow", "web.test"], {"HTTPS_PROXY": "http://me:secret@a.test:x"}, "HTTPS_PROXY"),
+    (["--upstream-ca", "/nowhere.pem"], {}, "nowhere.pem"), (["--upstream-proxy", "a.test", "--no-proxy", "a!"], {}, "'a!'"),
 ])
 def test_bad_settings_stop_the_launch(box, options, env, cause):
     result = box.run(*options, "echo", "ran", env=env)
@@ -161,3 +163,41 @@ def test_inspection_through_a_parent(box, web, origins_trusted, no_outside_dns, 
     script = f"for port in 443 8443; do curl -fsS https://web.test:$port/large | cmp - {web.files}/large || exit; done"
     box.ok("--inspect", "--allow", "web.test", "--upstream-proxy", PARENTS[kind], "-c", script)
     assert len([record for record in box.log(kind="http", status=200) if record["parent"]]) == 2
+
+
+def test_variables_as_desktops_export_them(box, origin):
+    env = {"all_proxy": f"socks://{LOGIN}@{ORIGIN}:1080/", "NO_PROXY": "10.*,172.16.*,203.0.*,localhost;<local>"}
+    with box.jail("--allow", "*", env=env) as jail:
+        assert ask("connect", jail, origin, "web.test") == ask("connect", jail, origin, ORIGIN) == 200
+    assert ["parent" in record for record in box.log(op="open")] == [True, False] and not jail.result.stderr
+
+
+def test_a_bad_variable_stops_only_what_needs_it(box, origin):
+    env = {"all_proxy": "socks4://me:long-secret@a.test", "NO_PROXY": "ok.test", "COPY": "long-secret"}
+    assert "long-secret" not in box.ok("env", env=env)
+    with box.jail("--allow", "*.ok.test", env=env) as jail:
+        assert ask("connect", jail, origin, "a.ok.test") == 200
+        assert "all_proxy" in box.outside("sandy-net allow web.test").stderr
+    with box.jail("--allow", "web.test", env={**env, "https_proxy": PARENTS["http"]}) as jail:
+        assert [ask(door, jail, origin, "web.test") for door in ("connect", "http")] == [200, 502]
+    assert "all_proxy: not a proxy URL" in jail.result.stderr and "long-secret" not in jail.result.stderr + str(box.log())
+
+
+@pytest.mark.parametrize("save", ["cp {} cas/company.crt", "openssl x509 -in {} -outform der -out cas/company.cer",
+                                  "iconv -t utf-16 {} >cas/company.pem"])
+def test_upstream_ca_repeats_and_takes_a_folder(box, web, origin, save):
+    other = str(web.folder / "selfsigned.pem")
+    box.prepare(f"mkdir -p cas/old; echo notes >cas/README; mkfifo cas/fifo; cp {other} cas; {save.format(web.ca)}")
+    (box.work / "given.json").write_text(json.dumps({"network": {"upstreamCa": [other]}}))
+    options = ["--allow", "web.test", "--upstream-proxy", PARENTS["https"], "--config", "given.json"]
+    with box.jail(*options, "--upstream-ca", "cas", "--upstream-ca", other) as jail:
+        assert ask("connect", jail, origin, "web.test") == 200
+        box.prepare("sandy-net reload")  # by now the supervisor is confined
+        assert ask("connect", jail, origin, "web.test") == 200
+        box.prepare("rm cas/company.*; sandy-net reload")
+        assert ask("connect", jail, origin, "web.test") == 502
+
+
+def test_the_jail_cannot_add_to_a_folder_of_cas(box, web):
+    box.prepare(f"mkdir cas; cp {web.ca} cas")
+    box.assert_refused(["touch cas/mine.pem"], "--upstream-ca", "cas", allowed=["touch mine.pem"])

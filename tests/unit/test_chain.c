@@ -13,6 +13,7 @@ TEST(urls_as_people_write_them)
         {" HTTP://Proxy.test/ ", PARENT_HTTP, "proxy.test:80", "", ""},
         {"https://me:a%40b%3Ac%21@[::1]/", PARENT_HTTPS, "[::1]:443", "me", "a@b:c!"},
         {"me:a@b:c!/%z@proxy.test:1", PARENT_HTTP, "proxy.test:1", "me", "a@b:c!/%z"},
+        {"\"socks://127.0.0.1:1081/\"", PARENT_SOCKS5, "127.0.0.1:1081", "", ""},
         {"socks5h://CORP%5Cme@proxy.test", PARENT_SOCKS5, "proxy.test:1080", "CORP\\me", ""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -70,12 +71,28 @@ TEST(no_proxy_lists)
     assert_true(goes_direct("*", "a.test"));
 }
 
+TEST(no_proxy_lists_of_other_systems)
+{
+    static const char list[] = "\"10.*;172.16.*.*,192.168.1.*:81|169.254/16,<local>;<-loopback>,"
+                               "*Corp.test,wiki*,*.lab.*:81\"";
+    static const char *const direct[] = {"10.1.2.3",    "172.16.0.1",  "192.168.1.9:81",
+                                         "169.254.1.1", "intranet",    "mycorp.test",
+                                         "wiki.a.test", "a.lab.test:81"};
+    static const char *const chained[] = {"10.a.test", "172.17.0.1",  "192.168.1.9", "169.253.1.1",
+                                          "[fd00::1]", "corp.test.a", "a.lab.test"};
+    for (size_t i = 0; i < COUNT_OF(direct); i++)
+        assert_true(goes_direct(list, direct[i]));
+    for (size_t i = 0; i < COUNT_OF(chained); i++)
+        assert_false(goes_direct(list, chained[i]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(urls_as_people_write_them),
         cmocka_unit_test(bad_urls_are_refused_without_the_password),
         cmocka_unit_test(no_proxy_lists),
+        cmocka_unit_test(no_proxy_lists_of_other_systems),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
