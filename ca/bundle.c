@@ -139,7 +139,7 @@ bool bundle_add_file(struct bundle *bundle, const char *path, struct error *err)
 {
     AUTO_BUFFER struct buffer content = {.limit = MOST_BYTES};
     AUTO_CLOSE int fd = file_broker_open(path, O_NONBLOCK);
-    struct stat status;
+    struct stat status = {0};
     if (!checked_note(fd >= 0 && fstat(fd, &status) == 0 &&
                       (S_ISDIR(status.st_mode) || fd_read_all(fd, &content))))
         return fail_errno(err, "cannot read certificates from %s", path);
@@ -147,7 +147,8 @@ bool bundle_add_file(struct bundle *bundle, const char *path, struct error *err)
                                            : bundle_add_content(bundle, buffer_span(&content));
     if (bundle->text.failed)
         return fail_memory(err);
-    return count || fail(err, "cannot read certificates from %s: it holds none in PEM or DER", path);
+    return count ||
+           fail(err, "cannot read certificates from %s: it holds none in PEM or DER", path);
 }
 
 static const char *system_path(struct stat *status)

@@ -9,10 +9,8 @@ static const struct {
     enum parent_protocol protocol;
     uint16_t port;
 } schemes[] = {
-    {"http://", PARENT_HTTP, 80},
-    {"https://", PARENT_HTTPS, 443},
-    {"socks5://", PARENT_SOCKS5, 1080},
-    {"socks5h://", PARENT_SOCKS5, 1080},
+    {"http://", PARENT_HTTP, 80},       {"https://", PARENT_HTTPS, 443},
+    {"socks5://", PARENT_SOCKS5, 1080}, {"socks5h://", PARENT_SOCKS5, 1080},
     {"socks://", PARENT_SOCKS5, 1080}, /* as GNOME exports it */
 };
 

@@ -56,7 +56,8 @@ static void write_list(enum option_id id, const struct settings *settings, struc
 static void write_parent(const char *key, const struct parent *parent, struct buffer *out)
 {
     char name[ENDPOINT_TEXT_SIZE];
-    json_add_text(out, key, parent->endpoint.port ? endpoint_format(&parent->endpoint, name) : NULL);
+    json_add_text(out, key,
+                  parent->endpoint.port ? endpoint_format(&parent->endpoint, name) : NULL);
 }
 
 void start_record_add_policy(const struct config *config, const struct parent_chain *chain,
@@ -69,7 +70,8 @@ void start_record_add_policy(const struct config *config, const struct parent_ch
             option_table[id].shape == SHAPE_PAIRS)
             continue;
         buffer_format(out, ",\"%s\":", option_table[id].name);
-        if (option_adds_up(id) && !(option_table[id].may_stand_alone && config->settings[id].count == 1))
+        if (option_adds_up(id) &&
+            !(option_table[id].may_stand_alone && config->settings[id].count == 1))
             write_list(id, &config->settings[id], out);
         else if (option_table[id].shape == SHAPE_FLAG)
             buffer_add_text(out, config_flag(config, id) ? "true" : "false");

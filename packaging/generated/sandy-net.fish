@@ -37,7 +37,7 @@ complete -c sandy-net -n '__fish_seen_subcommand_from proxy' -l listen -x -d 'wh
 complete -c sandy-net -n '__fish_seen_subcommand_from proxy' -l token -x -d 'the password that clients must give'
 complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain reload doctor profile' -l upstream-proxy -x -d 'the parent proxy, instead of $HTTPS_PROXY and its kin'
 complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain profile' -l no-proxy -x -d 'hosts to reach directly, instead of $NO_PROXY'
-complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain profile' -l upstream-ca -r -d 'more CAs to trust for parents and inspected hosts'
+complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain profile' -l upstream-ca -r -d 'a file or folder of more CAs to trust'
 complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain profile' -l inspect -d 'look inside TLS, and log each request'
 complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain profile' -l no-inspect -x -d 'leave the TLS of these hosts alone'
 complete -c sandy-net -n '__fish_seen_subcommand_from run proxy check explain profile' -l ca-cert -r -d 'inspect with this CA; its chain may follow it'

@@ -86,7 +86,8 @@ static struct endpoint with_name_restored(const struct connection *conn, struct 
     return endpoint;
 }
 
-static bool is_guarded(const struct policy *policy, const struct endpoint *target, struct ip address)
+static bool is_guarded(const struct policy *policy, const struct endpoint *target,
+                       struct ip address)
 {
     if (host_is_address(&target->host))
         address = target->host.address;

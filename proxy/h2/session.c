@@ -171,7 +171,8 @@ static bool make_session(struct h2_side *side)
     if (nghttp2_session_callbacks_new(&callbacks) == 0 && nghttp2_option_new(&options) == 0) {
         set_callbacks(callbacks);
         if (side->party == H2_ORIGIN)
-            nghttp2_session_callbacks_set_on_invalid_header_callback(callbacks, skip_invalid_header);
+            nghttp2_session_callbacks_set_on_invalid_header_callback(callbacks,
+                                                                     skip_invalid_header);
 #if NGHTTP2_VERSION_NUM >= 0x013200 /* values are trimmed before they are judged and passed on */
         nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(options, 1);
 #endif
@@ -192,7 +193,8 @@ bool h2_session_start(struct h2_relay *relay, enum h2_party party)
     const nghttp2_settings_entry settings[] = {
         {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, H2_MOST_STREAMS},
         {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, H2_NARROW_WINDOW},
-        {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, party == H2_CLIENT ? HTTP_MOST_HEAD_BYTES : HTTP_MOST_RESPONSE_BYTES},
+        {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE,
+         party == H2_CLIENT ? HTTP_MOST_HEAD_BYTES : HTTP_MOST_RESPONSE_BYTES},
         {NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
     };
     struct h2_side *side = &relay->sides[party];

@@ -63,7 +63,8 @@ void http_message_init(struct http_message *message, llhttp_type_t type)
         .on_message_complete = on_message_complete,
     };
     *message = (struct http_message){.is_response = type == HTTP_RESPONSE};
-    message->text.limit = 2 * (message->is_response ? HTTP_MOST_RESPONSE_BYTES : HTTP_MOST_HEAD_BYTES);
+    message->text.limit =
+        2 * (message->is_response ? HTTP_MOST_RESPONSE_BYTES : HTTP_MOST_HEAD_BYTES);
     llhttp_init(&message->parser, type, &settings);
     message->parser.data = message;
 }

@@ -110,7 +110,8 @@ const char *http_settle_framing(struct http_message *response)
 {
     unsigned status = response->parser.status_code;
     /* RFC 9110, sections 8.6 and 9.3.6: what follows these heads is no body, whatever they say. */
-    if (status < HTTP_STATUS_OK || (response->request_method == HTTP_CONNECT && status / 100 == 2)) {
+    if (status < HTTP_STATUS_OK ||
+        (response->request_method == HTTP_CONNECT && status / 100 == 2)) {
         drop_fields(response);
         return NULL;
     }

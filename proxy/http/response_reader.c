@@ -173,8 +173,8 @@ static void take_line(struct http_message *response, struct span *rest)
         line = buffer_span(&response->line);
     }
     if (!response->too_large && !response->line.failed)
-        response->problem = (is_whole ? read_whole_line(response, line)
-                                      : check_line_start(response, line));
+        response->problem =
+            (is_whole ? read_whole_line(response, line) : check_line_start(response, line));
     if (response->too_large)
         response->problem = "the head is over 256 KiB";
     else if (response->line.failed || response->text.failed)

@@ -54,8 +54,10 @@ bool route_proxy_request(struct connection *conn, const struct http_message *req
     if (!gate_parse_authority(url.authority, plain ? HTTP_PORT : HTTPS_PORT, &target, refusal) ||
         !gate_admit(conn, &target, refusal))
         return false;
-    if (!plain && !span_equals_nocase(url.scheme, "https") && !span_equals_nocase(url.scheme, "wss"))
-        return refuse(&target, "only http:// and https:// URLs are forwarded; use CONNECT", refusal);
+    if (!plain && !span_equals_nocase(url.scheme, "https") &&
+        !span_equals_nocase(url.scheme, "wss"))
+        return refuse(&target, "only http:// and https:// URLs are forwarded; use CONNECT",
+                      refusal);
     enum reach reach = plain ? REACH_PLAIN_HTTP : REACH_HTTPS;
     if (conn->reach != reach)
         origin_close(conn);

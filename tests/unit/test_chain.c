@@ -75,8 +75,8 @@ TEST(no_proxy_lists_of_other_systems)
 {
     static const char list[] = "\"10.*;172.16.*.*,192.168.1.*:81|169.254/16,<local>;<-loopback>,"
                                "*Corp.test,wiki*,*.lab.*:81\"";
-    static const char *const direct[] = {"10.1.2.3",    "172.16.0.1",  "192.168.1.9:81",
-                                         "169.254.1.1", "intranet",    "mycorp.test",
+    static const char *const direct[] = {"10.1.2.3",    "172.16.0.1",   "192.168.1.9:81",
+                                         "169.254.1.1", "intranet",     "mycorp.test",
                                          "wiki.a.test", "a.lab.test:81"};
     static const char *const chained[] = {"10.a.test", "172.17.0.1",  "192.168.1.9", "169.253.1.1",
                                           "[fd00::1]", "corp.test.a", "a.lab.test"};

@@ -42,7 +42,8 @@ TEST(table_is_bounded_and_addresses_keep_their_meaning)
     assert_false(names_address_of(&names, &no_rules, "one-more.test", &again));
     for (int i = 0; i < MOST_NAMES; i++) {
         text_format(name, sizeof name, "n%d.test", i);
-        assert_true(names_address_of(&names, &no_rules, name, &again) && ip_equals(&again, &given[i]));
+        assert_true(names_address_of(&names, &no_rules, name, &again) &&
+                    ip_equals(&again, &given[i]));
         assert_true(ip_is_in(&again, &(struct ip_network){{4, {29, 164}}, 15}));
         struct host host = names_host_at(&names, &again);
         assert_string_equal(host.name, name);

@@ -52,7 +52,7 @@ static void assert_gives(const char *name, const char *content, const char *expe
 {
     struct file_reply reply;
     AUTO_BUFFER struct buffer given = {0};
-    assert_true(file_create(AT_FDCWD, name, 0600, span_of(content)));
+    assert_true(!content || file_create(AT_FDCWD, name, 0600, span_of(content)));
     assert_true(file_broker_ask(FILE_REQUEST_OPEN, name, &reply, NULL));
     AUTO_CLOSE int fd = reply.fd;
     assert_true(fd_read_all(fd, &given));
@@ -67,6 +67,8 @@ TEST(only_settings_logs_certificates_and_tickets_are_readable)
     assert_gives("both.pem", KEY CERTIFICATE KEY, CERTIFICATE);
     assert_gives("id_rsa", KEY, "");
     assert_gives("audit.log.x", "line", "");
+    assert_gives(".", NULL, CERTIFICATE);
+    assert_int_equal(unlink("both.pem"), 0);
     assert_false(file_broker_ask(FILE_REQUEST_OPEN, ".", &(struct file_reply){0}, NULL));
 }
 

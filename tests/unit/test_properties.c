@@ -267,8 +267,9 @@ static void check_random_responses(void)
 {
     static const char *const lines[] = {"HTTP/1.1 200 OK", "HTTP/1.0 200", "HTTP/1.1  204 \r"};
     static const char *const fields[] = {
-        "Content-Length: 0",          "Content-Length : 0, 0",   " Content-Length: 1",
-        "X: a\rContent-Length: 1",    "Transfer-Encoding: gzip", "Transfer-Encoding: identity",
+        "Content-Length: 0",          "Content-Length : 0, 0",
+        " Content-Length: 1",         "X: a\rContent-Length: 1",
+        "Transfer-Encoding: gzip",    "Transfer-Encoding: identity",
         "Connection: Content-Length", "no colon",
     };
     AUTO_BUFFER struct buffer stream = {0};
