@@ -5,8 +5,9 @@ enum {
 };
 
 static const char *const kind_names[] = {
-    [EVENT_RUN] = "run",   [EVENT_NET] = "net",   [EVENT_DNS] = "dns",
-    [EVENT_HTTP] = "http", [EVENT_FILE] = "file", [EVENT_POLICY] = "policy",
+    [EVENT_RUN] = "run",         [EVENT_NET] = "net",   [EVENT_DNS] = "dns",
+    [EVENT_HTTP] = "http",       [EVENT_FILE] = "file", [EVENT_POLICY] = "policy",
+    [EVENT_SYSCALL] = "syscall",
 };
 
 static const char *const verdict_names[] = {

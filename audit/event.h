@@ -12,6 +12,7 @@ enum event_kind {
     EVENT_HTTP,
     EVENT_FILE,
     EVENT_POLICY,
+    EVENT_SYSCALL,
 };
 
 enum verdict {

@@ -21,6 +21,8 @@ static void describe(const struct event *event, char *line)
     text_format(raw, sizeof raw, "%s", was_sent ? "withheld a secret from" : verbs[event->verdict]);
     if (event->kind == EVENT_FILE) {
         text_append(raw, sizeof raw, " %s %s", event->op, event->path ? event->path : "...");
+    } else if (event->kind == EVENT_SYSCALL) {
+        text_format(raw, sizeof raw, "blocked the system call %s", event->op);
     } else if (event->host && *event->host) {
         if (event->method)
             text_append(raw, sizeof raw, " %s", event->method);

@@ -69,6 +69,14 @@ static bool load_trustd(const struct json_place *place, const struct srt_key *ke
     return json_is_false(value) || json_add_text_option(place, OPTION_TRUSTD, "true");
 }
 
+static bool load_namespaces(const struct json_place *place, const struct srt_key *key,
+                            json_t *value)
+{
+    (void)key;
+    return json_add_text_option(place, OPTION_ALLOW_NAMESPACES,
+                                json_is_true(value) ? "true" : "false");
+}
+
 /* Even an empty list says that the workspace is not writable by itself. */
 static bool load_writes(const struct json_place *place, const struct srt_key *key, json_t *value)
 {
@@ -107,7 +115,7 @@ const struct srt_key srt_keys[] = {
     {"credentials.awsPairs", "array", ignore, no_signing},
     {"credentials.sigv4", "object", ignore, no_signing},
     {"ignoreViolations", "object", ignore, "every violation is shown"},
-    {"allowNestedUserNamespaces", "boolean", ignore, stricter},
+    {"allowNestedUserNamespaces", "boolean", load_namespaces, NULL},
     {"enableWeakerNestedSandbox", "boolean", ignore, stricter},
     {"enableWeakerNetworkIsolation", "boolean", load_trustd, NULL},
     {"allowAppleEvents", "boolean", ignore, macos_only},

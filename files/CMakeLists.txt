@@ -40,6 +40,7 @@ sandy_library(files
         inspection_files.c
         layer.c
         level.c
+        mount_point_names.c
         path_glob.c
         prior_commits.c
         open_trees.c

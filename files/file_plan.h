@@ -20,6 +20,7 @@ struct file_plan {
     bool paranoid, quiet, is_overlaid;
     bool can_hold;          /* otherwise every protected path is locked */
     bool scratch_is_closed; /* without mounts, a VIEW_SCRATCH folder cannot be used at all */
+    bool allows_namespaces; /* so a process can have other mounts than the view */
     bool holds_audit_log;   /* the log is in a folder that the jail can write */
     struct view view;
     struct protection protection;

@@ -27,6 +27,9 @@ struct backend {
     const char *lacks_own_ports;    /* the jail shares the host's loopback */
     const char *lacks_live_changes; /* a running jail takes no new port and no `exec` */
 
+    /* For --allow-namespaces; NULL if it never can. `lack` completes the same words. */
+    bool (*can_nest_namespaces)(struct error *lack);
+
     const struct trust_service *trust_service; /* or NULL */
     const char *weaknesses;                    /* on this machine, for the start record; or NULL */
     const char *publish_warning;               /* shown if a port is published; or NULL */

@@ -2,7 +2,10 @@
 
 #include "conf/values.h"
 #include "files/file_planner.h"
+#include "files/mount_point_names.h"
 #include "jail/environment.h"
+
+#include <string.h>
 
 static const enum option_id network_options[] = {
     OPTION_ALLOW,   OPTION_ALLOW_REQUEST, OPTION_ASK,         OPTION_HOST_PORT,
@@ -41,6 +44,31 @@ static bool grant_trust_service(struct plan *plan, const struct config *config,
     return file_plan_add_notice(&plan->files, text_new("%s", service->warning), err);
 }
 
+/*
+ * Settings are shared between machines, and an agent's may ask for this too. There the jail can go
+ * without the grant, which only makes it stricter.
+ */
+static bool grant_namespaces(struct plan *plan, const struct config *config,
+                             const struct backend *backend, struct error *err)
+{
+    struct error lack = {.text = "on a system without Linux's namespaces"};
+    if (!config_flag(config, OPTION_ALLOW_NAMESPACES))
+        return true;
+    plan->files.allows_namespaces =
+        backend->can_nest_namespaces && backend->can_nest_namespaces(&lack);
+    if (plan->files.allows_namespaces)
+        return mount_point_names_hold(&plan->files.protection, err);
+    const struct settings *given = &config->settings[OPTION_ALLOW_NAMESPACES];
+    const char *source = given->items[given->count - 1].source;
+    if (!strcmp(source, "--allow-namespaces"))
+        return fail(err, "--allow-namespaces is not available %s", lack.text);
+    return file_plan_add_notice(
+        &plan->files,
+        text_new("%s: the jail stays without --allow-namespaces, which is not available %s", source,
+                 lack.text),
+        err);
+}
+
 struct limits plan_limits(const struct config *config)
 {
     return (struct limits){{
@@ -68,6 +96,7 @@ bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct erro
                                       err)) &&
            ports_of_host(&plan->host_ports, config, err) &&
            file_plan_build(&plan->files, &inputs->files, err) &&
+           grant_namespaces(plan, config, backend, err) &&
            grant_trust_service(plan, config, backend->trust_service, err) &&
            environment_build(&plan->environment, &plan->files, inputs, err);
 }

@@ -3,6 +3,8 @@
 #include "jail/linux/landlock.h"
 #include "jail/linux/socket_protection.h"
 
+#include <unistd.h>
+
 #define MASKED_SOCKETS "host sockets are masked only as found at launch"
 #define OPEN_FILES "the supervisor can open the user's files"
 
@@ -27,6 +29,15 @@ static const char *const system_folders[] = {"/usr",    "/bin", "/sbin", "/lib",
 static const struct hidden_path hidden_paths[] = {
     {"/mnt/wsl", "/run/WSL"}, {"/mnt/wslg", "/run/WSL"}, {0}};
 
+/* The socket guard takes the place of Landlock's rules, and its threads check new mounts. */
+static bool can_nest_namespaces(struct error *lack)
+{
+    if (geteuid() == 0)
+        return fail(lack, "to root, whom the kernel maps into a namespace only with a capability "
+                          "that the jail does not give; run as another user");
+    return socket_guard_is_possible(lack) || fail_within(lack, "on this machine");
+}
+
 const struct backend *jail_backend(void)
 {
     static struct backend backend = {.files = {.can_mount = true,
@@ -35,7 +46,8 @@ const struct backend *jail_backend(void)
                                                .private_folders = private_folders,
                                                .always_shown = always_shown,
                                                .system_folders = system_folders,
-                                               .hidden_paths = hidden_paths}};
+                                               .hidden_paths = hidden_paths},
+                                     .can_nest_namespaces = can_nest_namespaces};
     backend.files.guards_sockets = socket_protection(NULL) != SOCKETS_BY_MASKS;
     if (backend.files.guards_sockets)
         backend.weaknesses = landlock_version() ? NULL : OPEN_FILES;

@@ -33,6 +33,20 @@ static bool read_link(int dir, const char *link, char *out)
     return length > 0;
 }
 
+static bool read_given(const struct reported_call *reported, size_t which, char *given)
+{
+    const struct seccomp_notif *request = reported->request;
+    uint64_t address = request->data.args[reported->call->names[which].path - 1];
+    return memchr(given, '\0', read_memory(request->pid, address, given, 256)) ||
+           memchr(given, '\0', read_memory(request->pid, address, given, PATH_MAX));
+}
+
+static int starting_folder(const struct reported_call *reported, size_t which)
+{
+    uint8_t argument = reported->call->names[which].folder;
+    return argument ? (int)reported->request->data.args[argument - 1] : AT_FDCWD;
+}
+
 static bool read_name(const struct reported_call *reported, size_t which, char *path,
                       struct call_path *found)
 {
@@ -42,14 +56,11 @@ static bool read_name(const struct reported_call *reported, size_t which, char *
         return text_format(found->start, sizeof found->start, "/proc/%u/fd/%d", request->pid,
                            (int)request->data.args[0]) &&
                read_link(AT_FDCWD, found->start, path) && path[0] == '/';
-    uint64_t address = request->data.args[reported->call->names[which].path - 1];
-    if (!memchr(given, '\0', read_memory(request->pid, address, given, 256)) &&
-        !memchr(given, '\0', read_memory(request->pid, address, given, sizeof given)))
+    if (!read_given(reported, which, given))
         return false;
     if (given[0] == '/')
         return text_format(path, PATH_MAX, "%s", given);
-    uint8_t argument = reported->call->names[which].folder;
-    int folder = argument ? (int)request->data.args[argument - 1] : AT_FDCWD;
+    int folder = starting_folder(reported, which);
     if (folder == AT_FDCWD)
         text_format(found->start, sizeof found->start, "/proc/%u/cwd", request->pid);
     else
@@ -148,6 +159,25 @@ static bool resolve(const struct reported_call *reported, const char *path, bool
     return true;
 }
 
+static bool resolve_nested(const struct reported_call *reported, size_t which, bool follow,
+                           struct call_path *found)
+{
+    struct nested_name *name = &found->given;
+    char path[PATH_MAX];
+    name->thread = (pid_t)reported->request->pid;
+    name->folder = starting_folder(reported, which);
+    name->follow = follow;
+    name->path[0] = '\0';
+    if (reported->call->names[which].path &&
+        !(read_given(reported, which, name->path) && name->path[0]))
+        return false;
+    enum nested_place place = nested_paths_translate(reported->nested, name, path);
+    found->is_apart = place == NESTED_APART;
+    if (place == NESTED_COVERED)
+        authorship_add_doubt(reported->violations->authorship);
+    return found->is_apart || (place != NESTED_UNKNOWN && resolve(reported, path, false, found));
+}
+
 int call_paths_open_folder(const struct reported_call *reported, const struct call_path *found)
 {
     char folder[PATH_MAX];
@@ -196,9 +226,10 @@ bool call_paths_describe(const struct reported_call *reported, size_t which,
     found->start[0] = '\0';
     if (!(flags & (O_ACCMODE | O_CREAT | O_TRUNC)))
         return false;
-    found->is_unknown =
-        !read_name(reported, which, path, found) || !resolve(reported, path, follow, found);
-    if (found->is_unknown)
+    found->is_unknown = reported->nested ? !resolve_nested(reported, which, follow, found)
+                                         : !read_name(reported, which, path, found) ||
+                                               !resolve(reported, path, follow, found);
+    if (found->is_unknown || found->is_apart)
         return false;
     if (attempt->op == FILE_WRITE && !attempt->existing)
         attempt->op = FILE_CREATE;
@@ -213,6 +244,8 @@ bool call_paths_is_covered(const struct reported_call *reported, const struct ca
     char path[PATH_MAX];
     struct stat held;
     struct stat shown;
+    if (reported->nested)
+        return !nested_paths_agree(reported->nested, &found->given, found->attempt.path);
     if (!found->start[0])
         return false;
     AUTO_CLOSE int fd = read_link(reported->root, found->start, path)

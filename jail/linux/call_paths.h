@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files/violations.h"
+#include "jail/linux/nested_paths.h"
 #include "jail/linux/writing_calls.h"
 
 #include <linux/seccomp.h>
@@ -11,13 +12,16 @@ struct reported_call {
     int root; /* of the jail */
     const struct seccomp_notif *request;
     const struct writing_call *call;
+    struct nested_paths *nested; /* NULL until the workload has made a namespace */
 };
 
 struct call_path {
     struct attempt attempt;
-    bool may_change; /* what call_paths_describe returned */
-    bool is_unknown; /* the name could not be read or followed */
-    char start[64];  /* the last link in /proc that the path goes through, or empty */
+    bool may_change;          /* what call_paths_describe returned */
+    bool is_unknown;          /* the name could not be read or followed */
+    bool is_apart;            /* see NESTED_APART */
+    struct nested_name given; /* only with `nested` */
+    char start[64];           /* the last link in /proc that the path goes through, or empty */
 };
 
 /* The flags and the mode of a call that opens. */
@@ -37,5 +41,5 @@ MUST_USE int call_paths_open_folder(const struct reported_call *reported,
 /* If not, the call fails anyway. That takes a look-up, which most calls need not pay for. */
 bool call_paths_has_folder(const struct reported_call *reported, const struct call_path *found);
 
-/* Whether the call starts from a descriptor that a later mount has covered. */
+/* Whether the call starts from a descriptor that a later mount has covered, or lacks that mount. */
 bool call_paths_is_covered(const struct reported_call *reported, const struct call_path *found);

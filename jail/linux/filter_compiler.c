@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <linux/sockios.h>
 #include <sched.h>
@@ -30,20 +31,17 @@ enum {
 /* isatty uses this from glibc 2.42 on. Its structure is in a header that clashes with glibc's. */
 #define TCGETS_2 _IOC(_IOC_READ, 'T', 0x2A, 44)
 
+/* These are for --allow-namespaces. */
+#define NAMESPACE_CALLS "mount umount2 pivot_root chroot setns"
+
+/*
+ * These stay out even then, and programs use mount instead. They can make a mount namespace without
+ * the jail's mounts, and lift the flags of one that is attached nowhere, as an input file's is.
+ */
+#define NEWER_MOUNT_CALLS "open_tree move_mount fsopen fsconfig fsmount fspick mount_setattr"
+
 static const char *const forbidden[] = {
-    /* mounts and namespaces */
-    "mount",
-    "umount2",
-    "pivot_root",
-    "chroot",
-    "open_tree",
-    "move_mount",
-    "fsopen",
-    "fsconfig",
-    "fsmount",
-    "fspick",
-    "mount_setattr",
-    "setns",
+    /* files that no mount shows */
     "open_by_handle_at",
     /* large kernel surfaces */
     "bpf",
@@ -110,7 +108,14 @@ static void answer_if(scmp_filter_ctx filter, const char *call, unsigned error,
     answer(filter, call, SCMP_ACT_ERRNO(error), 1, &condition);
 }
 
-static void add_jail_rules(scmp_filter_ctx filter)
+static void answer_all(scmp_filter_ctx filter, const char *names, uint32_t action)
+{
+    char call[32];
+    for (int used; sscanf(names, "%31s%n", call, &used) == 1; names += used)
+        answer(filter, call, action, 0, NULL);
+}
+
+static void add_common_jail_rules(scmp_filter_ctx filter)
 {
     for (size_t i = 0; i < COUNT_OF(forbidden); i++)
         answer(filter, forbidden[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
@@ -119,16 +124,45 @@ static void add_jail_rules(scmp_filter_ctx filter)
     for (size_t i = 0; i < COUNT_OF(forbidden_ioctls); i++)
         answer_if(filter, "ioctl", EPERM, int_is(1, forbidden_ioctls[i]));
 
-    /* Every other kind of namespace needs a capability, which only this one could give. */
-    answer_if(filter, "clone", EPERM, has_bit(0, CLONE_NEWUSER));
-    answer_if(filter, "unshare", EPERM, has_bit(0, CLONE_NEWUSER));
-
     for (unsigned family = 0; family < SOCKET_FAMILIES_CHECKED; family++) {
         if (family == AF_UNIX || family == AF_INET || family == AF_INET6 || family == AF_NETLINK)
             continue;
         answer_if(filter, "socket", EAFNOSUPPORT, int_is(0, family));
         answer_if(filter, "socketpair", EAFNOSUPPORT, int_is(0, family));
     }
+}
+
+static void add_jail_rules(scmp_filter_ctx filter)
+{
+    add_common_jail_rules(filter);
+    answer_all(filter, NAMESPACE_CALLS " " NEWER_MOUNT_CALLS, SCMP_ACT_ERRNO(EPERM));
+}
+
+/* A later flag can ask for a mount namespace without the jail's mounts. */
+static void add_nesting_jail_rules(scmp_filter_ctx filter)
+{
+    const uint64_t reviewed = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                              CLONE_SYSVSEM | CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS |
+                              CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET |
+                              CLONE_NEWTIME;
+    add_common_jail_rules(filter);
+    answer_all(filter, NEWER_MOUNT_CALLS, SCMP_ACT_ERRNO(ENOSYS));
+    for (uint64_t bit = 1; bit; bit <<= 1)
+        if (!(bit & reviewed))
+            answer_if(filter, "unshare", EINVAL, has_bit(0, bit));
+}
+
+/* Every other kind of namespace needs a capability, which only this one could give. */
+static void answer_user_namespaces(scmp_filter_ctx filter, uint32_t action)
+{
+    struct scmp_arg_cmp makes_one = has_bit(0, CLONE_NEWUSER);
+    answer(filter, "clone", action, 1, &makes_one);
+    answer(filter, "unshare", action, 1, &makes_one);
+}
+
+static void add_no_namespace_rules(scmp_filter_ctx filter)
+{
+    answer_user_namespaces(filter, SCMP_ACT_ERRNO(EPERM));
 }
 
 /* A call that this architecture lacks, or that this libseccomp does not know, stays unlisted. */
@@ -204,6 +238,7 @@ static void add_async_rules(scmp_filter_ctx filter)
 static void add_reporting_rules(scmp_filter_ctx filter)
 {
     static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
+    answer_user_namespaces(filter, SCMP_ACT_NOTIFY);
     for (const struct writing_call *call = writing_calls;
          call < writing_calls + COUNT_OF(writing_calls); call++) {
         for (uint64_t bit = S_IXOTH; call->number == SYS_fchmod && bit <= S_IXUSR; bit <<= 3)
@@ -223,6 +258,7 @@ static void add_socket_reporting_rules(scmp_filter_ctx filter)
 {
     static const char *const calls[] = {"bind", "connect", "sendmsg", "sendmmsg"};
     add_reporting_rules(filter);
+    answer_all(filter, "mount umount2 pivot_root", SCMP_ACT_NOTIFY); /* see namespace_calls.h */
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         answer(filter, calls[i], SCMP_ACT_NOTIFY, 0, NULL);
     answer(filter, "sendto", SCMP_ACT_NOTIFY, 1, &SCMP_CMP(4, SCMP_CMP_NE, 0));
@@ -299,6 +335,8 @@ int main(int argc, char **argv)
     check(argc == 2 && freopen(argv[1], "w", stdout) ? 0 : -EINVAL, "opening the output file");
     check(seccomp_api_set(6), "assuming a current kernel");
     print_filter("jail_filter", SCMP_ACT_ALLOW, add_jail_rules);
+    print_filter("nesting_jail_filter", SCMP_ACT_ALLOW, add_nesting_jail_rules);
+    print_filter("no_namespace_filter", SCMP_ACT_ALLOW, add_no_namespace_rules);
     print_filter("supervisor_filter", SCMP_ACT_NOTIFY, add_supervisor_rules);
     print_filter("file_guard_filter", SCMP_ACT_NOTIFY, add_file_guard_rules);
     print_filter("reporting_filter", SCMP_ACT_ALLOW, add_reporting_rules);

@@ -33,16 +33,41 @@ bool thread_status_read(pid_t thread, struct buffer *status)
     return file_read(AT_FDCWD, path, status);
 }
 
-uint64_t thread_status_number(const struct buffer *status, const char *label, int base)
+/* The number at `position` after the label, from 1, or the last if there are fewer. */
+static uint64_t read_number(const struct buffer *status, const char *label, size_t position,
+                            int base)
 {
     struct span line;
     for (struct span rest = buffer_span(status); span_next_word(&rest, "\n", &line);) {
         if (!span_starts_nocase(line, label))
             continue;
         char number[24] = "";
-        for (struct span word; span_next_word(&line, "\t", &word);)
+        struct span word;
+        for (size_t at = 0; at <= position && span_next_word(&line, "\t", &word); at++)
             text_format(number, sizeof number, "%.*s", (int)word.length, word.data);
         return strtoull(number, NULL, base);
     }
     return 0;
+}
+
+uint64_t thread_status_number(const struct buffer *status, const char *label, int base)
+{
+    return read_number(status, label, SIZE_MAX, base);
+}
+
+pid_t thread_status_id_in_jail(const struct buffer *status, const char *label)
+{
+    return (pid_t)read_number(status, label, 2, 10);
+}
+
+void thread_identify(pid_t thread, struct process *who, mode_t *mask)
+{
+    AUTO_BUFFER struct buffer status = {0};
+    bool is_read = thread_status_read(thread, &status);
+    who->pid = is_read ? (unsigned)thread_status_id_in_jail(&status, "NStgid:") : 0;
+    *mask = is_read ? (mode_t)thread_status_number(&status, "Umask:", 8) : 077;
+    char path[32];
+    text_format(path, sizeof path, "/proc/%d/exe", thread);
+    ssize_t length = readlink(path, who->exe, sizeof who->exe - 1);
+    who->exe[LARGER(length, 0)] = '\0';
 }

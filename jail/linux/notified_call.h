@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/process.h"
 
 #include <linux/seccomp.h>
 #include <sys/types.h>
@@ -17,3 +18,10 @@ MUST_USE bool thread_status_read(pid_t thread, struct buffer *status);
 
 /* The last number in the line that starts with `label`, or 0. */
 uint64_t thread_status_number(const struct buffer *status, const char *label, int base);
+
+/* Outside the jail, for "NSpid:" or "NStgid:". The thread may have further ids, in nested
+ * namespaces. */
+pid_t thread_status_id_in_jail(const struct buffer *status, const char *label);
+
+/* A notification has the id of a thread on the host; the log wants the process in the jail. */
+void thread_identify(pid_t thread, struct process *who, mode_t *mask);

@@ -7,10 +7,13 @@
 struct socket_call {
     struct seccomp_notif notification;
     pid_t process, thread; /* as the jail numbers them */
+    pid_t own_process;     /* as it numbers itself */
+    bool may_be_nested;    /* it can have another root and other ids than init */
     bool is_alone;         /* nothing else can change the caller's descriptors while it waits */
 };
 
 struct socket_denial {
     struct process who;
-    char path[PATH_MAX];
+    bool is_mount;
+    char path[PATH_MAX]; /* of a socket; or the type of a file system */
 };

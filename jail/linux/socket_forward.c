@@ -19,17 +19,27 @@ static bool send_to_init(const struct socket_forward *forward,
         return false;
     struct socket_call call = {0};
     call.notification = *notification;
-    call.process = (pid_t)thread_status_number(&status, "NStgid:", 10);
-    call.thread = (pid_t)thread_status_number(&status, "NSpid:", 10);
+    call.process = thread_status_id_in_jail(&status, "NStgid:");
+    call.thread = thread_status_id_in_jail(&status, "NSpid:");
+    call.own_process = (pid_t)thread_status_number(&status, "NStgid:", 10);
+    call.may_be_nested = forward->has_namespaces;
     call.is_alone =
         !forward->has_shared_descriptors && thread_status_number(&status, "Threads:", 10) == 1;
     return send(forward->channel, &call, sizeof call, MSG_NOSIGNAL) == sizeof call;
 }
 
+void socket_forward_to_init(const struct socket_forward *forward, int listener,
+                            const struct seccomp_notif *notification)
+{
+    if (!send_to_init(forward, notification))
+        notified_call_answer(listener, notification->id, -ENOBUFS);
+}
+
 bool socket_forward_call(struct socket_forward *forward, int listener,
                          const struct seccomp_notif *notification)
 {
-    /* The filter reports only a clone that shares its descriptors with another process. */
+    /* Besides those of namespace_calls.h, the filter reports a clone that shares its descriptors
+     * with another process. */
     if (notification->data.nr == SYS_clone) {
         forward->has_shared_descriptors = true;
         notified_call_continue(listener, notification->id);
@@ -37,12 +47,29 @@ bool socket_forward_call(struct socket_forward *forward, int listener,
     }
     if (!is_socket_call(notification->data.nr))
         return false;
-    if (!send_to_init(forward, notification))
-        notified_call_answer(listener, notification->id, -ENOBUFS);
+    socket_forward_to_init(forward, listener, notification);
     return true;
 }
 
-void socket_forward_log_denials(const struct socket_forward *forward, struct violations *violations)
+/* Only the first, so that a flood of them costs the log nothing. */
+static void log_refused_mount(struct socket_forward *forward, const struct recorder *log,
+                              const char *type, const struct process *who)
+{
+    char detail[128];
+    text_format(detail, sizeof detail,
+                "no file system of the type '%.32s' can be mounted in the jail", type);
+    if (!forward->has_logged_mount)
+        recorder_add(log, &(struct event){.kind = EVENT_SYSCALL,
+                                          .verdict = VERDICT_ERROR,
+                                          .op = "mount",
+                                          .reason = "file-system",
+                                          .detail = detail,
+                                          .pid = who->pid,
+                                          .exe = who->exe});
+    forward->has_logged_mount = true;
+}
+
+void socket_forward_log_denials(struct socket_forward *forward, struct violations *violations)
 {
     struct socket_denial denial;
     while (recv(forward->channel, &denial, sizeof denial, MSG_DONTWAIT) == sizeof denial) {
@@ -51,6 +78,9 @@ void socket_forward_log_denials(const struct socket_forward *forward, struct vio
         denial.who.exe[sizeof denial.who.exe - 1] = '\0';
         struct violation violation = {"host-socket", "it is a Unix socket of the host",
                                       "--unix-socket", attempt.path, true};
-        violations_record(violations, &attempt, &violation, &denial.who);
+        if (denial.is_mount)
+            log_refused_mount(forward, &violations->log, attempt.path, &denial.who);
+        else
+            violations_record(violations, &attempt, &violation, &denial.who);
     }
 }

@@ -28,7 +28,7 @@ static bool try_calls(const void *unused, struct error *err)
            fail_errno(err, "cannot get a seccomp listener");
 }
 
-static bool guard_is_possible(struct error *err)
+bool socket_guard_is_possible(struct error *err)
 {
     /* Without this flag, a signal could make the caller repeat a send that init has made. */
     if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
@@ -50,7 +50,7 @@ enum socket_protection socket_protection(struct error *lack)
     static struct error reason;
     if (!is_known)
         chosen = landlock_version() >= LANDLOCK_WITH_SOCKETS ? SOCKETS_BY_LANDLOCK
-                 : guard_is_possible(&reason)                ? SOCKETS_BY_GUARD
+                 : socket_guard_is_possible(&reason)         ? SOCKETS_BY_GUARD
                                                              : SOCKETS_BY_MASKS;
     is_known = true;
     if (lack)

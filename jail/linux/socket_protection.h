@@ -9,5 +9,8 @@ enum socket_protection {
     SOCKETS_BY_MASKS, /* only those that the launch finds */
 };
 
+/* Whatever Landlock can do. It may fork. */
+MUST_USE bool socket_guard_is_possible(struct error *lack);
+
 /* The first call may fork. For masks, `lack` says what the guard is missing. */
 enum socket_protection socket_protection(struct error *lack);

@@ -8,6 +8,7 @@
 #include "jail/linux/filter.h"
 #include "jail/linux/held_calls.h"
 #include "jail/linux/init/channel.h"
+#include "jail/linux/namespace_calls.h"
 #include "jail/linux/notified_call.h"
 #include "jail/linux/socket_forward.h"
 
@@ -28,29 +29,18 @@ static struct write_notify {
     struct violations *violations;
     struct held_run *held; /* NULL if nothing can be held */
     struct socket_forward sockets;
+    struct namespace_calls namespaces;
+    struct nested_paths nested;
     uint64_t calls;
     bool running;
     pthread_t thread;
 } state;
 
-/* The notification has the id of a thread on the host; the log wants the process in the jail. */
-static void identify(unsigned thread, struct process *who, mode_t *mask)
-{
-    AUTO_BUFFER struct buffer status = {0};
-    bool is_read = thread_status_read((pid_t)thread, &status);
-    who->pid = is_read ? (unsigned)thread_status_number(&status, "NStgid:", 10) : 0;
-    *mask = is_read ? (mode_t)thread_status_number(&status, "Umask:", 8) : 077;
-    char path[32];
-    text_format(path, sizeof path, "/proc/%u/exe", thread);
-    ssize_t length = readlink(path, who->exe, sizeof who->exe - 1);
-    who->exe[LARGER(length, 0)] = '\0';
-}
-
 static void record(const struct write_notify *notify, const struct reported_call *reported,
                    const struct attempt *attempt, const struct violation *violation)
 {
     struct process who;
-    identify(reported->request->pid, &who, &(mode_t){0});
+    thread_identify((pid_t)reported->request->pid, &who, &(mode_t){0});
     violations_record(notify->violations, attempt, violation, &who);
 }
 
@@ -60,7 +50,7 @@ static struct held_call describe_held(const struct reported_call *reported)
     const __u64 *arguments = reported->request->data.args;
     struct process who;
     mode_t mask;
-    identify(reported->request->pid, &who, &mask);
+    thread_identify((pid_t)reported->request->pid, &who, &mask);
     struct held_call held = {call->kind, .is_from_git = !strcmp(path_basename(who.exe), "git")};
     if (call->kind == CALL_OPENS) {
         struct open_request how = call_paths_open_request(reported);
@@ -137,12 +127,13 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     const struct writing_call *call = writing_calls;
     while (call < writing_calls + COUNT_OF(writing_calls) - 1 && call->number != request->data.nr)
         call++;
-    struct reported_call reported = {notify->violations, notify->root, request, call};
+    struct reported_call reported = {notify->violations, notify->root, request, call,
+                                     notify->sockets.has_namespaces ? &notify->nested : NULL};
     struct call_path found[2];
     struct call_path *paths[2] = {NULL, NULL};
     size_t held = SIZE_MAX;
     for (size_t which = 0; which < COUNT_OF(found); which++)
-        found[which].may_change = found[which].is_unknown = false;
+        found[which].may_change = found[which].is_unknown = found[which].is_apart = false;
     for (size_t which = 0; which < COUNT_OF(call->names) && (!which || call->names[which].path);
          which++) {
         const struct attempt *attempt = &found[which].attempt;
@@ -164,6 +155,11 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
         }
     }
     call_authorship_add(&reported, found);
+    if (held != SIZE_MAX && call->kind == CALL_RENAMES &&
+        (found[0].is_apart || found[1].is_apart)) {
+        notified_call_answer(notify->listener, request->id, -EXDEV);
+        return;
+    }
     if (held != SIZE_MAX) {
         answer_held(notify, &reported, paths, held);
         return;
@@ -177,7 +173,8 @@ static void answer_next_call(struct write_notify *notify)
     struct seccomp_notif request = {0};
     if (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
         return; /* the caller was interrupted or killed */
-    if (socket_forward_call(&notify->sockets, notify->listener, &request))
+    if (namespace_calls_answer(&notify->namespaces, notify->listener, &request) ||
+        socket_forward_call(&notify->sockets, notify->listener, &request))
         return;
     notify->calls++;
     answer_write(notify, &request);
@@ -228,6 +225,9 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
         fd_close(&state.root);
         return true;
     }
+    state.namespaces = (struct namespace_calls){.violations = violations, .init = &state.sockets};
+    state.nested.jail_root = state.root;
+    state.nested.project_folder = violations->files->project->folder;
     if (state.held)
         held_run_attach(held, state.root, handles.fds[HANDLE_HELD_MOUNTS]);
     violations->authorship->hears_calls = true;
@@ -241,6 +241,7 @@ bool write_notify_finish(void)
     if (!state.running)
         return true;
     pthread_join(state.thread, NULL);
+    nested_paths_clear(&state.nested);
     authorship_stop_awaiting(state.violations->authorship);
     fd_close(&state.root);
     return state.calls;

@@ -18,7 +18,9 @@ static void add_record(struct summary *summary, const struct record *record)
 {
     char texts[FIELDS_IN_CSV][TEXT_SIZE];
     struct event event = {
-        .kind = record_is(record, FIELD_KIND, "file") ? EVENT_FILE : EVENT_NET,
+        .kind = record_is(record, FIELD_KIND, "file")      ? EVENT_FILE
+                : record_is(record, FIELD_KIND, "syscall") ? EVENT_SYSCALL
+                                                           : EVENT_NET,
         .verdict = record->verdict,
         .op = record_text(record, FIELD_OP, texts[FIELD_OP], TEXT_SIZE),
         .host = text_of(record, FIELD_HOST, texts),

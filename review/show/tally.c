@@ -110,7 +110,8 @@ void tally_add(struct tally *tally, const struct record *record)
         return;
     tally->scratch.limit = 8 << 20;
     counts_add(&tally->total, record);
-    add_to(tally, record_is(record, FIELD_KIND, "file") ? BY_FILE : BY_DESTINATION, record);
+    if (!record_is(record, FIELD_KIND, "syscall"))
+        add_to(tally, record_is(record, FIELD_KIND, "file") ? BY_FILE : BY_DESTINATION, record);
     add_to(tally, BY_PROCESS, record);
 }
 

@@ -44,6 +44,11 @@ bool confine_calls(void)
     return filter_load(whole, length + COUNT_OF(jail_filter), 0) == 0;
 }
 
+bool confine_forbid_namespaces(void)
+{
+    return FILTER_LOAD(no_namespace_filter, 0) == 0;
+}
+
 bool confine_for_terminal(void)
 {
     return landlock_version() >= LANDLOCK_WITH_SCOPES || FILTER_LOAD(no_async_filter, 0) == 0;
@@ -89,13 +94,28 @@ static bool apply_landlock(const struct view *view, struct error *err)
     return is_applied || fail_errno(err, "cannot apply the Landlock rules");
 }
 
-bool confine_self(const struct view *view, bool has_terminal, struct error *err)
+/* Any rule on files would forbid every mount. */
+static bool apply_landlock_scopes(struct error *err)
+{
+    if (landlock_version() < LANDLOCK_WITH_SCOPES)
+        return true;
+    struct landlock rules;
+    bool is_applied = landlock_begin(&rules, 0, SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS) &&
+                      landlock_enforce(&rules);
+    fd_close(&rules.ruleset);
+    return is_applied || fail_errno(err, "cannot apply the Landlock rules");
+}
+
+/* The nesting filter goes without id_filter.h, since a nested namespace has other ids. */
+bool confine_self(const struct view *view, bool has_terminal, bool allows_namespaces,
+                  struct error *err)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0 || !forbid_new_capabilities())
         return fail_errno(err, "cannot drop privileges");
-    if (!apply_landlock(view, err))
+    if (!(allows_namespaces ? apply_landlock_scopes(err) : apply_landlock(view, err)))
         return false;
-    if (!confine_calls() || (has_terminal && !confine_for_terminal()))
+    if (!(allows_namespaces ? FILTER_LOAD(nesting_jail_filter, 0) == 0 : confine_calls()) ||
+        (has_terminal && !confine_for_terminal()))
         return fail_errno(err, "cannot load the seccomp filter");
     return true;
 }

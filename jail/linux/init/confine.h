@@ -3,8 +3,12 @@
 
 #include "files/view.h"
 
-/* Everything but the capabilities that the thread has now, so that it can pass some to another. */
-MUST_USE bool confine_self(const struct view *view, bool has_terminal, struct error *err);
+/*
+ * Everything but the capabilities that the thread has now, so that it can pass some to another, and
+ * user namespaces. One of the last two functions below must follow for those.
+ */
+MUST_USE bool confine_self(const struct view *view, bool has_terminal, bool allows_namespaces,
+                           struct error *err);
 
 MUST_USE bool confine_drop_capabilities(struct error *err);
 
@@ -15,7 +19,10 @@ MUST_USE bool confine_calls(void);
 MUST_USE bool confine_for_terminal(void);
 
 /*
- * Makes calls that change files, and perhaps those of socket_guard.h, wait for the listener that
- * this returns; -1 with errno if none.
+ * Makes calls that change files or make a user namespace, and perhaps those of socket_guard.h, wait
+ * for the listener that this returns; -1 with errno if none.
  */
 MUST_USE int confine_report_calls(bool with_sockets);
+
+/* Where there is no listener to refuse them. Failure leaves errno set. */
+MUST_USE bool confine_forbid_namespaces(void);

@@ -6,6 +6,7 @@
 #include "jail/linux/init/confine.h"
 #include "jail/linux/init/exec_command.h"
 #include "jail/linux/init/mounts.h"
+#include "jail/linux/init/nested_root.h"
 #include "jail/linux/init/network.h"
 #include "jail/linux/init/queries.h"
 #include "jail/linux/init/remount_watch.h"
@@ -72,24 +73,28 @@ static bool open_handles(const struct init *init, struct error *err)
                             fail_errno(err, "cannot connect the jail to its supervisor"));
 }
 
-/* A process can have only one listener, and WSL2 or an outer jail may hold it. */
+/*
+ * A process can have only one listener, and WSL2 or an outer jail may hold it. Init keeps this one
+ * open to the end, or the workload could make its own and let any reported call through.
+ */
 static bool report_writes(const struct init *init, struct error *err)
 {
     int listener = confine_report_calls(false);
     if (listener >= 0)
-        return hand_over(init, HANDLE_WRITES, listener) ||
+        return channel_send(init->channel, MESSAGE_HANDLE, HANDLE_WRITES, listener) ||
                fail_errno(err, "cannot watch the jail's writes");
     notice("seccomp notification is not available (%s)\n  Files stay protected, but attempts are "
            "not logged, held files are locked, and a new file\n  with a protected name is moved "
            "aside instead of refused.",
            strerror(errno));
-    return true;
+    return confine_forbid_namespaces() || fail_errno(err, "cannot load the seccomp filter");
 }
 
 static bool confine(const struct init *init, struct error *err)
 {
     const struct init_plan *plan = &init->plan;
-    if (!confine_self(&plan->view, plan->settings.has_terminal, err))
+    if (!confine_self(&plan->view, plan->settings.has_terminal, plan->settings.allows_namespaces,
+                      err))
         return false;
     if (!plan->settings.guards_sockets)
         return confine_drop_capabilities(err) && report_writes(init, err);
@@ -115,6 +120,7 @@ static bool build(struct init *init, struct error *err)
     if (!isolate_self(err) || !network_begin(&init->network, init->channel, err) ||
         !receive_plan(init, err) || !streams_reopen(plan->settings.streams, err) ||
         !mounts_build(plan, &held_store, err) || !network_enter(&init->network, err) ||
+        (plan->settings.allows_namespaces && !nested_root_enter(plan->directory, err)) ||
         !start_remounting(init, held_store, err) || !open_handles(init, err) ||
         !confine(init, err) || !workload_prepare(plan, &init->workload, err))
         return false;

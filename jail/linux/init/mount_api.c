@@ -15,7 +15,8 @@ static unsigned attributes_for(unsigned flags)
 
 static bool set_attributes(int mount, unsigned attributes, unsigned how)
 {
-    struct mount_attr change = {.attr_set = attributes};
+    /* A copy of a shared mount would be its peer, and get whatever is mounted on that. */
+    struct mount_attr change = {.attr_set = attributes, .propagation = MS_PRIVATE};
     return syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | how, &change, sizeof change) == 0;
 }
 
@@ -30,10 +31,15 @@ int mount_open(int dir, const char *path)
     return (int)syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof how);
 }
 
+int mount_copy_tree(int fd)
+{
+    return (int)syscall(SYS_open_tree, fd, "",
+                        OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+}
+
 int mount_clone(int fd, unsigned flags)
 {
-    AUTO_CLOSE int mount = (int)syscall(
-        SYS_open_tree, fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+    AUTO_CLOSE int mount = mount_copy_tree(fd);
     return mount >= 0 && set_attributes(mount, attributes_for(flags), AT_RECURSIVE)
                ? fd_take(&mount)
                : -1;

@@ -18,7 +18,10 @@ MUST_USE int mount_open(int dir, const char *path);
 /* A copy of the tree at `fd`, with all mounts below it, never setuid. */
 MUST_USE int mount_clone(int fd, unsigned flags);
 
-/* The same for a path. */
+/* The same, but each mount keeps just the flags that it has. */
+MUST_USE int mount_copy_tree(int fd);
+
+/* Like mount_clone, for a path. */
 MUST_USE int mount_clone_path(int dir, const char *path, unsigned flags);
 
 /* A new file system. `options` holds keys and values in turn, then NULL; "" is a flag's value. */

@@ -16,7 +16,8 @@ struct init_settings {
     char held_folder[PATH_MAX]; /* on the host; empty if nothing can be held */
     uint64_t timeout_ms;
     bool quiet, has_terminal;
-    bool guards_sockets; /* see socket_guard.h */
+    bool allows_namespaces; /* only together with the next */
+    bool guards_sockets;    /* see socket_guard.h */
 
     /* How sandy-net was started, which is how the workload must find things. */
     bool ignores_children;

@@ -37,18 +37,13 @@ bool call_can_reach_path(const struct caller *caller)
             (caller->type != SOCK_STREAM && caller->type != SOCK_SEQPACKET));
 }
 
-/* The log may lose a denial, but the caller never waits for it. */
 static void report_denial(const struct caller *caller, int file)
 {
-    struct socket_denial denial = {.who.pid = (unsigned)caller->call.process};
-    char program[32];
-    text_format(program, sizeof program, "/proc/%d/exe", caller->call.thread);
-    if (readlink(program, denial.who.exe, sizeof denial.who.exe - 1) < 0)
-        denial.who.exe[0] = '\0';
+    char path[PATH_MAX] = "";
     struct sockaddr_un link;
     socket_file_address(file, &link);
-    if (readlink(link.sun_path, denial.path, sizeof denial.path - 1) > 0)
-        send(caller->channel, &denial, sizeof denial, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (readlink(link.sun_path, path, sizeof path - 1) > 0)
+        caller_report_denial(caller, path);
 }
 
 /* An abstract name is looked up in the socket's own network, and a socket can be handed in. */

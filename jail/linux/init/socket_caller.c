@@ -1,6 +1,7 @@
 #include "jail/linux/init/socket_caller.h"
 
 #include "base/fd.h"
+#include "jail/linux/path_walk.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,6 +40,8 @@ bool caller_open(struct caller *caller)
     caller->socket = -1;
     if ((caller->pidfd = open_pidfd(&caller->call)) < 0)
         return false;
+    if (caller->call.notification.data.nr == SYS_mount)
+        return true;
     caller->socket = caller_copy_descriptor(caller, (int)caller->call.notification.data.args[0]);
     return caller->socket >= 0 && read_option(caller->socket, SO_DOMAIN, &caller->family) &&
            read_option(caller->socket, SO_TYPE, &caller->type);
@@ -90,6 +93,15 @@ bool caller_read(const struct caller *caller, const void *from, void *out, size_
     return caller_read_parts(caller, &(struct iovec){(void *)from, size}, 1, out, size);
 }
 
+/* A read that runs into an unmapped page returns what came before it. */
+bool caller_read_text(const struct caller *caller, const void *from, char *out, size_t size)
+{
+    ssize_t length = process_vm_readv(caller->call.thread, &(struct iovec){out, size}, 1,
+                                      &(struct iovec){(void *)from, size}, 1, 0);
+    errno = length == (ssize_t)size ? ENAMETOOLONG : EFAULT;
+    return length > 0 && memchr(out, '\0', (size_t)length);
+}
+
 bool caller_write(const struct caller *caller, void *to, unsigned value)
 {
     struct iovec local = {&value, sizeof value};
@@ -115,15 +127,20 @@ static bool skip(const char **path, const char *names)
 static bool skip_own_proc_folder(const struct caller *caller, const char **path)
 {
     char by_number[32];
-    text_format(by_number, sizeof by_number, "/proc/%d", caller->call.process);
+    text_format(by_number, sizeof by_number, "/proc/%d", caller->call.own_process);
     return skip(path, "/proc/self") || skip(path, "/proc/thread-self") || skip(path, by_number);
 }
 
-static int open_working_folder(const struct caller *caller)
+static int open_folder(const struct caller *caller, const char *name)
 {
     char link[32];
-    text_format(link, sizeof link, "/proc/%d/cwd", caller->call.thread);
+    text_format(link, sizeof link, "/proc/%d/%s", caller->call.thread, name);
     return open(link, O_PATH | O_CLOEXEC);
+}
+
+static int open_root(const struct caller *caller)
+{
+    return caller->call.may_be_nested ? open_folder(caller, "root") : open("/", O_PATH | O_CLOEXEC);
 }
 
 static int open_numbered(const struct caller *caller, const char **path)
@@ -150,7 +167,18 @@ static int open_start(const struct caller *caller, const char **path)
     bool is_relative = rest == *path ? *rest != '/' : skip(&rest, "/cwd");
     if (is_relative || (is_own && skip(&rest, "/root")))
         *path = rest;
-    return is_relative ? open_working_folder(caller) : open("/", O_PATH | O_CLOEXEC);
+    return is_relative ? open_folder(caller, "cwd") : open_root(caller);
+}
+
+/* The kernel would take an absolute symlink from init's root. */
+static int open_nested(const struct caller *caller, int start, const char *path)
+{
+    AUTO_CLOSE int root = open_root(caller);
+    AUTO_WALK_END struct walk_end end = WALK_END_CLOSED;
+    if (root < 0 || !path_walk((struct walk_start){root, start, -1}, path, true, &end))
+        return -1;
+    errno = ENOENT;
+    return fd_take(&end.file);
 }
 
 int caller_open_path(const struct caller *caller, const char *path)
@@ -159,9 +187,23 @@ int caller_open_path(const struct caller *caller, const char *path)
     path += strspn(path, "/");
     if (start < 0 || !*path)
         return fd_take(&start);
+    if (caller->call.may_be_nested)
+        return open_nested(caller, start, path);
     /* Any other link of /proc would be followed as init, and with its right to trace. */
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS};
     return (int)syscall(SYS_openat2, start, path, &how, sizeof how);
+}
+
+void caller_report_denial(const struct caller *caller, const char *subject)
+{
+    struct socket_denial denial = {.who.pid = (unsigned)caller->call.process,
+                                   .is_mount = caller->call.notification.data.nr == SYS_mount};
+    char program[32];
+    text_format(program, sizeof program, "/proc/%d/exe", caller->call.thread);
+    if (readlink(program, denial.who.exe, sizeof denial.who.exe - 1) < 0)
+        denial.who.exe[0] = '\0';
+    text_format(denial.path, sizeof denial.path, "%s", subject);
+    send(caller->channel, &denial, sizeof denial, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 int caller_interruption(const struct caller *caller, bool may_restart)

@@ -20,7 +20,10 @@ struct caller {
 /* Held to start a thread of init, which could otherwise take a caller's id during caller_write. */
 extern pthread_mutex_t caller_ids_lock;
 
-/* Set the call, the listener and the channel first. Needs caller_close also after a failure. */
+/*
+ * Set the call, the listener and the channel first. Needs caller_close also after a failure.
+ * A mount call has no socket.
+ */
 MUST_USE bool caller_open(struct caller *caller);
 void caller_close(struct caller *caller);
 
@@ -32,12 +35,17 @@ MUST_USE int caller_copy_descriptor(const struct caller *caller, int fd);
 void *caller_pointer(const struct caller *caller, size_t index);
 
 MUST_USE bool caller_read(const struct caller *caller, const void *from, void *out, size_t size);
+MUST_USE bool caller_read_text(const struct caller *caller, const void *from, char *out,
+                               size_t size);
 MUST_USE bool caller_read_parts(const struct caller *caller, const struct iovec *parts,
                                 size_t count, void *out, size_t size);
 MUST_USE bool caller_write(const struct caller *caller, void *to, unsigned value);
 
 /* An O_PATH descriptor for what the path means to the caller. */
 MUST_USE int caller_open_path(const struct caller *caller, const char *path);
+
+/* The log may lose it, but the caller never waits. `subject` is the `path` of a socket_denial. */
+void caller_report_denial(const struct caller *caller, const char *subject);
 
 /* 0, or the errno that ends a blocking call because a signal is pending or the caller has gone. */
 int caller_interruption(const struct caller *caller, bool may_restart);

@@ -28,7 +28,7 @@ struct bound_file {
 };
 
 static struct {
-    uint64_t *granted_mounts;
+    struct statx *granted;
     size_t granted_count;
 
     pthread_mutex_t lock;        /* of the rest */
@@ -41,7 +41,7 @@ static struct {
 
 static bool read_mount(int fd, struct statx *status)
 {
-    return statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, status) == 0 &&
+    return statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, status) == 0 &&
            status->stx_mask & STATX_MNT_ID;
 }
 
@@ -54,11 +54,11 @@ static bool grant(const struct view_entry *entry)
         return entry->is_optional;
     if (!(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
         return true; /* it had gone when the mounts were made */
-    uint64_t *mounts = array_grow(files.granted_mounts, files.granted_count, sizeof *mounts);
-    if (!mounts)
+    struct statx *granted = array_grow(files.granted, files.granted_count, sizeof *granted);
+    if (!granted)
         return false;
-    files.granted_mounts = mounts;
-    mounts[files.granted_count++] = status.stx_mnt_id;
+    files.granted = granted;
+    granted[files.granted_count++] = status;
     return fd_take(&fd) >= 0;
 }
 
@@ -70,12 +70,20 @@ bool socket_files_grant(const struct view *view)
     return true;
 }
 
+/* In a nested namespace, a grant is another mount of the same file. */
+static bool is_same_file(const struct statx *one, const struct statx *other)
+{
+    return one->stx_ino == other->stx_ino && one->stx_dev_major == other->stx_dev_major &&
+           one->stx_dev_minor == other->stx_dev_minor;
+}
+
 static bool is_granted(int file)
 {
     struct statx status;
     bool is_known = files.granted_count && read_mount(file, &status);
     for (size_t i = 0; is_known && i < files.granted_count; i++)
-        if (files.granted_mounts[i] == status.stx_mnt_id)
+        if (files.granted[i].stx_mnt_id == status.stx_mnt_id ||
+            is_same_file(&files.granted[i], &status))
             return true;
     return false;
 }

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/confine.h"
+#include "jail/linux/init/nested_mounts.h"
 #include "jail/linux/init/socket_address.h"
 #include "jail/linux/init/socket_files.h"
 #include "jail/linux/init/socket_perform.h"
@@ -95,7 +96,11 @@ static void serve(struct caller *caller, bool may_block)
     bool is_open = caller_open(caller);
     if (is_open && notification->data.nr == SYS_connect && caller->family == AF_UNIX)
         socket_files_stop_expecting(caller->socket);
-    if (is_open && notification->data.nr == SYS_bind) {
+    if (is_open && notification->data.nr == SYS_mount) {
+        notified_call_answer(guard.listener, notification->id,
+                             may_block ? nested_mounts_perform(caller) : -ENOBUFS);
+        caller_close(caller);
+    } else if (is_open && notification->data.nr == SYS_bind) {
         follow_bind(caller, may_block);
     } else if (is_open && caller->call.is_alone && !call_can_reach_path(caller)) {
         caller_close(caller);

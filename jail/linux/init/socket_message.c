@@ -30,9 +30,11 @@ static bool replace_process(const struct caller *caller, char *data, size_t size
         return false;
     memcpy(&credentials, data, size);
     errno = EPERM;
-    if (credentials.pid != caller->call.process)
+    if (credentials.pid != caller->call.own_process)
         return false;
     credentials.pid = getpid();
+    if (caller->call.may_be_nested) /* whatever it calls them, the jail has one user and group */
+        credentials = (struct ucred){getpid(), getuid(), getgid()};
     memcpy(data, &credentials, size);
     return true;
 }
