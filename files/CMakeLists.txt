@@ -35,10 +35,16 @@ sandy_library(files
         held_store.c
         held_sync.c
         hidden_tracked.c
+        home_entries.c
+        home_layer.c
         host_listing.c
         host_state.c
         inspection_files.c
         layer.c
+        layer_groups.c
+        layer_mark.c
+        layer_merge.c
+        layer_outdated.c
         level.c
         mount_point_names.c
         path_glob.c
@@ -53,6 +59,7 @@ sandy_library(files
         repository_parts.c
         run_check.c
         run_layers.c
+        search_path.c
         snapshot.c
         sockets.c
         staging.c

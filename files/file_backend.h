@@ -1,6 +1,8 @@
 /* What a back end can do with files, and its tables. The planner knows a back end only by this. */
 #pragma once
 
+#include "files/layer_mark.h"
+#include "files/layer_ticket.h"
 #include "files/view.h"
 
 struct hidden_path {
@@ -20,4 +22,8 @@ struct file_backend {
     const char *const *system_folders;        /* all that the paranoid level shows of the host */
     const struct hidden_path *hidden_paths;
     const char *const *credentials; /* hidden besides the common ones; relative to the home */
+
+    /* With can_overlay: fills in the ticket from the jail that has the layer mounted at `path`. */
+    bool (*join_layer)(struct layer_mark mark, const char *path, struct layer_ticket *ticket,
+                       struct error *err);
 };

@@ -9,6 +9,7 @@
 #include "files/inspection_files.h"
 #include "files/level.h"
 #include "files/protected_view.h"
+#include "files/search_path.h"
 #include "files/sockets.h"
 #include "files/system_files.h"
 #include "files/view_links.h"
@@ -228,6 +229,7 @@ static bool compose(struct file_plan *files, const struct file_inputs *inputs,
                        add_write_trees(files, writes, err) &&
                        add_grants(files, writes, OPTION_WRITE, err) &&
                        add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
+                       search_path_show(files, inputs, &given->of[OPTION_HIDE], err) &&
                        add_hidden(files, inputs, given, err) &&
                        level_add_user_certificates(&files->view, inputs, err) &&
                        (!inputs->backend.can_mount || inputs->backend.has_own_root ||

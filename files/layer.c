@@ -7,16 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MOST_CONCURRENT_RUNS = 1024
-};
-
-/* A held layer fails with the code EWOULDBLOCK. */
-static bool take(struct layer *layer, const char *state, const char *name, struct error *err)
+bool layer_take(struct layer *layer, const char *state, const char *name, int how,
+                struct error *err)
 {
     char lock[PATH_MAX];
     *layer = (struct layer){.lock = -1};
@@ -25,21 +22,20 @@ static bool take(struct layer *layer, const char *state, const char *name, struc
     if (!path_make_folders(layer->path, 0700, err))
         return false;
     layer->lock = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (layer->lock >= 0 && flock(layer->lock, LOCK_EX | LOCK_NB) == 0)
+    if (layer->lock >= 0 && flock(layer->lock, how | LOCK_NB) == 0)
         return true;
     fd_close(&layer->lock);
     return fail_errno(err, "cannot lock %s", layer->path);
 }
 
-bool layer_take_home(struct layer *layer, const struct project *project, bool throwaway,
-                     struct error *err)
+bool layer_take_throwaway(struct layer *layer, const struct project *project, struct error *err)
 {
-    for (unsigned number = 0; number < MOST_CONCURRENT_RUNS; number++) {
+    for (unsigned number = 0; number < LAYER_MOST_HOMES; number++) {
         char name[32];
-        text_format(name, sizeof name, "home/%s%u", throwaway ? "fresh-" : "", number);
-        if (take(layer, throwaway ? project->folder : project_home_layers(project), name, err)) {
-            layer->is_throwaway = throwaway;
-            return !throwaway || layer_empty(layer, err);
+        text_format(name, sizeof name, "home/fresh-%u", number);
+        if (layer_take(layer, project->folder, name, LOCK_EX, err)) {
+            layer->is_throwaway = true;
+            return layer_empty(layer, err);
         }
         if (err->code != EWOULDBLOCK)
             break;
@@ -55,7 +51,8 @@ static bool explain_if_held(struct error *err, const char *what)
 
 bool layer_take_workspace(struct layer *layer, const struct project *project, struct error *err)
 {
-    return take(layer, project->folder, "overlay", err) || explain_if_held(err, "overlay");
+    return layer_take(layer, project->folder, "overlay", LOCK_EX, err) ||
+           explain_if_held(err, "overlay");
 }
 
 static int open_layer(const struct layer *layer)
@@ -104,6 +101,43 @@ bool layer_holds_changes(const struct layer *layer)
     return folder_next(upper, &(struct folder_entry){0});
 }
 
+bool layer_is_unmapped(const struct stat *status)
+{
+    return status->st_uid != geteuid() || status->st_gid != getegid();
+}
+
+/* Root has no privileges in the jail. */
+bool layer_may_write(int parent, const char *name, const struct stat *status)
+{
+    return status->st_uid == geteuid() ||
+           (geteuid() ? faccessat(parent, name, W_OK, 0) == 0 : status->st_mode & S_IWOTH);
+}
+
+/* Deletions are links to one device node, whose change time moves with each of them. */
+struct timespec layer_time_of(const struct stat *status)
+{
+    return S_ISCHR(status->st_mode) ? status->st_mtim : status->st_ctim;
+}
+
+/* No folders are made below, since a jail's symlink may have been set aside in their place. */
+bool layer_set_aside(const struct layer *layer, int parent, const char *name, const char *path)
+{
+    char flat[NAME_MAX + 1];
+    struct stat status;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISCHR(status.st_mode))
+        return unlinkat(parent, name, 0) == 0;
+    size_t length = strlen(path);
+    text_format(flat, sizeof flat, "%s", path + length - SMALLER(length, (size_t)NAME_MAX));
+    for (char *slash = flat; (slash = strchr(slash, '/'));)
+        *slash = '%';
+    AUTO_CLOSE int folder = open_layer(layer);
+    if (mkdirat(folder, LAYER_SET_ASIDE, 0700) < 0 && errno != EEXIST)
+        return false;
+    AUTO_CLOSE int aside = openat(folder, LAYER_SET_ASIDE, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return aside >= 0 && folder_remove_tree(aside, flat) &&
+           renameat(parent, name, aside, flat) == 0;
+}
+
 /* The rename makes it all or nothing: half a layer would read as other changes. */
 bool layer_empty(const struct layer *layer, struct error *err)
 {
@@ -112,7 +146,7 @@ bool layer_empty(const struct layer *layer, struct error *err)
         (renameat(folder, "upper", folder, "discarded") == 0 || errno == ENOENT) &&
         folder_remove_tree(folder, "discarded") && folder_remove_tree(folder, "work") &&
         folder_remove_tree(folder, "caches") && folder_remove_tree(folder, "baseline") &&
-        folder_remove_tree(folder, "listing"))
+        folder_remove_tree(folder, "listing") && folder_remove_tree(folder, LAYER_SET_ASIDE))
         return true;
     return fail_errno(err, "cannot empty %s", layer->path);
 }
@@ -133,8 +167,8 @@ bool layer_discard_homes(const struct project *project, struct error *err)
     for (struct folder_entry entry; folder_next(homes, &entry);) {
         struct layer layer;
         text_format(path, sizeof path, "home/%s", entry.name);
-        bool emptied =
-            take(&layer, project_home_layers(project), path, err) && layer_empty(&layer, err);
+        bool emptied = layer_take(&layer, project_home_layers(project), path, LOCK_EX, err) &&
+                       layer_empty(&layer, err);
         layer_release(&layer);
         if (!emptied)
             return explain_if_held(err, "home layer");

@@ -6,15 +6,27 @@
 
 #include "conf/project.h"
 
+#include <sys/stat.h>
+
+#define LAYER_SET_ASIDE "replaced"
+
+enum {
+    LAYER_MOST_HOMES = 1024 /* of each kind */
+};
+
 struct layer {
     int lock; /* -1 if the layer is not held */
     bool is_throwaway;
     char path[PATH_MAX];
 };
 
-/* The first of the project's home layers that no other run holds. */
-MUST_USE bool layer_take_home(struct layer *layer, const struct project *project, bool throwaway,
-                              struct error *err);
+/* The layer at STATE/NAME. `how` is flock's. One that is held fails with the code EWOULDBLOCK. */
+MUST_USE bool layer_take(struct layer *layer, const char *state, const char *name, int how,
+                         struct error *err);
+
+/* An empty home layer that no other run holds. For the lasting one, see home_layer.h. */
+MUST_USE bool layer_take_throwaway(struct layer *layer, const struct project *project,
+                                   struct error *err);
 
 /* The project's one layer for --overlay. */
 MUST_USE bool layer_take_workspace(struct layer *layer, const struct project *project,
@@ -27,6 +39,19 @@ MUST_USE bool layer_prepare(const struct layer *layer, const char *lower, struct
 void layer_tidy(const struct layer *layer);
 
 bool layer_holds_changes(const struct layer *layer);
+
+/* Whether the file has an owner or a group that the jail lacks, so that no overlay can copy it. */
+bool layer_is_unmapped(const struct stat *status);
+
+/* Whether a copy of it that the user owns gives the jail no more access than it has. */
+bool layer_may_write(int parent, const char *name, const struct stat *status);
+
+/* When a jail last changed, or deleted, the entry of an upper folder that has this status. */
+struct timespec layer_time_of(const struct stat *status);
+
+/* Moves an entry to the layer's LAYER_SET_ASIDE, named after `path`. Failure leaves errno set. */
+MUST_USE bool layer_set_aside(const struct layer *layer, int parent, const char *name,
+                              const char *path);
 
 MUST_USE bool layer_empty(const struct layer *layer, struct error *err);
 

@@ -1,9 +1,9 @@
 #include "files/level.h"
 
 #include "base/checked_stat.h"
-#include "base/folder.h"
 #include "ca/bundle.h"
 #include "conf/presets.h"
+#include "files/home_entries.h"
 #include "files/view_links.h"
 
 #include <fcntl.h>
@@ -93,23 +93,6 @@ bool level_add_user_certificates(struct view *view, const struct file_inputs *in
     return show_if_absolute(view, file_inputs_variable(inputs, "SSL_CERT_DIR"), err);
 }
 
-/* Names without a dot hold the user's work, and a change to it must not vanish into the layer. */
-static bool add_home_entries(struct view *view, const char *home, struct error *err)
-{
-    AUTO_FOLDER DIR *folder = folder_open(AT_FDCWD, home);
-    for (struct folder_entry entry; folder_next(folder, &entry);) {
-        char path[PATH_MAX];
-        struct view_entry shown = {VIEW_READ, path, .is_optional = true,
-                                   .is_fallback = entry.name[0] == '.'};
-        if (!path_join(path, home, entry.name) || entry.type == DT_SOCK || entry.type == DT_FIFO)
-            continue;
-        if (!(entry.type == DT_LNK ? view_put_link(view, path, true, err)
-                                   : view_put(view, shown, err)))
-            return false;
-    }
-    return true;
-}
-
 static bool add_fallback_caches(struct file_plan *files, const char *layer, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(fallback_caches); i++) {
@@ -150,7 +133,7 @@ bool level_add_home(struct file_plan *files, const struct file_inputs *inputs, s
             (struct view_entry){VIEW_SCRATCH, home, span_of("0700"), .rank = RANK_LEVEL}, err);
     struct view_entry layer = {VIEW_LAYER, home, span_of(inputs->home_layer), RANK_LEVEL,
                                .is_home = true};
-    return view_put(&files->view, layer, err) && add_home_entries(&files->view, home, err) &&
+    return view_put(&files->view, layer, err) && home_entries_add(&files->view, inputs, err) &&
            add_fallback_caches(files, inputs->home_layer, err);
 }
 

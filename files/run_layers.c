@@ -3,22 +3,31 @@
 #include "base/fd.h"
 #include "files/baseline.h"
 #include "files/held_store.h"
+#include "files/home_layer.h"
+#include "files/layer_groups.h"
 #include "files/prior_commits.h"
-
 #include "files/removable.h"
 
 #include <fcntl.h>
 #include <string.h>
 
-static bool take_home(struct layer *layer, struct file_inputs *inputs, struct error *err)
+static bool take_fresh_home(struct layer *layer, const struct file_inputs *inputs,
+                            struct error *err)
+{
+    return layer_take_throwaway(layer, inputs->project, err) &&
+           (!inputs->backend.can_overlay || layer_prepare(layer, inputs->project->home, err));
+}
+
+static bool take_home(struct layer *layer, struct layer_ticket *ticket, struct file_inputs *inputs,
+                      struct error *err)
 {
     const char *home = inputs->project->home;
     bool is_mounted = inputs->backend.can_overlay;
     if (config_is(inputs->config, OPTION_LEVEL, "paranoid") || (is_mounted && strlen(home) < 2))
         return true;
-    if (!layer_take_home(layer, inputs->project, config_flag(inputs->config, OPTION_FRESH_HOME),
-                         err) ||
-        (is_mounted && !layer_prepare(layer, home, err)))
+    if (!(config_flag(inputs->config, OPTION_FRESH_HOME)
+              ? take_fresh_home(layer, inputs, err)
+              : home_layer_take(layer, ticket, inputs, err)))
         return fail_advising(err, "Set SANDY_HOME to a writable folder.");
     memcpy(inputs->home_layer, layer->path, sizeof layer->path);
     return true;
@@ -35,13 +44,15 @@ static bool take_workspace(struct layer *layer, struct file_inputs *inputs, stru
         notice("%s; `apply` may need --force", err->text);
     if (layer_holds_changes(layer) && !config_flag(inputs->config, OPTION_QUIET))
         notice("continuing from the overlay's earlier changes; `sandy-net discard` drops them");
+    layer_groups_add_folders(layer, inputs->project->workspace);
     memcpy(inputs->workspace_layer, layer->path, sizeof layer->path);
     return true;
 }
 
-bool run_layers_take(struct run_layers *layers, struct file_inputs *inputs, struct error *err)
+bool run_layers_take(struct run_layers *layers, struct layer_ticket *ticket,
+                     struct file_inputs *inputs, struct error *err)
 {
-    return take_home(&layers->home, inputs, err) &&
+    return take_home(&layers->home, ticket, inputs, err) &&
            take_workspace(&layers->workspace, inputs, err) &&
            (!inputs->backend.can_hold ||
             (layers->held_lock = held_store_join(inputs->project->folder, err)) >= 0);
@@ -55,10 +66,13 @@ bool run_layers_make_folders(const struct file_plan *files, struct error *err)
     return prior_commits_record(files, err);
 }
 
-void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files)
+void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files,
+                               bool has_written)
 {
     char path[PATH_MAX];
-    removable_make(AT_FDCWD, layers->home.path);
+    home_layer_make_removable(&layers->home, has_written);
+    if (!has_written)
+        return;
     removable_make(AT_FDCWD, layers->workspace.path);
     removable_make(AT_FDCWD, files->agent_folder);
     if (path_join(path, files->project->folder, "moved-aside"))

@@ -13,14 +13,15 @@ struct run_layers {
 #define RUN_LAYERS_NONE \
     ((struct run_layers){.home.lock = -1, .workspace.lock = -1, .held_lock = -1})
 
-/* Before planning. Puts their paths in `inputs`. Release them also after a failure. */
-MUST_USE bool run_layers_take(struct run_layers *layers, struct file_inputs *inputs,
-                              struct error *err);
+/* Before planning. Puts their paths in `inputs`. Release them, and the ticket, also on failure. */
+MUST_USE bool run_layers_take(struct run_layers *layers, struct layer_ticket *ticket,
+                              struct file_inputs *inputs, struct error *err);
 
 /* After planning. Also records the commits that the jail finds. */
 MUST_USE bool run_layers_make_folders(const struct file_plan *files, struct error *err);
 
-/* After a run that has written, or that ended before layer_tidy. It needs no lock. */
-void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files);
+/* After a run. One that ended before layer_tidy counts as having written. It needs no lock. */
+void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files,
+                               bool has_written);
 
 void run_layers_release(struct run_layers *layers);

@@ -68,16 +68,32 @@ static bool add_user(struct view *view, const char *line, struct error *err)
 
 static bool copy_ssh_includes(struct view *view, struct span config, int depth, struct error *err);
 
+static bool is_roots_alone(const struct stat *status)
+{
+    return status->st_uid == 0 && !(status->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* A link is covered itself, since the jail may lack its target or a step on the way. */
+static bool put_ssh_file(struct view *view, const char *path, struct span content,
+                         struct error *err)
+{
+    char folder[PATH_MAX];
+    char place[PATH_MAX];
+    text_format(folder, sizeof folder, "%s", path);
+    return !path_to_parent(folder) || !checked_realpath(folder, place) ||
+           !path_append(place, path_basename(path)) || put_file(view, place, content, err);
+}
+
 static bool copy_ssh_file(struct view *view, const char *path, int depth, struct error *err)
 {
     char real[PATH_MAX];
     struct stat status;
     AUTO_BUFFER struct buffer content = {0};
-    if (!checked_realpath(path, real) || checked_stat(real, &status) < 0 ||
-        !file_read(AT_FDCWD, real, &content))
+    if (!checked_realpath(path, real) || view_at(view, real)->kind == VIEW_HIDE ||
+        checked_stat(real, &status) < 0 || !file_read(AT_FDCWD, real, &content))
         return true;
-    bool needs_copy = depth > 0 && status.st_uid == 0 && !(status.st_mode & (S_IWGRP | S_IWOTH));
-    return (!needs_copy || put_file(view, real, buffer_span(&content), err)) &&
+    bool needs_copy = depth > 0 && is_roots_alone(&status);
+    return (!needs_copy || put_ssh_file(view, path, buffer_span(&content), err)) &&
            (depth == DEEPEST_INCLUDE ||
             copy_ssh_includes(view, buffer_span(&content), depth + 1, err));
 }
@@ -110,15 +126,29 @@ static bool copy_ssh_includes(struct view *view, struct span config, int depth, 
     return true;
 }
 
-/* In the jail root's files belong to nobody, and ssh rejects an included file of such an owner. */
-static bool add_ssh_includes(struct view *view, uid_t user, struct error *err)
+/* Nix's Home Manager makes it a link into the store. */
+static bool copy_users_ssh_config(struct view *view, const char *home, struct error *err)
 {
-    return user == 0 || copy_ssh_file(view, "/etc/ssh/ssh_config", 0, err);
+    char path[PATH_MAX];
+    char real[PATH_MAX];
+    struct stat status;
+    AUTO_BUFFER struct buffer content = {0};
+    return !path_join(path, home, ".ssh/config") || checked_stat(path, &status) < 0 ||
+           !is_roots_alone(&status) || !checked_realpath(path, real) ||
+           view_at(view, real)->kind != VIEW_READ || !file_read(AT_FDCWD, real, &content) ||
+           put_file(view, real, buffer_span(&content), err);
+}
+
+/* In the jail root's files belong to nobody, and ssh rejects settings of such an owner. */
+static bool add_ssh_settings(struct view *view, const struct file_inputs *inputs, struct error *err)
+{
+    return inputs->effective_user == 0 || (copy_ssh_file(view, "/etc/ssh/ssh_config", 0, err) &&
+                                           copy_users_ssh_config(view, inputs->project->home, err));
 }
 
 bool system_files_add(struct view *view, const struct file_inputs *inputs, struct error *err)
 {
     return add_resolver(view, err) && add_hosts(view, inputs->host_name, err) &&
            add_name_service(view, err) && add_user(view, inputs->passwd_line, err) &&
-           add_ssh_includes(view, inputs->effective_user, err);
+           add_ssh_settings(view, inputs, err);
 }

@@ -12,7 +12,7 @@ static void transfer_entry(struct codec *codec, struct view_entry *entry, bool w
     CODEC_VALUE(codec, entry->is_home);
     CODEC_VALUE(codec, entry->is_fallback);
     codec_text(codec, &entry->path);
-    if (with_content)
+    if (with_content || entry->kind == VIEW_LAYER)
         codec_span(codec, &entry->content);
 }
 

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "files/baseline.h"
 #include "files/held_exit.h"
+#include "files/layer_groups.h"
 #include "files/run_check.h"
 #include "guard/requests.h"
 #include "jail/confinement.h"
@@ -69,6 +70,8 @@ static void keep_overlay(const struct guard_process *guard)
 {
     const struct layer *layer = &guard->plan.layers.workspace;
     struct error err;
+    if (layer->lock >= 0)
+        layer_groups_remove_unused(layer, guard->plan.project.workspace);
     if (!guard->check.files || layer->lock < 0 || !layer_holds_changes(layer))
         return;
     if (!baseline_update(layer, guard->plan.project.workspace, &err))
@@ -88,8 +91,8 @@ static bool finish(struct guard_process *guard, bool was_launched, struct error 
     is_safe &= !guard->held.quarantine.failed;
     keep_overlay(guard);
     run_layers_release(&guard->plan.layers);
-    if (may_have_written || !was_launched)
-        run_layers_make_removable(&guard->plan.layers, &guard->plan.files);
+    run_layers_make_removable(&guard->plan.layers, &guard->plan.files,
+                              may_have_written || !was_launched);
     return is_safe || fail(err, "the sweep is incomplete");
 }
 
@@ -132,7 +135,7 @@ static _Noreturn void leave(struct guard_process *guard)
         held_exit_abandon(&guard->held, guard->plan.layers.held_lock);
         notice(
             "the supervisor has died, and the jail with it; what the command wrote is unchecked");
-        run_layers_make_removable(&guard->plan.layers, &guard->plan.files);
+        run_layers_make_removable(&guard->plan.layers, &guard->plan.files, true);
     } else {
         (void)!run_check_end(&guard->check, false);
     }

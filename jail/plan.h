@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files/file_plan.h"
+#include "files/layer_ticket.h"
 #include "jail/ports.h"
 
 enum limit {
@@ -22,6 +23,7 @@ struct plan {
     const char *directory; /* where the command starts; in the workspace */
     struct strings environment;
     struct file_plan files;
+    const struct layer_ticket *home_ticket; /* not from the planner; needed until jail_build */
     struct ports host_ports, named_ports;
     struct ports listening_ports; /* of --publish, where the jail has the host's ports */
     uint64_t timeout_ms;          /* 0 for none */

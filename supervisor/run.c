@@ -27,6 +27,7 @@ struct run {
     struct control control;
     struct inspection inspection;
     struct run_layers layers;
+    struct layer_ticket home_ticket;
     struct plan plan;
     struct jail *jail;
     sigset_t user_mask;
@@ -115,9 +116,10 @@ static bool supervise(struct run *run, struct error *err)
     service->start.detail = jail_backend()->weaknesses;
     struct jail_events events = {service_stopper(service), {live_reload_and_report, &run->live}};
     /* The jail takes longest, so it gets its plan before the guard takes a processor. */
-    if (!jail_build(run->jail, &run->plan, audit_recorder(&service->audit), err) ||
-        !guard_start(&service->guard, err) || !confine(run, err) || !start_proxy(run, err) ||
-        !await_jail_and_guard(run, err))
+    bool is_building = jail_build(run->jail, &run->plan, audit_recorder(&service->audit), err);
+    layer_ticket_close(&run->home_ticket);
+    if (!is_building || !guard_start(&service->guard, err) || !confine(run, err) ||
+        !start_proxy(run, err) || !await_jail_and_guard(run, err))
         return false;
     off_t said = lseek(STDERR_FILENO, 0, SEEK_CUR);
     if (!(run->was_launched = jail_launch(run->jail, &service->loop, events, err)))
@@ -178,6 +180,7 @@ static void deliver_last_bytes(struct service *service, bool interrupted)
 static int conclude(struct run *run, const struct config *config)
 {
     struct service *service = &run->service;
+    layer_ticket_close(&run->home_ticket);
     if (run->jail)
         end_jail(run);
     service->limit_reached = run->outcome.limit_reached;
@@ -202,12 +205,13 @@ static bool make_plan(struct run *run, struct error *err)
                                  .secrets = &run->inspection.secrets};
     if (!file_inputs_read(&inputs.files, request->config, request->sources->project,
                           inputs.backend->files, err) ||
-        !run_layers_take(&run->layers, &inputs.files, err))
+        !run_layers_take(&run->layers, &run->home_ticket, &inputs.files, err))
         return false;
     inputs.files.audit_log = run->service.audit.everything.path;
     if (run->inspection.is_on)
         file_inputs_add_stores(&inputs.files, &run->inspection.stores);
     bool is_planned = plan_build(&run->plan, &inputs, err);
+    run->plan.home_ticket = &run->home_ticket;
     file_plan_print_notices(&run->plan.files);
     return is_planned && run_layers_make_folders(&run->plan.files, err);
 }
@@ -234,7 +238,8 @@ int supervisor_run(const struct run_request *request)
 {
     const struct config *config = request->config;
     const struct project *project = request->sources->project;
-    struct run run = {.request = request, .layers = RUN_LAYERS_NONE};
+    struct run run = {
+        .request = request, .layers = RUN_LAYERS_NONE, .home_ticket = LAYER_TICKET_NONE};
     struct error err;
     struct error lack;
     if (!service_open(&run.service, config, project, &err)) {

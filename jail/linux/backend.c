@@ -1,6 +1,7 @@
 /* What the Linux back end declares to the planner. */
 #include "jail/jail.h"
 #include "jail/linux/landlock.h"
+#include "jail/linux/layer_join.h"
 #include "jail/linux/socket_protection.h"
 
 #include <unistd.h>
@@ -42,6 +43,7 @@ const struct backend *jail_backend(void)
 {
     static struct backend backend = {.files = {.can_mount = true,
                                                .can_overlay = true,
+                                               .join_layer = layer_join,
                                                .can_hold = true,
                                                .private_folders = private_folders,
                                                .always_shown = always_shown,

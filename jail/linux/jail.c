@@ -6,6 +6,7 @@
 #include "files/held_store.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/init.h"
+#include "jail/linux/init/mount_api.h"
 #include "jail/linux/init/plan.h"
 #include "jail/linux/init/queries.h"
 #include "jail/linux/init_start.h"
@@ -47,6 +48,8 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
         .settings = {.limits = resources_plan(&jail->resources),
                      .host_ports = plan->host_ports,
                      .named_ports = plan->named_ports,
+                     .home_turn = plan->home_ticket->turn,
+                     .home_mount = plan->home_ticket->mount,
                      .timeout_ms = plan->timeout_ms,
                      .quiet = plan->quiet,
                      .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) || isatty(2),
@@ -64,6 +67,9 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
         !path_join(sent.settings.held_folder, plan->files.project->folder, HELD_FOLDER))
         return fail(err, "the path of the state folder is too long");
     streams_hand_over_files(&jail->streams, &plan->files);
+    /* Or this jail would see the home as the others remember it, and miss what it must hide. */
+    if (plan->home_ticket->context >= 0 && !mount_forget_names(plan->home_ticket->context))
+        return fail_errno(err, "cannot bring the home layer up to date");
     memcpy(sent.settings.streams, jail->streams.each, sizeof sent.settings.streams);
     while (plan->command[sent.command.count])
         sent.command.count++;

@@ -97,7 +97,7 @@ static bool try_home_layer(const struct project *project, struct error *err)
     struct layer layer = {.lock = -1};
     const char *lower = project->home[0] ? project->home : project->workspace;
     bool works =
-        layer_take_home(&layer, project, true, err) && layer_prepare(&layer, lower, err) &&
+        layer_take_throwaway(&layer, project, err) && layer_prepare(&layer, lower, err) &&
         probe_in_child(
             try_overlay,
             &(struct view_entry){VIEW_LAYER, lower, span_of(layer.path), .is_home = true}, err);

@@ -8,6 +8,7 @@
 #include "jail/linux/filter.h"
 #include "jail/linux/held_calls.h"
 #include "jail/linux/init/channel.h"
+#include "jail/linux/layer_calls.h"
 #include "jail/linux/namespace_calls.h"
 #include "jail/linux/notified_call.h"
 #include "jail/linux/socket_forward.h"
@@ -31,6 +32,7 @@ static struct write_notify {
     struct socket_forward sockets;
     struct namespace_calls namespaces;
     struct nested_paths nested;
+    struct layer_calls layers;
     uint64_t calls;
     bool running;
     pthread_t thread;
@@ -165,6 +167,7 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
         return;
     }
     catch_up(notify, paths[0]);
+    layer_calls_prepare(&notify->layers, &reported, found);
     notified_call_continue(notify->listener, request->id);
 }
 
@@ -220,6 +223,7 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
                                   .root = handles.fds[HANDLE_ROOT],
                                   .held = handles.fds[HANDLE_HELD_MOUNTS] >= 0 ? held : NULL,
                                   .violations = violations,
+                                  .layers.contexts = handles.fds[HANDLE_LAYER_CONTEXTS],
                                   .sockets.channel = handles.fds[HANDLE_SOCKET_CALLS]};
     if (state.listener < 0) {
         fd_close(&state.root);

@@ -94,11 +94,23 @@ def test_a_home_layer(box, old):
 
 def test_a_home_layer_in_use_by_the_earlier_release(box, old):
     with box.shell(env=old.env) as earlier, box.shell() as today:
-        assert earlier.can("echo 1 >~/.mine") and today.can("echo 2 >~/.mine") and earlier.can("grep 1 ~/.mine")
+        assert earlier.can("echo 1 >~/.mine") and today.can("sleep 0.02; echo 2 >~/.mine") and earlier.can("grep 1 ~/.mine")
     with box.shell(env=old.env):
         assert "running jail" in box.outside("sandy-net discard --home --yes").stderr
-    with box.shell() as first, box.shell() as second:
-        assert first.can("grep 1 ~/.mine") and second.can("grep 2 ~/.mine")
+    assert "cannot share" in today.result.stderr and "0.2.0" in today.result.stderr
+    assert box.ok("-c", "cat ~/.mine") == "2\n" and box.prepare("cat ~/.sandy/sandboxes/*/home/1/replaced/.mine") == "1\n"
+
+
+def test_the_home_layers_of_concurrent_runs_become_one(box, old):
+    box.prepare(f"mkdir ~/.cache; cd ~/.cache; {SET_UP}")
+    own = "mkdir -p added/{0}/sub; echo {0} >added/{0}/sub/f; chmod 755 added; echo {0} >{0}".format
+    with box.shell(env=old.env) as first, box.shell(env=old.env) as second, box.shell(env=old.env) as third:
+        assert first.can(f"cd ~/.cache; {own('first')}") and second.can(f"cd ~/.cache; {CHANGES}")
+        assert third.can(f"cd ~/.cache; {own('third')}; chmod 555 added/third")
+    expected = without_a_jail(box, SET_UP, own("first"), CHANGES, own("third"))
+    for _ in range(2):
+        result = box.run("-c", f"cd ~/.cache; {SNAPSHOT}")
+        assert (result.stdout, result.stderr) == (expected, "")
 
 
 @pytest.mark.parametrize("later", [[], [LATER_CHANGES]], ids=["as-stored", "continued"])

@@ -74,13 +74,6 @@ def test_home_layer(box, kernel):
     assert box.ok("-c", "cat ~/.cache/old") == "old\n"
 
 
-def test_concurrent_runs(box):
-    with box.shell() as first, box.shell() as second:
-        assert first.can("echo 1 >~/.mine") and second.can("echo 2 >~/.mine") and first.can("grep 1 ~/.mine")
-        assert "running jail" in box.outside("sandy-net discard --home --yes").stderr
-    assert first.result.stderr == "1\n" and second.result.stderr == ""
-
-
 def test_what_the_layer_holds_cannot_stop_or_mislead_the_next_run(box):
     box.ok("-c", "ln -s / ~/.aws; touch ~/later; mkdir ~/.netrc")
     box.prepare("mkdir ~/.aws ~/later; echo secret | tee ~/.aws/key ~/.netrc")

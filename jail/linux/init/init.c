@@ -102,14 +102,23 @@ static bool confine(const struct init *init, struct error *err)
            confine_drop_capabilities(err) && socket_guard_start(err);
 }
 
+static bool connect_guard(const struct init *init, enum jail_handle handle, int *socket)
+{
+    int ends[2];
+    if (!system_socket_pair(SOCK_SEQPACKET, ends))
+        return false;
+    *socket = ends[0];
+    return hand_over(init, handle, ends[1]);
+}
+
 static bool start_remounting(const struct init *init, int held_store, struct error *err)
 {
-    int ends[2] = {-1, -1};
-    if (held_store >= 0 &&
-        !(system_socket_pair(SOCK_SEQPACKET, ends) && hand_over(init, HANDLE_HELD_MOUNTS, ends[1])))
+    struct held_mounts held = {held_store, -1};
+    int layer_contexts;
+    if ((held_store >= 0 && !connect_guard(init, HANDLE_HELD_MOUNTS, &held.socket)) ||
+        !connect_guard(init, HANDLE_LAYER_CONTEXTS, &layer_contexts))
         return fail_errno(err, "cannot connect the jail to its file guard");
-    return remount_watch_start(&init->plan.view, (struct held_mounts){held_store, ends[0]},
-                               init->channel, err);
+    return remount_watch_start(&init->plan.view, held, layer_contexts, init->channel, err);
 }
 
 static bool build(struct init *init, struct error *err)

@@ -51,6 +51,22 @@ int mount_clone_path(int dir, const char *path, unsigned flags)
     return source < 0 ? -1 : mount_clone(source, flags);
 }
 
+int mount_clone_alone(int fd)
+{
+    return (int)syscall(SYS_open_tree, fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
+}
+
+int mount_open_context(int fd)
+{
+    return (int)syscall(SYS_fspick, fd, "", FSPICK_CLOEXEC | FSPICK_EMPTY_PATH);
+}
+
+/* A remount that changes no option. */
+bool mount_forget_names(int context)
+{
+    return syscall(SYS_fsconfig, context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0) == 0;
+}
+
 int mount_new(const char *type, const char *const *options, unsigned flags)
 {
     AUTO_CLOSE int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);

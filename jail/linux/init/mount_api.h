@@ -24,6 +24,18 @@ MUST_USE int mount_copy_tree(int fd);
 /* Like mount_clone, for a path. */
 MUST_USE int mount_clone_path(int dir, const char *path, unsigned flags);
 
+/* A copy of that one mount, as it is, and without those below it. */
+MUST_USE int mount_clone_alone(int fd);
+
+/* For mount_forget_names; `fd` is the top of a mount. It keeps the file system alive. */
+MUST_USE int mount_open_context(int fd);
+
+/*
+ * An overlay remembers what it has looked up, whatever happens beneath it. This makes it forget all
+ * that is not in use. Outside the jail, the user has the capability that it takes.
+ */
+MUST_USE bool mount_forget_names(int context);
+
 /* A new file system. `options` holds keys and values in turn, then NULL; "" is a flag's value. */
 MUST_USE int mount_new(const char *type, const char *const *options, unsigned flags);
 

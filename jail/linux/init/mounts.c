@@ -10,6 +10,7 @@
 #include "jail/linux/init/covers.h"
 #include "jail/linux/init/mount_api.h"
 #include "jail/linux/init/overlay.h"
+#include "jail/linux/init/shared_home.h"
 #include "jail/linux/init/system_mounts.h"
 #include "jail/linux/namespace_advice.h"
 
@@ -33,6 +34,7 @@ struct builder {
     int stage, sources, root, held_store;
     struct own_mount *own;
     size_t own_count;
+    struct shared_home home;
     bool needs_fallback;
 };
 
@@ -106,7 +108,7 @@ static bool attach(const struct builder *builder, int mount, const char *path)
 
 static int make_layer(struct builder *builder, const struct view_entry *entry)
 {
-    int mount = overlay_new(entry);
+    int mount = entry->is_home ? shared_home_mount(&builder->home, entry) : overlay_new(entry);
     if (mount >= 0 || !entry->is_home)
         return mount;
     notice("cannot mount a layer over %s (%s)\n  Its content is read-only, except for cache "
@@ -330,8 +332,10 @@ bool mounts_build(const struct init_plan *plan, int *held_store, struct error *e
     struct builder builder = {&plan->view, plan->settings.held_folder,
                               .stage = -1, .sources = -1,
                               .root = -1,  .held_store = -1};
+    builder.home =
+        (struct shared_home){plan->settings.home_turn, plan->settings.home_mount, .marks = -1};
     mode_t user_mask = umask(0);
-    bool built = build(&builder, plan->directory, err);
+    bool built = build(&builder, plan->directory, err) && shared_home_offer(&builder.home, err);
     *held_store = builder.held_store;
     umask(user_mask);
     fd_close(&builder.stage);

@@ -7,7 +7,9 @@
 #include <string.h>
 
 enum {
-    DESCRIPTORS = STANDARD_STREAMS + MOST_CGROUPS
+    HOME_TURN = STANDARD_STREAMS + MOST_CGROUPS,
+    HOME_MOUNT,
+    DESCRIPTORS,
 };
 
 static void transfer(struct codec *codec, struct init_plan *plan)
@@ -21,6 +23,8 @@ static void transfer(struct codec *codec, struct init_plan *plan)
 
 static int *descriptor(struct init_settings *settings, size_t index)
 {
+    if (index >= HOME_TURN)
+        return index == HOME_TURN ? &settings->home_turn : &settings->home_mount;
     return index < STANDARD_STREAMS ? &settings->streams[index].jail_fd
                                     : &settings->limits.cgroups[index - STANDARD_STREAMS];
 }

@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/covers.h"
+#include "jail/linux/init/layer_contexts.h"
 #include "jail/linux/init/mount_api.h"
 
 #include <errno.h>
@@ -24,7 +25,7 @@ enum {
 struct remount_watch {
     const struct view *view;
     struct held_mounts held;
-    int channel, sources;
+    int layer_contexts, channel, sources;
     int mount_table; /* signals a lost mount */
     int names;       /* inotify: signals a new file where the old one was moved away first */
 };
@@ -80,7 +81,8 @@ static void *restore_until_the_end(void *argument)
     for (int64_t tick = time_monotonic_ms() + FIRST_TICK_MS;;) {
         struct pollfd watched[] = {{.fd = watch->mount_table, .events = POLLPRI},
                                    {.fd = watch->names, .events = POLLIN},
-                                   {.fd = watch->held.socket, .events = POLLIN}};
+                                   {.fd = watch->held.socket, .events = POLLIN},
+                                   {.fd = watch->layer_contexts, .events = POLLIN}};
         int64_t left = tick - time_monotonic_ms();
         poll(watched, COUNT_OF(watched), (int)LARGER(left, 0));
         bool is_due = time_monotonic_ms() >= tick;
@@ -92,18 +94,21 @@ static void *restore_until_the_end(void *argument)
             system_watch_read(watch->names, restore_covers, watch);
         if (watched[2].revents)
             held_mounts_answer(&watch->held);
+        if (watched[3].revents)
+            layer_contexts_answer(&watch->layer_contexts);
         if (is_due)
             tick = time_monotonic_ms() + TICK_MS;
     }
     return NULL;
 }
 
-bool remount_watch_start(const struct view *view, struct held_mounts held, int channel,
-                         struct error *err)
+bool remount_watch_start(const struct view *view, struct held_mounts held, int layer_contexts,
+                         int channel, struct error *err)
 {
     static struct remount_watch watch;
     watch = (struct remount_watch){view,
                                    held,
+                                   layer_contexts,
                                    channel,
                                    mount_open(AT_FDCWD, COVERS_SOURCES),
                                    open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),

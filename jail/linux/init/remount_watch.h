@@ -8,5 +8,5 @@
 #include "files/view.h"
 #include "jail/linux/init/held_mounts.h"
 
-MUST_USE bool remount_watch_start(const struct view *view, struct held_mounts held, int channel,
-                                  struct error *err);
+MUST_USE bool remount_watch_start(const struct view *view, struct held_mounts held,
+                                  int layer_contexts, int channel, struct error *err);
