@@ -31,12 +31,14 @@ void connection_find_processes(const struct client_network *clients,
     }
 }
 
-void connection_set_parent(struct connection *conn, const struct parent *parent)
+bool connection_set_parent(struct connection *conn, const struct parent *parent)
 {
-    policy_release(&conn->parent_owner);
-    conn->parent = parent;
-    if (parent)
-        conn->parent_owner = policy_retain(conn->proxy->settings.policy);
+    free(conn->parent);
+    conn->parent = parent ? malloc(sizeof *parent) : NULL;
+    if (conn->parent)
+        *conn->parent = *parent;
+    conn->login.tried = 0;
+    return conn->parent || !parent;
 }
 
 bool connection_set_inspected_name(struct connection *conn, const char *name)

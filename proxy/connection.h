@@ -55,11 +55,14 @@ struct connection {
     struct question *question;
     uint64_t opened_at;
 
-    const struct parent *parent;       /* NULL for a direct connection */
-    const struct policy *parent_owner; /* a reference to the policy that `parent` points into */
-    bool forwards_http;                /* requests go to the parent itself, with no tunnel */
-    bool negotiated;
-    char *parent_login;
+    struct parent *parent; /* its own copy; NULL for a direct connection */
+    bool forwards_http;    /* requests go to the parent itself, with no tunnel */
+    bool redials_parent;   /* the next dial is to the same parent, for another login */
+    struct {
+        enum login kind;
+        unsigned tried; /* a bit for each kind that has failed for this request */
+        char *field;    /* the value of the next Proxy-Authorization */
+    } login;
 };
 
 /* Whether it joins two ends on this machine that no rule separates. */
@@ -71,8 +74,8 @@ struct client_socket connection_client_socket(const struct connection *conn);
 void connection_find_processes(const struct client_network *clients,
                                struct connection *const *conns, size_t count);
 
-/* `parent` is NULL, or part of the policy in force. */
-void connection_set_parent(struct connection *conn, const struct parent *parent);
+/* Copies `parent`, which may be NULL. False if memory ran out. */
+bool connection_set_parent(struct connection *conn, const struct parent *parent);
 
 /* Marks the connection as inspected under this TLS server name. */
 MUST_USE bool connection_set_inspected_name(struct connection *conn, const char *name);

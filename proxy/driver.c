@@ -138,8 +138,8 @@ void driver_close(struct connection *conn)
     free(conn->inspected_name);
     free(conn->origin_failure);
     free(conn->exe);
-    free(conn->parent_login);
-    policy_release(&conn->parent_owner);
+    free(conn->login.field);
+    free(conn->parent);
     free(conn);
     if (LIST_EMPTY(&proxy->connections) && proxy->when_idle.wake)
         proxy->when_idle.wake(proxy->when_idle.owner);

@@ -64,21 +64,17 @@ static bool is_same_parent(const struct parent *a, const struct parent *b)
            !strcmp(a->user, b->user) && !strcmp(a->password, b->password);
 }
 
-/*
- * False if the new policy has another parent. A tunnel through the old one can stay, and then
- * keeps the old policy alive so that its last record names the parent that it used.
- */
+/* False if the new policy has another parent. A tunnel through the old one can stay. */
 static bool keeps_parent(struct connection *conn)
 {
-    if (!conn->parent)
-        return true;
     const struct parent_chain *chain = &conn->proxy->settings.policy->chain;
-    const struct parent *successor =
-        conn->reach == REACH_PLAIN_HTTP ? &chain->for_plain_http : &chain->for_tunnels;
-    bool is_same = is_same_parent(conn->parent, successor);
-    if (is_same || !conn->origin)
-        connection_set_parent(conn, is_same ? successor : NULL);
-    return is_same;
+    if (!conn->parent ||
+        is_same_parent(conn->parent, conn->reach == REACH_PLAIN_HTTP ? &chain->for_plain_http
+                                                                     : &chain->for_tunnels))
+        return true;
+    if (!conn->origin)
+        connection_set_parent(conn, NULL);
+    return false;
 }
 
 static void apply_new_policy(struct connection *conn)
@@ -105,10 +101,9 @@ bool proxy_replace_policy(struct proxy *proxy, const struct policy *policy, stru
     if (!names_check_policy(&proxy->names, policy, err) || !prepare_trust(proxy, policy, err))
         return false;
     const struct policy *old = proxy->settings.policy;
-    proxy->parent_wants_negotiate[0] &=
-        is_same_parent(&old->chain.for_plain_http, &policy->chain.for_plain_http);
-    proxy->parent_wants_negotiate[1] &=
-        is_same_parent(&old->chain.for_tunnels, &policy->chain.for_tunnels);
+    if (!is_same_parent(&old->chain.for_plain_http, &policy->chain.for_plain_http) ||
+        !is_same_parent(&old->chain.for_tunnels, &policy->chain.for_tunnels))
+        parent_memories_clear(&proxy->parent_memories);
     proxy->settings.policy = policy_retain(policy);
     policy_release(&old);
     for (struct connection *conn = LIST_FIRST(&proxy->connections), *next; conn; conn = next) {
@@ -190,6 +185,7 @@ void proxy_free(struct proxy *proxy)
     resolver_free(proxy->resolver);
     interfaces_clear(&proxy->interfaces);
     names_clear(&proxy->names);
+    parent_memories_clear(&proxy->parent_memories);
     ca_trust_clear(&proxy->trust);
     pipe_pool_clear(&proxy->pipes);
     fd_close(&proxy->spare_fd);

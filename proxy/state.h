@@ -3,6 +3,7 @@
 
 #include "ca/ca_trust.h"
 #include "proxy/dial/interfaces.h"
+#include "proxy/dial/parent_memory.h"
 #include "proxy/dns/names.h"
 #include "proxy/io/flow.h"
 #include "proxy/settings.h"
@@ -23,7 +24,7 @@ struct proxy {
 
     struct ca_trust trust; /* read only if there will be TLS */
     size_t inspected_count, h2_stream_count, h2_wide_windows;
-    bool parent_wants_negotiate[2]; /* the one for plain HTTP, the one for tunnels */
+    struct parent_memories parent_memories;
 
     struct names names;
     struct stream *dns_socket;

@@ -19,13 +19,20 @@ struct stream *dial_stream(const struct connection *conn)
     return conn->dial->handshake.stream;
 }
 
+static void forget_hop(struct dial *dial)
+{
+    lookup_cancel(&dial->lookup);
+    attempts_clear(&dial->attempts);
+    parent_handshake_clear(&dial->handshake);
+    dial->lookup = (struct lookup){0};
+    dial->attempts.count = dial->attempts.started = 0;
+}
+
 void dial_cancel(struct connection *conn)
 {
     if (!conn->dial)
         return;
-    lookup_cancel(&conn->dial->lookup);
-    attempts_clear(&conn->dial->attempts);
-    parent_handshake_clear(&conn->dial->handshake);
+    forget_hop(conn->dial);
     timer_stop(&conn->deadline);
     free(conn->dial);
     conn->dial = NULL;
@@ -72,22 +79,13 @@ static const struct endpoint *next_hop(const struct connection *conn)
     return conn->parent ? &conn->parent->endpoint : &conn->target;
 }
 
-static enum dial_result begin(struct connection *conn, struct refusal *refusal)
+static enum dial_result begin_hop(struct connection *conn)
 {
-    struct dial *dial = conn->dial = calloc(1, sizeof *dial);
-    if (!dial)
-        return refuse_errno(conn, ENOMEM, refusal);
-    const struct policy *policy = conn->proxy->settings.policy;
-    connection_set_deadline(conn, policy->connect_timeout_ms);
-    bool plain_http = conn->reach == REACH_PLAIN_HTTP;
-    const struct parent *parent = parent_chain_choose(&policy->chain, &conn->target, plain_http);
-    if (parent && parent->fault) {
-        refusal_set(refusal, REFUSAL_PARENT_DOWN, &conn->target, "%s", parent->fault);
-        return DIAL_REFUSED;
-    }
-    connection_set_parent(conn, parent);
-    conn->forwards_http = plain_http && dial_would_forward_http(conn);
-
+    struct dial *dial = conn->dial;
+    forget_hop(dial);
+    connection_set_deadline(conn, conn->proxy->settings.policy->connect_timeout_ms);
+    conn->forwards_http =
+        conn->reach == REACH_PLAIN_HTTP && conn->parent && conn->parent->protocol != PARENT_SOCKS5;
     const struct host *host = &next_hop(conn)->host;
     if (host_is_address(host))
         dial->lookup.answer = (struct answer){.addresses = {host->address}, .count = 1};
@@ -95,7 +93,26 @@ static enum dial_result begin(struct connection *conn, struct refusal *refusal)
         dial->lookup.answer = (struct answer){{IP_LOOPBACK_V4, IP_LOOPBACK_V6}, .count = 2};
     else
         resolver_ask(conn->proxy->resolver, host->name, &dial->lookup, conn->waker);
-    return DIAL_WAIT;
+    return DIAL_AGAIN;
+}
+
+static enum dial_result begin(struct connection *conn, struct refusal *refusal)
+{
+    if (!(conn->dial = calloc(1, sizeof *conn->dial)))
+        return refuse_errno(conn, ENOMEM, refusal);
+    bool has_parent = conn->redials_parent && conn->parent;
+    conn->redials_parent = false;
+    if (has_parent)
+        return begin_hop(conn);
+    connection_set_parent(conn, NULL);
+    const struct parent *parent = parent_chain_choose(
+        &conn->proxy->settings.policy->chain, &conn->target, conn->reach == REACH_PLAIN_HTTP);
+    if (parent && parent->fault) {
+        refusal_set(refusal, REFUSAL_PARENT_DOWN, &conn->target, "%s", parent->fault);
+        return DIAL_REFUSED;
+    }
+    return connection_set_parent(conn, parent) ? begin_hop(conn)
+                                               : refuse_errno(conn, ENOMEM, refusal);
 }
 
 /* The address guard checks only what the workload chose, not the user's parent or local ports. */
@@ -151,7 +168,7 @@ static enum dial_result advance(struct connection *conn, struct refusal *refusal
         result = parent_handshake_step(handshake, conn, refusal);
     }
     if (result != DIAL_CONNECTED)
-        return result;
+        return result == DIAL_AGAIN ? begin_hop(conn) : result;
     /* The policy may have changed while the connection was being made. */
     struct answer reached = {{conn->address}, .count = 1};
     if (!check_addresses(conn, &reached, refusal) || !gate_log_open(conn, refusal))
@@ -177,17 +194,15 @@ enum dial_result dial_step(struct connection *conn, struct refusal *refusal)
         return DIAL_REFUSED;
     enum dial_result result;
     do {
-        result = conn->dial ? DIAL_WAIT : begin(conn, refusal);
-        if (result == DIAL_WAIT)
-            result = advance(conn, refusal);
+        result = (conn->dial ? advance : begin)(conn, refusal);
         if (result == DIAL_WAIT && conn->deadline.expired)
             result = refuse_unanswered(conn, "within the --connect-timeout", refusal);
         else if (result == DIAL_WAIT && conn->proxy->clients_gone &&
                  !stream_has_input(conn->client))
             result = refuse_unanswered(conn, "before the end of the run", refusal);
-        if (result != DIAL_WAIT)
-            dial_cancel(conn);
     } while (result == DIAL_AGAIN);
+    if (result != DIAL_WAIT)
+        dial_cancel(conn);
     if (result == DIAL_REFUSED && conn->stays_in_jail && refusal->kind != REFUSAL_OVERLOADED)
         gate_refuse_hosts_loopback(conn, refusal);
     return result;

@@ -1,187 +1,158 @@
 #include "proxy/dial/parent.h"
 
-#include "base/base64.h"
-#include "proxy/dial/negotiate.h"
+#include "proxy/dial/gssapi.h"
 #include "proxy/door/socks_message.h"
 #include "proxy/tls/layer.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
-
-enum dial_result parent_refuse(const struct connection *conn, enum refusal_kind kind,
-                               struct refusal *refusal, const char *format, ...)
-{
-    char what[sizeof refusal->detail];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(what, sizeof what, format, args);
-    va_end(args);
-    char name[ENDPOINT_TEXT_SIZE];
-    refusal_set(refusal, kind, &conn->target, "the parent proxy %s %s",
-                endpoint_format(&conn->parent->endpoint, name), what);
-    return DIAL_REFUSED;
-}
-
-static bool set_login(struct connection *conn, const char *scheme, const void *secret,
-                      size_t length)
-{
-    AUTO_BUFFER struct buffer encoded = {0};
-    base64_encode((struct span){secret, length}, &encoded);
-    if (!encoded.failed)
-        conn->parent_login =
-            text_new("%s %.*s", scheme, (int)buffer_length(&encoded), buffer_span(&encoded).data);
-    return conn->parent_login;
-}
-
-void parent_write_login(struct connection *conn, struct buffer *out)
-{
-    if (conn->parent_login)
-        buffer_format(out, "Proxy-Authorization: %s\r\n", conn->parent_login);
-    if (conn->negotiated) { /* one Kerberos ticket logs the whole connection in */
-        free(conn->parent_login);
-        conn->parent_login = NULL;
-    }
-}
-
-static bool *wants_negotiate(const struct connection *conn)
-{
-    return &conn->proxy->parent_wants_negotiate[conn->reach != REACH_PLAIN_HTTP];
-}
-
-static void list_schemes(const struct http_message *response, char *out, size_t size)
-{
-    out[0] = '\0';
-    struct http_field field;
-    for (size_t position = 0; http_next_field(response, &position, &field);)
-        if (span_equals_nocase(field.name, "Proxy-Authenticate"))
-            text_append(out, size, "%s%.*s", out[0] ? ", " : "", (int)span_find(field.value, " ,"),
-                        field.value.data);
-}
-
-static enum dial_result judge_login_failure(struct connection *conn,
-                                            const struct http_message *response,
-                                            struct refusal *refusal)
-{
-    bool offers_basic = http_field_lists(response, "Proxy-Authenticate", span_of("Basic"));
-    bool has_login = conn->parent->has_login;
-    const char *problem;
-    enum dial_result result = DIAL_REFUSED;
-    if (conn->negotiated) {
-        problem = "it did not accept the Kerberos ticket";
-    } else if (has_login && offers_basic) {
-        problem = "it did not accept the user and password";
-    } else if (http_field_lists(response, "Proxy-Authenticate", span_of("Negotiate"))) {
-        problem = "it wants a Kerberos login, which the next request will bring";
-        *wants_negotiate(conn) = true;
-        result = DIAL_AGAIN;
-    } else {
-        problem = offers_basic ? "it wants a login; put user:password@ in its URL"
-                               : "sandy-net can log in only with Basic or Negotiate";
-    }
-    char schemes[128];
-    list_schemes(response, schemes, sizeof schemes);
-    parent_refuse(conn, REFUSAL_PARENT_LOGIN, refusal, "answered 407 and offers %s: %s",
-                  schemes[0] ? schemes : "no way to log in", problem);
-    return result;
-}
-
-enum dial_result parent_judge_failure(struct connection *conn, const struct http_message *response,
-                                      struct refusal *refusal)
-{
-    unsigned status = response->parser.status_code;
-    struct span reason = http_start_text(response);
-    enum dial_result result =
-        status == HTTP_STATUS_PROXY_AUTHENTICATION_REQUIRED
-            ? judge_login_failure(conn, response, refusal)
-            : parent_refuse(conn, REFUSAL_PARENT_REFUSED, refusal, "answered %u %.*s", status,
-                            (int)SMALLER(reason.length, 80), reason.data);
-    refusal->parent_status = status;
-    return result;
-}
 
 static enum dial_result out_of_memory(const struct connection *conn, struct refusal *refusal)
 {
     return parent_refuse(conn, REFUSAL_OVERLOADED, refusal, "was not asked: out of memory");
 }
 
-static enum dial_result send_connect(struct parent_handshake *handshake, struct connection *conn)
+static void await_response(struct parent_handshake *handshake, const struct connection *conn)
 {
-    if (conn->forwards_http)
+    http_message_clear(&handshake->response);
+    http_message_init(&handshake->response, HTTP_RESPONSE);
+    handshake->response.request_method = conn->forwards_http ? HTTP_HEAD : HTTP_CONNECT;
+    handshake->phase = HANDSHAKE_AWAITING_RESPONSE;
+}
+
+/*
+ * For plain HTTP, NTLM's first token goes with a request that exists only to get the challenge. It
+ * holds nothing of the client's, and asks the parent not to pass it on.
+ */
+static enum dial_result send_request(struct parent_handshake *handshake, struct connection *conn)
+{
+    if (conn->forwards_http && !handshake->expects_challenge)
         return DIAL_CONNECTED;
     char target[ENDPOINT_TEXT_SIZE];
     endpoint_format(&conn->target, target);
     struct buffer *out = &handshake->stream->out;
-    buffer_format(out, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n", target, target);
-    parent_write_login(conn, out);
+    if (conn->forwards_http)
+        buffer_format(out, "HEAD http://%s/ HTTP/1.1\r\nCache-Control: only-if-cached\r\n", target);
+    else
+        buffer_format(out, "CONNECT %s HTTP/1.1\r\n", target);
+    buffer_format(out, "Host: %s\r\nUser-Agent: sandy-net\r\nProxy-Connection: Keep-Alive\r\n",
+                  target);
+    parent_login_write(conn, out);
     buffer_add_text(out, "\r\n");
-    http_message_init(&handshake->response, HTTP_RESPONSE);
-    handshake->response.request_method = HTTP_CONNECT;
-    handshake->phase = HANDSHAKE_AWAITING_RESPONSE;
+    await_response(handshake, conn);
     return DIAL_WAIT;
 }
 
-static bool request_ticket(struct parent_handshake *handshake, struct connection *conn)
+static enum dial_result request_token(struct parent_handshake *handshake, struct connection *conn,
+                                      struct refusal *refusal)
 {
-    struct negotiation negotiation = {0};
-    text_format(negotiation.host, sizeof negotiation.host, "%s", conn->parent->endpoint.host.name);
-    handshake->ticket = task_start(conn->proxy->loop, negotiate_make_token, &negotiation,
-                                   sizeof negotiation, conn->waker);
-    handshake->phase = HANDSHAKE_AWAITING_TICKET;
-    return handshake->ticket;
+    struct gssapi_request request = {.parent = *conn->parent,
+                                     .uses_password = conn->login.kind != LOGIN_KERBEROS,
+                                     .challenge_length = buffer_length(&handshake->challenge)};
+    memcpy(request.challenge, buffer_span(&handshake->challenge).data, request.challenge_length);
+    buffer_clear(&handshake->challenge);
+    task_release(&handshake->token);
+    handshake->token =
+        task_start(conn->proxy->loop, gssapi_make_token, &request, sizeof request, conn->waker);
+    handshake->phase = HANDSHAKE_AWAITING_TOKEN;
+    return handshake->token ? DIAL_WAIT : out_of_memory(conn, refusal);
+}
+
+static enum dial_result log_in(struct parent_handshake *handshake, struct connection *conn,
+                               struct refusal *refusal)
+{
+    const struct parent *parent = conn->parent;
+    parent_login_begin(conn);
+    if (conn->login.kind != LOGIN_BASIC)
+        return request_token(handshake, conn, refusal);
+    char login[2 * LOGIN_PART_SIZE];
+    text_format(login, sizeof login, "%s:%s", parent->user, parent->password);
+    if (parent->has_login && !parent_login_set(conn, span_of(login)))
+        return out_of_memory(conn, refusal);
+    return send_request(handshake, conn);
 }
 
 static enum dial_result start_http(struct parent_handshake *handshake, struct connection *conn,
                                    struct refusal *refusal)
 {
-    struct proxy *proxy = conn->proxy;
-    const struct parent *parent = conn->parent;
-    if (parent->protocol == PARENT_HTTPS &&
-        !tls_start_client(handshake->stream, ca_trust_context(&proxy->trust),
-                          &parent->endpoint.host, span_of("")))
+    if (conn->parent->protocol == PARENT_HTTPS &&
+        !tls_start_client(handshake->stream, ca_trust_context(&conn->proxy->trust),
+                          &conn->parent->endpoint.host, span_of("")))
         return out_of_memory(conn, refusal);
-    free(conn->parent_login);
-    conn->parent_login = NULL;
-    conn->negotiated = *wants_negotiate(conn);
-    if (conn->negotiated)
-        return request_ticket(handshake, conn) ? DIAL_WAIT : out_of_memory(conn, refusal);
-
-    char login[2 * LOGIN_PART_SIZE];
-    text_format(login, sizeof login, "%s:%s", parent->user, parent->password);
-    if (parent->has_login && !set_login(conn, "Basic", login, strlen(login)))
-        return out_of_memory(conn, refusal);
-    return send_connect(handshake, conn);
+    return log_in(handshake, conn, refusal);
 }
 
-static enum dial_result use_ticket(struct parent_handshake *handshake, struct connection *conn,
-                                   struct refusal *refusal)
+static enum dial_result use_token(struct parent_handshake *handshake, struct connection *conn,
+                                  struct refusal *refusal)
 {
-    const struct negotiation *negotiation = task_result(handshake->ticket);
-    if (!negotiation)
+    const struct gssapi_request *made = task_result(handshake->token);
+    if (!made)
         return DIAL_WAIT;
-    if (!negotiation->token_length) {
-        parent_refuse(conn, REFUSAL_PARENT_LOGIN, refusal,
-                      "answered 407 and wants a Negotiate login: %s", negotiation->error.text);
+    if (!made->token_length) {
+        parent_refuse(conn, REFUSAL_PARENT_LOGIN, refusal, "answered 407 and wants %s login: %s",
+                      conn->login.kind == LOGIN_NTLM ? "an NTLM" : "a Negotiate", made->error.text);
         refusal->parent_status = HTTP_STATUS_PROXY_AUTHENTICATION_REQUIRED;
-        return DIAL_REFUSED;
+        return parent_login_try_next(conn) ? DIAL_AGAIN : DIAL_REFUSED;
     }
-    if (!set_login(conn, "Negotiate", negotiation->token, negotiation->token_length))
+    if (!parent_login_set(conn, (struct span){(const char *)made->token, made->token_length}))
         return out_of_memory(conn, refusal);
-    return send_connect(handshake, conn);
+    /* Also where the library has chosen NTLM for a Negotiate login. */
+    handshake->expects_challenge =
+        !made->challenge_length && memmem(made->token, made->token_length, "NTLMSSP", 8);
+    return send_request(handshake, conn);
+}
+
+/* The answer to a challenge must come on the same connection, so the page is read to its end. */
+static enum dial_result skip_body(struct parent_handshake *handshake, struct connection *conn,
+                                  struct refusal *refusal)
+{
+    struct http_message *response = &handshake->response;
+    struct buffer *in = &handshake->stream->in;
+    AUTO_BUFFER struct buffer page = {0};
+    enum parse_result result = PARSE_DONE;
+    handshake->phase = HANDSHAKE_SKIPPING_BODY;
+    if (http_response_has_body(response) && response->framing == HTTP_BODY_CHUNKED) {
+        result = http_copy_chunks(response, in, &page);
+    } else if (http_response_has_body(response)) {
+        size_t length = (size_t)SMALLER(buffer_length(in), response->content_length);
+        buffer_consume(in, length);
+        result = (response->content_length -= length) ? PARSE_NEED_MORE : PARSE_DONE;
+    }
+    if (result == PARSE_INVALID)
+        return parent_refuse(conn, REFUSAL_PARENT_DOWN, refusal, "does not speak HTTP (%s)",
+                             response->problem);
+    return result == PARSE_DONE ? request_token(handshake, conn, refusal) : DIAL_WAIT;
+}
+
+static enum dial_result judge_response(struct parent_handshake *handshake, struct connection *conn,
+                                       struct refusal *refusal)
+{
+    const struct http_message *response = &handshake->response;
+    unsigned status = response->parser.status_code;
+    bool wants_login = status == HTTP_STATUS_PROXY_AUTHENTICATION_REQUIRED;
+    if (wants_login && handshake->expects_challenge &&
+        parent_login_find_challenge(conn, response, &handshake->challenge) &&
+        buffer_length(&handshake->challenge) <= GSSAPI_MOST_CHALLENGE_BYTES)
+        return skip_body(handshake, conn, refusal);
+    if (!wants_login && conn->forwards_http) { /* this host needs no login */
+        conn->login.tried |= 1U << conn->login.kind;
+        conn->login.kind = LOGIN_BASIC;
+        return DIAL_AGAIN;
+    }
+    return status / 100 == 2 ? DIAL_CONNECTED : parent_judge_failure(conn, response, refusal);
 }
 
 static enum dial_result read_response(struct parent_handshake *handshake, struct connection *conn,
                                       struct refusal *refusal)
 {
     struct http_message *response = &handshake->response;
-    enum parse_result result = http_read_head(response, &handshake->stream->in);
-    if (result == PARSE_NEED_MORE)
-        return DIAL_WAIT;
+    enum parse_result result;
+    while ((result = http_read_head(response, &handshake->stream->in)) == PARSE_DONE &&
+           response->parser.status_code < HTTP_STATUS_OK)
+        await_response(handshake, conn);
     if (result == PARSE_INVALID)
         return parent_refuse(conn, REFUSAL_PARENT_DOWN, refusal, "does not speak HTTP (%s)",
                              response->problem);
-    return response->parser.status_code / 100 == 2 ? DIAL_CONNECTED
-                                                   : parent_judge_failure(conn, response, refusal);
+    return result == PARSE_DONE ? judge_response(handshake, conn, refusal) : DIAL_WAIT;
 }
 
 /* Both socks5:// and socks5h:// get the name: such networks seldom resolve outside names. */
@@ -240,8 +211,10 @@ static enum dial_result use_input(struct parent_handshake *handshake, struct con
         socks_write_greeting(&handshake->stream->out, conn->parent->has_login);
         handshake->phase = HANDSHAKE_AWAITING_METHOD;
         return DIAL_WAIT;
-    case HANDSHAKE_AWAITING_TICKET:
-        return use_ticket(handshake, conn, refusal);
+    case HANDSHAKE_AWAITING_TOKEN:
+        return use_token(handshake, conn, refusal);
+    case HANDSHAKE_SKIPPING_BODY:
+        return skip_body(handshake, conn, refusal);
     case HANDSHAKE_AWAITING_RESPONSE:
         return read_response(handshake, conn, refusal);
     case HANDSHAKE_AWAITING_METHOD:
@@ -259,9 +232,11 @@ enum dial_result parent_handshake_step(struct parent_handshake *handshake, struc
     enum io io;
     do {
         enum dial_result result = use_input(handshake, conn, refusal);
-        if (result != DIAL_WAIT || handshake->phase == HANDSHAKE_AWAITING_TICKET)
+        if (result != DIAL_WAIT)
             return result;
-        if ((io = stream_flush(handshake->stream)) == IO_DONE)
+        if (handshake->phase == HANDSHAKE_AWAITING_TOKEN)
+            io = IO_WAIT;
+        else if ((io = stream_flush(handshake->stream)) == IO_DONE)
             io = stream_fill(handshake->stream);
     } while (io == IO_DONE);
     stream_watch(handshake->stream);
@@ -274,6 +249,8 @@ enum dial_result parent_handshake_step(struct parent_handshake *handshake, struc
 void parent_handshake_clear(struct parent_handshake *handshake)
 {
     stream_close(&handshake->stream);
-    task_release(&handshake->ticket);
+    task_release(&handshake->token);
+    buffer_clear(&handshake->challenge);
     http_message_clear(&handshake->response);
+    *handshake = (struct parent_handshake){0};
 }

@@ -1,7 +1,7 @@
 #include "proxy/http/exchange.h"
 
 #include "proxy/dial/dial.h"
-#include "proxy/dial/parent.h"
+#include "proxy/dial/parent_login.h"
 #include "proxy/http/response.h"
 #include "proxy/http/rewrite.h"
 #include "proxy/http/route.h"
@@ -30,7 +30,7 @@ static void forward_head(struct connection *conn, const struct http_message *req
     char authority[ENDPOINT_TEXT_SIZE];
     url.authority = span_of(endpoint_format(&judged, authority));
     AUTO_BUFFER struct buffer login = {0};
-    parent_write_login(conn, &login);
+    parent_login_write(conn, &login);
     http_forward_request(request, &url, conn->forwards_http ? &login : NULL, &conn->origin->out);
 }
 
@@ -53,7 +53,12 @@ static enum step send_head(struct connection *conn, struct exchange *exchange)
     buffer_consume(out, early.length);
     buffer_clear(&conn->sent_early);
 
-    http_direction_begin_body(&exchange->request, 0);
+    if (exchange->is_repeated) {
+        buffer_add_span(out, buffer_span(&exchange->kept.bytes));
+    } else {
+        http_direction_begin_body(&exchange->request, 0);
+        exchange->kept.is_whole = conn->forwards_http;
+    }
     exchange->request_sent = false;
     exchange->phase = AWAITING_RESPONSE;
     return STEP_AGAIN;
@@ -110,6 +115,8 @@ static enum step route(struct connection *conn, struct exchange *exchange)
 {
     struct refusal refusal;
     timer_stop(&conn->deadline);
+    exchange->is_repeated = false;
+    conn->login.tried = 0;
     struct http_message *head = &exchange->request.message;
     bool target_is_fixed = exchange->in_tunnel || exchange->captured;
     exchange->filtered = (struct request){
@@ -180,7 +187,7 @@ static enum step read_request(struct connection *conn, struct exchange *exchange
 static enum step relay_request(struct connection *conn, struct exchange *exchange)
 {
     struct http_direction *request = &exchange->request;
-    enum io result = http_direction_copy_body(conn, request, conn->client, conn->origin);
+    enum io result = kept_body_copy(conn, &exchange->kept, request);
     if (request->message.problem)
         return exchange_refuse_because(conn, REFUSAL_BAD_REQUEST, "malformed HTTP",
                                        request->message.problem);
@@ -219,6 +226,7 @@ static void exchange_leave(struct connection *conn)
 {
     struct exchange *exchange = conn->state;
     exchange_finish_request(conn, exchange);
+    kept_body_drop(conn, &exchange->kept);
     http_direction_release(conn, &exchange->request);
     http_direction_release(conn, &exchange->response);
 }

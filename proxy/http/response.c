@@ -1,6 +1,6 @@
 #include "proxy/http/response.h"
 
-#include "proxy/dial/parent.h"
+#include "proxy/dial/parent_login.h"
 #include "proxy/http/rewrite.h"
 #include "proxy/origin.h"
 #include "proxy/tls/failure.h"
@@ -79,12 +79,14 @@ static enum step pass_response_head(struct connection *conn, struct exchange *ex
 
 static enum step log_in_again(struct connection *conn, struct exchange *exchange)
 {
-    const struct http_message *request = &exchange->request.message;
     struct refusal refusal;
-    bool body_was_sent = request->framing == HTTP_BODY_CHUNKED || request->content_length;
-    if (parent_judge_failure(conn, &exchange->response.message, &refusal) != DIAL_AGAIN ||
-        body_was_sent)
+    /* The login of a connection that has served earlier requests may merely have expired. */
+    bool may_have_expired = exchange->origin_reused && conn->login.kind != LOGIN_BASIC;
+    if ((parent_judge_failure(conn, &exchange->response.message, &refusal) != DIAL_AGAIN &&
+         !may_have_expired) ||
+        !exchange->kept.is_whole)
         return exchange_refuse(conn, &refusal);
+    conn->redials_parent = exchange->is_repeated = true;
     origin_close(conn);
     http_direction_reset(conn, &exchange->response, HTTP_RESPONSE);
     exchange->origin_reused = false;
@@ -97,8 +99,11 @@ static enum step pass_parents_response(struct connection *conn, struct exchange 
 {
     const struct http_message *response = &exchange->response.message;
     unsigned status = response->parser.status_code;
+    parent_memory_of(&conn->proxy->parent_memories, &conn->parent->endpoint)->has_answered = true;
     if (status == HTTP_STATUS_PROXY_AUTHENTICATION_REQUIRED)
         return log_in_again(conn, exchange);
+    if (status != HTTP_STATUS_CONTINUE)
+        kept_body_drop(conn, &exchange->kept);
     if (status == HTTP_STATUS_FORBIDDEN || status >= HTTP_STATUS_INTERNAL_SERVER_ERROR) {
         struct refusal refusal;
         parent_judge_failure(conn, response, &refusal);

@@ -1,8 +1,8 @@
 /* What the parts of the HTTP/1 stage share. */
 #pragma once
 
-#include "proxy/http/direction.h"
 #include "proxy/http/filter.h"
+#include "proxy/http/kept_body.h"
 
 struct exchange {
     enum {
@@ -14,6 +14,8 @@ struct exchange {
     } phase;
     struct http_direction request, response;
     struct request filtered;
+    struct kept_body kept;
+    bool is_repeated; /* after a parent's 407 */
     bool in_tunnel, captured;
     bool origin_reused;
     bool request_sent;

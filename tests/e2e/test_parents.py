@@ -124,17 +124,18 @@ def test_an_unknown_scheme_is_named(box):
         wire.sendall(b"CONNECT web.test:443 HTTP/1.1\r\n\r\n")
         with parent.accept() as server:
             server.head()
-            server.sendall(b"HTTP/1.1 407 No\r\nProxy-Authenticate: NTLM\r\n\r\n")
-        assert "offers NTLM: sandy-net can log in only with Basic or Negotiate" in wire.response().body
+            server.sendall(b"HTTP/1.1 407 No\r\nProxy-Authenticate: Digest\r\n\r\n")
+        assert "offers Digest: sandy-net can log in only with Basic, Negotiate or NTLM" in wire.response().body
     assert box.log(reason="parent-login", status=407)
 
 
-def test_negotiate(box, world, origin):
+def test_negotiate(box, world, web, origin):
     logged_in = parents.start_kerberos_squid(world, 3129)
     options = ["--allow", "web.test", "--upstream-proxy", "parent.test:3129"]
     for first in ("connect", "http"):
         with box.jail(*options, env=logged_in) as jail:
             assert [ask(door, jail, origin, "web.test") for door in [first, *DOORS]] == [200] * 5
+    assert "hello" in box.ok(*options, "curl", "-fsS", "-d", "first request", "http://web.test/hello", env=logged_in)
     with box.jail(*options, env={**logged_in, "KRB5CCNAME": str(box.folder / "none")}) as jail:
         assert ask("connect", jail, origin, "web.test") == 502
     assert "wants a Negotiate login" in jail.result.stderr and "klist" in jail.result.stderr

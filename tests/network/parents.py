@@ -1,5 +1,7 @@
 """Real parent proxies."""
+import shutil
 import subprocess
+from pathlib import Path
 
 from world import ORIGIN
 
@@ -51,6 +53,13 @@ def start_basic_squid(world, port):
     digest = subprocess.check_output(["openssl", "passwd", "-apr1", PASSWORD], text=True)
     passwords.write_text(f"{USER}:{digest}")
     start_squid(world, port, f"auth_param basic program /usr/lib/squid/basic_ncsa_auth {passwords}")
+
+
+def start_ntlm_squid(world, port, scheme):
+    """Takes NTLM for CORP\\me, under the scheme "ntlm" or "negotiate"."""
+    helper = shutil.copy(Path(__file__).with_name("ntlm_helper.py"), world.root)
+    digest = subprocess.check_output(["openssl", "dgst", "-md4", "-provider", "legacy", "-binary"], input=PASSWORD.encode("utf-16-le"))
+    start_squid(world, port, f"auth_param {scheme} program /usr/bin/python3 -S {helper} CORP {USER} {digest.hex()}")
 
 
 def start_kerberos_squid(world, port):
