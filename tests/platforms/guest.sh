@@ -6,7 +6,7 @@ packages_of_every_guest=(libuv1 libjansson4 libseccomp2 libc-ares2
     python3-pytest iproute2 procps openssl ca-certificates curl git nginx fcgiwrap strace)
 packages_of_the_whole_suite=(gdb nodejs npm default-jdk-headless redis-server openssh-server squid microsocks socat
     krb5-kdc krb5-admin-server krb5-user gss-ntlmssp nghttp2-client libnss3-tools zsh fish mandoc file binutils
-    python3-grpcio python3-websockets python3-h2 python3-requests)
+    fakeroot bubblewrap tmux gnupg python3-grpcio python3-websockets python3-h2 python3-requests)
 
 # need_image NAME SUITE ARCHITECTURE makes the image again when its recipe has changed.
 need_image() {
@@ -68,6 +68,11 @@ make_payload() {
     fi
     tar cf "$out/payload" -C "$root" --exclude=./build --exclude=./.git --transform='s,^\.,sandy-net,S' .
     tar rf "$out/payload" -C "$built" --exclude=_CPack_Packages --transform='s,^,sandy-net/build/,S' tests/bin "${programs[@]}"
+    if [[ $1 == debian* ]]; then # a guest cannot build the earlier releases that some tests need
+        need libmnl-dev
+        /usr/bin/python3 "$root/tests/e2e/releases.py" >/dev/null
+        tar rf "$out/payload" -C "$root" --transform='s,^,sandy-net/,S' build/releases
+    fi
 }
 
 # boot NAME ARCHITECTURE SECONDS prints what the guest reports. The image stays as it is.
