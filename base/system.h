@@ -1,7 +1,7 @@
 /* The calls that differ between Linux and macOS. Failure leaves errno set. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <sys/random.h>
@@ -48,13 +48,26 @@ void system_set_process_name(const char *name);
 /* An empty file that has no name, and lives in memory. */
 MUST_USE int system_memory_file(const char *label);
 
-/*
- * A descriptor that becomes readable when a name appears in a folder that was added to it.
- * Each call of system_watch_read passes some of those names on; NULL stands for any.
- */
+/* A descriptor that becomes readable when a name appears in a folder that was added to it. */
 MUST_USE int system_watch_open(void);
-void system_watch_add(int watch, const char *folder);
-void system_watch_read(int watch, void (*on_name)(void *context, const char *name), void *context);
+
+/* Returns the watch's id, which is the same each time for one folder, or -1. Follows no last link.
+ */
+MUST_USE int system_watch_add(int watch, const char *folder);
+
+struct watch_event {
+    int id;           /* -1 if events were lost */
+    const char *name; /* NULL stands for any */
+    bool has_ended;   /* the folder is gone, and the id with it */
+};
+
+enum {
+    WATCH_EVENTS_SIZE = 4096
+};
+
+/* Reads some events, without waiting. system_watch_next takes them off the result one by one. */
+struct span system_watch_read(int watch, char bytes[WATCH_EVENTS_SIZE]);
+bool system_watch_next(struct span *events, struct watch_event *event);
 
 /*
  * Whether an absolute path leads to a file through no symlink. If not, errno is ENOENT only where
@@ -67,6 +80,11 @@ void system_respell(char *path);
 
 /* Of the other end of a Unix socket. */
 MUST_USE bool system_peer_user(int fd, uid_t *user);
+
+pid_t system_peer_process(int fd); /* 0 if it is unknown */
+
+/* By a signal, as after Ctrl-Z. False for 0. */
+bool system_process_is_stopped(pid_t pid);
 
 /* The bytes in a TCP socket that the peer has not acknowledged. */
 size_t system_unsent(int fd);

@@ -1,4 +1,5 @@
 #include "cli/client.h"
+#include "cli/jail_list.h"
 
 #include "base/fd.h"
 
@@ -26,7 +27,7 @@ static bool check_terminal(const struct project *project, struct error *err)
         return fail(
             err, "there is no terminal to ask on; give the answer as in `sandy-net ask HOST once`");
     struct stat own;
-    json_auto_t *jails = client_list(project, false);
+    json_auto_t *jails = jail_list(project, false);
     for (size_t i = 0; fstat(STDIN_FILENO, &own) == 0 && i < json_array_size(jails); i++) {
         json_t *terminals = json_object_get(json_array_get(jails, i), "terminals");
         for (size_t t = 0; t < json_array_size(terminals); t++)

@@ -132,6 +132,29 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
     return valid;
 }
 
+/* From each bounded option to all that the administrator's policy permits of it. */
+static json_t *describe_ceiling(const struct admin_policy *admin, struct buffer *lines)
+{
+    json_t *ceiling = admin ? json_object() : NULL;
+    for (enum option_id id = 0; admin && id < OPTION_COUNT; id++) {
+        const struct settings *permitted = &admin->ceiling.settings[id];
+        if (!admin->bounds[id])
+            continue;
+        json_t *values = json_array();
+        buffer_format(lines, "ceiling on %s:%s", option_table[id].name,
+                      permitted->count ? "" : " none is permitted");
+        for (size_t i = 0; i < permitted->count; i++) {
+            char value[1024];
+            config_show(id, permitted->items[i].value, value, sizeof value);
+            buffer_format(lines, " %s", value);
+            json_array_append_new(values, json_string(value));
+        }
+        buffer_format(lines, "  (%s)\n", ADMIN_POLICY_FILE);
+        json_object_set_new(ceiling, option_table[id].name, values);
+    }
+    return ceiling;
+}
+
 static void print_report(const struct config *config, json_t *warnings)
 {
     json_auto_t *settings = json_array();
@@ -148,8 +171,10 @@ static void print_report(const struct config *config, json_t *warnings)
                                     "source", all->items[i].source));
         }
     }
+    json_auto_t *ceiling = describe_ceiling(config->admin, &lines);
     if (config_flag(config, OPTION_JSON)) {
-        command_print_json(json_pack("{s:O,s:O}", "settings", settings, "warnings", warnings));
+        command_print_json(json_pack("{s:O,s:O,s:O*}", "settings", settings, "warnings", warnings,
+                                     "ceiling", ceiling));
         return;
     }
     fwrite(buffer_span(&lines).data, 1, buffer_length(&lines), stdout);

@@ -1,14 +1,16 @@
 #include "cli/client.h"
 
 #include "base/fd.h"
+#include "cli/jail_list.h"
+#include "cli/suspended.h"
+#include "conf/values.h"
 #include "supervisor/control/socket.h"
 
 #include <poll.h>
 #include <string.h>
 
 enum {
-    PATIENCE_MS = 10000,
-    SHORT_PATIENCE_MS = 500,
+    PATIENCE_MS = 10000
 };
 
 const char *client_text(json_t *object, const char *key)
@@ -17,10 +19,8 @@ const char *client_text(json_t *object, const char *key)
     return text ? text : "";
 }
 
-static json_t *call_within(int patience_ms, int fd, json_t *request, struct error *err)
+static json_t *read_reply(int fd, bool answers, struct error *err)
 {
-    bool answers = control_send(fd, request) &&
-                   poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, patience_ms) > 0;
     json_auto_t *reply = answers ? control_receive(fd) : NULL;
     if (json_is_true(json_object_get(reply, "ok")))
         return json_incref(reply);
@@ -32,53 +32,56 @@ static json_t *call_within(int patience_ms, int fd, json_t *request, struct erro
 
 json_t *client_call(int fd, json_t *request, struct error *err)
 {
-    return call_within(PATIENCE_MS, fd, request, err);
-}
-
-static bool belongs_to(const struct project *project, json_t *status)
-{
-    const char *name = client_text(status, "project");
-    return !strcmp(name, path_basename(project->folder)) ||
-           !strcmp(name, path_basename(project->directory_folder));
-}
-
-static json_t *list_within(int patience_ms, const struct project *project, bool only_here)
-{
-    AUTO_STRINGS struct strings names = {0};
-    json_t *jails = json_array();
-    bool listed = control_list(project, &names);
-    for (size_t i = 0; listed && i < names.count; i++) {
-        struct error err;
-        AUTO_CLOSE int fd = control_connect(project, names.items[i], &err);
-        json_auto_t *status =
-            fd < 0 ? NULL : call_within(patience_ms, fd, json_pack("{s:s}", "op", "status"), &err);
-        if (fd >= 0 && !status && !only_here && patience_ms == PATIENCE_MS)
-            notice("%s: %s", names.items[i], err.text);
-        json_object_del(status, "ok");
-        if (status && (!only_here || belongs_to(project, status)))
-            json_array_append(jails, status);
+    if (suspended_is_peer(fd)) {
+        json_decref(request);
+        error_set(err, "the jail is suspended; resume it with `fg`, or with `kill -CONT %d`",
+                  system_peer_process(fd));
+        return NULL;
     }
-    return jails;
+    return read_reply(fd,
+                      control_send(fd, request) &&
+                          poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, PATIENCE_MS) > 0,
+                      err);
 }
 
-json_t *client_list(const struct project *project, bool only_here)
+json_t *client_call_resuming(int fd, json_t *request, struct error *err)
 {
-    return list_within(PATIENCE_MS, project, only_here);
+    return read_reply(
+        fd, control_send(fd, request) && suspended_resume_until_input(fd, PATIENCE_MS), err);
 }
 
-json_t *client_list_responding(const struct project *project)
+json_t *client_order(const struct project *project, const char *name, json_t *request,
+                     struct error *err)
 {
-    return list_within(SHORT_PATIENCE_MS, project, false);
+    const char *op = client_text(request, "op");
+    AUTO_CLOSE int fd = control_connect(project, name, err);
+    if (fd < 0)
+        return NULL;
+    if (!strcmp(op, "stop"))
+        return client_call_resuming(fd, json_incref(request), err);
+    if (!value_lists("allow,deny", op) || !suspended_is_peer(fd))
+        return client_call(fd, json_incref(request), err);
+    return suspended_leave_rules(project, name, op, client_text(request, "value"), err)
+               ? json_pack("{s:b,s:s}", "ok", true, "remarks",
+                           "the jail is suspended; the rules apply once it resumes")
+               : NULL;
+}
+
+bool client_choose(const struct invocation *invocation, char name[CLIENT_NAME_SIZE],
+                   struct error *err)
+{
+    const char *given = config_value(&invocation->config, OPTION_JAIL);
+    json_auto_t *here = given ? NULL : jail_list(&invocation->project, true);
+    text_format(name, CLIENT_NAME_SIZE, "%s",
+                given ? given : client_text(json_array_get(here, 0), "name"));
+    return given || json_array_size(here) == 1 ||
+           fail(err, "this project has %zu running jails; name one from `sandy-net ps` with --jail",
+                json_array_size(here));
 }
 
 int client_connect(const struct invocation *invocation, struct error *err)
 {
-    const char *name = config_value(&invocation->config, OPTION_JAIL);
-    json_auto_t *here = name ? NULL : client_list(&invocation->project, true);
-    if (name || json_array_size(here) == 1)
-        return control_connect(&invocation->project,
-                               name ? name : client_text(json_array_get(here, 0), "name"), err);
-    error_set(err, "this project has %zu running jails; name one from `sandy-net ps` with --jail",
-              json_array_size(here));
-    return -1;
+    char name[CLIENT_NAME_SIZE];
+    return client_choose(invocation, name, err) ? control_connect(&invocation->project, name, err)
+                                                : -1;
 }

@@ -6,13 +6,20 @@
 /* Sends a request, which it releases. Returns the reply; NULL if that is none or says it failed. */
 MUST_USE json_t *client_call(int fd, json_t *request, struct error *err);
 
-/* The status of each running jail; with `only_here`, of this project's. */
-MUST_USE json_t *client_list(const struct project *project, bool only_here);
+/* The same, but a suspended jail is resumed, where client_call refuses at once. */
+MUST_USE json_t *client_call_resuming(int fd, json_t *request, struct error *err);
 
-/* The same for all projects, but quickly and silently: one that is suspended is left out. */
-MUST_USE json_t *client_list_responding(const struct project *project);
+/* One request, which is borrowed. A suspended jail is left rules, and is resumed to stop. */
+MUST_USE json_t *client_order(const struct project *project, const char *name, json_t *request,
+                              struct error *err);
 
-/* Connects to the jail of --jail, or else to the project's only one. */
+enum {
+    CLIENT_NAME_SIZE = 80
+};
+
+/* Both take the jail of --jail, or else the project's only one. */
+MUST_USE bool client_choose(const struct invocation *invocation, char name[CLIENT_NAME_SIZE],
+                            struct error *err);
 MUST_USE int client_connect(const struct invocation *invocation, struct error *err);
 
 /* A member as text, or "". */

@@ -99,6 +99,8 @@ static bool explain_host(const struct invocation *invocation, const char *text, 
         struct judgement judgement =
             judge_url(&invocation->config, &policy, &target, text, subject);
         struct explanation result = by_ruling[judgement.ruling];
+        if (judgement.ruling == RULING_PRIVATE_ADDRESS && judgement.rule)
+            text_format(result.detail, sizeof result.detail, "it is private, and outside the");
         if (judgement.is_per_request)
             text_format(result.detail, sizeof result.detail,
                         "for some requests only, as by the rule");
@@ -162,6 +164,8 @@ static bool explain_path(const struct invocation *invocation, const char *text, 
         path_resolve(path, real, NULL);
         char held[PATH_MAX];
         struct explanation result = describe_path(&files, real, held);
+        if (!result.allowed && file_plan_is_admins(&files, real))
+            result.source = ADMIN_POLICY_FILE;
         print_explanation(&invocation->config, real, &result);
         *allowed = result.allowed;
     }

@@ -1,6 +1,7 @@
 #include "cli/settings.h"
 
 #include "cli/confirm.h"
+#include "conf/ceiling.h"
 #include "conf/presets.h"
 
 static bool ask_for_trust(const struct project_settings *settings, const struct project *project,
@@ -50,7 +51,8 @@ bool settings_load(const struct command *command, struct invocation *invocation,
                               command->settings == SETTINGS_TO_OBEY ? ask_for_trust : show_anyway};
     AUTO_STRINGS struct strings remarks = {0};
     if (!sources_load(&invocation->config, &sources, &remarks, err) ||
-        !presets_expand(&invocation->config, err))
+        !presets_expand(&invocation->config, err) ||
+        !ceiling_check(&invocation->config, &invocation->project, err))
         return false;
     /* There is no jail to give a stand-in to. */
     for (enum option_id id = OPTION_SECRET;

@@ -1,9 +1,8 @@
 #include "base/fd.h"
 #include "cli/change.h"
 #include "cli/client.h"
+#include "cli/suspended.h"
 #include "review/show/run_summary.h"
-
-#include <poll.h>
 
 /* The run prints its own where it was started, which for a detached one is a file. */
 static void print_summary(json_t *status)
@@ -20,11 +19,14 @@ static int stop(const struct invocation *invocation)
 {
     struct error err;
     AUTO_CLOSE int fd = change_connect(invocation, &err);
-    json_auto_t *status = fd < 0 ? NULL : client_call(fd, json_pack("{s:s}", "op", "status"), &err);
-    if (!status || !change_request(fd, "stop", NULL, &err))
+    json_auto_t *status =
+        fd < 0 ? NULL : client_call_resuming(fd, json_pack("{s:s}", "op", "status"), &err);
+    json_auto_t *reply =
+        status ? client_call_resuming(fd, json_pack("{s:s}", "op", "stop"), &err) : NULL;
+    if (!reply)
         return command_status(false, &err);
     /* The connection closes when the jail is gone and its log is complete. */
-    poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
+    suspended_resume_until_input(fd, -1);
     if (!config_flag(&invocation->config, OPTION_QUIET))
         print_summary(status);
     return EXIT_SUCCESS;

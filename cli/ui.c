@@ -1,15 +1,14 @@
-#include "base/fd.h"
 #include "cli/client.h"
+#include "cli/jail_list.h"
 #include "cli/logs.h"
 #include "conf/values.h"
 #include "review/page/live_page.h"
-#include "supervisor/control/socket.h"
 
 #include <string.h>
 
 static json_t *list_jails(const void *project)
 {
-    return client_list_responding(project);
+    return jail_list(project, false);
 }
 
 static json_t *call_jail(const void *project, json_t *request, struct error *err)
@@ -19,13 +18,13 @@ static json_t *call_jail(const void *project, json_t *request, struct error *err
         error_set(err, "unknown request");
         return NULL;
     }
-    AUTO_CLOSE int fd =
-        value_check_name(span_of(name), err) ? control_connect(project, name, err) : -1;
-    json_auto_t *status = fd < 0 ? NULL : client_call(fd, json_pack("{s:s}", "op", "status"), err);
+    if (!value_check_name(span_of(name), err))
+        return NULL;
+    json_auto_t *status = jail_list_find(project, name);
     if (status && !strcmp(client_text(status, "run"), client_text(request, "run")))
-        return client_call(fd, json_incref(request), err);
-    if (status)
-        error_set(err, "that jail has ended, and another has its name");
+        return client_order(project, name, request, err);
+    error_set(err,
+              status ? "that jail has ended, and another has its name" : "that jail has ended");
     return NULL;
 }
 

@@ -7,16 +7,33 @@
 #include <ctype.h>
 #include <string.h>
 
-static bool store(struct settings *settings, struct span value, const char *source)
+static bool check_room(const struct settings *settings, enum option_id id, const char *source,
+                       struct error *err)
 {
+    enum option_shape shape = option_table[id].shape;
+    bool holds_rules = shape == SHAPE_WORDS || shape == SHAPE_PAIRS;
+    if (settings->count >= (holds_rules ? CONFIG_MOST_RULES : CONFIG_MOST_VALUES))
+        return fail(err, "%s: more than %s entries, which is the limit for this list", source,
+                    holds_rules ? "200,000" : "10,000");
+    return settings->bytes <= CONFIG_MOST_BYTES ||
+           fail(err, "%s: more than 48 MiB of entries, which is the limit for a list", source);
+}
+
+static bool store(struct config *config, enum option_id id, struct span value, const char *source,
+                  struct error *err)
+{
+    struct settings *settings = &config->settings[id];
+    if (!check_room(settings, id, source, err))
+        return false;
     struct setting *items = array_grow(settings->items, settings->count, sizeof *items);
     if (!items)
-        return false;
+        return fail_memory(err);
     settings->items = items;
     size_t source_size = strlen(source) + 1;
     char *text = malloc(value.length + 1 + source_size);
     if (!text)
-        return false;
+        return fail_memory(err);
+    settings->bytes += value.length + source_size;
     memcpy(text, value.data, value.length);
     text[value.length] = '\0';
     memcpy(text + value.length + 1, source, source_size);
@@ -39,7 +56,7 @@ static bool add_one(struct config *config, enum option_id id, struct span value,
         value = span_trim(value);
     if (option->validate && !option->validate(value, err))
         return fail_within(err, "%s", source);
-    return store(&config->settings[id], value, source) ? true : fail_memory(err);
+    return store(config, id, value, source, err);
 }
 
 bool config_add(struct config *config, enum option_id id, struct span value, const char *source,
@@ -67,11 +84,13 @@ bool config_add_environment(struct config *config, struct error *err)
 
 bool config_merge(struct config *config, const struct config *stronger, struct error *err)
 {
+    if (!config->admin && (config->admin = stronger->admin))
+        config->admin->references++;
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         for (size_t i = 0; i < stronger->settings[id].count; i++)
-            if (!store(&config->settings[id], span_of(stronger->settings[id].items[i].value),
-                       stronger->settings[id].items[i].source))
-                return fail_memory(err);
+            if (!store(config, id, span_of(stronger->settings[id].items[i].value),
+                       stronger->settings[id].items[i].source, err))
+                return false;
     return true;
 }
 
@@ -118,6 +137,15 @@ bool config_flag(const struct config *config, enum option_id id)
     return config_is(config, id, "true");
 }
 
+bool config_holds_password(const struct config *config)
+{
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        for (size_t i = 0; option_table[id].is_secret && i < config->settings[id].count; i++)
+            if (id == OPTION_TOKEN || strchr(config->settings[id].items[i].value, '@'))
+                return true;
+    return false;
+}
+
 void config_forget(struct config *config, enum option_id id)
 {
     for (size_t i = 0; i < config->settings[id].count; i++)
@@ -130,4 +158,11 @@ void config_clear(struct config *config)
 {
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         config_forget(config, id);
+    struct admin_policy *admin = config->admin;
+    config->admin = NULL;
+    if (admin && --admin->references == 0) {
+        config_clear(&admin->own);
+        config_clear(&admin->ceiling);
+        free(admin);
+    }
 }

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/file_broker.h"
+#include "conf/claude_settings.h"
 #include "conf/json_keys.h"
 
 #include <errno.h>
@@ -47,6 +48,14 @@ static bool convert_utf16(struct span *text, struct buffer *converted)
     return whole;
 }
 
+/* Blocklists are published in that form. */
+static bool is_from_hosts_file(struct span line)
+{
+    struct span word;
+    return span_next_word(&line, " \t", &word) && span_equals(word, "0.0.0.0") &&
+           span_trim(line).length;
+}
+
 static bool parse_rules(struct config *config, const char *name, struct span text,
                         struct error *err)
 {
@@ -57,6 +66,12 @@ static bool parse_rules(struct config *config, const char *name, struct span tex
         line.length = span_find(line, "#");
         char source[1024];
         text_format(source, sizeof source, "%s:%u", name, number);
+
+        if (is_from_hosts_file(line))
+            return fail(err,
+                        "%s: this is a line of a hosts file, and would allow the name; write "
+                        "`deny` in the place of 0.0.0.0",
+                        source);
 
         /* `deny` holds until `allow` or the end of its line, so no rule after it is allowed by
          * mistake. */
@@ -85,6 +100,7 @@ static bool parse_rules(struct config *config, const char *name, struct span tex
 static const char *find_json_problem(struct span text, unsigned *line)
 {
     unsigned depth = 0;
+    unsigned values = 0;
     bool in_string = false;
     char previous = 0;
     for (size_t i = 0; i < text.length; i++) {
@@ -101,22 +117,24 @@ static const char *find_json_problem(struct span text, unsigned *line)
         depth += (unsigned)((byte == '{' || byte == '[') - (depth && (byte == '}' || byte == ']')));
         if (depth > DEEPEST_NESTING)
             return "nested deeper than 32";
+        /* In memory, an empty object of two bytes takes hundreds. */
+        values += byte == ',' || byte == '{' || byte == '[';
+        if (values > CONFIG_MOST_RULES + CONFIG_MOST_VALUES)
+            return "more than 210,000 values, which is the limit for a file";
         previous = byte;
     }
     return NULL;
 }
 
-static bool parse_json(struct config *config, const char *name, struct span text,
-                       struct strings *remarks, struct error *err)
+static bool parse_json(const char *name, struct span text, json_t **root, struct error *err)
 {
     unsigned line = 1;
     const char *problem = find_json_problem(text, &line);
     if (problem)
         return fail(err, "%s:%u: %s", name, line, problem);
     json_error_t details;
-    json_auto_t *root = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &details);
-    if (root)
-        return json_keys_load(&(struct json_place){config, name, "", remarks, err, root}, root);
+    if ((*root = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &details)))
+        return true;
     if (details.line < 0) /* jansson's only sign of most failed allocations */
         return fail_memory(err);
     /* jansson quotes the text nearby, which may be a password. */
@@ -126,19 +144,42 @@ static bool parse_json(struct config *config, const char *name, struct span text
     return fail(err, "%s:%d:%d: %s", name, details.line, details.column, details.text);
 }
 
+/* Makes `content` UTF-8 without a byte order mark. It may then point into `converted`. */
+static bool decode(const char *name, struct span *content, struct buffer *converted,
+                   struct error *err)
+{
+    bool is_utf16 =
+        span_starts_nocase(*content, "\xff\xfe") || span_starts_nocase(*content, "\xfe\xff");
+    if ((is_utf16 && !convert_utf16(content, converted)) ||
+        memchr(content->data, '\0', content->length))
+        return fail(err, "%s is not text in UTF-8, or in UTF-16 with a byte order mark", name);
+    if (span_starts_nocase(*content, "\xef\xbb\xbf"))
+        *content = span_from(*content, 3);
+    return true;
+}
+
+json_t *document_parse_json(const char *name, struct span content, struct error *err)
+{
+    AUTO_BUFFER struct buffer converted = {0};
+    json_t *root = NULL;
+    return decode(name, &content, &converted, err) && parse_json(name, content, &root, err) ? root
+                                                                                            : NULL;
+}
+
 bool document_parse(struct config *config, const char *name, struct span content,
                     struct strings *remarks, struct error *err)
 {
     AUTO_BUFFER struct buffer converted = {0};
-    bool is_utf16 =
-        span_starts_nocase(content, "\xff\xfe") || span_starts_nocase(content, "\xfe\xff");
-    if ((is_utf16 && !convert_utf16(&content, &converted)) ||
-        memchr(content.data, '\0', content.length))
-        return fail(err, "%s is not text in UTF-8, or in UTF-16 with a byte order mark", name);
-    if (span_starts_nocase(content, "\xef\xbb\xbf"))
-        content = span_from(content, 3);
+    json_auto_t *root = NULL;
+    if (!decode(name, &content, &converted, err))
+        return false;
     bool is_json = text_ends_with(name, ".json") ||
                    (!text_ends_with(name, ".conf") && span_starts_nocase(span_trim(content), "{"));
-    return is_json ? parse_json(config, name, content, remarks, err)
-                   : parse_rules(config, name, content, err);
+    if (!is_json)
+        return parse_rules(config, name, content, err);
+    if (!parse_json(name, content, &root, err))
+        return false;
+    struct json_place top = {config, name, "", remarks, err, root, NULL};
+    return claude_settings_recognise(&top) ? claude_settings_load(&top)
+                                           : json_keys_load(&top, root);
 }

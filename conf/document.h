@@ -5,6 +5,8 @@
 #include "base/list.h"
 #include "conf/config.h"
 
+#include <jansson.h>
+
 enum {
     DOCUMENT_MOST_BYTES = 16 << 20
 };
@@ -16,3 +18,6 @@ MUST_USE bool document_read(const char *path, bool may_be_pipe, struct buffer *c
 /* Adds its settings. Keys that are ignored, and why, go to `remarks`. */
 MUST_USE bool document_parse(struct config *config, const char *name, struct span content,
                              struct strings *remarks, struct error *err);
+
+/* Only the syntax, with the same encodings and limits. */
+MUST_USE json_t *document_parse_json(const char *name, struct span content, struct error *err);

@@ -24,13 +24,21 @@ static bool is_section(const char *path)
     return false;
 }
 
+bool json_keys_include(const char *key)
+{
+    for (size_t i = 0; key[0] && i < key_count(); i++)
+        if (!strcmp(key_at(i), key))
+            return true;
+    return is_section(key);
+}
+
 static const char *last_name(const char *key)
 {
     return strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
 }
 
 /* The nearest is a key or section that is spelled alike, or the same name in another section. */
-static bool reject_unknown(const struct json_place *place)
+bool json_keys_reject_unknown(const struct json_place *place)
 {
     char nearest[128] = "";
     size_t least = 5;
@@ -61,7 +69,7 @@ static bool load_member(const struct json_place *place, json_t *value)
         if (!strcmp(key_at(i), place->key))
             return i < OPTION_COUNT ? json_add_option(place, (enum option_id)i, value)
                                     : srt_load(place, &srt_keys[i - OPTION_COUNT], value);
-    return is_section(place->key) ? json_keys_load(place, value) : reject_unknown(place);
+    return is_section(place->key) ? json_keys_load(place, value) : json_keys_reject_unknown(place);
 }
 
 bool json_keys_load(const struct json_place *place, json_t *root)
@@ -133,7 +141,10 @@ json_t *json_keys_schema(void)
             add_to_schema(schema, option_table[id].key, describe_option(id));
     for (size_t i = 0; i < srt_key_count; i++)
         add_to_schema(schema, srt_keys[i].key,
-                      json_pack("{s:s,s:s}", "description", "from sandbox-runtime", "type",
-                                srt_keys[i].type));
+                      json_pack("{s:s,s:s}", "description",
+                                strcmp(srt_keys[i].key, "ceiling")
+                                    ? "from sandbox-runtime or Claude Code"
+                                    : "in " ADMIN_POLICY_FILE ": what other sources may allow",
+                                "type", srt_keys[i].type));
     return schema;
 }

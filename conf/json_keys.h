@@ -5,5 +5,11 @@
 
 MUST_USE bool json_keys_load(const struct json_place *place, json_t *root);
 
+/* Whether that is a key or a section. */
+bool json_keys_include(const char *key);
+
+/* Sets an error that suggests the nearest key, and returns false. */
+bool json_keys_reject_unknown(const struct json_place *place);
+
 /* The JSON Schema of what json_keys_load takes. */
 MUST_USE json_t *json_keys_schema(void);

@@ -2,16 +2,25 @@
 
 #include <string.h>
 
+const char *json_place_name(const struct json_place *place, char *out, size_t size)
+{
+    const char *outer = place->outer ? place->outer : "";
+    text_format(out, size, "%s: %s%s%s", place->file, outer, outer[0] && place->key[0] ? "." : "",
+                outer[0] || place->key[0] ? place->key : "the top");
+    return out;
+}
+
 bool json_reject(const struct json_place *place, const char *why)
 {
-    return fail(place->err, "%s: %s: %s", place->file, place->key[0] ? place->key : "the top", why);
+    char name[1024];
+    return fail(place->err, "%s: %s", json_place_name(place, name, sizeof name), why);
 }
 
 bool json_add_text_option(const struct json_place *place, enum option_id id, const char *text)
 {
     char source[1024];
-    text_format(source, sizeof source, "%s: %s", place->file, place->key);
-    return config_add(place->config, id, span_of(text), source, place->err);
+    return config_add(place->config, id, span_of(text),
+                      json_place_name(place, source, sizeof source), place->err);
 }
 
 /* {"path": P, "literal": true} is a path whose wildcards mean themselves. */
@@ -29,7 +38,7 @@ static bool add_path_object(const struct json_place *place, enum option_id id, j
                        : json_add_text_option(place, id, buffer_span(&text).data);
 }
 
-static bool add_scalar(const struct json_place *place, enum option_id id, json_t *value)
+bool json_add_one(const struct json_place *place, enum option_id id, json_t *value)
 {
     if (json_is_string(value) && !span_trim(span_of(json_string_value(value))).length)
         return json_reject(place, "expected a string that is not empty");
@@ -82,11 +91,11 @@ bool json_add_option(const struct json_place *place, enum option_id id, json_t *
         return json_add_text_option(place, id, json_is_true(value) ? yes : "false");
     }
     if (!option_is_list(id) || (option->may_stand_alone && json_is_string(value)))
-        return add_scalar(place, id, value);
+        return json_add_one(place, id, value);
     if (!json_is_array(value))
         return json_reject(place, "expected a list, in [brackets]");
     for (size_t i = 0; i < json_array_size(value); i++)
-        if (!add_scalar(place, id, json_array_get(value, i)))
+        if (!json_add_one(place, id, json_array_get(value, i)))
             return false;
     return true;
 }

@@ -13,10 +13,15 @@ struct json_place {
     struct strings *remarks;
     struct error *err;
     json_t *root;
+    const char *outer; /* the key of the object that holds these keys, or NULL at the top */
 };
+
+/* "FILE: KEY". Returns `out`. */
+const char *json_place_name(const struct json_place *place, char *out, size_t size);
 
 /* Each fails with the file and key in front. */
 MUST_USE bool json_add_option(const struct json_place *place, enum option_id id, json_t *value);
+MUST_USE bool json_add_one(const struct json_place *place, enum option_id id, json_t *value);
 MUST_USE bool json_add_text_option(const struct json_place *place, enum option_id id,
                                    const char *text);
 

@@ -8,32 +8,37 @@ enum {
     LONGEST_JUDGED_PATH = 8192
 };
 
-static const char *remark_for(const struct config *config, const char *rule)
+/* From each rule to its message. The strongest source wins. */
+static bool index_remarks(struct map *remarks, const struct settings *pairs)
 {
-    const struct settings *pairs = &config->settings[OPTION_DENY_REASON];
-    for (size_t i = pairs->count; i-- > 0;)
-        if (text_starts_with(pairs->items[i].value, rule) &&
-            pairs->items[i].value[strlen(rule)] == ' ')
-            return pairs->items[i].value + strlen(rule) + 1;
-    return NULL;
+    for (size_t i = pairs->count; i-- > 0;) {
+        char *pair = pairs->items[i].value;
+        struct span rule = {pair, strcspn(pair, " ")};
+        if (pair[rule.length] && !map_get(remarks, rule) &&
+            !map_add(remarks, rule, pair + rule.length + 1))
+            return false;
+    }
+    return true;
 }
 
 static bool add_rules(struct ruleset *set, const struct config *config, enum option_id id,
                       struct error *err)
 {
     const struct settings *settings = &config->settings[id];
-    for (size_t i = 0; i < settings->count; i++) {
+    struct map remarks = {0};
+    bool added = index_remarks(&remarks, &config->settings[OPTION_DENY_REASON]) || fail_memory(err);
+    for (size_t i = 0; added && i < settings->count; i++) {
         const struct setting *setting = &settings->items[i];
+        struct rule_origin origin = {setting->value, setting->source,
+                                     map_get(&remarks, span_of(setting->value))};
         struct rule rule;
-        if (!rule_parse(span_of(setting->value), &rule, err))
-            return fail_within(err, "%s", setting->source);
-        if (!ruleset_add(set, &rule,
-                         (struct rule_origin){setting->value, setting->source,
-                                              remark_for(config, setting->value)}))
-            return fail_memory(err);
+        added = (rule_parse(span_of(setting->value), &rule, err) ||
+                 fail_within(err, "%s", setting->source)) &&
+                (ruleset_add(set, &rule, origin) || fail_memory(err));
     }
+    map_clear(&remarks, NULL);
     ruleset_finish(set);
-    return true;
+    return added;
 }
 
 bool policy_build(struct policy *policy, const struct config *config, struct error *err)
@@ -43,6 +48,7 @@ bool policy_build(struct policy *policy, const struct config *config, struct err
     return add_rules(&policy->allow, config, OPTION_ALLOW, err) &&
            add_rules(&policy->deny, config, OPTION_DENY, err) &&
            add_rules(&policy->allow_private, config, OPTION_ALLOW_PRIVATE, err) &&
+           network_ceiling_build(&policy->ceiling, config->admin, err) &&
            request_policy_build(&policy->requests, config, err);
 }
 
@@ -52,6 +58,7 @@ void policy_clear(struct policy *policy)
     ruleset_clear(&policy->deny);
     ruleset_clear(&policy->allow_private);
     request_policy_clear(&policy->requests);
+    network_ceiling_clear(&policy->ceiling);
     parent_chain_clear(&policy->chain);
     strings_clear(&policy->ca_files);
 }
@@ -60,6 +67,19 @@ struct counted_policy {
     size_t references;
     struct policy policy;
 };
+
+/* A jail that can reach nothing has no use for a parent. */
+static bool check_parents(const struct policy *policy, struct error *err)
+{
+    const struct parent *parents[] = {&policy->chain.for_tunnels, &policy->chain.for_plain_http};
+    bool has_network = policy->allow.ports_by_key.count || policy->requests.allow.count ||
+                       policy->is_permissive || policy->asks;
+    for (size_t i = 0; has_network && i < COUNT_OF(parents); i++)
+        if (parents[i]->protocol && !parents[i]->fault &&
+            !network_ceiling_check_parent(&policy->ceiling, &parents[i]->endpoint, err))
+            return false;
+    return true;
+}
 
 static bool add_connection_settings(struct policy *policy, const struct config *config,
                                     const struct strings *ca_files, struct error *err)
@@ -81,7 +101,8 @@ static bool keep_launch_settings(struct policy *policy, const struct policy *run
     requests->inspects_all =
         running->has_ca && (requests->inspects_all || running->requests.inspects_all);
     bool has_request_rules = requests->allow.count || requests->deny.count ||
-                             requests->refuses_opaque || requests->stripped_fields.count;
+                             requests->ceiling.count || requests->refuses_opaque ||
+                             requests->stripped_fields.count;
     return running->has_ca || !has_request_rules ||
            fail(err,
                 "request rules need a restart, since this jail was started without inspection");
@@ -98,7 +119,7 @@ const struct policy *policy_new(const struct config *config, const struct string
     struct policy *policy = &counted->policy;
     if (!policy_build(policy, config, err) ||
         !add_connection_settings(policy, config, ca_files, err) ||
-        (running && !keep_launch_settings(policy, running, err))) {
+        (running && !keep_launch_settings(policy, running, err)) || !check_parents(policy, err)) {
         policy_clear(policy);
         free(counted);
         return NULL;
@@ -141,6 +162,8 @@ struct judgement policy_judge(const struct policy *policy, const struct endpoint
     const struct rule_origin *rule = ruleset_match(&policy->deny, &target->host, denied_on);
     if (!rule && host_is_address(&target->host))
         rule = match_any_spelling(&policy->deny, &target->host.address, denied_on);
+    if (!rule && !network_ceiling_admits(&policy->ceiling, target))
+        rule = &network_ceiling_origin;
     if (rule)
         return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
 
@@ -161,6 +184,10 @@ struct judgement policy_judge_address(const struct policy *policy, const struct 
         return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
 
     const char *address_class = address_guard_classify(address, own);
+    if (address_class && !network_ceiling_admits_private(&policy->ceiling, target, address))
+        return (struct judgement){.ruling = RULING_PRIVATE_ADDRESS,
+                                  .rule = &network_ceiling_origin,
+                                  .address_class = address_class};
     if (!address_class || ruleset_match(&policy->allow_private, &target->host, target->port) ||
         match_any_spelling(&policy->allow_private, address, target->port) ||
         ruleset_match_address(&policy->allow, address, target->port) ||
@@ -175,6 +202,9 @@ static struct judgement judge_decoded(const struct policy *policy, const struct 
 {
     const struct rule_origin *rule =
         request_rules_match(&policy->requests.deny, target, request, true);
+    if (!rule && !network_ceiling_admits_all_requests(&policy->ceiling, target) &&
+        !request_rules_match(&policy->requests.ceiling, target, request, false))
+        rule = &network_ceiling_origin;
     if (rule)
         return (struct judgement){.ruling = RULING_DENIED, .rule = rule};
     struct judgement of_host = policy_judge(policy, target);

@@ -8,12 +8,14 @@
 #pragma once
 
 #include "conf/address_guard.h"
+#include "conf/network_ceiling.h"
 #include "conf/parent_chain.h"
 #include "conf/request_policy.h"
 
 struct policy {
     struct ruleset allow, deny, allow_private;
     struct request_policy requests;
+    struct network_ceiling ceiling;
     bool is_permissive, asks;
 
     /* Only policy_new fills these in. */

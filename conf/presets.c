@@ -15,7 +15,7 @@ static json_t *load_presets(void)
 bool presets_add_groups(struct config *config, struct error *err)
 {
     json_auto_t *presets = load_presets();
-    struct json_place place = {config, "built in", "groups", NULL, err, presets};
+    struct json_place place = {config, "built in", "groups", NULL, err, presets, NULL};
     return presets ? json_add_pairs(&place, OPTION_GROUP, json_object_get(presets, "groups"))
                    : fail_memory(err);
 }

@@ -38,16 +38,16 @@ bool relative_paths_merge(struct config *config, const struct config *written,
     return true;
 }
 
-bool relative_paths_restrict_root(struct config *config, const struct project *project,
-                                  struct error *err)
+bool relative_paths_restrict(struct config *config, const struct project *project,
+                             const char *folder, struct error *err)
 {
-    if (!strcmp(project->workspace, project->directory))
+    if (!strcmp(folder, project->directory))
         return true;
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         const struct settings *settings = &config->settings[id];
         for (size_t i = 0, count = option_only_restricts(id) ? settings->count : 0; i < count; i++)
             if (find_relative_path(id, settings->items[i].value) &&
-                !add_from(config, id, settings->items[i], project, project->workspace, err))
+                !add_from(config, id, settings->items[i], project, folder, err))
                 return false;
     }
     return true;

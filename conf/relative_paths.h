@@ -13,6 +13,6 @@ MUST_USE bool relative_paths_merge(struct config *config, const struct config *w
                                    const struct project *project, const char *folder,
                                    struct error *err);
 
-/* Makes each relative path that is hidden or protected count at the workspace's root too. */
-MUST_USE bool relative_paths_restrict_root(struct config *config, const struct project *project,
-                                           struct error *err);
+/* Makes each relative path that is hidden or protected count at `folder` too. */
+MUST_USE bool relative_paths_restrict(struct config *config, const struct project *project,
+                                      const char *folder, struct error *err);

@@ -9,10 +9,18 @@ static bool inspects_all(const struct config *config)
            config->settings[OPTION_SECRET].count || config->settings[OPTION_STRIP_FIELD].count;
 }
 
+static const struct settings *ceiling_rules(const struct config *config)
+{
+    static const struct settings none;
+    const struct admin_policy *admin = config->admin;
+    return admin && admin->bounds[OPTION_ALLOW] ? &admin->ceiling.settings[OPTION_ALLOW_REQUEST]
+                                                : &none;
+}
+
 bool request_policy_needs_ca(const struct config *config)
 {
     return inspects_all(config) || config->settings[OPTION_ALLOW_REQUEST].count ||
-           config->settings[OPTION_DENY_REQUEST].count;
+           config->settings[OPTION_DENY_REQUEST].count || ceiling_rules(config)->count;
 }
 
 static bool add_rules(struct request_rules *rules, const struct settings *given, struct error *err)
@@ -35,11 +43,12 @@ static bool add_rules(struct request_rules *rules, const struct settings *given,
     return true;
 }
 
-static const char *overlapping_rule(const struct request_rules *rules, const struct rule *exempt)
+static const struct rule_origin *overlapping_rule(const struct request_rules *rules,
+                                                  const struct rule *exempt)
 {
     for (size_t i = 0; i < rules->count; i++)
         if (rules_overlap(&rules->items[i].hosts, exempt))
-            return rules->items[i].origin.text;
+            return &rules->items[i].origin;
     return NULL;
 }
 
@@ -61,13 +70,18 @@ static bool add_exemption(struct request_policy *policy, const struct config *co
     struct rule exempt;
     if (!rule_parse(span_of(setting->value), &exempt, err))
         return fail_within(err, "%s", setting->source);
-    const char *rule = overlapping_rule(&policy->allow, &exempt);
+    const struct rule_origin *rule = overlapping_rule(&policy->ceiling, &exempt);
     rule = rule ? rule : overlapping_rule(&policy->deny, &exempt);
+    rule = rule ? rule : overlapping_rule(&policy->allow, &exempt);
+    if (rule)
+        return fail(err,
+                    "%s: %s cannot be exempt from inspection, which the request rule '%s' needs, "
+                    "from %s",
+                    setting->source, setting->value, rule->text, rule->source);
     const char *secret = overlapping_secret(&config->settings[OPTION_SECRET], &exempt);
-    if (rule || secret)
-        return fail(err, "%s: %s cannot be exempt from inspection, which the %s '%s' needs",
-                    setting->source, setting->value, rule ? "request rule" : "secret",
-                    rule ? rule : secret);
+    if (secret)
+        return fail(err, "%s: %s cannot be exempt from inspection, which the secret '%s' needs",
+                    setting->source, setting->value, secret);
     return ruleset_add(&policy->exempt, &exempt,
                        (struct rule_origin){setting->value, setting->source, NULL}) ||
            fail_memory(err);
@@ -85,7 +99,8 @@ bool request_policy_build(struct request_policy *policy, const struct config *co
         if (!strings_add(&policy->stripped_fields, stripped->items[i].value))
             return fail_memory(err);
     if (!add_rules(&policy->allow, &config->settings[OPTION_ALLOW_REQUEST], err) ||
-        !add_rules(&policy->deny, &config->settings[OPTION_DENY_REQUEST], err))
+        !add_rules(&policy->deny, &config->settings[OPTION_DENY_REQUEST], err) ||
+        !add_rules(&policy->ceiling, ceiling_rules(config), err))
         return false;
     const struct settings *exempt = &config->settings[OPTION_NO_INSPECT];
     for (size_t i = 0; i < exempt->count; i++)
@@ -99,6 +114,8 @@ void request_policy_clear(struct request_policy *policy)
 {
     free(policy->allow.items);
     free(policy->deny.items);
+    free(policy->ceiling.items);
+    ruleset_clear(&policy->ceiling.hosts);
     ruleset_clear(&policy->allow.hosts);
     ruleset_clear(&policy->deny.hosts);
     ruleset_clear(&policy->exempt);
@@ -114,7 +131,8 @@ static bool names(const struct ruleset *set, const struct endpoint *target)
 bool request_policy_covers(const struct request_policy *policy, const struct endpoint *target)
 {
     return policy->refuses_opaque || (policy->allow.count && names(&policy->allow.hosts, target)) ||
-           (policy->deny.count && names(&policy->deny.hosts, target));
+           (policy->deny.count && names(&policy->deny.hosts, target)) ||
+           (policy->ceiling.count && names(&policy->ceiling.hosts, target));
 }
 
 bool request_policy_inspects(const struct request_policy *policy, const struct endpoint *target)
@@ -133,7 +151,8 @@ static bool has_path_for(const struct request_rules *rules, const struct endpoin
 
 bool request_policy_judges_path(const struct request_policy *policy, const struct endpoint *target)
 {
-    return has_path_for(&policy->allow, target) || has_path_for(&policy->deny, target);
+    return has_path_for(&policy->allow, target) || has_path_for(&policy->deny, target) ||
+           has_path_for(&policy->ceiling, target);
 }
 
 const struct rule_origin *request_rules_match(const struct request_rules *rules,

@@ -13,6 +13,7 @@ struct request_rules {
 /* A zeroed one inspects nothing. */
 struct request_policy {
     struct request_rules allow, deny;
+    struct request_rules ceiling; /* the administrator's, where it bounds the hosts */
     struct ruleset exempt;
     struct strings stripped_fields; /* of responses */
     bool inspects_all, refuses_opaque;

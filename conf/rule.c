@@ -1,5 +1,7 @@
 #include "conf/rule.h"
 
+#include "conf/name_pattern.h"
+
 #include <string.h>
 
 static bool strip_pasted_url(struct span *text, struct error *err)
@@ -30,6 +32,8 @@ static bool parse_ports(struct span text, struct rule *rule, struct error *err)
 static bool parse_subdomains(struct span suffix, struct rule *rule, struct error *err)
 {
     rule->kind = RULE_SUBDOMAINS;
+    if (span_find(suffix, "*") < suffix.length)
+        return name_pattern_parse(suffix, &rule->host, err);
     if (!host_parse(suffix, &rule->host, err))
         return false;
     if (host_is_address(&rule->host))
@@ -47,10 +51,12 @@ static bool parse_host(struct span text, struct rule *rule, struct error *err)
     }
     if (span_starts_nocase(text, "*."))
         return parse_subdomains(span_from(text, 2), rule, err);
-    if (span_find(text, "*") < text.length)
-        return fail(err, "a wildcard is only valid as the whole first label, as in *.example.test");
-    if (span_starts_nocase(text, "."))
-        return fail(err, "for subdomains, write *%.*s", (int)text.length, text.data);
+    if ((rule->includes_name = span_starts_nocase(text, ".")))
+        return parse_subdomains(span_from(text, 1), rule, err);
+    if (span_find(text, "*") < text.length) {
+        rule->kind = RULE_NAME;
+        return name_pattern_parse(text, &rule->host, err);
+    }
     if (!host_parse(text, &rule->host, err))
         return false;
     rule->kind = host_is_address(&rule->host) ? RULE_NETWORK : RULE_NAME;
@@ -119,23 +125,31 @@ bool rule_parse(struct span text, struct rule *rule, struct error *err)
                        text_escape(shown, sizeof shown, text.data, text.length));
 }
 
+/* How many labels the names that a rule matches can have. */
+struct depth {
+    size_t least, most;
+};
+
+static struct depth depth_of(const struct rule *rule)
+{
+    size_t labels = name_pattern_count_labels(rule->host.name);
+    return rule->kind == RULE_NAME ? (struct depth){labels, labels}
+                                   : (struct depth){labels + !rule->includes_name, SIZE_MAX};
+}
+
+static bool is_in_block(const struct ip *address, const struct rule *block)
+{
+    return ip_is_in(address, &(struct ip_network){block->host.address, block->prefix_bits});
+}
+
 static bool covers_host(const struct rule *rule, const struct host *host)
 {
-    size_t length = strlen(host->name);
-    size_t suffix_length = strlen(rule->host.name);
-    switch (rule->kind) {
-    case RULE_NAME:
-        return !strcmp(host->name, rule->host.name);
-    case RULE_SUBDOMAINS:
-        return length > suffix_length && host->name[length - suffix_length - 1] == '.' &&
-               text_ends_with(host->name, rule->host.name);
-    case RULE_NETWORK:
-        return ip_is_in(&host->address,
-                        &(struct ip_network){rule->host.address, rule->prefix_bits});
-    case RULE_ANY:
-        break;
-    }
-    return true;
+    if (rule->kind == RULE_ANY || rule->kind == RULE_NETWORK)
+        return rule->kind == RULE_ANY || is_in_block(&host->address, rule);
+    size_t labels = name_pattern_count_labels(host->name);
+    struct depth depth = depth_of(rule);
+    return !host_is_address(host) && labels >= depth.least && labels <= depth.most &&
+           name_pattern_covers(rule->host.name, host->name);
 }
 
 bool rule_matches(const struct rule *rule, const struct endpoint *target)
@@ -144,16 +158,38 @@ bool rule_matches(const struct rule *rule, const struct endpoint *target)
            covers_host(rule, &target->host);
 }
 
-static bool covers_part_of(const struct rule *outer, const struct rule *inner)
+static bool hosts_overlap(const struct rule *a, const struct rule *b)
 {
-    if (inner->kind == RULE_SUBDOMAINS && outer->kind != RULE_ANY)
-        return outer->kind == RULE_SUBDOMAINS &&
-               (covers_host(outer, &inner->host) || !strcmp(outer->host.name, inner->host.name));
-    return covers_host(outer, &inner->host);
+    if (a->kind == RULE_ANY || b->kind == RULE_ANY)
+        return true;
+    if (a->kind == RULE_NETWORK || b->kind == RULE_NETWORK)
+        return a->kind == b->kind &&
+               (is_in_block(&a->host.address, b) || is_in_block(&b->host.address, a));
+    return depth_of(a).least <= depth_of(b).most && depth_of(b).least <= depth_of(a).most &&
+           name_patterns_overlap(a->host.name, b->host.name);
 }
 
 bool rules_overlap(const struct rule *a, const struct rule *b)
 {
-    return a->first_port <= b->last_port && b->first_port <= a->last_port &&
-           (covers_part_of(a, b) || covers_part_of(b, a));
+    return a->first_port <= b->last_port && b->first_port <= a->last_port && hosts_overlap(a, b);
+}
+
+static bool hosts_cover(const struct rule *outer, const struct rule *inner)
+{
+    if (outer->kind == RULE_ANY || inner->kind == RULE_ANY)
+        return outer->kind == RULE_ANY;
+    if (outer->kind == RULE_NETWORK || inner->kind == RULE_NETWORK)
+        return outer->kind == inner->kind && outer->prefix_bits <= inner->prefix_bits &&
+               is_in_block(&inner->host.address, outer);
+    return depth_of(outer).least <= depth_of(inner).least &&
+           depth_of(inner).most <= depth_of(outer).most &&
+           name_pattern_count_labels(outer->host.name) <=
+               name_pattern_count_labels(inner->host.name) &&
+           name_pattern_covers(outer->host.name, inner->host.name);
+}
+
+bool rule_covers(const struct rule *outer, const struct rule *inner)
+{
+    return outer->first_port <= inner->first_port && inner->last_port <= outer->last_port &&
+           hosts_cover(outer, inner);
 }

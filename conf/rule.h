@@ -14,7 +14,8 @@ enum rule_kind {
 
 struct rule {
     enum rule_kind kind;
-    struct host host; /* for a network, its first address */
+    struct host host;   /* for a network, its first address; a name may hold stars */
+    bool includes_name; /* .example.test, which is both of the first two kinds */
     uint8_t prefix_bits;
     uint16_t first_port, last_port;
 };
@@ -27,3 +28,6 @@ bool rule_matches(const struct rule *rule, const struct endpoint *target);
 
 /* Whether some destination matches both. */
 bool rules_overlap(const struct rule *a, const struct rule *b);
+
+/* Whether `outer` matches every destination that `inner` does. */
+bool rule_covers(const struct rule *outer, const struct rule *inner);

@@ -1,5 +1,7 @@
 #include "conf/ruleset.h"
 
+#include "conf/name_pattern.h"
+
 #include <string.h>
 
 struct port_range {
@@ -57,21 +59,21 @@ static bool copy_text(struct ruleset *set, const char **text)
     return true;
 }
 
+/* The rules of one JSON list share their source. */
 bool ruleset_copy_origin(struct ruleset *set, struct rule_origin *origin)
 {
-    return copy_text(set, &origin->text) && copy_text(set, &origin->source) &&
-           copy_text(set, &origin->remark);
+    if (origin->source && set->last_source && !strcmp(origin->source, set->last_source))
+        origin->source = set->last_source;
+    else if (!copy_text(set, &origin->source))
+        return false;
+    set->last_source = origin->source;
+    return copy_text(set, &origin->text) && copy_text(set, &origin->remark);
 }
 
-bool ruleset_add(struct ruleset *set, const struct rule *rule, struct rule_origin origin)
+static bool add_range(struct ruleset *set, struct span key, const struct rule *rule,
+                      struct rule_origin origin)
 {
-    struct key storage;
-    struct span key = name_key(&storage, rule->kind, rule->host.name);
-    if (rule->kind == RULE_NETWORK) {
-        key = network_key(&storage, &rule->host.address, rule->prefix_bits);
-        set->prefix_in_use[rule->host.address.length == 16][rule->prefix_bits] = true;
-    }
-    struct port_ranges *ranges = ruleset_copy_origin(set, &origin) ? ranges_for(set, key) : NULL;
+    struct port_ranges *ranges = ranges_for(set, key);
     struct port_range *items =
         ranges ? array_grow(ranges->items, ranges->count, sizeof *items) : NULL;
     if (!items)
@@ -81,6 +83,35 @@ bool ruleset_add(struct ruleset *set, const struct rule *rule, struct rule_origi
         (struct port_range){rule->first_port, rule->last_port, (uint32_t)ranges->count, origin};
     ranges->count++;
     return true;
+}
+
+static bool add_pattern(struct ruleset *set, const char *pattern)
+{
+    struct span domain = span_of(name_pattern_domain(pattern));
+    struct strings *patterns = map_get(&set->patterns_by_domain, domain);
+    if (!patterns && (patterns = calloc(1, sizeof *patterns)) &&
+        !map_add(&set->patterns_by_domain, domain, patterns)) {
+        free(patterns);
+        return false;
+    }
+    return patterns && strings_add(patterns, pattern);
+}
+
+bool ruleset_add(struct ruleset *set, const struct rule *rule, struct rule_origin origin)
+{
+    struct key key;
+    const char *name = rule->host.name;
+    if (!ruleset_copy_origin(set, &origin))
+        return false;
+    if (rule->kind == RULE_NETWORK) {
+        set->prefix_in_use[rule->host.address.length == 16][rule->prefix_bits] = true;
+        return add_range(set, network_key(&key, &rule->host.address, rule->prefix_bits), rule,
+                         origin);
+    }
+    return add_range(set, name_key(&key, rule->kind, name), rule, origin) &&
+           (!rule->includes_name ||
+            add_range(set, name_key(&key, RULE_NAME, name), rule, origin)) &&
+           (!strchr(name, '*') || add_pattern(set, name));
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -148,13 +179,31 @@ const struct rule_origin *ruleset_match_address(const struct ruleset *set, const
     return found;
 }
 
+static const struct rule_origin *match_patterns(const struct ruleset *set, const char *domain,
+                                                const char *name, unsigned port)
+{
+    struct key key;
+    const struct rule_origin *found = NULL;
+    const struct strings *patterns = map_get(&set->patterns_by_domain, span_of(domain));
+    size_t labels = patterns ? name_pattern_count_labels(name) : 0;
+    for (size_t i = 0; patterns && !found && i < patterns->count; i++) {
+        const char *pattern = patterns->items[i];
+        size_t own = name_pattern_count_labels(pattern);
+        if (own <= labels && name_pattern_covers(pattern, name))
+            found = match_key(
+                set, name_key(&key, own == labels ? RULE_NAME : RULE_SUBDOMAINS, pattern), port);
+    }
+    return found;
+}
+
 static const struct rule_origin *match_name(const struct ruleset *set, const char *name,
                                             unsigned port)
 {
     struct key key;
     const struct rule_origin *found = match_key(set, name_key(&key, RULE_NAME, name), port);
     for (const char *dot = strchr(name, '.'); dot && !found; dot = strchr(dot + 1, '.'))
-        found = match_key(set, name_key(&key, RULE_SUBDOMAINS, dot + 1), port);
+        if (!set->patterns_by_domain.count || !(found = match_patterns(set, dot + 1, name, port)))
+            found = match_key(set, name_key(&key, RULE_SUBDOMAINS, dot + 1), port);
     return found;
 }
 
@@ -175,8 +224,15 @@ static void free_ranges(void *value)
     free(ranges);
 }
 
+static void free_patterns(void *patterns)
+{
+    strings_clear(patterns);
+    free(patterns);
+}
+
 void ruleset_clear(struct ruleset *set)
 {
+    map_clear(&set->patterns_by_domain, free_patterns);
     map_clear(&set->ports_by_key, free_ranges);
     strings_clear(&set->texts);
     *set = (struct ruleset){0};

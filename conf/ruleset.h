@@ -1,6 +1,7 @@
 /*
  * Many rules, indexed. A match costs one hash look-up per label of the name, or per prefix
- * length in use, however many rules there are. A zeroed set is empty.
+ * length in use, however many rules there are. Only names with a star inside are tried in turn,
+ * among those of one domain. A zeroed set is empty.
  */
 #pragma once
 
@@ -17,6 +18,8 @@ struct rule_origin {
 
 struct ruleset {
     struct map ports_by_key;
+    struct map patterns_by_domain; /* each a struct strings */
+    const char *last_source;
     struct strings texts;       /* what the origins point into */
     bool prefix_in_use[2][129]; /* IPv4, IPv6 */
 };

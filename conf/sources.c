@@ -1,19 +1,11 @@
 #include "conf/sources.h"
 
+#include "conf/admin_policy.h"
 #include "conf/relative_paths.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static bool holds_password(const struct config *source)
-{
-    for (enum option_id id = 0; id < OPTION_COUNT; id++)
-        for (size_t i = 0; option_table[id].is_secret && i < source->settings[id].count; i++)
-            if (id == OPTION_TOKEN || strchr(source->settings[id].items[i].value, '@'))
-                return true;
-    return false;
-}
 
 /* The jail must not change what a later run reads, nor read a password. */
 static bool add_source(struct config *config, const struct config *source, const char *path,
@@ -28,7 +20,7 @@ static bool add_source(struct config *config, const struct config *source, const
     return config_merge(config, source, err) &&
            (!is_file || !protect ||
             config_add(config, OPTION_PROTECT, span_of(path), SOURCE_HOLDS_SETTINGS, err)) &&
-           (!is_file || !holds_password(source) ||
+           (!is_file || !config_holds_password(source) ||
             config_add(config, OPTION_HIDE, span_of(path), SOURCE_HOLDS_PASSWORD, err));
 }
 
@@ -149,10 +141,12 @@ bool sources_load(struct config *config, const struct sources *sources, struct s
     char own[PATH_MAX];
     if (!path_join(own, sources->project->state, "config.json"))
         return fail_errno(err, "cannot read the settings in %s", sources->project->state);
-    return add_file(config, own, false, false, remarks, err) &&
-           relative_paths_restrict_root(config, sources->project, err) &&
+    return admin_policy_load(config, sources->project, remarks, err) &&
+           admin_policy_add_single_values(config, err) &&
+           add_file(config, own, false, false, remarks, err) &&
+           relative_paths_restrict(config, sources->project, sources->project->workspace, err) &&
            add_project(config, sources, remarks, err) && add_named(config, sources, remarks, err) &&
-           config_merge(config, sources->given, err) &&
+           config_merge(config, sources->given, err) && admin_policy_add_lists(config, err) &&
            extend_read_only(config, sources->project, OPTION_READ, err) &&
            extend_read_only(config, sources->project, OPTION_PROTECT, err);
 }
@@ -171,5 +165,6 @@ bool sources_list_files(const struct sources *sources, struct strings *paths)
         if (!strings_adopt(paths, text_new("%s/.sandy/config.json", folder)) ||
             !strings_adopt(paths, text_new("%s/.sandy/network.conf", folder)))
             return false;
-    return strings_adopt(paths, text_new("%s/config.json", project->state));
+    return strings_adopt(paths, text_new("%s/config.json", project->state)) &&
+           strings_add(paths, ADMIN_POLICY_FILE);
 }

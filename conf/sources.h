@@ -3,10 +3,6 @@
 
 #include "conf/project_trust.h"
 
-/* The sources of the entries that keep configuration files safe from the jail. */
-#define SOURCE_HOLDS_SETTINGS "it holds settings"
-#define SOURCE_HOLDS_PASSWORD "it holds a password"
-
 struct sources {
     const struct project *project;
     const struct config *given;       /* the environment and the options */
@@ -19,7 +15,10 @@ struct sources {
                           struct error *err);
 };
 
-/* Fills an empty config, without expanding presets. Clear it also after a failure. */
+/*
+ * Fills an empty config. Expand its presets, and pass it to ceiling_check before anything obeys it.
+ * Clear it also after a failure.
+ */
 MUST_USE bool sources_load(struct config *config, const struct sources *sources,
                            struct strings *remarks, struct error *err);
 

@@ -8,6 +8,8 @@ static const char stricter[] = "sandy-net stays stricter";
 static const char macos_only[] = "it is for macOS";
 static const char no_helpers[] = "sandy-net has no helper programs";
 static const char no_signing[] = "sandy-net signs no requests";
+static const char always_jailed[] = "sandy-net runs every command in the jail";
+static const char use_ceiling[] = "an administrator sets a ceiling in " ADMIN_POLICY_FILE;
 static const char other_proxy[] =
     "sandy-net filters by itself; to chain to a proxy, use network.upstreamProxy";
 
@@ -18,10 +20,30 @@ static bool is_false_or_empty(json_t *value)
 
 static bool ignore(const struct json_place *place, const struct srt_key *key, json_t *value)
 {
+    char name[1024];
+    json_place_name(place, name, sizeof name);
     return is_false_or_empty(value) ||
-           strings_adopt(place->remarks,
-                         text_new("%s: %s is ignored: %s", place->file, key->key, key->why)) ||
+           strings_adopt(place->remarks, text_new("%s is ignored: %s", name, key->why)) ||
            fail_memory(place->err);
+}
+
+static bool ignore_if_false(const struct json_place *place, const struct srt_key *key,
+                            json_t *value)
+{
+    return ignore(place, key, json_boolean(json_is_false(value)));
+}
+
+/* It is about Claude Code's own prompts. */
+static bool skip(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    (void)place, (void)key, (void)value;
+    return true;
+}
+
+static bool load_must_jail(const struct json_place *place, const struct srt_key *key, json_t *value)
+{
+    (void)key;
+    return json_is_false(value) || json_add_text_option(place, OPTION_IF_UNAVAILABLE, "fail");
 }
 
 static bool refuse(const struct json_place *place, const struct srt_key *key, json_t *value)
@@ -114,6 +136,9 @@ const struct srt_key srt_keys[] = {
     {"credentials.files", "array", srt_load_credentials, NULL},
     {"credentials.awsPairs", "array", ignore, no_signing},
     {"credentials.sigv4", "object", ignore, no_signing},
+    {"credentials.allowPlaintextInject", "boolean", ignore, stricter},
+    {"network.allowPlaintextHeaderSet", "boolean", ignore, stricter},
+    {"default", "string", load_default, stricter},
     {"ignoreViolations", "object", ignore, "every violation is shown"},
     {"allowNestedUserNamespaces", "boolean", load_namespaces, NULL},
     {"enableWeakerNestedSandbox", "boolean", ignore, stricter},
@@ -127,6 +152,20 @@ const struct srt_key srt_keys[] = {
     {"javaAgentJarPath", "string", ignore, no_helpers},
     {"git", "object", ignore, no_helpers},
     {"windows", "object", ignore, "it is for Windows"},
+
+    {"ceiling", "object", refuse, "only " ADMIN_POLICY_FILE " can have a ceiling"},
+
+    /* Claude Code adds these. */
+    {"sandbox", "object", refuse, "this belongs at the top of the file"},
+    {"permissions", "object", refuse, "this belongs at the top of the file"},
+    {"enabled", "boolean", ignore_if_false, always_jailed},
+    {"enabledPlatforms", "array", ignore, always_jailed},
+    {"excludedCommands", "array", ignore, always_jailed},
+    {"allowUnsandboxedCommands", "boolean", ignore, always_jailed},
+    {"autoAllowBashIfSandboxed", "boolean", skip, NULL},
+    {"failIfUnavailable", "boolean", load_must_jail, NULL},
+    {"network.allowManagedDomainsOnly", "boolean", ignore, use_ceiling},
+    {"filesystem.allowManagedReadPathsOnly", "boolean", ignore, use_ceiling},
 };
 const size_t srt_key_count = COUNT_OF(srt_keys);
 
@@ -137,7 +176,9 @@ bool srt_load(const struct json_place *place, const struct srt_key *key, json_t 
         [JSON_INTEGER] = "number", [JSON_REAL] = "number", [JSON_TRUE] = "boolean",
         [JSON_FALSE] = "boolean",  [JSON_NULL] = "null",
     };
+    char name[1024];
     if (strcmp(types[json_typeof(value)], key->type) != 0)
-        return fail(place->err, "%s: %s: expected the type %s", place->file, key->key, key->type);
+        return fail(place->err, "%s: expected the type %s",
+                    json_place_name(place, name, sizeof name), key->type);
     return key->load(place, key, value);
 }

@@ -98,12 +98,14 @@ static bool mask_variable(const struct json_place *place, const char *name, json
     if (!hosts)
         hosts = json_object_get(json_object_get(place->root, "network"), "allowedDomains");
     const char *value = getenv(name);
-    size_t plain_members = json_object_get(entry, "injectHosts") ? 3 : 2;
-    const char *problem =
-        json_object_size(entry) > plain_members ? "is withheld: only whole values can be masked"
-        : !json_array_size(hosts)               ? "is withheld: it has no host to go to"
-        : value && strlen(value) < SECRET_LEAST_BYTES ? "is withheld: it is too short to be masked"
-                                                      : NULL;
+    bool masks_a_part = json_object_get(entry, "extract") || json_object_get(entry, "decode") ||
+                        json_object_get(entry, "maskClaims") ||
+                        json_object_get(entry, "awsPairs") || json_object_get(entry, "sigv4");
+    const char *problem = masks_a_part              ? "is withheld: only whole values can be masked"
+                          : !json_array_size(hosts) ? "is withheld: it has no host to go to"
+                          : value && strlen(value) < SECRET_LEAST_BYTES
+                              ? "is withheld: it is too short to be masked"
+                              : NULL;
     if (value && !problem)
         return add_secret(place, name, hosts);
     return json_add_text_option(place, OPTION_UNSET, name) &&
@@ -112,21 +114,23 @@ static bool mask_variable(const struct json_place *place, const char *name, json
 
 static bool load_credential(const struct json_place *place, json_t *entry, bool is_file)
 {
-    const char *name;
     const char *mode;
-    if (json_unpack(entry, "{s:s,s:s}", is_file ? "path" : "name", &name, "mode", &mode) < 0 ||
-        !value_lists("deny,mask", mode))
+    json_t *subject = json_object_get(entry, is_file ? "path" : "name");
+    json_t *path = is_file ? json_object_get(subject, "path") : NULL;
+    const char *name = json_string_value(path ? path : subject);
+    if (!name || json_unpack(entry, "{s:s}", "mode", &mode) < 0 || !value_lists("deny,mask", mode))
         return json_reject(place,
                            "each entry needs a name or path, and the mode \"deny\" or \"mask\"");
     for (void *at = json_object_iter(entry); at; at = json_object_iter_next(entry, at))
-        if (!value_lists("name,path,mode,injectHosts,extract,decode,awsPairs,sigv4",
+        if (!value_lists("name,path,mode,injectHosts,extract,decode,awsPairs,sigv4,"
+                         "onExtractNoMatch,maskClaims,maskDuplicates",
                          json_object_iter_key(at)))
             return fail(place->err, "%s: %s: unknown key %s", place->file, place->key,
                         json_object_iter_key(at));
     bool masks = !strcmp(mode, "mask");
     if (masks && !is_file)
         return mask_variable(place, name, entry);
-    return json_add_text_option(place, is_file ? OPTION_HIDE : OPTION_UNSET, name) &&
+    return json_add_one(place, is_file ? OPTION_HIDE : OPTION_UNSET, subject) &&
            (!masks || remark(place, name, "is withheld: only variables can be masked"));
 }
 

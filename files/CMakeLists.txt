@@ -47,6 +47,8 @@ sandy_library(files
         layer_outdated.c
         level.c
         mount_point_names.c
+        listed_grants.c
+        admin_paths.c
         path_glob.c
         prior_commits.c
         open_trees.c

@@ -3,6 +3,7 @@
 #include "base/checked_stat.h"
 #include "base/fd.h"
 #include "base/folder.h"
+#include "base/path_watch.h"
 #include "conf/project_trust.h"
 #include "files/held_host.h"
 
@@ -10,12 +11,6 @@
 #include <fnmatch.h>
 #include <poll.h>
 #include <string.h>
-
-enum {
-    /* Closing a watch takes the kernel milliseconds, which a short run should not pay. */
-    FIRST_CHECK_MS = 25,
-    CHECK_INTERVAL_MS = 500,
-};
 
 static const char why[] = "that name is protected and appeared during the run";
 
@@ -126,50 +121,82 @@ static void check_name(struct absent_names *absent_names, const char *guarded)
         check_name(absent_names, guarded);
 }
 
-/* With a NULL name, checks all. */
-static void check_names(void *context, const char *name)
+static const char *guarded_path(void *context, size_t index)
 {
-    struct absent_names *absent_names = context;
-    const struct strings *guarded = &absent_names->files->guarded;
-    for (size_t i = 0; i < guarded->count; i++)
-        if (!name || !fnmatch(path_basename(guarded->items[i]), name, 0))
-            check_name(absent_names, guarded->items[i]);
+    return ((struct absent_names *)context)->files->guarded.items[index];
 }
 
-/* Where a watch cannot be had, the periodic check remains. */
-static void start_watch(struct absent_names *absent_names)
+/* An approved .sandy stays only while it is unchanged, and no event tells of a change in it. */
+static bool check_guarded(void *context, size_t index)
 {
-    const struct strings *guarded = &absent_names->files->guarded;
-    char previous[PATH_MAX] = "";
-    absent_names->watch = system_watch_open();
-    for (size_t i = 0; absent_names->watch >= 0 && i < guarded->count; i++) {
-        char parent[PATH_MAX];
-        text_format(parent, sizeof parent, "%s", guarded->items[i]);
-        if (path_to_parent(parent) && strcmp(parent, previous) != 0)
-            system_watch_add(absent_names->watch, parent);
-        text_format(previous, sizeof previous, "%s", parent);
+    struct absent_names *absent_names = context;
+    check_name(absent_names, guarded_path(context, index));
+    return is_own_settings(absent_names->files->project, guarded_path(context, index));
+}
+
+static const char *locate_folder(void *context, const char *folder, char *out)
+{
+    return open_trees_path_now(((struct absent_names *)context)->trees, folder, out);
+}
+
+/* See jail/linux/init/watch_sharing.h. Without init's events, the ticks remain. */
+static void receive_shared(struct absent_names *absent_names, struct path_watch *watch)
+{
+    char bytes[WATCH_EVENTS_SIZE];
+    int socket = absent_names->shared_events;
+    ssize_t length = watch->source < 0 ? 0 : read(socket, bytes, sizeof bytes);
+    if (length > 0) {
+        path_watch_handle(watch, (struct span){bytes, (size_t)length});
+    } else if (watch->source < 0 && fd_receive_packet(socket, bytes, 1, &watch->source)) {
+        path_watch_check_all(watch);
+    } else {
+        fd_close(&absent_names->shared_events);
+        watch->source = -1; /* left open, since closing it would hold up the sweep */
+        watch->needs_tick = true;
+        path_watch_clear(watch);
+    }
+}
+
+static void watch_until(struct absent_names *absent_names, struct path_watch *watch, int stop)
+{
+    bool has_own_source = absent_names->shared_events < 0;
+    watch->needs_tick = has_own_source;
+    for (int64_t due = time_monotonic_ms() + PATH_WATCH_START_MS;;) {
+        char bytes[WATCH_EVENTS_SIZE];
+        struct pollfd watched[] = {
+            {.fd = stop, .events = POLLIN},
+            {.fd = has_own_source ? watch->source : absent_names->shared_events, .events = POLLIN}};
+        int64_t left = due - time_monotonic_ms();
+        int wait_ms = watch->needs_tick ? (int)LARGER(left, 0) : -1;
+        if (poll(watched, COUNT_OF(watched), wait_ms) > 0 && watched[0].revents)
+            return;
+        open_trees_locate(absent_names->trees);
+        bool is_due = watch->needs_tick && time_monotonic_ms() >= due;
+        if (watched[1].revents && has_own_source)
+            path_watch_handle(watch, system_watch_read(watch->source, bytes));
+        else if (watched[1].revents)
+            receive_shared(absent_names, watch);
+        if (is_due && has_own_source && watch->source < 0)
+            watch->source = system_watch_open();
+        if (is_due)
+            path_watch_tick(watch);
+        if (is_due || !watch->needs_tick || wait_ms < 0)
+            due = time_monotonic_ms() + PATH_WATCH_TICK_MS;
     }
 }
 
 void absent_names_watch_until(struct absent_names *absent_names, int stop)
 {
-    int64_t due = time_monotonic_ms() + FIRST_CHECK_MS;
-    while (absent_names->files->guarded.count) {
-        struct pollfd watched[] = {{.fd = stop, .events = POLLIN},
-                                   {.fd = absent_names->watch, .events = POLLIN}};
-        int64_t left = due - time_monotonic_ms();
-        if (poll(watched, COUNT_OF(watched), (int)LARGER(left, 0)) > 0 && watched[0].revents)
-            return;
-        if (watched[1].revents)
-            system_watch_read(absent_names->watch, check_names, absent_names);
-        if (time_monotonic_ms() < due)
-            continue;
-        if (absent_names->watch < 0)
-            start_watch(absent_names);
-        open_trees_locate(absent_names->trees);
-        check_names(absent_names, NULL);
-        due = time_monotonic_ms() + CHECK_INTERVAL_MS;
-    }
+    struct path_watch watch = {.source = -1,
+                               .count = absent_names->files->guarded.count,
+                               .context = absent_names,
+                               .path_at = guarded_path,
+                               .check = check_guarded,
+                               .locate = locate_folder};
+    if (watch.count)
+        watch_until(absent_names, &watch, stop);
+    path_watch_clear(&watch);
+    fd_close(&absent_names->shared_events);
 }
 
 /* One that the user removed with its folder is absent too, and the jail can bring another in its
@@ -187,7 +214,8 @@ static void check_replaced_names(struct absent_names *absent_names)
 
 void absent_names_finish(struct absent_names *absent_names)
 {
-    check_names(absent_names, NULL);
+    for (size_t i = 0; i < absent_names->files->guarded.count; i++)
+        check_name(absent_names, absent_names->files->guarded.items[i]);
     check_replaced_names(absent_names);
     for (size_t i = 0; i < absent_names->kept.count; i++) {
         char path[PATH_MAX];

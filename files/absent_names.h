@@ -8,12 +8,12 @@
 #include "files/file_plan.h"
 #include "files/sweep_entry.h"
 
-/* Set the first three fields, `watch` to -1, and the rest to zero. */
+/* Set the first four fields, and the rest to zero. */
 struct absent_names {
     const struct file_plan *files;
     struct open_trees *trees;
     struct sweep *sweep;
-    int watch;
+    int shared_events;    /* where init passes on those of its own watch; -1 if there is no init */
     struct map users_own; /* the files that were found to be the user's, by device and inode */
     struct strings kept;  /* their paths */
 };

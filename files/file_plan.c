@@ -31,6 +31,12 @@ bool file_plan_add_notice(struct file_plan *files, char *text, struct error *err
     return strings_adopt(&files->notices, text) || fail_memory(err);
 }
 
+bool file_plan_is_admins(const struct file_plan *files, const char *path)
+{
+    return path_is_within_any(path, &files->admin_hidden) ||
+           path_is_within_any(path, &files->admin_protected);
+}
+
 void file_plan_print_notices(const struct file_plan *files)
 {
     for (size_t i = 0; i < files->notices.count; i++)
@@ -43,6 +49,8 @@ void file_plan_clear(struct file_plan *files)
     protection_clear(&files->protection);
     strings_clear(&files->trees);
     strings_clear(&files->guarded);
+    strings_clear(&files->admin_hidden);
+    strings_clear(&files->admin_protected);
     strings_clear(&files->granted_sockets);
     strings_clear(&files->folders_to_make);
     strings_clear(&files->notices);

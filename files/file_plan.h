@@ -27,10 +27,11 @@ struct file_plan {
     struct strings trees;   /* where writes reach the host at once */
     struct strings guarded; /* absent, protected, and in one of those trees */
     struct strings granted_sockets;
-    struct strings folders_to_make; /* on the host, before the jail is built */
-    struct strings notices;         /* for the user, also if planning has failed */
-    char agent_folder[PATH_MAX];    /* on the host; empty without --agent */
-    char cache_folder[PATH_MAX];    /* writable in place of a home layer; or empty */
+    struct strings admin_hidden, admin_protected; /* by the administrator's policy */
+    struct strings folders_to_make;               /* on the host, before the jail is built */
+    struct strings notices;                       /* for the user, also if planning has failed */
+    char agent_folder[PATH_MAX];                  /* on the host; empty without --agent */
+    char cache_folder[PATH_MAX];                  /* writable in place of a home layer; or empty */
 };
 
 /* Hides what a path leads to, now or once it exists. */
@@ -46,6 +47,9 @@ static inline bool file_plan_is_closed(const struct file_plan *files,
 {
     return entry->kind == VIEW_SCRATCH && (!entry->path[1] || files->scratch_is_closed);
 }
+
+/* Whether it is the administrator's policy that hides or protects the path. */
+bool file_plan_is_admins(const struct file_plan *files, const char *path);
 
 void file_plan_print_notices(const struct file_plan *files);
 

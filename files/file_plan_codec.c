@@ -38,4 +38,6 @@ void file_plan_transfer(struct codec *codec, struct file_plan *files)
     transfer_protection(codec, &files->protection);
     codec_strings(codec, &files->trees);
     codec_strings(codec, &files->guarded);
+    codec_strings(codec, &files->admin_hidden);
+    codec_strings(codec, &files->admin_protected);
 }

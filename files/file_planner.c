@@ -2,6 +2,7 @@
 
 #include "base/checked_stat.h"
 #include "conf/values.h"
+#include "files/admin_paths.h"
 #include "files/credentials.h"
 #include "files/git_layout.h"
 #include "files/given_paths.h"
@@ -237,6 +238,7 @@ static bool compose(struct file_plan *files, const struct file_inputs *inputs,
                        inspection_files_protect(files, inputs, err) &&
                        (!inputs->stores || inspection_files_add(files, inputs, err)) &&
                        sockets_grant(files, inputs, &given->of[OPTION_UNIX_SOCKET], err);
+    is_composed = is_composed && admin_paths_check_view(files, inputs, err);
     if (is_composed)
         drop_needless_writes(files);
     return is_composed && (!inputs->backend.can_mount || hidden_tracked_show_staged(files, err)) &&
@@ -252,6 +254,7 @@ bool file_plan_build(struct file_plan *files, const struct file_inputs *inputs, 
     files->can_hold = inputs->backend.can_hold && !files->paranoid;
     struct given_paths given;
     bool built = given_paths_expand(&given, inputs->config, inputs->project, err) &&
+                 admin_paths_check_given(files, inputs->config, &given, err) &&
                  compose(files, inputs, &given, err);
     given_paths_clear(&given);
     return built && checked_all_answered(err);
@@ -263,6 +266,7 @@ bool file_plan_protect_only(struct file_plan *files, const struct config *config
     start(files, config, project);
     struct given_paths given;
     bool built = given_paths_expand(&given, config, project, err) &&
+                 admin_paths_check_given(files, config, &given, err) &&
                  protected_view_find(files, config, &given, true, err);
     given_paths_clear(&given);
     return built && checked_all_answered(err);

@@ -3,6 +3,7 @@
 #include "base/checked_stat.h"
 #include "base/fd.h"
 #include "base/folder.h"
+#include "files/listed_grants.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -219,17 +220,14 @@ bool given_paths_expand(struct given_paths *paths, const struct config *config,
     for (size_t o = 0; o < COUNT_OF(path_options); o++) {
         const struct settings *settings = &config->settings[path_options[o]];
         for (size_t i = 0; expanded && i < settings->count; i++)
-            expanded = add_value(&walk, project, path_options[o], settings->items[i].value);
+            expanded = add_value(&walk, project, path_options[o], settings->items[i].value) ||
+                       fail_within(err, "%s", settings->items[i].source);
     }
     expanded = expanded && (!walk.count || walk_from_root(&walk));
     for (size_t i = 0; i < walk.count; i++)
         strings_clear(&walk.patterns[i].parts);
     free(walk.patterns);
-    const struct strings *optional = &paths->of[OPTION_WRITE_IF_PRESENT];
-    for (size_t i = 0; expanded && i < optional->count; i++)
-        expanded = checked_access(optional->items[i], F_OK) < 0 ||
-                   strings_add(&paths->of[OPTION_WRITE], optional->items[i]) || fail_memory(err);
-    return expanded;
+    return expanded && listed_grants_select(paths->of, config, project, err);
 }
 
 void given_paths_clear(struct given_paths *paths)

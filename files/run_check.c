@@ -67,7 +67,7 @@ bool run_check_begin(struct run_check *check, const struct file_plan *files, str
         .quarantine = {.project = files->project, .log = log},
         .sweep = {&files->protection, &check->trees, &check->authorship, &check->quarantine,
                   .quiet = files->quiet},
-        .absent_names = {files, &check->trees, &check->sweep, .watch = -1},
+        .absent_names = {files, &check->trees, &check->sweep, .shared_events = -1},
         .record = -1,
     };
     const struct strings *lifted = &files->protection.lifted;

@@ -1,5 +1,6 @@
 #include "files/violations.h"
 
+#include "conf/config.h"
 #include "files/held_paths.h"
 
 #include <string.h>
@@ -134,20 +135,21 @@ void violations_record(struct violations *violations, const struct attempt *atte
         violations->unlisted++;
         return;
     }
+    bool is_admins = file_plan_is_admins(violations->files, attempt->path);
     struct event event = {
         .kind = EVENT_FILE,
         .verdict = VERDICT_DENY,
         .op = op_names[attempt->op],
         .path = memcpy(repeated->path, attempt->path, size),
         .reason = violation->reason,
-        .detail = violation->detail,
+        .detail = is_admins ? ADMIN_POLICY_FILE " forbids it" : violation->detail,
     };
     repeated->log = &violations->log;
     repeated->event = event;
 
     char fix[PATH_MAX];
     suggest(violations, attempt, violation, fix, sizeof fix);
-    event.fix = fix;
+    event.fix = is_admins ? "" : fix;
     event.pid = who->pid;
     event.exe = who->exe;
     recorder_add(&violations->log, &event);

@@ -63,6 +63,7 @@ static bool start_watching(struct guard_process *guard, struct error *err)
     struct write_notify_handles handles;
     if (!guard_handles_receive(GUARD_ORDERS, &handles))
         return fail_errno(err, "the file guard cannot receive the jail");
+    guard->check.absent_names.shared_events = handles.name_events;
     return guard->is_watching = write_notify_start(handles, &guard->violations, &guard->held, err);
 }
 

@@ -67,7 +67,7 @@ bool guard_handles_send(int socket, struct write_notify_handles handles)
     for (size_t i = 0; i < COUNT_OF(handles.fds); i++)
         if (!send_fd(socket, handles.fds[i]))
             return false;
-    return true;
+    return send_fd(socket, handles.name_events);
 }
 
 bool guard_handles_receive(int socket, struct write_notify_handles *handles)
@@ -75,5 +75,5 @@ bool guard_handles_receive(int socket, struct write_notify_handles *handles)
     for (size_t i = 0; i < COUNT_OF(handles->fds); i++)
         if (!receive_fd(socket, &handles->fds[i]))
             return false;
-    return true;
+    return receive_fd(socket, &handles->name_events);
 }

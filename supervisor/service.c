@@ -72,6 +72,11 @@ bool service_open(struct service *service, const struct config *config,
     if (service->rules->is_permissive)
         notice("the level is permissive: hosts that no rule allows are recorded, but not blocked");
     report_idle_request_rules(service->rules);
+    struct error idle;
+    if (!config_flag(config, OPTION_QUIET) &&
+        !network_ceiling_check_rules(&service->rules->ceiling, &config->settings[OPTION_ALLOW],
+                                     &idle))
+        notice("%s, so that rule allows nothing", idle.text);
     return true;
 }
 

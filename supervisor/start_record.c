@@ -78,6 +78,7 @@ void start_record_add_policy(const struct config *config, const struct parent_ch
         else
             write_value(id, config_value(config, id), out);
     }
+    json_add_text(out, "administrator", config->admin ? ADMIN_POLICY_FILE : NULL);
     write_parent("parent", &chain->for_tunnels, out);
     write_parent("parent-for-http", &chain->for_plain_http, out);
     buffer_add_text(out, "}");

@@ -2,6 +2,7 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "conf/ceiling.h"
 #include "conf/values.h"
 #include "jail/command.h"
 #include "jail/environment.h"
@@ -50,6 +51,9 @@ static int await_child(const struct config *config, const sigset_t *user_mask)
 /* Without these the command would get or change what it must not, or pass a check unchecked. */
 static bool check_options(const struct config *config, const struct error *why, struct error *err)
 {
+    if (!ceiling_admits_no_jail(config->admin))
+        return fail(err, "%s does not permit a run without a jail: %s", ADMIN_POLICY_FILE,
+                    why->text);
     const char *option = config->settings[OPTION_SECRET].count       ? "--secret"
                          : config_flag(config, OPTION_OVERLAY)       ? "--overlay"
                          : config_value(config, OPTION_FAIL_ON_DENY) ? "--fail-on-deny"

@@ -1,5 +1,7 @@
 #include "base/system.h"
 
+#include "base/map.h"
+
 #include <errno.h>
 #include <libproc.h>
 #include <limits.h>
@@ -7,7 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/event.h>
+#include <sys/proc.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 /* macOS has no way to do this at once. Nothing is started while other threads run. */
 static int closing_on_exec(int fd)
@@ -106,21 +110,61 @@ int system_watch_open(void)
     return kqueue();
 }
 
-/* The folder stays open for as long as the process lives. */
-void system_watch_add(int watch, const char *folder)
+/* The id is a descriptor of the folder, which stays open for as long as the process lives. */
+int system_watch_add(int watch, const char *folder)
 {
-    int fd = open(folder, O_EVTONLY | O_SYMLINK | O_CLOEXEC);
+    static struct map open_folders;
+    struct stat status;
+    int fd = open(folder, O_EVTONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
     struct kevent change;
     EV_SET(&change, (uintptr_t)fd, EVFILT_VNODE, EV_ADD | EV_CLEAR, NOTE_WRITE, 0, NULL);
-    if (fd >= 0 && kevent(watch, &change, 1, NULL, 0, NULL) < 0)
-        close(fd);
+    bool is_examined = fstat(fd, &status) == 0;
+    const uint64_t identity[] = {is_examined ? (uint64_t)status.st_dev : 0,
+                                 is_examined ? status.st_ino : 0};
+    struct span key = {(const char *)identity, sizeof identity};
+    const int *known = is_examined ? map_get(&open_folders, key) : NULL;
+    int *id = is_examined && !known ? malloc(sizeof *id) : NULL;
+    if (id && kevent(watch, &change, 1, NULL, 0, NULL) == 0 && map_add(&open_folders, key, id))
+        return *id = fd;
+    free(id);
+    close(fd);
+    errno = ENOMEM;
+    return known ? *known : -1;
 }
 
-void system_watch_read(int watch, void (*on_name)(void *context, const char *name), void *context)
+struct span system_watch_read(int watch, char bytes[WATCH_EVENTS_SIZE])
 {
-    struct kevent events[16];
-    if (kevent(watch, NULL, 0, events, COUNT_OF(events), &(struct timespec){0}) > 0)
-        on_name(context, NULL);
+    struct kevent events[WATCH_EVENTS_SIZE / sizeof(struct kevent)];
+    int count = kevent(watch, NULL, 0, events, COUNT_OF(events), &(struct timespec){0});
+    size_t length = (size_t)LARGER(count, 0) * sizeof *events;
+    return (struct span){memcpy(bytes, events, length), length};
+}
+
+bool system_watch_next(struct span *events, struct watch_event *event)
+{
+    struct kevent next;
+    if (events->length < sizeof next)
+        return false;
+    memcpy(&next, events->data, sizeof next);
+    *event = (struct watch_event){.id = (int)next.ident};
+    *events = span_from(*events, sizeof next);
+    return true;
+}
+
+pid_t system_peer_process(int fd)
+{
+    pid_t pid;
+    return getsockopt(fd, SOL_LOCAL, LOCAL_PEERPID, &pid, &(socklen_t){sizeof pid}) < 0 ? 0 : pid;
+}
+
+bool system_process_is_stopped(pid_t pid)
+{
+    struct proc_bsdshortinfo info;
+    return pid > 0 &&
+           proc_pidinfo(pid, PROC_PIDT_SHORTBSDINFO, 0, &info, sizeof info) == (int)sizeof info &&
+           info.pbsi_status == SSTOP;
 }
 
 bool system_peer_user(int fd, uid_t *user)

@@ -7,6 +7,7 @@
 #include <linux/openat2.h>
 #include <linux/sockios.h>
 #include <stdalign.h>
+#include <string.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -96,20 +97,48 @@ int system_watch_open(void)
     return inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 }
 
-void system_watch_add(int watch, const char *folder)
+int system_watch_add(int watch, const char *folder)
 {
-    inotify_add_watch(watch, folder, IN_CREATE | IN_MOVED_TO | IN_DONT_FOLLOW);
+    return inotify_add_watch(watch, folder, IN_CREATE | IN_MOVED_TO | IN_DONT_FOLLOW | IN_ONLYDIR);
 }
 
-void system_watch_read(int watch, void (*on_name)(void *context, const char *name), void *context)
+struct span system_watch_read(int watch, char bytes[WATCH_EVENTS_SIZE])
 {
-    alignas(struct inotify_event) char events[4096];
-    ssize_t length = read(watch, events, sizeof events);
-    for (ssize_t at = 0; at < length;) {
-        const struct inotify_event *event = (const void *)(events + at);
-        on_name(context, event->len ? event->name : NULL);
-        at += (ssize_t)(sizeof *event + event->len);
-    }
+    ssize_t length = read(watch, bytes, WATCH_EVENTS_SIZE);
+    return (struct span){bytes, (size_t)LARGER(length, 0)};
+}
+
+bool system_watch_next(struct span *events, struct watch_event *event)
+{
+    struct inotify_event head;
+    if (events->length < sizeof head)
+        return false;
+    memcpy(&head, events->data, sizeof head);
+    *event = (struct watch_event){head.wd, head.len ? events->data + sizeof head : NULL,
+                                  head.mask & IN_IGNORED};
+    *events = span_from(*events, sizeof head + head.len);
+    return true;
+}
+
+pid_t system_peer_process(int fd)
+{
+    struct ucred peer;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0 ? 0
+                                                                                         : peer.pid;
+}
+
+/* The state follows the program's name, which is in brackets and may hold some itself. */
+bool system_process_is_stopped(pid_t pid)
+{
+    char text[128];
+    text_format(text, sizeof text, "/proc/%d/stat", pid);
+    int fd = pid > 0 ? open(text, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    ssize_t length = read(fd, text, sizeof text - 1);
+    close(fd);
+    text[LARGER(length, 0)] = '\0';
+    return strrchr(text, ')') && text_starts_with(strrchr(text, ')'), ") T");
 }
 
 bool system_peer_user(int fd, uid_t *user)

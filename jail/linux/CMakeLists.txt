@@ -15,7 +15,7 @@ add_library(init_code STATIC
     init/plan.c init/queries.c init/remount_watch.c init/signals.c init/socket_address.c
     init/socket_caller.c init/socket_files.c init/socket_guard.c init/socket_message.c
     init/socket_owner.c init/socket_perform.c init/socket_privilege.c
-    init/streams.c init/system_mounts.c init/workload.c)
+    init/streams.c init/system_mounts.c init/watch_sharing.c init/workload.c)
 target_link_libraries(init_code PUBLIC jail PRIVATE warnings)
 target_include_directories(init_code PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 

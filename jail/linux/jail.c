@@ -194,6 +194,7 @@ bool jail_await(struct jail *jail, struct proxy *proxy, struct write_notify_hand
             return false;
     } while (message.type != MESSAGE_READY);
     memcpy(handles->fds, jail->handles, sizeof handles->fds);
+    handles->name_events = jail->handles[HANDLE_NAME_EVENTS];
     return true;
 }
 

@@ -283,7 +283,11 @@ static bool refuse_address(const struct connection *conn, const struct ip *addre
     } else {
         refusal_set(refusal, REFUSAL_PRIVATE_ADDRESS, &conn->target, "%s is %s", shown,
                     judgement->address_class);
-        refusal_suggest(refusal, "--allow-private");
+        if (judgement->rule)
+            text_append(refusal->detail, sizeof refusal->detail, ", which %s does not permit",
+                        judgement->rule->source);
+        else
+            refusal_suggest(refusal, "--allow-private");
     }
     refusal->address = *address;
     return false;

@@ -194,8 +194,9 @@ function jailItem(jail) {
   const rule = make('input', '');
   rule.placeholder = 'host or rule';
   rule.ariaLabel = `A rule for ${jail.name}`;
-  const change = (op, done) => () => order(jail, {op, value: rule.value}, `${jail.name} now ${done} ${rule.value}.`);
-  return make('li', '', make('b', '', jail.name), make('span', '', `${jail.command} in ${jail.workspace}`), rule,
+  const change = (op, done) => () => order(jail, {op, value: rule.value},
+    jail.state === 'suspended' ? `${jail.name} ${done} ${rule.value} once it resumes.` : `${jail.name} now ${done} ${rule.value}.`);
+  return make('li', '', make('b', '', jail.name), make('span', '', `${jail.command} in ${jail.workspace}${jail.state === 'running' ? '' : ` (${jail.state})`}`), rule,
     button('Allow', change('allow', 'allows')), button('Deny', change('deny', 'denies')),
     button('Stop', () => confirm(`Stop ${jail.name}?`) && order(jail, {op: 'stop'}, `${jail.name} is stopping.`)));
 }
@@ -206,7 +207,7 @@ async function poll(version, wasLost) {
     const state = await call('/state');
     const runsBefore = String(jails.map((jail) => jail.run));
     jails = state.jails;
-    synchronise('jails', jails, (jail) => jail.run, jailItem);
+    synchronise('jails', jails, (jail) => `${jail.name} ${jail.run} ${jail.state}`, jailItem);
     synchronise('questions', jails.flatMap((jail) => jail.questions.map((question) => ({jail, ...question}))),
       (question) => `${question.jail.run} ${question.host}`, questionItem);
     if (state.version !== version) show(await call('/view'));

@@ -1,6 +1,7 @@
 #include "supervisor/control/live.h"
 
 #include "base/fd.h"
+#include "conf/ceiling.h"
 #include "conf/presets.h"
 #include "conf/values.h"
 
@@ -36,6 +37,7 @@ static bool install(struct live *live, const struct config *stored, const struct
     struct config next = {0};
     if (!config_merge(&next, stored, err) || !config_merge(&next, &live->added, err) ||
         !config_merge(&next, more, err) || !presets_expand(&next, err) ||
+        !ceiling_check(&next, live->sources.project, err) ||
         !service_replace_policy(live->service, &next, err)) {
         config_clear(&next);
         return false;
@@ -51,6 +53,8 @@ bool live_add(struct live *live, enum option_id id, const char *value, const cha
     struct config more = {0};
     bool added = config_add(&more, id, span_of(value), source, err) &&
                  (more.settings[id].count || fail(err, "no rule was given")) &&
+                 network_ceiling_check_rules(&live->service->rules->ceiling,
+                                             &more.settings[OPTION_ALLOW], err) &&
                  install(live, &live->stored, &more, err);
     config_clear(&more);
     return log_change(live, option_table[id].name, value, added ? NULL : err);
@@ -228,9 +232,12 @@ void live_note_files(struct live *live)
 static void on_files_tick(void *owner)
 {
     struct live *live = owner;
-    if (stamp_files(&live->files) != live->files_stamp)
-        notice("a configuration file has changed; `sandy-net reload` applies it");
+    uint64_t before = live->files_stamp;
     live_note_files(live);
+    if (live->files_stamp != before)
+        notice("a configuration file has changed; `sandy-net reload` applies it");
+    if (live->on_tick.wake)
+        live->on_tick.wake(live->on_tick.owner);
     timer_start(&live->files_tick, &live->service->loop, FILES_TICK_MS,
                 (struct waker){on_files_tick, live});
 }

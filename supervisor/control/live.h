@@ -20,6 +20,7 @@ struct live {
     struct strings files;
     uint64_t files_stamp;
     struct timer files_tick;
+    struct waker on_tick; /* unless zero; shares that timer, to keep an idle jail asleep */
 
     int control_fd;
     struct watch *control_watch;

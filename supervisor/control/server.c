@@ -3,9 +3,11 @@
 #include "base/base64.h"
 #include "base/fd.h"
 #include "base/file_broker.h"
+#include "conf/ceiling.h"
 #include "conf/values.h"
 #include "jail/control_transport.h"
 #include "proxy/host_socket.h"
+#include "supervisor/control/saved_status.h"
 #include "supervisor/control/socket.h"
 
 #include <errno.h>
@@ -66,6 +68,25 @@ static bool tell_status(struct request *request)
            fail_memory(&request->err);
 }
 
+/* Questions are left out, since a suspended jail can take no answer. */
+static void save_status(struct control *control)
+{
+    json_auto_t *status = json_object();
+    struct request request = {.control = control, .reply = status};
+    if (tell_status(&request) && json_array_clear(json_object_get(status, "questions")) == 0)
+        saved_status_write(control->saved_status, status);
+}
+
+static void save_if_changed(void *owner)
+{
+    struct control *control = owner;
+    struct summary counts = audit_counts(&control->live->service->audit);
+    uint64_t total = counts.connections + counts.network_denials + counts.file_denials;
+    if (total != control->saved_total)
+        save_status(control);
+    control->saved_total = total;
+}
+
 static bool add_rules(struct request *request)
 {
     bool allows = !strcmp(request->op, "allow");
@@ -79,6 +100,10 @@ static bool add_port(struct request *request)
     bool publishes = !strcmp(request->op, "publish");
     if (!(publishes ? value_check_port_pair : value_check_port)(span_of(request->value),
                                                                 &request->err))
+        return false;
+    if (!ceiling_check_value(request->control->live->stored.admin, service->project,
+                             publishes ? OPTION_PUBLISH : OPTION_HOST_PORT,
+                             (struct setting){(char *)request->value, request->op}, &request->err))
         return false;
     struct port_pair pair = value_port_pair(request->value);
     struct client_network jail = jail_network(request->control->jail);
@@ -156,6 +181,7 @@ static bool accept_exec(struct request *request)
     json_t *offered = json_object_get(request->message, "terminals");
     for (size_t i = 0; i < json_array_size(offered); i++)
         note_terminal(request->control, json_integer_value(json_array_get(offered, i)));
+    save_status(request->control);
     struct event event = {.kind = EVENT_RUN, .op = "exec", .exe = request->value};
     return audit_record(&request->control->live->service->audit, &event) ||
            fail(&request->err, "nothing runs without an audit log");
@@ -267,6 +293,7 @@ bool control_open(struct control *control, const struct service *service, struct
         return false;
     text_format(control->name, sizeof control->name, "%s", name);
     control->project = service->project;
+    control->saved_status = saved_status_create(service->project, name);
     return true;
 }
 
@@ -275,6 +302,8 @@ bool control_begin(struct control *control, struct error *err)
     control->terminals = json_array();
     for (size_t i = 0; i < JAIL_TERMINALS; i++)
         note_terminal(control, (json_int_t)jail_terminals(control->jail)[i]);
+    save_status(control);
+    control->live->on_tick = (struct waker){save_if_changed, control};
     listen_again(control);
     return control->watch || fail_errno(err, "cannot serve the control socket");
 }
@@ -288,6 +317,7 @@ void control_end(struct control *control)
     timer_stop(&control->pause);
     watch_stop(&control->watch);
     fd_close(&control->listener);
+    fd_close(&control->saved_status);
     for (struct caller *caller = LIST_FIRST(&control->callers), *next; caller; caller = next) {
         next = LIST_NEXT(caller, link);
         caller->fd = -1; /* left to close at exit, when the log is complete and the layers free */

@@ -16,7 +16,8 @@ struct control {
     json_t *terminals; /* devices that the jail has been given, at launch or by exec */
     const struct project *project;
     char name[80];
-    int listener;
+    int listener, saved_status;
+    uint64_t saved_total; /* of the counts in that file */
     struct watch *watch;
     struct timer pause;
     LIST_HEAD(, caller) callers;

@@ -4,6 +4,7 @@
 #include "base/folder.h"
 #include "jail/control_transport.h"
 #include "supervisor/abort_handler.h"
+#include "supervisor/control/saved_status.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,8 +48,10 @@ static int connect_in(const struct project *project, int folder, const char *nam
     if (fd >= 0 && fcntl(fd, F_SETFL, O_NONBLOCK) == 0 &&
         connect(fd, (struct sockaddr *)&address, sizeof address) == 0 && fcntl(fd, F_SETFL, 0) == 0)
         return fd_take(&fd);
-    if (errno == ECONNREFUSED && unlinkat(folder, name, 0) == 0)
+    if (errno == ECONNREFUSED && unlinkat(folder, name, 0) == 0) {
+        saved_status_remove(folder, name);
         errno = ENOENT;
+    }
     return -1;
 }
 
@@ -90,17 +93,23 @@ void control_unlink(const struct project *project, const char *name)
 {
     abort_handler_set_socket(NULL, NULL);
     AUTO_CLOSE int folder = open_jails(project, false);
-    if (folder >= 0)
-        unlinkat(folder, name, 0);
+    if (folder < 0)
+        return;
+    saved_status_remove(folder, name);
+    unlinkat(folder, name, 0);
 }
 
 bool control_list(const struct project *project, struct strings *names)
 {
     AUTO_CLOSE int jails = open_jails(project, true);
     AUTO_FOLDER DIR *folder = jails < 0 ? NULL : folder_open(jails, ".");
-    for (struct folder_entry entry; folder_next(folder, &entry);)
+    for (struct folder_entry entry; folder_next(folder, &entry);) {
         if (entry.type == DT_SOCK && !strings_add(names, entry.name))
             return false;
+        if (entry.type == DT_REG && entry.name[0] == '.' &&
+            faccessat(jails, entry.name + 1, F_OK, 0) < 0 && errno == ENOENT)
+            saved_status_remove(jails, entry.name + 1);
+    }
     strings_sort(names);
     return folder;
 }

@@ -25,7 +25,8 @@ def test_the_examples_of_settings_load(box):
     assert len(examples) >= 2
     for text in examples:
         (box.home / "example.json").write_text(text)
-        box.prepare("sandy-net check ~/example.json")
+        if '"ceiling"' not in text:  # test_admin_policy.py loads that one
+            box.prepare("sandy-net check ~/example.json")
 
 
 def prose(page):

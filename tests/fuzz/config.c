@@ -62,6 +62,8 @@ static void check_denials(const struct policy *policy, const struct settings *de
         if (rule.kind == RULE_SUBDOMAINS &&
             !text_format(target.host.name, sizeof target.host.name, "a.%s", rule.host.name))
             continue;
+        for (char *star; (star = strchr(target.host.name, '*'));)
+            *star = 'a';
         REQUIRE(policy_judge(policy, &target).ruling == RULING_DENIED);
     }
 }

@@ -10,10 +10,18 @@ static bool shares_bits(const struct ip *a, const struct ip *b, unsigned bits)
     return a->length == b->length;
 }
 
+static bool is_named(const char *name, const char *pattern)
+{
+    if (*pattern == '*')
+        return is_named(name, pattern + 1) ||
+               (*name && *name != '.' && is_named(name + 1, pattern));
+    return *name == *pattern && (!*name || is_named(name + 1, pattern + 1));
+}
+
 static bool is_below(const char *name, const char *domain)
 {
     for (; *name; name++)
-        if (*name == '.' && !strcmp(name + 1, domain))
+        if (*name == '.' && is_named(name + 1, domain))
             return true;
     return false;
 }
@@ -28,7 +36,8 @@ bool model_rule_matches(const struct rule *rule, const struct endpoint *target)
     if (host_is_address(host))
         return rule->kind == RULE_NETWORK &&
                shares_bits(&rule->host.address, &host->address, rule->prefix_bits);
-    return (rule->kind == RULE_NAME && !strcmp(host->name, rule->host.name)) ||
+    return ((rule->kind == RULE_NAME || rule->includes_name) &&
+            is_named(host->name, rule->host.name)) ||
            (rule->kind == RULE_SUBDOMAINS && is_below(host->name, rule->host.name));
 }
 

@@ -46,9 +46,14 @@ TEST(bad_rules_say_why)
     static const char *const cases[][2] = {
         {"*.com", "top-level"},
         {"*.com.", "top-level"},
-        {"a.*.test", "first label"},
-        {"*a.test", "first label"},
-        {".a.test", "write *.a.test"},
+        {"a.*.test", "top-level"},
+        {"*a.test", "top-level"},
+        {"a.b.*", "top-level"},
+        {".test", "top-level"},
+        {"..a.test", "empty label"},
+        {"**.a.test", "one star"},
+        {"192.168.*.*", "block"},
+        {"\xc3\xbc*.a.test", "xn--"},
         {"*.192.0.2.1", "block"},
         {"a.test:", "port"},
         {"a.test:65536", "port"},
@@ -94,6 +99,9 @@ TEST(most_specific_rule_is_reported)
         {"*:25", "z.test:25"},
         {"*.a.test", "x.y.a.test:25"},
         {"*.b.a.test", "x.b.a.test:25"},
+        {"S.*.A.test", "s.x.a.test:25"},
+        {"*.s-*.a.test", "y.x.s-1.a.test:25"},
+        {".d.a.test", "d.a.test:25"},
         {"https://c.b.a.test:25/", "c.b.a.test:25"},
         {"192.0.2.0/24:20-30", "192.0.2.9:25"},
         {"::ffff:192.0.2.0/126", "192.0.2.1:25"},
@@ -109,6 +117,69 @@ TEST(most_specific_rule_is_reported)
         assert_string_equal(ruleset_match(&set, &target.host, target.port)->text, cases[i][0]);
     }
     ruleset_clear(&set);
+}
+
+TEST(stars_and_leading_dots)
+{
+    static const char *const rules[] = {
+        "a.x.test",   ".a.x.test",    "*.a.x.test", "*.x.test",   ".x.test",     "a.*.x.test",
+        "a*.x.test",  "*b.x.test",    "a*b.x.test", "a*a.x.test", "*.*.x.test",  ".*b.x.test",
+        "ab*.x.test", "*.a.*.x.test", "b.a.x.test", "*",          "192.0.2.0/24"};
+    static const char *const labels[] = {"", "a.", "b.", "ab.", "aa.", "aba.", "abb."};
+    enum {
+        RULES = COUNT_OF(rules),
+        LABELS = COUNT_OF(labels),
+        NAMES = LABELS * LABELS * LABELS
+    };
+    static const char *const expected[][3] = {
+        /* a rule, a name that it matches, and one that it does not */
+        {"a.*.x.test", "a.b.x.test:1", "a.b.b.x.test:1"},
+        {"a.*.x.test", "a.a.x.test:1", "a.x.test:1"},
+        {"a*a.x.test", "aa.x.test:1", "a.x.test:1"},
+        {"a*.x.test", "a.x.test:1", "a.b.x.test:1"},
+        {".x.test", "x.test:1", "ax.test:1"},
+        {".x.test", "a.b.x.test:1", "test:1"},
+        {"*.*.x.test", "a.a.a.x.test:1", "a.x.test:1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        struct ruleset set = {0};
+        struct rule rule = add(&set, expected[i][0]);
+        struct endpoint inside = endpoint_of(expected[i][1]);
+        struct endpoint outside = endpoint_of(expected[i][2]);
+        assert_true(rule_matches(&rule, &inside) && !rule_matches(&rule, &outside));
+        ruleset_clear(&set);
+    }
+
+    static bool matches[RULES][NAMES + 1];
+    struct rule parsed[RULES];
+    for (size_t r = 0; r < RULES; r++) {
+        struct ruleset set = {0};
+        parsed[r] = add(&set, rules[r]);
+        ruleset_finish(&set);
+        for (size_t n = 0; n <= NAMES; n++) {
+            char name[64] = "192.0.2.1:1";
+            if (n < NAMES)
+                text_format(name, sizeof name, "%s%s%sx.test:1", labels[n % LABELS],
+                            labels[n / LABELS % LABELS], labels[n / LABELS / LABELS]);
+            struct endpoint target = endpoint_of(name);
+            matches[r][n] = rule_matches(&parsed[r], &target);
+            assert_int_equal(matches[r][n], ruleset_match(&set, &target.host, 1) != NULL);
+        }
+        ruleset_clear(&set);
+    }
+    for (size_t pair = 0; pair < (size_t)RULES * RULES; pair++) {
+        size_t a = pair / RULES;
+        size_t b = pair % RULES;
+        bool overlap = false;
+        bool covers = true;
+        for (size_t n = 0; n <= NAMES; n++) {
+            overlap |= matches[a][n] && matches[b][n];
+            covers &= matches[a][n] || !matches[b][n];
+        }
+        if (rules_overlap(&parsed[a], &parsed[b]) != overlap ||
+            (rule_covers(&parsed[a], &parsed[b]) ? !covers : a == b))
+            fail_msg("%s and %s", rules[a], rules[b]);
+    }
 }
 
 static bool naive_match(const struct rule *rule, const struct endpoint *target)
@@ -170,6 +241,7 @@ int main(void)
         cmocka_unit_test(hosts_have_one_form),
         cmocka_unit_test(bad_rules_say_why),
         cmocka_unit_test(most_specific_rule_is_reported),
+        cmocka_unit_test(stars_and_leading_dots),
         cmocka_unit_test(matcher_agrees_with_a_naive_model),
         cmocka_unit_test(project_names_never_change),
     };

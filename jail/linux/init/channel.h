@@ -30,6 +30,7 @@ enum jail_handle {
     HANDLE_SOCKET_CALLS,   /* see socket_forward.h */
     HANDLE_HELD_MOUNTS,    /* see files/held_mount.h */
     HANDLE_LAYER_CONTEXTS, /* see layer_contexts.h */
+    HANDLE_NAME_EVENTS,    /* see watch_sharing.h */
     /* This one stays with the supervisor. */
     HANDLE_QUERIES, /* see queries.h */
     HANDLE_COUNT,

@@ -115,10 +115,13 @@ static bool start_remounting(const struct init *init, int held_store, struct err
 {
     struct held_mounts held = {held_store, -1};
     int layer_contexts;
+    int name_events;
     if ((held_store >= 0 && !connect_guard(init, HANDLE_HELD_MOUNTS, &held.socket)) ||
-        !connect_guard(init, HANDLE_LAYER_CONTEXTS, &layer_contexts))
+        !connect_guard(init, HANDLE_LAYER_CONTEXTS, &layer_contexts) ||
+        !connect_guard(init, HANDLE_NAME_EVENTS, &name_events))
         return fail_errno(err, "cannot connect the jail to its file guard");
-    return remount_watch_start(&init->plan.view, held, layer_contexts, init->channel, err);
+    return remount_watch_start(&init->plan.view, held, layer_contexts, name_events, init->channel,
+                               err);
 }
 
 static bool build(struct init *init, struct error *err)

@@ -3,11 +3,13 @@
 #include "base/exit_status.h"
 #include "base/fd.h"
 #include "base/path.h"
+#include "base/path_watch.h"
 #include "base/thread.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/covers.h"
 #include "jail/linux/init/layer_contexts.h"
 #include "jail/linux/init/mount_api.h"
+#include "jail/linux/init/watch_sharing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,103 +18,146 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    /* Closing a watch takes the kernel milliseconds, which a short run should not pay. */
-    FIRST_TICK_MS = 25,
-    TICK_MS = 500,
-};
-
 struct remount_watch {
     const struct view *view;
     struct held_mounts held;
     int layer_contexts, channel, sources;
-    int mount_table; /* signals a lost mount */
-    int names;       /* inotify: signals a new file where the old one was moved away first */
+    int mount_table;         /* signals a lost mount */
+    struct path_watch names; /* signals a new file where the old one was moved away first */
+    struct watch_sharing sharing;
+    bool has_started;
 };
 
-static bool cover_if_bare(const struct remount_watch *watch, size_t index)
+enum cover {
+    COVER_IN_PLACE,
+    COVER_NOT_NEEDED, /* nothing is there */
+    COVER_FAILED,
+};
+
+static enum cover cover_if_bare(const struct remount_watch *watch, size_t index)
 {
     AUTO_CLOSE int target = mount_open(AT_FDCWD, watch->view->entries[index]->path);
     if (target < 0)
-        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES;
+        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES
+                   ? COVER_NOT_NEEDED
+                   : COVER_FAILED;
     struct statx status;
     if (statx(target, "", AT_EMPTY_PATH, 0, &status) < 0)
-        return false;
+        return COVER_FAILED;
     if (status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
-        return true;
+        return COVER_IN_PLACE;
     AUTO_CLOSE int mount = covers_make(watch->sources, watch->view, index, target);
     /* The host may have replaced it once more, and then the next event is on its way. */
-    return mount_attach(mount, target) || errno == ENOENT;
+    return mount_attach(mount, target) ? COVER_IN_PLACE
+           : errno == ENOENT           ? COVER_NOT_NEEDED
+                                       : COVER_FAILED;
 }
 
-/* Checks every cover, or only those whose path ends in `name`. */
-static void restore_covers(void *context, const char *name)
+static const char *covered_path(void *context, size_t index)
+{
+    const struct view_entry *entry = ((struct remount_watch *)context)->view->entries[index];
+    return covers_apply_to(entry) ? entry->path : NULL;
+}
+
+/*
+ * A secret can also appear below an overlay or on a file server, which no event tells of. So a
+ * hidden path is looked at again for as long as it is absent.
+ */
+static bool restore_cover(void *context, size_t index)
 {
     const struct remount_watch *watch = context;
-    for (size_t i = 0; i < watch->view->count; i++) {
-        const struct view_entry *entry = watch->view->entries[i];
-        if (!covers_apply_to(entry) || (name && strcmp(path_basename(entry->path), name) != 0) ||
-            cover_if_bare(watch, i))
-            continue;
-        struct error err;
-        error_set_errno(&err, "ending the jail: %s was replaced and cannot be covered again",
-                        entry->path);
-        channel_send_error(watch->channel, &err);
-        _exit(EXIT_REFUSED);
+    const struct view_entry *entry = watch->view->entries[index];
+    enum cover cover = cover_if_bare(watch, index);
+    if (cover != COVER_FAILED)
+        return cover == COVER_NOT_NEEDED && (entry->kind == VIEW_HIDE || errno == EACCES);
+    struct error err;
+    error_set_errno(&err, "ending the jail: %s was replaced and cannot be covered again",
+                    entry->path);
+    channel_send_error(watch->channel, &err);
+    _exit(EXIT_REFUSED);
+}
+
+static void restore_all(struct remount_watch *watch)
+{
+    if (watch->has_started)
+        path_watch_check_all(&watch->names);
+    for (size_t i = 0; !watch->has_started && i < watch->view->count; i++)
+        if (covered_path(watch, i))
+            restore_cover(watch, i);
+}
+
+/* Where no instance can be had, the mount table and the tick remain, and each tick tries again. */
+static void tick(struct remount_watch *watch)
+{
+    struct path_watch *names = &watch->names;
+    bool has_new_source = names->source < 0 && (names->source = system_watch_open()) >= 0;
+    if (has_new_source || !watch->has_started) {
+        watch->has_started = true;
+        watch_sharing_offer(&watch->sharing, names->source);
+        path_watch_check_all(names);
+    } else {
+        path_watch_tick(names);
     }
 }
 
-/* Where a watch cannot be had, the mount table and the tick remain. */
-static void watch_folders(struct remount_watch *watch)
+static void read_names(struct remount_watch *watch)
 {
-    watch->names = system_watch_open();
-    for (size_t i = 0; watch->names >= 0 && i < watch->view->count; i++) {
-        char parent[PATH_MAX];
-        if (covers_apply_to(watch->view->entries[i]) &&
-            text_format(parent, sizeof parent, "%s", watch->view->entries[i]->path) &&
-            path_to_parent(parent))
-            system_watch_add(watch->names, parent);
-    }
+    char bytes[WATCH_EVENTS_SIZE];
+    struct span events = system_watch_read(watch->names.source, bytes);
+    watch_sharing_pass_on(&watch->sharing, events);
+    path_watch_handle(&watch->names, events);
 }
 
 static void *restore_until_the_end(void *argument)
 {
     struct remount_watch *watch = argument;
-    for (int64_t tick = time_monotonic_ms() + FIRST_TICK_MS;;) {
-        struct pollfd watched[] = {{.fd = watch->mount_table, .events = POLLPRI},
-                                   {.fd = watch->names, .events = POLLIN},
-                                   {.fd = watch->held.socket, .events = POLLIN},
-                                   {.fd = watch->layer_contexts, .events = POLLIN}};
-        int64_t left = tick - time_monotonic_ms();
-        poll(watched, COUNT_OF(watched), (int)LARGER(left, 0));
-        bool is_due = time_monotonic_ms() >= tick;
-        if (is_due && watch->names < 0)
-            watch_folders(watch);
-        if (is_due || watched[0].revents)
-            restore_covers(watch, NULL);
+    for (int64_t due = time_monotonic_ms() + PATH_WATCH_START_MS;;) {
+        bool must_catch_up = watch->sharing.has_lost_events;
+        struct pollfd watched[] = {
+            {.fd = watch->mount_table, .events = POLLPRI},
+            {.fd = watch->names.source, .events = POLLIN},
+            {.fd = watch->held.socket, .events = POLLIN},
+            {.fd = must_catch_up ? watch->sharing.socket : -1, .events = POLLOUT},
+            {.fd = watch->layer_contexts, .events = POLLIN}};
+        bool ticks = watch->names.needs_tick || watch->names.source < 0;
+        int64_t left = due - time_monotonic_ms();
+        poll(watched, COUNT_OF(watched), ticks ? (int)LARGER(left, 0) : -1);
+        if (ticks && time_monotonic_ms() >= due) {
+            tick(watch);
+            due = time_monotonic_ms() + PATH_WATCH_TICK_MS;
+        }
+        if (watched[0].revents)
+            restore_all(watch);
         if (watched[1].revents)
-            system_watch_read(watch->names, restore_covers, watch);
+            read_names(watch);
         if (watched[2].revents)
             held_mounts_answer(&watch->held);
         if (watched[3].revents)
+            watch_sharing_pass_on(&watch->sharing, span_of(""));
+        if (watched[4].revents)
             layer_contexts_answer(&watch->layer_contexts);
-        if (is_due)
-            tick = time_monotonic_ms() + TICK_MS;
     }
     return NULL;
 }
 
 bool remount_watch_start(const struct view *view, struct held_mounts held, int layer_contexts,
-                         int channel, struct error *err)
+                         int name_events, int channel, struct error *err)
 {
     static struct remount_watch watch;
-    watch = (struct remount_watch){view,
-                                   held,
-                                   layer_contexts,
-                                   channel,
-                                   mount_open(AT_FDCWD, COVERS_SOURCES),
-                                   open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
-                                   -1};
+    watch = (struct remount_watch){
+        .view = view,
+        .held = held,
+        .layer_contexts = layer_contexts,
+        .channel = channel,
+        .sources = mount_open(AT_FDCWD, COVERS_SOURCES),
+        .mount_table = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
+        .names = {.source = -1,
+                  .count = view->count,
+                  .context = &watch,
+                  .path_at = covered_path,
+                  .check = restore_cover},
+        .sharing.socket = name_events,
+    };
     pthread_t thread;
     return (watch.sources >= 0 && watch.mount_table >= 0 &&
             thread_start(&thread, restore_until_the_end, &watch)) ||

@@ -8,5 +8,7 @@
 #include "files/view.h"
 #include "jail/linux/init/held_mounts.h"
 
+/* `name_events` is the socket of watch_sharing.h. */
 MUST_USE bool remount_watch_start(const struct view *view, struct held_mounts held,
-                                  int layer_contexts, int channel, struct error *err);
+                                  int layer_contexts, int name_events, int channel,
+                                  struct error *err);
