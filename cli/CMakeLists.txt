@@ -4,7 +4,7 @@ sandy_library(cli
         host_port.c init.c learn.c log.c profile.c proxy.c prune.c ps.c publish.c reload.c report.c
         run.c stop.c trust.c ui.c
         # What several commands share.
-        arguments.c change.c client.c jail_list.c suspended.c commands.c confirm.c detach.c held_changes.c line_diff.c logs.c
+        arguments.c change.c client.c jail_list.c suspended.c commands.c conceal.c confirm.c detach.c held_changes.c line_diff.c logs.c
         overlay_changes.c patch.c project_state.c settings.c
     USES review supervisor)
 

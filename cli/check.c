@@ -3,11 +3,15 @@
 #include "base/fd.h"
 #include "ca/bundle.h"
 #include "ca/ca_source.h"
+#include "cli/conceal.h"
 #include "conf/json_keys.h"
+#include "conf/npmrc.h"
 #include "conf/parent_chain.h"
 #include "conf/policy.h"
+#include "files/settings_copies.h"
 #include "jail/jail.h"
 #include "jail/planner.h"
+#include "jail/secret_variables.h"
 #include "supervisor/inspect/secret_source.h"
 
 #include <fcntl.h>
@@ -45,34 +49,57 @@ static bool mentions(struct span content, const char *word)
     return false;
 }
 
-static void check_tool_files(const struct view *view, const char *folder, json_t *warnings)
+static const char token_warning[] =
+    "may hold a token that the jail can read; see --level private and --hide";
+
+/* check_settings looks for the tokens in most of the home's files. */
+static void check_tool_files(const struct view *view, const char *folder, bool with_tokens,
+                             json_t *warnings)
 {
     for (size_t i = 0; folder[0] && i < COUNT_OF(tool_files); i++) {
         char path[PATH_MAX];
         char real[PATH_MAX];
         AUTO_BUFFER struct buffer content = {0};
-        if (!path_join(path, folder, tool_files[i].file) || !realpath(path, real) ||
-            !view_shows_host(view_at(view, real)) || !file_read(AT_FDCWD, real, &content))
+        if (!path_join(path, folder, tool_files[i].file) || !realpath(path, real))
             continue;
-        if (mentions(buffer_span(&content), tool_files[i].token))
-            warn(warnings, path, "may hold a token that the jail can read; see --hide");
+        const struct view_entry *copy = view_at(view, path);
+        if (copy->kind == VIEW_FILE)
+            buffer_add_span(&content, copy->content);
+        else if (!view_shows_host(view_at(view, real)) || !file_read(AT_FDCWD, real, &content))
+            continue;
+        if ((with_tokens || !strcmp(tool_files[i].file, ".curlrc")) &&
+            mentions(buffer_span(&content), tool_files[i].token))
+            warn(warnings, path, token_warning);
         if (mentions(buffer_span(&content), tool_files[i].proxy))
             warn(warnings, path, "names a proxy, which that tool would try instead of sandy-net's");
     }
 }
 
+/* `check` reads no secret's value, so it cannot tell which of those in .npmrc get a stand-in. */
+static bool check_settings(struct file_plan *files, const struct file_inputs *inputs,
+                           const struct strings *secrets, json_t *warnings, struct error *err)
+{
+    AUTO_STRINGS struct strings exposed = {0};
+    bool has_npmrc_secrets = false;
+    for (size_t i = 0; i < secrets->count; i++)
+        has_npmrc_secrets |= npmrc_is_key(secrets->items[i]);
+    if (!settings_copies_find_exposed(files, inputs, &exposed, err))
+        return false;
+    for (size_t i = 0; i < exposed.count; i++)
+        if (!has_npmrc_secrets || !text_ends_with(exposed.items[i], "npmrc"))
+            warn(warnings, exposed.items[i], token_warning);
+    return true;
+}
+
 static void check_variables(const struct strings *environment, const struct strings *secrets,
                             json_t *warnings)
 {
-    static const char *const signs[] = {"TOKEN", "SECRET", "PASSWORD", "API_KEY", "ACCESS_KEY"};
     for (size_t i = 0; i < environment->count; i++) {
         char name[128];
         text_format(name, sizeof name, "%.*s", (int)strcspn(environment->items[i], "="),
                     environment->items[i]);
-        size_t sign = 0;
-        while (sign < COUNT_OF(signs) && !strcasestr(name, signs[sign]))
-            sign++;
-        if (sign < COUNT_OF(signs) && !strings_contain(secrets, name))
+        if (!strings_contain(secrets, name) &&
+            secret_variables_match(&(struct stand_ins){0}, environment->items[i]))
             warn(warnings, name,
                  "looks like a token, and the jail gets it; see --secret and --unset");
         if (strstr(environment->items[i], ".proxyHost="))
@@ -120,10 +147,11 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
                                   inputs.backend->files, err) &&
                  plan_build(&plan, &inputs, err);
     file_plan_print_notices(&plan.files);
-    valid = valid && check_inspection(invocation, &secrets, err);
+    valid = valid && check_inspection(invocation, &secrets, err) &&
+            check_settings(&plan.files, &inputs.files, &secrets, warnings, err);
     if (valid) {
-        check_tool_files(&plan.files.view, invocation->project.home, warnings);
-        check_tool_files(&plan.files.view, invocation->project.workspace, warnings);
+        check_tool_files(&plan.files.view, invocation->project.home, false, warnings);
+        check_tool_files(&plan.files.view, invocation->project.workspace, true, warnings);
         check_variables(&plan.environment, &secrets, warnings);
         check_links(&plan.files, warnings);
     }
@@ -155,33 +183,45 @@ static json_t *describe_ceiling(const struct admin_policy *admin, struct buffer 
     return ceiling;
 }
 
-static void print_report(const struct config *config, json_t *warnings)
+static bool add_setting(const struct config *config, enum option_id id, const struct setting *given,
+                        struct buffer *lines, json_t *settings)
+{
+    char value[1024];
+    AUTO_FREE char *concealed = strdup(given->value);
+    if (!concealed)
+        return false;
+    conceal_setting(config, id, concealed);
+    config_describe(id, &(struct setting){concealed, given->source}, lines);
+    json_array_append_new(settings,
+                          json_pack("{s:s,s:s,s:s}", "option", option_table[id].name, "value",
+                                    config_show(id, concealed, value, sizeof value), "source",
+                                    given->source));
+    return true;
+}
+
+static bool print_report(const struct config *config, json_t *warnings, struct error *err)
 {
     json_auto_t *settings = json_array();
     AUTO_BUFFER struct buffer lines = {.limit = 1 << 28};
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         const struct settings *all = &config->settings[id];
         size_t first = option_adds_up(id) || !all->count ? 0 : all->count - 1;
-        for (size_t i = first; id != OPTION_JSON && id != OPTION_GROUP && i < all->count; i++) {
-            char value[1024];
-            config_describe(id, &all->items[i], &lines);
-            json_array_append_new(
-                settings, json_pack("{s:s,s:s,s:s}", "option", option_table[id].name, "value",
-                                    config_show(id, all->items[i].value, value, sizeof value),
-                                    "source", all->items[i].source));
-        }
+        for (size_t i = first; id != OPTION_JSON && id != OPTION_GROUP && i < all->count; i++)
+            if (!add_setting(config, id, &all->items[i], &lines, settings))
+                return fail_memory(err);
     }
     json_auto_t *ceiling = describe_ceiling(config->admin, &lines);
     if (config_flag(config, OPTION_JSON)) {
         command_print_json(json_pack("{s:O,s:O,s:O*}", "settings", settings, "warnings", warnings,
                                      "ceiling", ceiling));
-        return;
+        return true;
     }
     fwrite(buffer_span(&lines).data, 1, buffer_length(&lines), stdout);
     if (!config->settings[OPTION_ALLOW].count && !config->settings[OPTION_ALLOW_REQUEST].count)
         puts("No rule allows anything, so there is no network.");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         printf("warning: %s\n", json_string_value(json_array_get(warnings, i)));
+    return true;
 }
 
 static int check(const struct invocation *invocation)
@@ -192,9 +232,10 @@ static int check(const struct invocation *invocation)
     }
     struct error err;
     json_auto_t *warnings = json_array();
-    bool valid = find_warnings(invocation, warnings, &err);
-    if (valid)
-        print_report(&invocation->config, warnings);
+    bool valid = find_warnings(invocation, warnings, &err) &&
+                 print_report(&invocation->config, warnings, &err);
+    if (!valid)
+        conceal_text(&invocation->config, err.text);
     return command_status(valid, &err);
 }
 

@@ -4,10 +4,12 @@
 #include "cli/confirm.h"
 #include "conf/host.h"
 #include "files/git_config.h"
+#include "jail/jail.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Mirrors differ from user to user, so each tool's own settings are asked for their URLs. */
@@ -107,18 +109,51 @@ static void propose_ecosystem(struct buffer *out, const char *name, const char *
     write_section(out, name, &rules);
 }
 
+/* A project's level would replace one that the user has chosen, which may be stricter. */
+static bool wants_level(const struct invocation *invocation)
+{
+    struct config config = {0};
+    struct sources sources = {.project = &invocation->project, .given = &invocation->given};
+    AUTO_STRINGS struct strings remarks = {0};
+    bool is_open = sources_load(&config, &sources, &remarks, &(struct error){0}) &&
+                   !config.settings[OPTION_LEVEL].count;
+    config_clear(&config);
+    return is_open && jail_backend()->files.can_mount;
+}
+
+/* Returns the config.json to write beside `rules_name`, or "". */
+static const char *propose_level(const struct invocation *invocation, const char *rules_name,
+                                 struct buffer *out)
+{
+    char path[PATH_MAX];
+    if (!wants_level(invocation) ||
+        !text_format(path, sizeof path, "%.*sconfig.json",
+                     (int)(path_basename(rules_name) - rules_name), rules_name))
+        return "";
+    bool exists = lstat(path, &(struct stat){0}) == 0;
+    buffer_format(
+        out,
+        "\n# %s \"level\": \"private\", which hides your home, but for toolchains\n"
+        "# and settings, and every token. With \"secrets\": {\"auto\": true} there, the jail\n"
+        "# can use well-known tokens without seeing them.\n",
+        exists ? "Add to config.json" : "config.json sets");
+    return exists ? "" : "{\n  \"level\": \"private\"\n}\n";
+}
+
 static int init(const struct invocation *invocation)
 {
     struct error err;
     const struct project *project = &invocation->project;
     char name[PATH_MAX];
-    char question[PATH_MAX + 64];
+    char question[PATH_MAX + 128];
     if (access(project_rules_name(project, name), F_OK) == 0)
         return command_status(fail(&err, "%s exists already", name), &err);
     AUTO_BUFFER struct buffer proposal = {0};
     buffer_add_text(
         &proposal, "# Hosts that commands in this project's jail may reach, such as example.test,\n"
                    "# *.example.test, example.test:443 or @github. `deny RULE` refuses one.\n");
+    const char *json = propose_level(invocation, name, &proposal);
+    const char *beside = *json ? " and the level to config.json" : "";
     propose_remotes(project, &proposal);
     for (size_t i = 0; i < COUNT_OF(ecosystems); i++)
         if (has_marker(project->workspace, ecosystems[i].markers) ||
@@ -126,11 +161,11 @@ static int init(const struct invocation *invocation)
             propose_ecosystem(&proposal, ecosystems[i].name, ecosystems[i].query);
     fwrite(buffer_span(&proposal).data, 1, buffer_length(&proposal), stdout);
     fflush(stdout);
-    text_format(question, sizeof question, "Write this to %s, and trust it?", name);
+    text_format(question, sizeof question, "Write this to %s%s, and trust it?", name, beside);
     bool written = confirm(question, config_flag(&invocation->config, OPTION_YES), &err) &&
-                   project_settings_append(project, buffer_span(&proposal), &err);
+                   project_settings_start(project, buffer_span(&proposal), span_of(json), &err);
     if (written)
-        notice("wrote %s", name);
+        notice("wrote %s%s", name, *json ? ", and \"level\": \"private\" in config.json" : "");
     return command_status(written, &err);
 }
 
@@ -140,6 +175,7 @@ const struct command command_init = {
     .usage = "Usage: sandy-net init [OPTIONS]\n"
              "\n"
              "Proposes rules for the project's git remotes, and for the package mirrors that\n"
-             "your own tools are set to use.\n",
+             "your own tools are set to use. Unless you have chosen a level, it also\n"
+             "proposes `private`.\n",
     .run = init,
 };

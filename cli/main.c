@@ -2,6 +2,7 @@
 
 #include "base/closed_streams.h"
 #include "base/exit_status.h"
+#include "cli/conceal.h"
 #include "cli/settings.h"
 #include "conf/values.h"
 #include "guard/process.h"
@@ -48,6 +49,8 @@ static int invoke(const struct command *command, char **words)
                settings_load(command, &invocation, &err)) {
         status = command->run(&invocation);
     } else {
+        if (command == &command_check)
+            conceal_text(&invocation.given, err.text);
         notice("%s", err.text);
     }
     config_clear(&invocation.given);

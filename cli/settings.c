@@ -1,6 +1,7 @@
 #include "cli/settings.h"
 
 #include "cli/confirm.h"
+#include "conf/auto_secrets.h"
 #include "conf/ceiling.h"
 #include "conf/presets.h"
 
@@ -52,6 +53,8 @@ bool settings_load(const struct command *command, struct invocation *invocation,
     AUTO_STRINGS struct strings remarks = {0};
     if (!sources_load(&invocation->config, &sources, &remarks, err) ||
         !presets_expand(&invocation->config, err) ||
+        (command != &command_proxy &&
+         !auto_secrets_expand(&invocation->config, &invocation->project, err)) ||
         !ceiling_check(&invocation->config, &invocation->project, err))
         return false;
     /* There is no jail to give a stand-in to. */

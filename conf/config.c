@@ -126,6 +126,16 @@ const char *config_value(const struct config *config, enum option_id id)
     return option_table[id].shape == SHAPE_SINGLE ? option_table[id].fallback : NULL;
 }
 
+const char *config_find_named(const struct config *config, enum option_id id, const char *name)
+{
+    for (size_t i = config->settings[id].count; i-- > 0;) {
+        const char *value = config->settings[id].items[i].value;
+        if (span_equals((struct span){value, strcspn(value, "=")}, name))
+            return value;
+    }
+    return NULL;
+}
+
 bool config_is(const struct config *config, enum option_id id, const char *value)
 {
     const char *actual = config_value(config, id);

@@ -64,6 +64,9 @@ void config_describe(enum option_id id, const struct setting *setting, struct bu
 /* The strongest value, else the default, else NULL. */
 const char *config_value(const struct config *config, enum option_id id);
 
+/* The strongest value that is `name`, alone or with '=' and more after it; or NULL. */
+const char *config_find_named(const struct config *config, enum option_id id, const char *name);
+
 bool config_is(const struct config *config, enum option_id id, const char *value);
 bool config_flag(const struct config *config, enum option_id id);
 

@@ -129,7 +129,7 @@ const char *project_rules_name(const struct project *project, char out[PATH_MAX]
     return out;
 }
 
-static bool write_without_links(const char *owner, struct span rules)
+static bool write_without_links(const char *owner, const char *name, struct span content)
 {
     AUTO_CLOSE int parent = open(owner, O_PATH | O_CLOEXEC);
     bool is_new = mkdirat(parent, ".sandy", 0777) == 0;
@@ -137,7 +137,7 @@ static bool write_without_links(const char *owner, struct span rules)
         !is_new && errno != EEXIST
             ? -1
             : openat(parent, ".sandy", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder >= 0 && atomic_file_write(folder, path_basename(rules_name), 0666, rules))
+    if (folder >= 0 && atomic_file_write(folder, path_basename(name), 0666, content))
         return true;
     int cause = errno;
     if (is_new)
@@ -154,7 +154,7 @@ static bool write_rules(const struct project_settings *settings, bool had_rules,
     bool follows_links = settings->is_approved && had_rules;
     if (follows_links ? path_join(path, settings->owner, rules_name) &&
                             atomic_file_write_path(path, 0666, rules)
-                      : write_without_links(settings->owner, rules))
+                      : write_without_links(settings->owner, rules_name, rules))
         return true;
     if (errno == ELOOP || errno == ENOTDIR)
         return fail(err,
@@ -164,9 +164,18 @@ static bool write_rules(const struct project_settings *settings, bool had_rules,
     return fail_errno(err, "cannot write %s/network.conf", settings->name);
 }
 
+static bool write_json(struct project_settings *settings, struct span json, struct error *err)
+{
+    if (!json.length || buffer_length(&settings->json))
+        return true;
+    buffer_add_span(&settings->json, json);
+    return (!settings->json.failed && write_without_links(settings->owner, json_name, json)) ||
+           fail_errno(err, "cannot write %s/config.json", settings->name);
+}
+
 /* The approval is made from the bytes in memory, so a change made meanwhile gets none. */
 static bool append(struct project_settings *settings, const struct project *project,
-                   struct span lines, struct error *err)
+                   struct span lines, struct span json, struct error *err)
 {
     struct span before = buffer_span(&settings->rules);
     if (settings->needs_approval)
@@ -183,7 +192,7 @@ static bool append(struct project_settings *settings, const struct project *proj
     if (settings->rules.failed)
         return fail(err, "%s/network.conf would be larger than 16 MiB, or memory ran out",
                     settings->name);
-    return write_rules(settings, before.length > 0, err) &&
+    return write_rules(settings, before.length > 0, err) && write_json(settings, json, err) &&
            (project_settings_approve(settings, project, err) ||
             fail_advising(err, "The rules were added. Approve them with `sandy-net trust`."));
 }
@@ -200,7 +209,8 @@ static int lock_approvals(const struct project *project)
     return fd;
 }
 
-bool project_settings_append(const struct project *project, struct span lines, struct error *err)
+bool project_settings_start(const struct project *project, struct span lines, struct span json,
+                            struct error *err)
 {
     char owner[PATH_MAX];
     find_rules_owner(project, owner);
@@ -209,10 +219,15 @@ bool project_settings_append(const struct project *project, struct span lines, s
     int lock = lock_approvals(project);
     struct project_settings settings;
     bool appended = project_settings_load(&settings, project, owner, err) &&
-                    append(&settings, project, lines, err);
+                    append(&settings, project, lines, json, err);
     project_settings_clear(&settings);
     fd_close(&lock);
     return appended;
+}
+
+bool project_settings_append(const struct project *project, struct span lines, struct error *err)
+{
+    return project_settings_start(project, lines, span_of(""), err);
 }
 
 void project_settings_clear(struct project_settings *settings)

@@ -43,4 +43,8 @@ const char *project_rules_name(const struct project *project, char out[PATH_MAX]
 MUST_USE bool project_settings_append(const struct project *project, struct span lines,
                                       struct error *err);
 
+/* The same, and writes `json` as the config.json beside it, unless that has content. */
+MUST_USE bool project_settings_start(const struct project *project, struct span lines,
+                                     struct span json, struct error *err);
+
 void project_settings_clear(struct project_settings *settings);

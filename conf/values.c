@@ -265,7 +265,8 @@ bool value_check_name(struct span value, struct error *err)
 bool value_check_level(struct span value, struct error *err)
 {
     return span_equals(value, "permissive") || span_equals(value, "standard") ||
-           span_equals(value, "paranoid") || reject(value, "permissive, standard or paranoid", err);
+           span_equals(value, "private") || span_equals(value, "paranoid") ||
+           reject(value, "permissive, standard, private or paranoid", err);
 }
 
 bool value_check_variable(struct span value, struct error *err)

@@ -52,16 +52,23 @@ sandy_library(files
         path_glob.c
         prior_commits.c
         open_trees.c
+        private_home.c
         protected_names.c
         protected_view.c
         protection.c
         protection_search.c
         quarantine.c
+        redact.c
+        redact_shell.c
+        redact_xml.c
         removable.c
         repository_parts.c
         run_check.c
         run_layers.c
         search_path.c
+        settings_copies.c
+        settings_files.c
+        shell_paths.c
         snapshot.c
         sockets.c
         staging.c

@@ -4,6 +4,7 @@
 #include "ca/stores.h"
 #include "conf/config.h"
 #include "conf/project.h"
+#include "conf/stand_ins.h"
 #include "files/file_backend.h"
 
 struct file_inputs {
@@ -15,7 +16,8 @@ struct file_inputs {
     char host_name[256];
     char passwd_line[PATH_MAX]; /* the user's entry, if /etc/passwd lacks it */
     char home_layer[PATH_MAX], workspace_layer[PATH_MAX];
-    const char *audit_log;       /* or NULL */
+    const char *audit_log; /* or NULL */
+    struct stand_ins stand_ins;
     const struct stores *stores; /* NULL if nothing is inspected */
     char java_store[PATH_MAX];   /* the trust store of the user's Java, or empty */
 };

@@ -22,7 +22,8 @@ bool file_plan_hide(struct file_plan *files, const char *path, enum view_rank ra
     bool is_own = !view_shows_host(holder) || (!exists && holder->is_home);
     bool may_be_reopened = rank == RANK_USER && holder->kind == VIEW_HIDE;
     if (is_own && !may_be_reopened && strcmp(holder->path, real) != 0)
-        return true;
+        return !exists || !holder->is_private_home || strings_add(&files->unseen, real) ||
+               fail_memory(err);
     return view_put(&files->view, (struct view_entry){VIEW_HIDE, real, .rank = rank}, err);
 }
 
@@ -51,6 +52,8 @@ void file_plan_clear(struct file_plan *files)
     strings_clear(&files->guarded);
     strings_clear(&files->admin_hidden);
     strings_clear(&files->admin_protected);
+    strings_clear(&files->unseen);
+    strings_clear(&files->toolchains);
     strings_clear(&files->granted_sockets);
     strings_clear(&files->folders_to_make);
     strings_clear(&files->notices);

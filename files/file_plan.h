@@ -17,15 +17,17 @@
 /* A zeroed one is empty. It borrows `project`, and owns the rest. */
 struct file_plan {
     const struct project *project;
-    bool paranoid, quiet, is_overlaid;
+    bool paranoid, is_private, quiet, is_overlaid;
     bool can_hold;          /* otherwise every protected path is locked */
     bool scratch_is_closed; /* without mounts, a VIEW_SCRATCH folder cannot be used at all */
     bool allows_namespaces; /* so a process can have other mounts than the view */
     bool holds_audit_log;   /* the log is in a folder that the jail can write */
     struct view view;
     struct protection protection;
-    struct strings trees;   /* where writes reach the host at once */
-    struct strings guarded; /* absent, protected, and in one of those trees */
+    struct strings trees;      /* where writes reach the host at once */
+    struct strings guarded;    /* absent, protected, and in one of those trees */
+    struct strings unseen;     /* to be hidden, but so far outside what the private level shows */
+    struct strings toolchains; /* the listed ones that it shows */
     struct strings granted_sockets;
     struct strings admin_hidden, admin_protected; /* by the administrator's policy */
     struct strings folders_to_make;               /* on the host, before the jail is built */

@@ -9,8 +9,10 @@
 #include "files/hidden_tracked.h"
 #include "files/inspection_files.h"
 #include "files/level.h"
+#include "files/private_home.h"
 #include "files/protected_view.h"
 #include "files/search_path.h"
+#include "files/settings_copies.h"
 #include "files/sockets.h"
 #include "files/system_files.h"
 #include "files/view_links.h"
@@ -199,7 +201,7 @@ static bool add_hidden(struct file_plan *files, const struct file_inputs *inputs
         calloc(given->of[OPTION_REOPEN].count + 1, sizeof(struct view_entry *));
     bool hidden = before ? hide_and_reopen(files, inputs, given, before, err) : fail_memory(err);
     free(before);
-    if (!hidden || !level_add_agent(files, inputs, err) ||
+    if (!hidden || !private_home_add(files, inputs, err) || !level_add_agent(files, inputs, err) ||
         !file_plan_hide(files, files->project->state, RANK_FIXED, err))
         return false;
     const char *directory = files->project->directory;
@@ -216,6 +218,7 @@ static void start(struct file_plan *files, const struct config *config,
     *files = (struct file_plan){
         .project = project,
         .paranoid = config_is(config, OPTION_LEVEL, "paranoid"),
+        .is_private = config_is(config, OPTION_LEVEL, "private"),
         .protection = {.home = project->home, .project_folder = project->folder},
         .quiet = config_flag(config, OPTION_QUIET),
     };
@@ -225,19 +228,19 @@ static bool compose(struct file_plan *files, const struct file_inputs *inputs,
                     const struct given_paths *given, struct error *err)
 {
     const struct strings *writes = &given->of[OPTION_WRITE];
-    bool is_composed = level_add_system(files, inputs, err) && level_add_home(files, inputs, err) &&
-                       add_workspace(files, inputs, writes, err) &&
-                       add_write_trees(files, writes, err) &&
-                       add_grants(files, writes, OPTION_WRITE, err) &&
-                       add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
-                       search_path_show(files, inputs, &given->of[OPTION_HIDE], err) &&
-                       add_hidden(files, inputs, given, err) &&
-                       level_add_user_certificates(&files->view, inputs, err) &&
-                       (!inputs->backend.can_mount || inputs->backend.has_own_root ||
-                        system_files_add(&files->view, inputs, err)) &&
-                       inspection_files_protect(files, inputs, err) &&
-                       (!inputs->stores || inspection_files_add(files, inputs, err)) &&
-                       sockets_grant(files, inputs, &given->of[OPTION_UNIX_SOCKET], err);
+    bool is_composed =
+        level_add_system(files, inputs, err) && level_add_home(files, inputs, err) &&
+        add_workspace(files, inputs, writes, err) && add_write_trees(files, writes, err) &&
+        add_grants(files, writes, OPTION_WRITE, err) &&
+        add_grants(files, &given->of[OPTION_READ], OPTION_READ, err) &&
+        search_path_show(files, inputs, &given->of[OPTION_HIDE], err) &&
+        add_hidden(files, inputs, given, err) &&
+        level_add_user_certificates(&files->view, inputs, err) &&
+        (!inputs->backend.can_mount || inputs->backend.has_own_root ||
+         system_files_add(&files->view, inputs, err)) &&
+        inspection_files_protect(files, inputs, err) && settings_copies_add(files, inputs, err) &&
+        (!inputs->stores || inspection_files_add(files, inputs, err)) &&
+        sockets_grant(files, inputs, &given->of[OPTION_UNIX_SOCKET], err);
     is_composed = is_composed && admin_paths_check_view(files, inputs, err);
     if (is_composed)
         drop_needless_writes(files);

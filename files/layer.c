@@ -145,8 +145,9 @@ bool layer_empty(const struct layer *layer, struct error *err)
     if (folder >= 0 && folder_remove_tree(folder, "discarded") &&
         (renameat(folder, "upper", folder, "discarded") == 0 || errno == ENOENT) &&
         folder_remove_tree(folder, "discarded") && folder_remove_tree(folder, "work") &&
-        folder_remove_tree(folder, "caches") && folder_remove_tree(folder, "baseline") &&
-        folder_remove_tree(folder, "listing") && folder_remove_tree(folder, LAYER_SET_ASIDE))
+        folder_remove_tree(folder, "caches") && folder_remove_tree(folder, "private") &&
+        folder_remove_tree(folder, "baseline") && folder_remove_tree(folder, "listing") &&
+        folder_remove_tree(folder, LAYER_SET_ASIDE))
         return true;
     return fail_errno(err, "cannot empty %s", layer->path);
 }

@@ -85,7 +85,8 @@ static void merge_layer(const struct layer *layer, const struct layer *other)
     struct merge merge = {.other = other};
     AUTO_CLOSE int from = open(other->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int to = open(layer->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (!merge_part(&merge, from, to, "upper") || !merge_part(&merge, from, to, "caches"))
+    if (!merge_part(&merge, from, to, "upper") || !merge_part(&merge, from, to, "caches") ||
+        !merge_part(&merge, from, to, "private"))
         notice("cannot merge the home layer %s into the project's: %s", other->path,
                strerror(errno));
     else if (merge.has_set_aside)

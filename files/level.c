@@ -121,6 +121,9 @@ bool level_add_home(struct file_plan *files, const struct file_inputs *inputs, s
 {
     const char *home = files->project->home;
     bool is_empty = files->paranoid || inputs->backend.has_own_root;
+    if (files->is_private && !inputs->backend.can_mount)
+        return fail(err, "--level private is not available without mounts, as on macOS; "
+                         "paranoid also hides the home");
     if (!is_empty && !inputs->backend.can_overlay)
         return path_join(files->cache_folder, inputs->home_layer, "caches")
                    ? open_state_folder(files, files->cache_folder, err)
@@ -131,6 +134,11 @@ bool level_add_home(struct file_plan *files, const struct file_inputs *inputs, s
         return view_put(
             &files->view,
             (struct view_entry){VIEW_SCRATCH, home, span_of("0700"), .rank = RANK_LEVEL}, err);
+    if (files->is_private)
+        return view_put(&files->view,
+                        (struct view_entry){VIEW_SCRATCH, home, span_of(inputs->home_layer),
+                                            RANK_LEVEL, .is_private_home = true},
+                        err);
     struct view_entry layer = {VIEW_LAYER, home, span_of(inputs->home_layer), RANK_LEVEL,
                                .is_home = true};
     return view_put(&files->view, layer, err) && home_entries_add(&files->view, inputs, err) &&

@@ -7,7 +7,8 @@
 MUST_USE bool level_add_system(struct file_plan *files, const struct file_inputs *inputs,
                                struct error *err);
 
-/* A layer over the home folder, or else a folder for caches. At the paranoid level, no home. */
+/* A layer over the home folder, or else a folder for caches. At the private level, a home of the
+ * jail's own, and at the paranoid level none. */
 MUST_USE bool level_add_home(struct file_plan *files, const struct file_inputs *inputs,
                              struct error *err);
 

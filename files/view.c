@@ -51,6 +51,11 @@ struct view_entry *view_at(const struct view *view, const char *path)
     return NULL;
 }
 
+bool view_upper_folder(const struct view_entry *layer, char *out)
+{
+    return path_join(out, layer->content.data, layer->is_layer_part ? "." : "upper");
+}
+
 bool view_pin_parents(struct view *view, const char *path, struct error *err)
 {
     char parent[PATH_MAX];

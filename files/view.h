@@ -39,6 +39,9 @@ struct view_entry {
     bool is_optional;       /* left out if it has gone, or a layer holds something else there */
     bool is_home;           /* the home layer, which has a fallback */
     bool is_fallback;       /* only if the home layer cannot be mounted */
+    bool is_private_home;   /* a VIEW_SCRATCH that lasts, in the home layer at `content` */
+    bool is_layer_part;     /* a folder of the home layer, shown in that; `content` is its upper */
+    bool needs_layer;       /* without the layer, such a part is left out and not read-only */
     struct strings pins;    /* folders below that must not be renamed or removed */
 };
 
@@ -66,6 +69,9 @@ static inline bool view_writes_host(const struct view_entry *entry)
 {
     return entry->kind == VIEW_WRITE || (entry->kind == VIEW_LAYER && !entry->is_home);
 }
+
+/* Where the changes to a VIEW_LAYER are kept. `out` holds PATH_MAX bytes. */
+MUST_USE bool view_upper_folder(const struct view_entry *layer, char *out);
 
 /* Pins the folders between `path` and the top of the writable tree that holds it, if one does. */
 MUST_USE bool view_pin_parents(struct view *view, const char *path, struct error *err);

@@ -4,6 +4,7 @@
 #include "ca/java_store.h"
 #include "conf/values.h"
 #include "jail/ports.h"
+#include "jail/secret_variables.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -249,11 +250,13 @@ static bool avoid_trust_service(struct strings *environment, const struct plan_i
     return point_at_bundle(environment, service->bundle) && make_go_read_bundle(environment);
 }
 
-static bool add_stand_ins(struct strings *environment, const struct secrets *secrets)
+static bool add_stand_ins(struct strings *environment, const struct stand_ins *stand_ins)
 {
-    for (size_t i = 0; secrets && i < secrets->count; i++)
-        if (!environment_set(environment, secrets->items[i].name, secrets->items[i].stand_in))
+    for (size_t i = 0; i < stand_ins->count; i++) {
+        const struct stand_in *one = &stand_ins->items[i];
+        if (one->variable && !environment_set(environment, one->variable, one->text))
             return false;
+    }
     return true;
 }
 
@@ -283,10 +286,13 @@ bool environment_build(struct strings *environment, struct file_plan *files,
     for (char *const *variable = host->environment; variable && *variable; variable++)
         if (is_inherited(files, &host->backend, *variable) && !strings_add(environment, *variable))
             return fail_memory(err);
-    if ((!inputs->backend->lacks_network && !point_at_proxy(environment, host->host_name)) ||
-        !point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||
+    if (!inputs->backend->lacks_network && !point_at_proxy(environment, host->host_name))
+        return fail_memory(err);
+    if (!secret_variables_remove(environment, files, host, err))
+        return false;
+    if (!point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||
         (host->stores && !point_at_stores(environment)) ||
-        !avoid_trust_service(environment, inputs) || !add_stand_ins(environment, inputs->secrets))
+        !avoid_trust_service(environment, inputs) || !add_stand_ins(environment, &host->stand_ins))
         return fail_memory(err);
     remove_unwanted(environment, host->config);
     return remove_secrets(environment, files, inputs->passwords, err);

@@ -3,12 +3,10 @@
 
 #include "files/file_inputs.h"
 #include "jail/backend.h"
-#include "proxy/inspect/secrets.h"
 
 struct plan_inputs {
     struct file_inputs files;
     const struct backend *backend;
     char *const *command;
     const struct strings *passwords; /* of the parent proxies; or NULL */
-    const struct secrets *secrets;   /* or NULL */
 };

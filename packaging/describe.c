@@ -29,7 +29,7 @@ static bool needs_value(const struct option *option)
 
 static const char *choices_of(const struct option *option)
 {
-    return option->validate == value_check_level      ? "permissive standard paranoid"
+    return option->validate == value_check_level      ? "permissive standard private paranoid"
            : option->validate == value_check_fallback ? "fail warn"
            : option->validate == value_check_kind     ? "run net dns http file policy"
            : option->validate == value_check_os       ? "macos"

@@ -201,13 +201,13 @@ static bool make_plan(struct run *run, struct error *err)
     const struct run_request *request = run->request;
     struct plan_inputs inputs = {.backend = jail_backend(),
                                  .command = request->command,
-                                 .passwords = &run->service.rules->chain.passwords,
-                                 .secrets = &run->inspection.secrets};
+                                 .passwords = &run->service.rules->chain.passwords};
     if (!file_inputs_read(&inputs.files, request->config, request->sources->project,
                           inputs.backend->files, err) ||
         !run_layers_take(&run->layers, &run->home_ticket, &inputs.files, err))
         return false;
     inputs.files.audit_log = run->service.audit.everything.path;
+    inputs.files.stand_ins = run->inspection.stand_ins;
     if (run->inspection.is_on)
         file_inputs_add_stores(&inputs.files, &run->inspection.stores);
     bool is_planned = plan_build(&run->plan, &inputs, err);

@@ -12,7 +12,7 @@ add_library(init_code STATIC
     init/nested_mounts.c init/nested_root.c
     init/held_mounts.c init/id_filter.c init/layer_contexts.c init/shared_home.c
     init/limits.c init/mount_api.c init/mounts.c init/netlink.c init/network.c init/overlay.c
-    init/plan.c init/queries.c init/remount_watch.c init/signals.c init/socket_address.c
+    init/plan.c init/private_folder.c init/queries.c init/remount_watch.c init/signals.c init/socket_address.c
     init/socket_caller.c init/socket_files.c init/socket_guard.c init/socket_message.c
     init/socket_owner.c init/socket_perform.c init/socket_privilege.c
     init/streams.c init/system_mounts.c init/watch_sharing.c init/workload.c)

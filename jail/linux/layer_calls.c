@@ -14,8 +14,8 @@ enum {
 static bool is_in_upper(const struct view_entry *layer, const char *path)
 {
     char upper[PATH_MAX];
-    return text_format(upper, sizeof upper, "%s/upper/%s", layer->content.data,
-                       path_relative_to(path, layer->path)) &&
+    return view_upper_folder(layer, upper) &&
+           path_append(upper, path_relative_to(path, layer->path)) &&
            lstat(upper, &(struct stat){0}) == 0;
 }
 

@@ -140,14 +140,23 @@ static bool copy_content(const struct layer_access *access, struct place parent,
     return folder;
 }
 
+/* A part of the home layer has no upper folder until something in it has changed. */
+static int open_upper(const struct view_entry *layer, int shown)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    if (!view_upper_folder(layer, path) ||
+        (layer->is_layer_part && (fstat(shown, &status) < 0 || !set_times(shown, ".", &status))))
+        return -1;
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 /* It goes on below a folder that is in use, so that the next run finds them all made. */
 bool layer_copy_up(const struct layer_access *access, const char *path, bool recursive)
 {
     char name[PATH_MAX];
-    if (!path_join(name, access->layer->content.data, "upper"))
-        return false;
-    AUTO_PLACE struct place at = {mount_open(access->root, access->layer->path),
-                                  open(name, O_PATH | O_DIRECTORY | O_CLOEXEC)};
+    AUTO_PLACE struct place at = {mount_open(access->root, access->layer->path), -1};
+    at.upper = open_upper(access->layer, at.shown);
     struct span word;
     bool is_in_use = false;
     for (struct span rest = span_of(path_relative_to(path, access->layer->path));

@@ -2,15 +2,15 @@
 
 #include "base/base64.h"
 #include "base/list.h"
-#include "base/system.h"
+#include "conf/known_tokens.h"
 #include "conf/values.h"
 
 #include <ctype.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
-    LONGEST_FIRST_WORD = 6
+    LONGEST_FIRST_WORD = 6,
+    LEAST_RANDOM_RUN = 16,
 };
 
 /* Takes a word and the '_' or '-' after it. Only known ones may follow the first. */
@@ -28,6 +28,18 @@ static size_t prefix_word(struct span rest, bool is_first)
     return (is_first ? is_plain : is_known) ? length + 1 : 0;
 }
 
+/* The first word of a passphrase is part of the secret, but not that of a generated token. */
+static bool is_generated(struct span value)
+{
+    size_t run = 0;
+    bool has_digit = false;
+    for (size_t i = 0; i < value.length && !(has_digit && run >= LEAST_RANDOM_RUN); i++) {
+        run = isalnum((unsigned char)value.data[i]) ? run + 1 : 0;
+        has_digit = run && (has_digit || isdigit((unsigned char)value.data[i]));
+    }
+    return (has_digit && run >= LEAST_RANDOM_RUN) || known_token_prefix_length(value);
+}
+
 /* The part that only says what kind of token this is, as in ghp_ and sk-ant-api03-. */
 static size_t prefix_length(struct span value)
 {
@@ -38,13 +50,16 @@ static size_t prefix_length(struct span value)
             !memcmp(value.data, unseparated[i], strlen(unseparated[i])))
             return strlen(unseparated[i]);
     size_t length = 0;
+    if (!is_generated(value))
+        return 0;
     for (size_t word;
          (word = prefix_word(span_from(value, length), !length)) && length + word <= most;)
         length += word;
-    return length;
+    size_t known = known_token_prefix_length(value);
+    return known <= most ? LARGER(length, known) : length;
 }
 
-static bool fill_stand_in(struct secret *secret, struct span value)
+static void fill_stand_in(struct secret *secret, const uint8_t *key, struct span value)
 {
     static const char letters[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
     size_t choices = 16;
@@ -52,12 +67,14 @@ static bool fill_stand_in(struct secret *secret, struct span value)
         choices = isxdigit((unsigned char)value.data[i]) ? choices : strlen(letters);
     memcpy(secret->stand_in, value.data, secret->prefix_length);
     for (size_t i = secret->prefix_length; i < value.length; i++) {
-        uint32_t random;
-        if (getentropy(&random, sizeof random) < 0)
-            return false;
-        secret->stand_in[i] = letters[random % choices];
+        char position[32];
+        uint8_t digest[DIGEST_BYTES];
+        text_format(position, sizeof position, "%zu %zu ", value.length, i);
+        const struct span parts[] = {
+            {(const char *)key, DIGEST_BYTES}, span_of(position), span_of(secret->name)};
+        digest_bytes(parts, COUNT_OF(parts), digest);
+        secret->stand_in[i] = letters[(size_t)(digest[0] << 8 | digest[1]) % choices];
     }
-    return true;
 }
 
 struct secret *secrets_add(struct secrets *secrets, const char *name, struct span value)
@@ -71,7 +88,10 @@ struct secret *secrets_add(struct secrets *secrets, const char *name, struct spa
                               .stand_in = calloc(1, value.length + 1),
                               .length = value.length,
                               .prefix_length = prefix_length(value)};
-    return secret->name && secret->stand_in && fill_stand_in(secret, value) ? secret : NULL;
+    if (!secret->name || !secret->stand_in)
+        return NULL;
+    fill_stand_in(secret, secrets->key, value);
+    return secret;
 }
 
 static struct replacement *add_replacement(struct replacements *replacements, const char *real,

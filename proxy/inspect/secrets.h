@@ -1,6 +1,7 @@
 /* Values that the jail knows only by a stand-in of the same length. */
 #pragma once
 
+#include "base/digest.h"
 #include "conf/ruleset.h"
 #include "proxy/inspect/mask.h"
 
@@ -20,9 +21,10 @@ struct secrets {
     struct secret *items;
     size_t count;
     struct replacements replacements;
+    uint8_t key[DIGEST_BYTES]; /* random; set it before a secret is added */
 };
 
-/* Makes a stand-in for the value. */
+/* Makes a stand-in from the key, the name, and the value's length, prefix and alphabet. */
 MUST_USE struct secret *secrets_add(struct secrets *secrets, const char *name, struct span value);
 
 /* Gives a secret its real value, which has the length of its stand-in. */

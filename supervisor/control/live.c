@@ -1,6 +1,7 @@
 #include "supervisor/control/live.h"
 
 #include "base/fd.h"
+#include "conf/auto_secrets.h"
 #include "conf/ceiling.h"
 #include "conf/presets.h"
 #include "conf/values.h"
@@ -60,10 +61,12 @@ bool live_add(struct live *live, enum option_id id, const char *value, const cha
     return log_change(live, option_table[id].name, value, added ? NULL : err);
 }
 
-/* The entries that keep the files themselves safe are no settings of the user's. */
+/* The entries that keep the files themselves safe, and the secrets found at launch, are no settings
+ * of the user's. */
 static const char *next_value(const struct settings *settings, size_t *at)
 {
-    while (*at < settings->count && !strcmp(settings->items[*at].source, SOURCE_HOLDS_SETTINGS))
+    while (*at < settings->count && (!strcmp(settings->items[*at].source, SOURCE_HOLDS_SETTINGS) ||
+                                     !strcmp(settings->items[*at].source, SOURCE_AUTO_SECRETS)))
         ++*at;
     return *at < settings->count ? settings->items[(*at)++].value : NULL;
 }

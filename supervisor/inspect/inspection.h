@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ca/stores.h"
+#include "conf/stand_ins.h"
 #include "proxy/inspect/secrets.h"
 
 /* A zeroed one is off. */
@@ -9,6 +10,8 @@ struct inspection {
     bool is_on;
     struct stores stores;
     struct secrets secrets;
+    struct stand_ins stand_ins; /* borrows from `secrets` and `encoded` */
+    struct strings encoded;
     struct authority *authority;
 };
 

@@ -1,8 +1,10 @@
 #include "supervisor/inspect/secret_source.h"
 
+#include "base/base64.h"
 #include "base/child.h"
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "conf/npmrc.h"
 #include "conf/values.h"
 
 #include <errno.h>
@@ -105,6 +107,27 @@ static bool read_variable(const struct config *config, const char *name, struct 
     return true;
 }
 
+/* As for npm, the last line with this key counts. */
+static bool read_npmrc(const struct project *project, const char *key, struct secret_value *value,
+                       struct error *err)
+{
+    AUTO_BUFFER struct buffer content = {0};
+    AUTO_BUFFER struct buffer decoded = {0};
+    struct npmrc_login login;
+    struct npmrc_login last = {0};
+    if (!npmrc_read(project, &content, err))
+        return false;
+    for (struct span rest = buffer_span(&content); npmrc_next_login(&rest, &login);)
+        if (span_equals(login.key, key))
+            last = login;
+    if (!last.key.length || (last.is_base64 && !base64_decode(last.value, &decoded)))
+        return fail(err, "your .npmrc has no valid value for it");
+    struct span text = last.is_base64 ? buffer_span(&decoded) : last.value;
+    value->length = SMALLER(text.length, sizeof value->bytes);
+    memcpy(value->bytes, text.data, value->length);
+    return true;
+}
+
 static bool check(const struct secret_value *value, struct error *err)
 {
     if (value->length < SECRET_LEAST_BYTES || value->length > SECRET_MOST_BYTES)
@@ -138,10 +161,11 @@ bool secret_source_read(const struct config *config, const struct project *proje
 {
     const char *command = strongest(config, OPTION_SECRET_COMMAND, name);
     const char *file = strongest(config, OPTION_SECRET_FILE, name);
-    bool is_read = command && file ? fail(err, "it has both a file and a command")
-                   : command       ? read_command(project, command, value, err)
-                   : file          ? read_file(project, file, value, err)
-                                   : read_variable(config, name, value, err);
+    bool is_read = command && file      ? fail(err, "it has both a file and a command")
+                   : command            ? read_command(project, command, value, err)
+                   : file               ? read_file(project, file, value, err)
+                   : npmrc_is_key(name) ? read_npmrc(project, name, value, err)
+                                        : read_variable(config, name, value, err);
     return (is_read && check(value, err) && check_not_in_settings(config, value, err)) ||
            fail_within(err, "the secret %s", name);
 }

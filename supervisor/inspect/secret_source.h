@@ -1,4 +1,4 @@
-/* Where the value of a secret comes from: a command, a file, --env, or the variable itself. */
+/* Where the value of a secret comes from: a command, a file, --env, the variable, or .npmrc. */
 #pragma once
 
 #include "conf/config.h"

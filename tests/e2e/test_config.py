@@ -166,7 +166,7 @@ def test_init(box):
     assert box.outside("sandy-net init").returncode == 125 and not (box.work / ".sandy").exists()
     proposal = box.prepare("sandy-net init --yes; sandy-net run true")
     assert proposal == (box.work / ".sandy/network.conf").read_text() and "# Maven\n# Your settings name no host" in proposal
-    assert [value for _, value in settings(box)] == ["git.test", "other.test:8443", "npm.pkg.test", "crates.pkg.test"]
+    assert [value for _, value in settings(box)] == ["git.test", "other.test:8443", "npm.pkg.test", "crates.pkg.test", "private"]
     assert box.outside("sandy-net init --yes").returncode == 125
 
 

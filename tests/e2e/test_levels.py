@@ -197,7 +197,8 @@ def test_globs_below_a_folder_that_cannot_be_listed(box):
 
 
 def test_credentials_that_are_linked_or_moved(box):
-    box.prepare("mkdir -p ~/.ssh ~/dots/gh ~/gpg; echo secret | tee ~/dots/{id,gh/hosts,credentials.toml,.zsh_history} ~/gpg/key; ln -s ../dots/id ~/.ssh/id")
+    box.prepare("mkdir -p ~/.ssh ~/dots/gh ~/gpg; echo secret | tee ~/dots/{id,gh/hosts,credentials.toml,.zsh_history} ~/gpg/key")
+    box.prepare("ln -s ../dots/id ~/.ssh/id")
     box.assert_refused([f"grep secret ~/{path}" for path in ("dots/id", "dots/gh/hosts", "gpg/key", "dots/credentials.toml", "dots/.zsh_history")],
                        env={**dict.fromkeys(["XDG_CONFIG_HOME", "CARGO_HOME", "ZDOTDIR"], box.home / "dots"), "GNUPGHOME": box.home / "gpg"})
 
@@ -211,5 +212,6 @@ def test_settings_in_writable_dot_folders(box):
 
 
 def test_a_commit_keeps_hidden_settings_that_the_project_tracks(box):
-    box.prepare("git init -q; mkdir agent; echo rules >agent/rules; git add .; git commit -qm first; echo secret >agent/login; ln -s project/agent ~/.codex")
+    box.prepare("git init -q; mkdir agent; echo rules >agent/rules; git add .; git commit -qm first")
+    box.prepare("echo secret >agent/login; ln -s project/agent ~/.codex")
     assert box.ok("-c", "git status --short; cat agent/*") == "rules\n"

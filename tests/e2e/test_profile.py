@@ -38,7 +38,7 @@ def test_only_the_workspace_and_grants_can_be_written(box):
 def test_credentials_are_hidden(box):
     table = (SOURCE / "jail/darwin/backend.c").read_text().partition("credentials[] = {")[2].partition("};")[0]
     assert re.findall(r'"(.+?)"', table) == credentials_of_macos()
-    box.prepare("mkdir ~/.ssh; touch ~/.ssh/{known_hosts,key}; ln -s ~/.ssh link")
+    box.prepare("mkdir ~/.ssh ~/.claude.json'*' ~/'.*history*'; touch ~/.ssh/{known_hosts,key}; ln -s ~/.ssh link")
     rules = profile(box)
     paths = [box.home / name / below for name in published_credentials() + credentials_of_macos() for below in ("", "key")]
     assert not [path for path in [*paths, box.work / "link/key"] if rules.reads(path) or rules.writes(path)]

@@ -34,9 +34,52 @@ def basic(password):
     return "Basic " + base64.b64encode(f"me:{password}".encode()).decode()
 
 
-def test_the_stand_in_looks_like_the_value_and_is_new_each_run(box):
-    first, second = (box.ok(*SECRET, "--level", level, "printenv", "TOKEN").strip() for level in ("standard", "paranoid"))
-    assert re.fullmatch(r"ghp_\w{32}", first) and len({first, second, REAL}) == 3
+def test_a_stand_in_lasts_and_tells_nothing_about_the_value(box):
+    def stand_in(*options, **more):
+        return box.ok(*SECRET, *options, "printenv", "TOKEN", **more).strip()
+
+    first = stand_in()
+    assert re.fullmatch(r"ghp_\w{32}", first) and first != REAL
+    assert stand_in("--level", "paranoid") == stand_in("--fresh-home", env={"TOKEN": "ghp_" + REAL[:3:-1]}) == first
+    box.prepare("mkdir ~/other")
+    assert stand_in(cwd=box.home / "other") not in (first, REAL)
+    assert "horse" not in stand_in(env={"TOKEN": "horse-battery-staple"})
+    box.prepare("truncate -s 5 ~/.sandy/sandboxes/project-*/stand-in-key")
+    assert first != stand_in() == stand_in()
+
+
+STARTUP_FILES = {
+    "bash": (".bashrc", "export TOKEN={real}; COPY=https://me:{real}@web.test\n. ~/.more\nOTHER=$(cat ~/.token)",
+             ".more", "declare -x TOKEN='an older value'"),
+    "zsh": (".zshenv", "ZDOTDIR=$HOME/zsh", "zsh/.zshrc", 'export TOKEN="$(cat ~/.token)" COPY={real} OTHER=`cat ${{HOME}}/.token`'),
+    "fish": (".config/fish/config.fish", "set -gx TOKEN (echo an older value)\nset OTHER (cat ~/.token)",
+             ".config/fish/conf.d/a.fish", "set --export COPY {real}"),
+}
+
+
+@pytest.mark.parametrize("shell", STARTUP_FILES)
+def test_a_start_up_file_cannot_bring_the_value_back(box, shell):
+    names = [*STARTUP_FILES[shell], ".token", "{real}"]
+    for name, text in zip(names[::2], names[1::2]):
+        (box.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (box.home / name).write_text(text.format(real=REAL) + "\n")
+    (box.home / ".local/share/fish/generated_completions").mkdir(parents=True)
+    box.world.give_to_user(box.home)
+    show = [shell, "-ic", "echo $TOKEN $COPY $OTHER"]
+    assert box.outside(show).stdout.count(REAL) >= 2
+    stand_in, shown = box.ok(*SECRET, "sh", "-c", 'echo $TOKEN; grep -rs "$0" ~; "$@"', REAL[4:], *show).splitlines()
+    assert shown.count(stand_in) == 3 and REAL not in shown and stand_in != REAL
+
+
+def test_a_start_up_file_in_the_project_is_not_replaced(box):
+    box.prepare(f"git init -q; echo 'export TOKEN={REAL}' >bashrc; ln -s project/bashrc ~/.bashrc; git add .")
+    result = box.run(*SECRET, "git", "diff", "--exit-code")
+    assert result.returncode == 0 and "bashrc holds or sets a secret, and the jail can read it" in result.stderr
+
+
+def test_encoded_copies_of_the_environment_stay_out(box):
+    box.env["DIRENV_DIFF"] = "eJw"
+    assert box.ok("-c", "echo $DIRENV_DIFF") == "eJw\n" and box.ok(*SECRET, "-c", "echo $DIRENV_DIFF") == "\n"
 
 
 def test_the_host_gets_the_real_value(box, web, origin):

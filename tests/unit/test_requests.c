@@ -117,7 +117,9 @@ TEST(a_stand_in_keeps_only_a_public_prefix)
         {"sk-ant-api03-abc-def_0123456789", "sk-ant-api03-"},
         {"github_pat_11AB_0123456789", "github_pat_"},
         {"AKIA0123456789", "AKIA"},
-        {"horse-battery-staple", "horse-"},
+        {"horse-battery-staple", ""},
+        {"acme_0a1B2c3D4e5F6g7H", "acme_"},
+        {"dop_v1_0123456789", "dop_v1_"},
         {"abcdef12-3456-7890", ""},
         {"ghp_0123", ""},
     };

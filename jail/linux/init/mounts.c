@@ -10,6 +10,7 @@
 #include "jail/linux/init/covers.h"
 #include "jail/linux/init/mount_api.h"
 #include "jail/linux/init/overlay.h"
+#include "jail/linux/init/private_folder.h"
 #include "jail/linux/init/shared_home.h"
 #include "jail/linux/init/system_mounts.h"
 #include "jail/linux/namespace_advice.h"
@@ -32,6 +33,8 @@ struct builder {
     const struct view *view;
     const char *held_folder;
     int stage, sources, root, held_store;
+    int private_home, covered_layer;
+    const char *home_path; /* of those two */
     struct own_mount *own;
     size_t own_count;
     struct shared_home home;
@@ -61,6 +64,8 @@ static bool is_own(const struct builder *builder, int folder)
     for (size_t i = 0; i < builder->own_count; i++)
         if (builder->own[i].device == status.st_dev)
             return true;
+    if (private_folder_holds(builder->private_home, folder))
+        return true;
     errno = ENOENT;
     return false;
 }
@@ -126,6 +131,32 @@ static int clone_elsewhere(const char *source)
                : -1;
 }
 
+/* The whole layer lies under the private home, where only a later launch can reach it. */
+static int make_private_home(struct builder *builder, const struct view_entry *entry)
+{
+    struct view_entry layer = {VIEW_LAYER, entry->path, entry->content, .is_home = true};
+    builder->home_path = entry->path;
+    builder->covered_layer = shared_home_mount(&builder->home, &layer);
+    if (builder->covered_layer < 0)
+        notice("cannot mount a layer over %s (%s), so its toolchains are read-only", entry->path,
+               strerror(errno));
+    else if (!attach(builder, builder->covered_layer, entry->path))
+        return -1;
+    if ((builder->private_home = private_folder_mount(entry)) < 0)
+        return -1;
+    private_folder_tidy(builder->private_home, builder->view, entry->path);
+    return fcntl(builder->private_home, F_DUPFD_CLOEXEC, 0);
+}
+
+static int make_layer_part(const struct builder *builder, const struct view_entry *entry)
+{
+    if (builder->covered_layer >= 0)
+        return mount_clone_path(builder->covered_layer,
+                                path_relative_to(entry->path, builder->home_path), MOUNT_WRITABLE);
+    errno = ENOENT;
+    return entry->needs_layer ? -1 : mount_clone_path(AT_FDCWD, entry->path, MOUNT_READ_ONLY);
+}
+
 static int make_mount(struct builder *builder, const struct view_entry *entry)
 {
     switch (entry->kind) {
@@ -135,9 +166,10 @@ static int make_mount(struct builder *builder, const struct view_entry *entry)
         return entry->content.length ? clone_elsewhere(entry->content.data)
                                      : mount_clone_path(AT_FDCWD, entry->path, MOUNT_WRITABLE);
     case VIEW_LAYER:
-        return make_layer(builder, entry);
+        return entry->is_layer_part ? make_layer_part(builder, entry) : make_layer(builder, entry);
     case VIEW_SCRATCH:
-        return new_tmpfs(builder, entry->content.data, !entry->path[1]);
+        return entry->is_private_home ? make_private_home(builder, entry)
+                                      : new_tmpfs(builder, entry->content.data, !entry->path[1]);
     case VIEW_DEVICES:
     case VIEW_HIDE:
         return new_tmpfs(builder, "0755", entry->kind == VIEW_HIDE);
@@ -193,11 +225,14 @@ static bool has_entries_below(const struct view *view, size_t index)
 static bool place_cover(struct builder *builder, size_t index)
 {
     const struct view_entry *entry = builder->view->entries[index];
-    AUTO_CLOSE int target = entry->stand_in_mode ? open_target(builder, entry->path, false)
-                                                 : mount_open(builder->root, entry->path);
+    /* What lies below would make the folder, and the watch would then cover all of it. */
+    bool has_content = has_entries_below(builder->view, index);
+    AUTO_CLOSE int target = entry->stand_in_mode || has_content
+                                ? open_target(builder, entry->path, has_content)
+                                : mount_open(builder->root, entry->path);
     if (target < 0)
         return is_missing();
-    bool needs_room = is_folder(target) && has_entries_below(builder->view, index);
+    bool needs_room = is_folder(target) && has_content;
     AUTO_CLOSE int mount = needs_room ? make_mount(builder, entry)
                                       : covers_make(builder->sources, builder->view, index, target);
     return mount_attach(mount, target);
@@ -334,6 +369,7 @@ bool mounts_build(const struct init_plan *plan, int *held_store, struct error *e
                               .root = -1,  .held_store = -1};
     builder.home =
         (struct shared_home){plan->settings.home_turn, plan->settings.home_mount, .marks = -1};
+    builder.private_home = builder.covered_layer = -1;
     mode_t user_mask = umask(0);
     bool built = build(&builder, plan->directory, err) && shared_home_offer(&builder.home, err);
     *held_store = builder.held_store;
@@ -341,6 +377,8 @@ bool mounts_build(const struct init_plan *plan, int *held_store, struct error *e
     fd_close(&builder.stage);
     fd_close(&builder.sources);
     fd_close(&builder.root);
+    fd_close(&builder.private_home);
+    fd_close(&builder.covered_layer);
     for (size_t i = 0; i < builder.own_count; i++)
         fd_close(&builder.own[i].to_seal);
     free(builder.own);
