@@ -106,6 +106,17 @@ static bool review_unreadable(struct held_review *review, const struct held_copy
     return true;
 }
 
+/* The host's version is right, but a running jail could not give it its place. */
+static bool apply_placeholder(struct held_review *review, const struct held_copy *copy,
+                              struct error *err)
+{
+    if (review->action != HELD_APPLY || !is_selected(review, copy->root) ||
+        !held_copy_has(copy, HELD_OUTSIDE) || held_host_look(copy) != HOST_PLACEHOLDER)
+        return true;
+    review->selected++;
+    return held_host_restore(copy) || fail_errno(err, "cannot change %s", copy->root);
+}
+
 static bool review_copy(struct held_review *review, const struct held_store *store,
                         const char *root, bool is_alone, struct error *err)
 {
@@ -116,7 +127,7 @@ static bool review_copy(struct held_review *review, const struct held_store *sto
         return fail_errno(err, "cannot use the held copy of %s", root);
     if (!held_sync(&copy, losses, &versions))
         return review_unreadable(review, &copy, is_alone, err);
-    if (!review_changes(review, &copy, &versions, err))
+    if (!review_changes(review, &copy, &versions, err) || !apply_placeholder(review, &copy, err))
         return false;
     if (review->action == HELD_LEAVE)
         return true;

@@ -4,6 +4,7 @@
 #include "cli/held_changes.h"
 #include "files/baseline.h"
 #include "files/file_planner.h"
+#include "files/git_layout.h"
 #include "files/held_paths.h"
 #include "files/repository_parts.h"
 
@@ -32,10 +33,30 @@ bool review_open(struct review *review, const struct invocation *invocation, str
            file_plan_protect_only(&review->files, &invocation->config, &invocation->project, err);
 }
 
+/* The search stops at a depth, but a repository below that runs its hooks too. */
+static bool protect_repositories_above_changes(struct review *review, struct error *err)
+{
+    struct protection *protection = &review->files.protection;
+    const char *workspace = review->files.project->workspace;
+    struct map seen = {0};
+    for (size_t i = 0; i < review->changes.count; i++) {
+        char folder[PATH_MAX];
+        bool fits = path_join(folder, workspace, review->changes.items[i].path);
+        while (fits && path_to_parent(folder) && strlen(folder) > strlen(workspace) &&
+               !map_get(&seen, span_of(folder))) {
+            git_layout_protect(protection, folder);
+            (void)!map_add(&seen, span_of(folder), &seen); /* else it is looked at again */
+        }
+    }
+    map_clear(&seen, NULL);
+    return !protection->failure.text[0] || fail(err, "%s", protection->failure.text);
+}
+
 bool review_read(struct review *review, struct error *err)
 {
     changes_clear(&review->changes);
     return changes_read(&review->changes, &review->layer, review->files.project->workspace, err) &&
+           protect_repositories_above_changes(review, err) &&
            baseline_find_conflicts(&review->changes, &review->layer, err);
 }
 

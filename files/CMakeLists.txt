@@ -2,11 +2,14 @@ sandy_library(files
     SOURCES
         absent_names.c
         apply_changes.c
+        asked_names.c
         authorship.c
         awaited_changes.c
         baseline.c
         changes.c
+        checkout_removal.c
         commit_groups.c
+        config_edits.c
         conflicts.c
         credential_names.c
         credentials.c
@@ -15,6 +18,7 @@ sandy_library(files
         file_plan_codec.c
         file_planner.c
         fingerprint.c
+        former_remotes.c
         git_config.c
         git_entries.c
         git_history.c
@@ -27,13 +31,20 @@ sandy_library(files
         git_path.c
         git_repository.c
         given_paths.c
+        held_excludes.c
         held_exit.c
+        held_git.c
         held_host.c
+        held_index.c
         held_passing.c
         held_paths.c
+        held_placing.c
         held_run.c
+        held_staged.c
         held_store.c
         held_sync.c
+        held_view.c
+        held_warning.c
         hidden_tracked.c
         home_entries.c
         home_layer.c
@@ -74,6 +85,7 @@ sandy_library(files
         staging.c
         sweep.c
         sweep_entry.c
+        sweep_hook_targets.c
         sweep_repository.c
         system_files.c
         view.c

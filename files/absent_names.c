@@ -5,6 +5,7 @@
 #include "base/folder.h"
 #include "base/path_watch.h"
 #include "conf/project_trust.h"
+#include "files/checkout_removal.h"
 #include "files/held_host.h"
 
 #include <errno.h>
@@ -61,7 +62,7 @@ static void remove_unless_users(struct absent_names *absent_names, int dir, cons
     struct stat status;
     open_trees_path_at_launch(absent_names->trees, path, at_launch);
     if (checked_lstat_at(dir, path_basename(path), &status) < 0 ||
-        held_host_has_placeholder(absent_names->files->project->folder, at_launch))
+        held_host_is_own(absent_names->files->project->folder, at_launch, dir))
         return;
     const uint64_t identity[] = {(uint64_t)status.st_dev, status.st_ino};
     struct span key = {(const char *)identity, sizeof identity};
@@ -199,15 +200,18 @@ void absent_names_watch_until(struct absent_names *absent_names, int stop)
     fd_close(&absent_names->shared_events);
 }
 
-/* One that the user removed with its folder is absent too, and the jail can bring another in its
- * place. */
+/* One that was removed with its folder is absent too, and the jail can bring another in its place.
+ */
 static void check_replaced_names(struct absent_names *absent_names)
 {
     const struct strings *present = &absent_names->files->protection.present;
-    for (size_t i = 0; absent_names->sweep->authorship->requests.count && i < present->count; i++) {
+    for (size_t i = 0; i < present->count; i++) {
         char path[PATH_MAX];
-        if (sweep_is_moved_in(absent_names->sweep,
-                              open_trees_path_now(absent_names->trees, present->items[i], path)))
+        const struct sweep *sweep = absent_names->sweep;
+        open_trees_path_now(absent_names->trees, present->items[i], path);
+        if ((sweep->authorship->requests.count && sweep_is_moved_in(sweep, path)) ||
+            ((protected_name_at(path, "") || text_ends_with(path, "/config.worktree")) &&
+             checkout_removal_is_in_new_folder(path, sweep->since)))
             check_name(absent_names, present->items[i]);
     }
 }

@@ -36,7 +36,7 @@ static bool make_key(int dir, const char *name, struct request_key *key, struct 
     return true;
 }
 
-static bool is_git_config(const char *name)
+bool authorship_is_git_config(const char *name)
 {
     return !strcmp(name, "config") || !strcmp(name, "config.worktree");
 }
@@ -45,7 +45,7 @@ bool authorship_follows(const char *path)
 {
     const char *name = path_basename(path);
     const size_t length = strlen("/hooks/");
-    return is_git_config(name) || git_layout_sign(name) || !strcmp(name, ".git") ||
+    return authorship_is_git_config(name) || git_layout_sign(name) || !strcmp(name, ".git") ||
            !strcmp(name, "hooks") ||
            ((size_t)(name - path) >= length && text_starts_with(name - length, "/hooks/"));
 }
@@ -58,7 +58,7 @@ static struct name_request *new_request(struct authorship *authorship, int dir, 
         return NULL;
     request->was_absent = fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0;
     request->users_own.limit = MOST_CONFIG_BYTES;
-    if (!request->was_absent && S_ISREG(status.st_mode) && is_git_config(name) &&
+    if (!request->was_absent && S_ISREG(status.st_mode) && authorship_is_git_config(name) &&
         authorship_judge(authorship, dir, name) == AUTHOR_USER &&
         !file_read(dir, name, &request->users_own))
         buffer_clear(&request->users_own);
@@ -197,12 +197,10 @@ static bool is_in_doubt(struct authorship *authorship, struct period period)
 
 /* A later change of its times, which no call reports, must not clear a file. So its whole life
  * counts. */
-enum author authorship_judge(struct authorship *authorship, int dir, const char *name)
+enum author authorship_judge_by_time(struct authorship *authorship, int dir, const char *name)
 {
     struct stat status;
     struct timespec birth;
-    if (!authorship || authorship_find(authorship, dir, name))
-        return AUTHOR_JAIL;
     if (checked_lstat_at(dir, name, &status) < 0)
         return AUTHOR_UNKNOWN;
     if (!system_birth_time(dir, name, &birth))
@@ -212,4 +210,11 @@ enum author authorship_judge(struct authorship *authorship, int dir, const char 
     struct period life = {milliseconds(birth),
                           milliseconds(is_new_folder ? birth : status.st_ctim)};
     return !is_untouched && is_in_doubt(authorship, life) ? AUTHOR_UNKNOWN : AUTHOR_USER;
+}
+
+enum author authorship_judge(struct authorship *authorship, int dir, const char *name)
+{
+    return !authorship || authorship_find(authorship, dir, name)
+               ? AUTHOR_JAIL
+               : authorship_judge_by_time(authorship, dir, name);
 }

@@ -8,7 +8,9 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "files/asked_names.h"
 #include "files/awaited_changes.h"
+#include "files/config_edits.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -37,9 +39,13 @@ struct authorship {
     struct period *doubts;
     size_t doubt_count;
     struct awaited_changes awaited;
+    struct asked_names asked; /* these two are for the thread that hears calls, until it ends */
+    struct config_edits edits;
 };
 
 #define AUTHORSHIP_EMPTY ((struct authorship){.lock = PTHREAD_MUTEX_INITIALIZER})
+
+bool authorship_is_git_config(const char *name);
 
 /* Whether git gives a meaning to a file at that path, in a folder that is a repository. */
 bool authorship_follows(const char *path);
@@ -66,3 +72,6 @@ const struct name_request *authorship_find(struct authorship *authorship, int di
 
 /* Of a file, who changed it last; of a folder, who made it. */
 enum author authorship_judge(struct authorship *authorship, int dir, const char *name);
+
+/* The same, as if the workload had never asked for that name. */
+enum author authorship_judge_by_time(struct authorship *authorship, int dir, const char *name);

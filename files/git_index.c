@@ -1,6 +1,10 @@
 #include "files/git_index.h"
 
+#include "base/digest.h"
+#include "base/system.h"
+
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -51,7 +55,7 @@ static size_t take_shared_length(struct reader *reader)
 
 static struct git_index_entry take_entry(struct reader *reader)
 {
-    struct git_index_entry entry = {.path = reader->path};
+    struct git_index_entry entry = {.path = reader->path, .start = reader->rest.data};
     size_t before = reader->rest.length;
     take(reader, MODE_OFFSET);
     entry.mode = take_number(reader, 4);
@@ -99,4 +103,40 @@ bool git_index_read(struct span index, git_index_visitor *visit, void *context)
         if (read_with(index, hash_bytes[i], NULL, NULL))
             return read_with(index, hash_bytes[i], visit, context);
     return false;
+}
+
+bool git_index_set_status(char *start, const struct stat *status)
+{
+    const uint32_t fields[STAT_BYTES / 4] = {(uint32_t)status->st_ctim.tv_sec,
+                                             (uint32_t)status->st_ctim.tv_nsec,
+                                             (uint32_t)status->st_mtim.tv_sec,
+                                             (uint32_t)status->st_mtim.tv_nsec,
+                                             (uint32_t)status->st_dev,
+                                             (uint32_t)status->st_ino,
+                                             0,
+                                             status->st_uid,
+                                             status->st_gid,
+                                             (uint32_t)status->st_size};
+    bool has_changed = false;
+    for (size_t at = 0; at < STAT_BYTES; at++) {
+        char byte = (char)(fields[at / 4] >> (24 - 8 * (at % 4)));
+        if (at / 4 == MODE_OFFSET / 4)
+            continue;
+        has_changed |= start[at] != byte;
+        start[at] = byte;
+    }
+    return has_changed;
+}
+
+void git_index_update_checksum(char *index, size_t length, size_t hash_bytes)
+{
+    char digits[DIGEST_TEXT_SIZE];
+    const struct span content = {index, length - hash_bytes};
+    if (hash_bytes == DIGEST_BYTES)
+        digest_text(&content, 1, digits);
+    else
+        digest_sha1_text(&content, 1, digits);
+    for (size_t i = 0; i < hash_bytes; i++)
+        index[content.length + i] =
+            (char)strtoul((char[]){digits[2 * i], digits[2 * i + 1], '\0'}, NULL, 16);
 }

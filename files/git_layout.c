@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 enum {
-    DEEPEST_NESTING = 8 /* of includes, and of folders that hold submodules */
+    DEEPEST_NESTING = 10, /* of includes, as in git, and of folders that hold submodules */
+    MOST_INCLUDES = 1000, /* a file can include itself many times */
 };
 
 static bool locate(char *out, const char *base, const char *path)
@@ -77,13 +78,14 @@ bool git_layout_work_tree(const char *git_folder, char *tree)
 }
 
 static void protect_config(struct protection *protection, const char *file, const char *tree,
-                           enum protection_class class, int depth)
+                           enum protection_class class, int depth, int *includes)
 {
     char folder[PATH_MAX];
     AUTO_BUFFER struct buffer content = {0};
     protection_add_as(protection, file, class);
-    if (depth > DEEPEST_NESTING || !file_read(AT_FDCWD, file, &content) ||
-        !text_format(folder, sizeof folder, "%s", file) || !path_to_parent(folder))
+    if (depth > DEEPEST_NESTING || ++*includes > MOST_INCLUDES ||
+        !file_read(AT_FDCWD, file, &content) || !text_format(folder, sizeof folder, "%s", file) ||
+        !path_to_parent(folder))
         return;
     struct span rest = buffer_span(&content);
     for (struct git_setting setting = {0}; git_config_next(&rest, &setting);) {
@@ -94,7 +96,7 @@ static void protect_config(struct protection *protection, const char *file, cons
         if (!locate(path, base, setting.value + (in_home ? 2 : 0)))
             continue;
         if (is_include)
-            protect_config(protection, path, tree, CLASS_LOCKED, depth + 1);
+            protect_config(protection, path, tree, CLASS_LOCKED, depth + 1, includes);
         else if (is_setting(&setting, "core", "hookspath"))
             protect_hooks(protection, path);
     }
@@ -106,7 +108,7 @@ static void protect_own_config(struct protection *protection, const char *git_fo
     char path[PATH_MAX];
     if (!path_join(path, git_folder, name))
         return;
-    protect_config(protection, path, tree, CLASS_HELD, 0);
+    protect_config(protection, path, tree, CLASS_HELD, 0, &(int){0});
     path_normalise(path);
     if (!strings_contain(&protection->git_configs, path) &&
         !strings_add(&protection->git_configs, path))
@@ -216,7 +218,7 @@ void git_layout_protect(struct protection *protection, const char *tree)
     /* A relative core.hooksPath in the user's own settings lies in every work tree. */
     for (size_t i = 0; protection->home[0] && i < COUNT_OF(global_files); i++)
         if (path_join(path, protection->home, global_files[i]) && checked_access(path, F_OK) == 0)
-            protect_config(protection, path, tree, CLASS_LOCKED, 0);
+            protect_config(protection, path, tree, CLASS_LOCKED, 0, &(int){0});
 }
 
 bool git_layout_outside_folder(const char *tree, char *folder)

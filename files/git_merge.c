@@ -17,7 +17,7 @@ enum side {
 struct unit {
     struct buffer lines[SIDE_COUNT];
     bool has_url[SIDE_COUNT];
-    bool is_unsafe, is_written;
+    bool is_unsafe, is_written, may_lose_url;
 };
 
 struct merge {
@@ -92,6 +92,30 @@ static void read_side(struct merge *merge, enum side side, struct span text)
     }
 }
 
+static bool is_still_named(const struct merge *merge, const char *remote)
+{
+    const struct git_entries *entries = &merge->sides[CHANGED];
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct git_entry *entry = &entries->items[i];
+        if (entry->value && !strcmp(entry->value, remote) &&
+            git_key_classify(entry->section, entry->key, remote) == GIT_KEY_REMOTE_NAME)
+            return true;
+    }
+    return false;
+}
+
+static void judge_removed_remotes(struct merge *merge)
+{
+    const struct git_merge_filter *filter = merge->filter;
+    for (size_t i = 0; filter && filter->accepts_removal && i < merge->sides[BASE].count; i++) {
+        const struct git_entry *entry = &merge->sides[BASE].items[i];
+        struct unit *unit = entry->subsection && !entry->key ? unit_of(merge, entry) : NULL;
+        if (unit && unit->has_url[BASE] && !unit->has_url[CHANGED] && !unit->is_unsafe)
+            unit->may_lose_url = !is_still_named(merge, entry->subsection) &&
+                                 filter->accepts_removal(filter->context, entry->subsection);
+    }
+}
+
 static bool agree(const struct unit *unit, enum side a, enum side b)
 {
     struct span first = buffer_span(&unit->lines[a]);
@@ -104,7 +128,8 @@ static bool is_taken(struct merge *merge, const struct unit *unit)
     if (!unit || agree(unit, BASE, CHANGED) || agree(unit, TARGET, CHANGED))
         return false;
     /* Git takes the name of a remote without a URL for a path, which the jail may have made. */
-    bool loses_url = merge->filter && unit->has_url[BASE] && !unit->has_url[CHANGED];
+    bool loses_url =
+        merge->filter && unit->has_url[BASE] && !unit->has_url[CHANGED] && !unit->may_lose_url;
     bool can_be_taken = agree(unit, BASE, TARGET) && !unit->is_unsafe && !loses_url;
     merge->is_partial |= !can_be_taken;
     return can_be_taken;
@@ -147,7 +172,7 @@ static void append_new(struct merge *merge, struct buffer *out)
         const struct git_entry *entry = &merge->sides[CHANGED].items[i];
         struct unit *unit = entry->key ? unit_of(merge, entry) : NULL;
         has_header &= entry->key != NULL;
-        if (!is_taken(merge, unit) || unit->is_written)
+        if (!unit || !is_taken(merge, unit) || unit->is_written)
             continue;
         end_line(out);
         if (!has_header)
@@ -166,6 +191,7 @@ static enum git_merge_result merge_versions(const struct span versions[SIDE_COUN
     read_side(&merge, BASE, versions[BASE]);
     read_side(&merge, CHANGED, versions[CHANGED]);
     if (!merge.failed) {
+        judge_removed_remotes(&merge);
         rewrite_target(&merge, versions[TARGET], out);
         append_new(&merge, out);
     }

@@ -21,6 +21,7 @@ enum git_merge_result git_merge_onto(struct span base, struct span changed, stru
 struct git_merge_filter {
     bool (*accepts_local_remote)(const void *context, const char *url);
     const void *context;
+    bool (*accepts_removal)(const void *context, const char *remote); /* NULL accepts none */
 };
 
 /* Makes in `base` only those changes that git_keys.h calls harmless. */

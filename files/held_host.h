@@ -19,8 +19,13 @@ enum held_host {
 
 enum held_host held_host_look(const struct held_copy *copy);
 
-/* The same for code that has no copy open, and need not hold the lock. */
-bool held_host_has_placeholder(const char *project_folder, const char *path);
+/* Whether what `dir` has for the held path is a placeholder, or was placed. Needs no lock. */
+bool held_host_is_own(const char *project_folder, const char *path, int dir);
+
+/* See held_placing.h. The mark is for `name` in `dir`, which is about to be put in place. */
+MUST_USE bool held_host_mark_placed(const struct held_copy *copy, int dir, const char *name);
+bool held_host_is_placed(const struct held_copy *copy);
+MUST_USE bool held_host_drop_spare(const struct held_copy *copy);
 
 /* The host's version, wherever it is just now. */
 MUST_USE bool held_host_read(const struct held_copy *copy, struct snapshot *host);
@@ -29,8 +34,5 @@ uint64_t held_host_stamp(const struct held_copy *copy);
 MUST_USE bool held_host_add_placeholder(const struct held_copy *copy, bool is_folder);
 MUST_USE bool held_host_remove_placeholder(const struct held_copy *copy);
 
-/* Moves the host's file, whose content is `file`, to `outside`. */
-MUST_USE bool held_host_take_away(const struct held_copy *copy, const struct snapshot_item *file);
-
-/* Undoes all of the above. */
+/* With no jail running: removes the placeholder, and puts `outside` back. */
 MUST_USE bool held_host_restore(const struct held_copy *copy);

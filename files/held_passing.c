@@ -2,6 +2,8 @@
 
 #include "base/digest.h"
 #include "base/fd.h"
+#include "base/folder.h"
+#include "files/former_remotes.h"
 #include "files/git_layout.h"
 #include "files/git_merge.h"
 #include "files/git_repository.h"
@@ -10,6 +12,10 @@
 
 #include <errno.h>
 #include <string.h>
+
+enum {
+    SHORT_SEARCH_BYTES = 8 << 20
+};
 
 static const char replaced_folder[] = "replaced";
 
@@ -111,6 +117,26 @@ static bool keep_replaced(const struct history *history, const char *path,
            snapshot_write(history->store->folder, replaced_folder, &kept, SNAPSHOT_DURABLE);
 }
 
+void held_passing_remember(const struct held_store *store, const char *root)
+{
+    struct history history = {.store = store};
+    bool is_open = false;
+    AUTO_SNAPSHOT struct snapshot host = {0};
+    AUTO_CLOSE int parent = folder_open_parent(AT_FDCWD, root);
+    if (parent < 0 || !snapshot_read(&host, parent, path_basename(root)))
+        return;
+    for (size_t i = 0; i < host.count; i++) {
+        const struct snapshot_item *item = &host.items[i];
+        char path[PATH_MAX];
+        if (S_ISREG(item->mode) && text_format(path, sizeof path, "%s%s", root, item->path) &&
+            !was_replaced(&history, path, item) &&
+            (is_open || (is_open = history_open(&history, root))) && is_stored(&history, item))
+            keep_replaced(&history, path, item);
+    }
+    if (is_open)
+        history_close(&history);
+}
+
 static bool is_prior(struct history *history, const char *path, const struct snapshot_item *item)
 {
     struct git_file file = as_git_file(history, item);
@@ -133,16 +159,33 @@ bool held_passing_is_prior(const struct project *project, const struct held_copy
 }
 
 /* Some old commit lacks any path, so a removal needs more: it must be that of the branch. */
-static bool may_pass(struct history *history, const char *path, struct snapshot_change change)
+static bool is_prior_change(struct history *history, const char *path,
+                            struct snapshot_change change)
 {
     const char *relative = path_relative_to(path, history->repository.work_tree);
     if (change.new)
-        return (!change.old || is_stored(history, change.old)) &&
-               is_prior(history, path, change.new);
-    return git_commit_lacks(&history->objects, &history->head, relative) &&
-           is_prior(history, path, change.old) &&
+        return is_prior(history, path, change.new);
+    return is_prior(history, path, change.old) &&
            (was_replaced(history, path, NULL) ||
             git_history_lacks(&history->objects, &history->tips, relative, &history->head));
+}
+
+static bool may_pass(const struct held_passing *passing, struct history *history, const char *path,
+                     struct snapshot_change change)
+{
+    char name[PATH_MAX];
+    const char *relative = path_relative_to(path, history->repository.work_tree);
+    if ((passing->index && !held_index_has(passing->index, change.path, change.new)) ||
+        !(change.new ? !change.old || is_stored(history, change.old)
+                     : git_commit_lacks(&history->objects, &history->head, relative)))
+        return false;
+    name_replaced(path, change.new, name);
+    if (passing->refused && map_get(passing->refused, span_of(name)))
+        return false;
+    if (is_prior_change(history, path, change))
+        return true;
+    (void)!(passing->refused && map_add(passing->refused, span_of(name), passing->refused));
+    return false;
 }
 
 /* The user may have saved the file while the history was searched. */
@@ -151,17 +194,27 @@ static bool host_still_has(const struct held_copy *copy, struct snapshot_change 
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s%s", copy->name, change.path);
     AUTO_SNAPSHOT struct snapshot now = {0};
-    return snapshot_read(&now, copy->host, path) &&
+    return (change.path[0] ? snapshot_read(&now, copy->host, path) : held_host_read(copy, &now)) &&
            snapshot_same(snapshot_file(&now, ""), change.old);
 }
 
-/* Replacing a name would take the mounts of other jails off it, so then only writing into it is
- * left. */
+/* Replacing a name would take the mounts of jails off it. A plain placeholder folder has none. */
 static bool can_write(const struct held_passing *passing, const struct held_copy *copy,
                       struct snapshot_change change)
 {
-    return passing->is_alone ||
-           (held_host_look(copy) == HOST_PRESENT && (change.path[0] || (change.old && change.new)));
+    bool is_present = held_host_look(copy) == HOST_PRESENT;
+    if (passing->is_alone || change.path[0])
+        return passing->is_alone || is_present || held_host_is_placed(copy);
+    return change.new &&S_ISREG(change.new->mode) &&
+           (is_present ? change.old != NULL : !held_copy_has(copy, HELD_GIT_CONFIG));
+}
+
+static unsigned how_to_write(const struct held_passing *passing, const struct held_copy *copy,
+                             struct snapshot_change change)
+{
+    if (passing->is_alone || change.path[0])
+        return passing->is_alone ? 0 : HELD_KEEP_TOP;
+    return held_host_look(copy) == HOST_PRESENT ? SNAPSHOT_IN_PLACE : HELD_TO_OUTSIDE;
 }
 
 static bool pass(const struct held_passing *passing, const struct held_copy *copy, const char *path,
@@ -177,7 +230,7 @@ static bool pass(const struct held_passing *passing, const struct held_copy *cop
         change.new = &item;
     }
     if (!host_still_has(copy, change) ||
-        !held_write_host(copy, change, passing->is_alone || change.path[0] ? 0 : SNAPSHOT_IN_PLACE))
+        !held_write_host(copy, change, how_to_write(passing, copy, change)))
         return false;
     recorder_add(&passing->log, &(struct event){.kind = EVENT_FILE,
                                                 .verdict = VERDICT_ALLOW,
@@ -190,18 +243,20 @@ static bool pass_prior_content(const struct held_passing *passing, const struct 
                                const struct held_versions *versions)
 {
     struct history history = {.store = copy->store};
-    if (!history_open(&history, copy->root))
+    if (copy->has_moved || !history_open(&history, copy->root))
         return false;
     find_prior_commits(&history, passing->files->project);
+    if (passing->index)
+        history.objects.budget.bytes = SHORT_SEARCH_BYTES;
     bool has_passed = false;
     struct snapshot_change change;
     for (size_t at = 0; snapshot_next_change(&versions->base, &versions->jail, &at, &change);) {
         char path[PATH_MAX];
-        has_passed |= text_format(path, sizeof path, "%s%s", copy->root, change.path) &&
-                      !protection_match_glob(&passing->files->protection, path, CLASS_LOCKED) &&
-                      can_write(passing, copy, change) && may_pass(&history, path, change) &&
-                      keep_replaced(&history, path, change.old) &&
-                      pass(passing, copy, path, change);
+        has_passed |=
+            text_format(path, sizeof path, "%s%s", copy->root, change.path) &&
+            !protection_match_glob(&passing->files->protection, path, CLASS_LOCKED) &&
+            can_write(passing, copy, change) && may_pass(passing, &history, path, change) &&
+            keep_replaced(&history, path, change.old) && pass(passing, copy, path, change);
     }
     history_close(&history);
     return has_passed;
@@ -261,6 +316,12 @@ static bool accepts_local_remote(const void *context, const char *url)
     return !path_is_within_any(real, &files->trees) || has_protected_hooks(files, real);
 }
 
+static bool accepts_removal(const void *context, const char *remote)
+{
+    const struct remote_check *check = context;
+    return former_remotes_add(check->files->project, check->config, remote);
+}
+
 /* It takes git's own lock, so that a git outside neither sees half of this nor undoes it. */
 static bool pass_git_settings(const struct held_passing *passing, const struct held_copy *copy,
                               const struct held_versions *versions)
@@ -270,11 +331,13 @@ static bool pass_git_settings(const struct held_passing *passing, const struct h
     if (!change.new || !S_ISREG(change.new->mode) || !can_write(passing, copy, change))
         return false;
     struct remote_check check = {passing->files, copy->root};
+    /* Jails that are running would not know the remote's name as locked. */
+    const struct git_merge_filter filter = {accepts_local_remote, &check,
+                                            passing->is_alone && !copy->has_moved ? accepts_removal
+                                                                                  : NULL};
     AUTO_BUFFER struct buffer merged = {0};
     struct span base = change.old ? change.old->content : span_of("");
-    enum git_merge_result result =
-        git_merge_harmless(base, change.new->content,
-                           (struct git_merge_filter){accepts_local_remote, &check}, &merged);
+    enum git_merge_result result = git_merge_harmless(base, change.new->content, filter, &merged);
     struct snapshot_item item = {(char *)"", change.old ? change.old->mode : S_IFREG | 0644,
                                  .content = buffer_span(&merged)};
     if (result == GIT_MERGE_FAILED || snapshot_same(&item, change.old) ||

@@ -3,9 +3,9 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "files/held_host.h"
-#include "files/held_mount.h"
 #include "files/held_passing.h"
 #include "files/held_paths.h"
+#include "files/held_staged.h"
 
 #include <errno.h>
 #include <string.h>
@@ -28,16 +28,20 @@ struct step {
     uint64_t stamp;
 };
 
-bool held_run_begin(struct held_run *run, const struct file_plan *files, struct recorder log,
-                    struct error *err)
+bool held_run_begin(struct held_run *run, const struct file_plan *files,
+                    struct authorship *authorship, struct recorder log, struct error *err)
 {
     *run = (struct held_run){
         .files = files,
         .log = log,
         .quarantine = {.project = files->project, .log = log, .count = FIRST_MOVE},
-        .jail_root = -1,
-        .mounts = -1};
-    return held_store_open(&run->store, files->project->folder, err);
+        .view = {&run->store, -1, -1},
+        .placing = {files, &run->view, log.run},
+        .authorship = authorship};
+    if (!held_store_open(&run->store, files->project->folder, err))
+        return false;
+    run->store.trees = &run->trees;
+    return open_trees_begin(&run->trees, &files->trees, err);
 }
 
 static void report_loss(void *context, const char *path, const char *kept)
@@ -58,46 +62,23 @@ struct held_losses held_run_losses(struct held_run *run)
     return (struct held_losses){report_loss, run};
 }
 
-static void name_source(const char *root, char *source)
-{
-    project_name(root, source);
-    text_append(source, PATH_MAX, "/" HELD_JAIL);
-}
-
-static bool is_copy(const struct held_run *run, const char *root, const struct stat *status)
-{
-    char source[PATH_MAX];
-    struct stat copy;
-    name_source(root, source);
-    return fstatat(run->store.folder, source, &copy, AT_SYMLINK_NOFOLLOW) == 0 &&
-           copy.st_dev == status->st_dev && copy.st_ino == status->st_ino;
-}
-
 bool held_run_is_copy(const struct held_run *run, const char *root, int fd)
 {
-    struct stat status;
-    return fstat(fd, &status) == 0 && is_copy(run, root, &status);
+    char source[PATH_MAX];
+    return held_view_is_source(&run->view, held_view_name_copy(root, source), fd);
 }
 
 bool held_run_is_shown(const struct held_run *run, const char *root)
 {
-    struct stat status;
-    AUTO_CLOSE int parent = folder_open_parent(run->jail_root, root + 1);
-    return parent >= 0 && fstatat(parent, path_basename(root), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           is_copy(run, root, &status);
+    char source[PATH_MAX];
+    return held_view_shows(&run->view, held_view_name_copy(root, source), root);
 }
 
-static bool mount_copy(const struct held_run *run, const char *root)
+bool held_run_can_write_index(const struct held_run *run, const struct held_index *index)
 {
-    if (held_run_is_shown(run, root))
-        return true;
-    struct held_mount request = {0};
-    name_source(root, request.source);
-    text_format(request.target, sizeof request.target, "%s", root);
-    int answer;
-    AUTO_CLOSE int none = -1;
-    return fd_send_packet(run->mounts, &request, sizeof request, -1) &&
-           fd_receive_packet(run->mounts, &answer, sizeof answer, &none) && !(errno = answer);
+    const char *folder = index->repository.folder;
+    return path_is_within_any(folder, &run->files->trees) &&
+           view_at(&run->files->view, folder)->kind == VIEW_WRITE;
 }
 
 /* Git would take an empty file for a new one. What git cannot give back never leaves its place. */
@@ -109,6 +90,17 @@ static bool may_take_away(const struct step *step)
            held_passing_is_in_git(step->copy.root, file);
 }
 
+/* Something real if possible, since git outside would commit a placeholder symlink. */
+static bool give_host_a_name(const struct step *step, enum held_host host, bool is_folder)
+{
+    const struct held_copy *copy = &step->copy;
+    const struct held_placing *placing = &step->run->placing;
+    bool is_placed =
+        is_folder ? host == HOST_ABSENT && held_placing_put_folder(placing, copy)
+                  : held_copy_has(copy, HELD_OUTSIDE) && held_placing_put_file(placing, copy);
+    return is_placed || host == HOST_PLACEHOLDER || held_host_add_placeholder(copy, is_folder);
+}
+
 static bool show(const struct step *step)
 {
     const struct held_copy *copy = &step->copy;
@@ -117,12 +109,29 @@ static bool show(const struct step *step)
     if (!mode && host != HOST_PRESENT)
         return held_host_remove_placeholder(copy);
     if (!mode && may_take_away(step) &&
-        held_host_take_away(copy, snapshot_file(&step->versions.base, "")))
+        held_placing_take_away(&step->run->placing, copy, snapshot_file(&step->versions.base, "")))
         return true;
     errno = ELOOP; /* the user has put a symlink there */
+    char source[PATH_MAX];
     return !S_ISLNK(mode) &&
-           (host != HOST_ABSENT || held_host_add_placeholder(copy, S_ISDIR(mode))) &&
-           mount_copy(step->run, copy->root);
+           (host == HOST_PRESENT || give_host_a_name(step, host, S_ISDIR(mode))) &&
+           held_view_mount(&step->run->view, held_view_name_copy(copy->root, source), copy->root);
+}
+
+/* Of other jails' calls, this run knows nothing. */
+static bool keeps_as_users(struct held_run *run, const struct held_copy *copy)
+{
+    char shown[PATH_MAX];
+    if (!held_placing_is_only_run(&run->placing) ||
+        authorship_judge(run->authorship, copy->host, copy->name) != AUTHOR_USER)
+        return false;
+    notice("the command was not seen to write this, so it stays; look at it unless you did: %s",
+           text_escape(shown, sizeof shown, copy->root, strlen(copy->root)));
+    recorder_add(&run->log, &(struct event){.kind = EVENT_FILE,
+                                            .verdict = VERDICT_ALLOW,
+                                            .op = "kept",
+                                            .path = copy->root});
+    return true;
 }
 
 bool held_run_check_newcomer(struct held_run *run, const struct held_copy *copy)
@@ -139,8 +148,18 @@ bool held_run_check_newcomer(struct held_run *run, const struct held_copy *copy)
                   snapshot_same(file, snapshot_file(&outside, ""))) ||
                  held_passing_is_prior(run->files->project, copy, file)))
         return true;
-    return quarantine_move(&run->quarantine, copy->host, copy->root,
+    char now[PATH_MAX];
+    return keeps_as_users(run, copy) ||
+           quarantine_move(&run->quarantine, copy->host,
+                           open_trees_path_now(&run->trees, copy->root, now),
                            "the jail had removed that name, and may have made it again");
+}
+
+static uint64_t stamp_host(const struct held_copy *copy)
+{
+    uint64_t of_files = held_host_stamp(copy);
+    uint64_t of_index = held_staged_stamp(copy);
+    return of_files && of_index ? 31 * of_files + of_index : 0;
 }
 
 static bool begin_step(struct step *step, struct held_run *run, const char *root, bool may_make)
@@ -153,7 +172,7 @@ static bool begin_step(struct step *step, struct held_run *run, const char *root
          !held_copy_mark(copy, HELD_GIT_CONFIG, true)) ||
         !held_run_check_newcomer(run, copy))
         return false;
-    step->stamp = held_host_stamp(copy);
+    step->stamp = stamp_host(copy);
     /* What the jail has made unreadable or too large, it must be able to mend. */
     return held_sync(copy, held_run_losses(run), &step->versions) ||
            step->versions.jail_is_unreadable;
@@ -262,6 +281,13 @@ static int update(struct held_run *run, const char *root, bool may_make)
     return end_step(&step, begin_step(&step, run, root, may_make), 0);
 }
 
+void held_run_visit(struct held_run *run, const char *root, held_run_visitor *visit, void *context)
+{
+    struct step step;
+    end_step(&step,
+             begin_step(&step, run, root, false) && visit(&step.copy, &step.versions, context), 0);
+}
+
 void held_run_finish_removal(struct held_run *run)
 {
     char root[PATH_MAX];
@@ -272,10 +298,15 @@ void held_run_finish_removal(struct held_run *run)
     update(run, root, false);
 }
 
-static bool is_root(const struct held_run *run, const char *path)
+bool held_run_holds(const struct held_run *run, const char *path)
 {
     char root[PATH_MAX];
     return held_paths_find(run->files, path, root) == HELD_IN_STORE && !strcmp(root, path);
+}
+
+static bool waits_for_other_jails(const struct held_copy *copy)
+{
+    return held_copy_has(copy, HELD_SPARE) && held_host_look(copy) == HOST_PLACEHOLDER;
 }
 
 /* A copy that has failed is tried again only when the command asks for it. */
@@ -286,7 +317,7 @@ static bool is_up_to_date(const struct held_run *run, const char *root)
         return seen;
     AUTO_HELD_COPY struct held_copy copy;
     return held_copy_open(&copy, &run->store, root, false) && seen->stamp &&
-           seen->stamp == held_host_stamp(&copy) &&
+           seen->stamp == stamp_host(&copy) && !waits_for_other_jails(&copy) &&
            (held_host_look(&copy) == HOST_ABSENT || held_run_is_shown(run, root));
 }
 
@@ -294,9 +325,12 @@ void held_run_refresh(struct held_run *run)
 {
     AUTO_STRINGS struct strings roots = {0};
     (void)!held_store_list(&run->store, &roots); /* the next time, then */
+    if (roots.count)
+        open_trees_locate(&run->trees);
     for (size_t i = 0; i < roots.count; i++) {
         const char *root = roots.items[i];
-        int error = is_root(run, root) && !is_up_to_date(run, root) ? update(run, root, false) : 0;
+        int error =
+            held_run_holds(run, root) && !is_up_to_date(run, root) ? update(run, root, false) : 0;
         char shown[PATH_MAX];
         if (error && error != ENOENT && error != ELOOP && error != EPIPE && error != ECONNRESET)
             notice("cannot bring the jail's copy of %s up to date: %s",
@@ -307,14 +341,14 @@ void held_run_refresh(struct held_run *run)
 /* A folder cannot wait, since a process that has entered it would not see a later mount. */
 void held_run_attach(struct held_run *run, int jail_root, int mounts)
 {
-    run->jail_root = jail_root;
-    run->mounts = mounts;
+    run->view.jail_root = jail_root;
+    run->view.mounts = mounts;
     held_run_refresh(run);
     for (size_t i = 0; i < run->files->view.count; i++) {
         const struct view_entry *entry = run->files->view.entries[i];
         struct stat status;
         if (entry->is_protected && !map_get(&run->seen, span_of(entry->path)) &&
-            is_root(run, entry->path) && lstat(entry->path, &status) == 0 &&
+            held_run_holds(run, entry->path) && lstat(entry->path, &status) == 0 &&
             S_ISDIR(status.st_mode))
             update(run, entry->path, true); /* else it stays locked, and a write is told why */
     }
@@ -324,4 +358,5 @@ void held_run_close(struct held_run *run)
 {
     map_clear(&run->seen, free);
     held_store_close(&run->store);
+    open_trees_clear(&run->trees);
 }

@@ -7,7 +7,9 @@
 #pragma once
 
 #include "audit/recorder.h"
-#include "files/file_plan.h"
+#include "files/authorship.h"
+#include "files/held_index.h"
+#include "files/held_placing.h"
 #include "files/held_sync.h"
 #include "files/quarantine.h"
 
@@ -16,19 +18,34 @@ struct held_run {
     struct recorder log;
     struct quarantine quarantine;
     struct held_store store;
-    int jail_root, mounts; /* borrowed; -1 until held_run_attach */
+    struct open_trees trees;
+    struct held_view view; /* its descriptors are -1 until held_run_attach */
+    struct held_placing placing;
+    struct authorship *authorship;
+    bool has_seen_git;
     struct map seen;
     char unfinished[PATH_MAX]; /* see held_run_remove */
 };
 
 MUST_USE bool held_run_begin(struct held_run *run, const struct file_plan *files,
-                             struct recorder log, struct error *err);
+                             struct authorship *authorship, struct recorder log, struct error *err);
 
 /* Before the command starts. `mounts` is the socket of held_mount.h. */
 void held_run_attach(struct held_run *run, int jail_root, int mounts);
 
 /* Shows the jail what the user and other jails have changed. */
 void held_run_refresh(struct held_run *run);
+
+/* Whether a copy in the store is one that this jail is shown. */
+bool held_run_holds(const struct held_run *run, const char *root);
+
+/* Brings a copy up to date, calls `visit` under the store's lock, and shows the jail the result. */
+typedef bool held_run_visitor(const struct held_copy *copy, struct held_versions *versions,
+                              void *context);
+void held_run_visit(struct held_run *run, const char *root, held_run_visitor *visit, void *context);
+
+/* A .git file of the jail's could lead to any repository. */
+bool held_run_can_write_index(const struct held_run *run, const struct held_index *index);
 
 /* Whether the file or folder `fd` is the copy of `root`. */
 bool held_run_is_copy(const struct held_run *run, const char *root, int fd);

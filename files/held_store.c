@@ -36,7 +36,7 @@ int held_store_join(const char *project_folder, struct error *err)
 bool held_store_open(struct held_store *store, const char *project_folder, struct error *err)
 {
     char path[PATH_MAX];
-    *store = (struct held_store){project_folder, -1};
+    *store = (struct held_store){project_folder, -1, NULL};
     if (path_join(path, project_folder, HELD_FOLDER))
         store->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return store->folder >= 0 || errno == ENOENT || fail_errno(err, "cannot open %s", path);
@@ -113,7 +113,9 @@ bool held_copy_open(struct held_copy *copy, const struct held_store *store, cons
     copy->folder = openat(store->folder, copy->key, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (copy->folder < 0)
         return false;
-    copy->host = folder_open_parent(AT_FDCWD, root);
+    const char *now = store->trees ? open_trees_path_now(store->trees, root, stored) : root;
+    copy->has_moved = strcmp(now, root) != 0;
+    copy->host = folder_open_parent(AT_FDCWD, now);
     return copy->host >= 0 || errno == ENOENT || errno == ENOTDIR;
 }
 
@@ -148,11 +150,21 @@ bool held_store_placeholder_target(const char *project_folder, const char *root,
            path_append(target, HELD_OUTSIDE);
 }
 
-bool held_store_is_placeholder(const char *project_folder, const char *path)
+static bool is_placeholder(const char *project_folder, const char *root, int dir, const char *name)
 {
     char actual[PATH_MAX];
     char expected[PATH_MAX];
-    ssize_t length = readlink(path, actual, sizeof actual);
-    return length > 0 && held_store_placeholder_target(project_folder, path, expected) &&
+    ssize_t length = readlinkat(dir, name, actual, sizeof actual);
+    return length > 0 && held_store_placeholder_target(project_folder, root, expected) &&
            span_equals((struct span){actual, (size_t)length}, expected);
+}
+
+bool held_store_is_placeholder(const char *project_folder, const char *path)
+{
+    return is_placeholder(project_folder, path, AT_FDCWD, path);
+}
+
+bool held_copy_has_placeholder_link(const struct held_copy *copy)
+{
+    return is_placeholder(copy->store->project_folder, copy->root, copy->host, copy->name);
 }

@@ -2,12 +2,15 @@
  * Where a project's held files are kept: in its state directory, under
  *
  *   held/jails       locked, shared, by every running jail
- *   held/replaced/   versions that the host had until a change passed by itself
+ *   held/replaced/   versions that the host has had, which may therefore pass
+ *   held/excludes/   see held_excludes.h
  *   held/NAME-HASH/  the copy of one held file or folder, which all jails of the project share:
  *     path           its absolute path; without this, the folder counts for nothing
  *     jail           the jail's version, which is mounted over the host's
  *     base           the host's version, as last seen
  *     outside        the host's version, while that cannot be in its place
+ *     spare          a file that waits to be put in that place, or a symlink to one
+ *     covers/        has a mark for each run that has a mount on it
  *     ...            the marks below
  *
  * A held change is a difference between `base` and `jail`. Unless they take an error, failure
@@ -17,11 +20,18 @@
 
 #include "base/list.h"
 #include "conf/project.h"
+#include "files/open_trees.h"
 
 #define HELD_FOLDER "held"
+#define HELD_EXCLUDES "excludes"
 #define HELD_JAIL "jail"
 #define HELD_BASE "base"
 #define HELD_OUTSIDE "outside"
+#define HELD_SPARE "spare"
+#define HELD_SPARE_PREFIX "sandy-net-" /* of what that symlink leads to */
+#define HELD_COVERS "covers"
+#define HELD_PLACED "placed"           /* identifies what sandy-net has put on the host */
+#define HELD_STAGED "staged"           /* see held_staged.h */
 #define HELD_REMOVED "removed"         /* an empty `jail` stands for none */
 #define HELD_PLACEHOLDER "placeholder" /* an empty folder on the host stands for none */
 #define HELD_GIT_CONFIG "git-config"   /* it is merged by keys */
@@ -30,7 +40,8 @@
 
 struct held_store {
     const char *project_folder;
-    int folder; /* -1 if the project has never had a store */
+    int folder;                     /* -1 if the project has never had a store */
+    const struct open_trees *trees; /* to find paths that the user has renamed; or NULL */
 };
 
 /* Before a run is planned. Makes the store, and returns the run's lock on it, or -1. */
@@ -55,7 +66,8 @@ struct held_copy {
     const char *root, *name; /* its path, which is borrowed, and the last part of that */
     char key[NAME_MAX];
     int folder;
-    int host; /* the folder that holds it, or -1 if there is none */
+    int host;       /* the folder that holds it, or -1 if there is none */
+    bool has_moved; /* that folder is no longer at its path */
 };
 
 /* A new copy is of nothing, until held_sync. Close it also after a failure. */
@@ -74,3 +86,4 @@ MUST_USE bool held_copy_delete(const struct held_copy *copy);
 MUST_USE bool held_store_placeholder_target(const char *project_folder, const char *root,
                                             char *target);
 bool held_store_is_placeholder(const char *project_folder, const char *path);
+bool held_copy_has_placeholder_link(const struct held_copy *copy);

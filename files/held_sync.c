@@ -4,6 +4,7 @@
 #include "base/folder.h"
 #include "files/git_merge.h"
 #include "files/held_host.h"
+#include "files/held_staged.h"
 
 #include <errno.h>
 #include <string.h>
@@ -93,7 +94,7 @@ bool held_write_jail(const struct held_copy *copy, struct snapshot_change change
 }
 
 /* As git does, it removes the folders that this leaves empty, unless the jail still has them. */
-static void remove_empty_folders(const struct held_copy *copy, const char *removed)
+static void remove_empty_folders(const struct held_copy *copy, const char *removed, bool keeps_top)
 {
     char path[PATH_MAX];
     char in_jail[PATH_MAX];
@@ -101,7 +102,7 @@ static void remove_empty_folders(const struct held_copy *copy, const char *remov
     for (char *slash; (slash = strrchr(path, '/'));) {
         *slash = '\0';
         text_format(in_jail, sizeof in_jail, HELD_JAIL "%s", path);
-        if ((path[0] ? held_copy_has(copy, in_jail) : held_jail_mode(copy)) ||
+        if ((path[0] ? held_copy_has(copy, in_jail) : keeps_top || held_jail_mode(copy)) ||
             !snapshot_remove(copy->host, copy->name,
                              &(struct snapshot_item){path, .mode = S_IFDIR}))
             return;
@@ -110,13 +111,15 @@ static void remove_empty_folders(const struct held_copy *copy, const char *remov
 
 bool held_write_host(const struct held_copy *copy, struct snapshot_change change, unsigned flags)
 {
+    int dir = flags & HELD_TO_OUTSIDE ? copy->folder : copy->host;
+    const char *name = flags & HELD_TO_OUTSIDE ? HELD_OUTSIDE : copy->name;
     errno = ENOENT;
     if (copy->host < 0 ||
-        !(change.new ? snapshot_write(copy->host, copy->name, change.new, flags | SNAPSHOT_DURABLE)
-                     : snapshot_remove(copy->host, copy->name, change.old)))
+        !(change.new ? snapshot_write(dir, name, change.new, flags | SNAPSHOT_DURABLE)
+                     : snapshot_remove(dir, name, change.old)))
         return false;
     if (!change.new)
-        remove_empty_folders(copy, change.path);
+        remove_empty_folders(copy, change.path, flags & HELD_KEEP_TOP);
     return write_base(copy, change);
 }
 
@@ -258,12 +261,13 @@ static bool sync_git_config(struct sync *sync)
            write_base(sync->copy, (struct snapshot_change){"", base, host});
 }
 
-/* Once the host has a file of its own again, the one that stood in for it is out of date. */
+/* Once the host has a file of its own again, or no folder for it, the one that stood in for it is
+ * out of date. */
 static bool drop_stand_ins(struct sync *sync)
 {
     const struct held_copy *copy = sync->copy;
     AUTO_SNAPSHOT struct snapshot outside = {0};
-    if (held_host_look(copy) != HOST_PRESENT)
+    if (copy->host >= 0 && held_host_look(copy) != HOST_PRESENT)
         return true;
     if (!snapshot_read(&outside, copy->folder, HELD_OUTSIDE))
         return false;
@@ -283,6 +287,23 @@ bool held_read_versions(const struct held_copy *copy, struct held_versions *vers
     return !versions->jail_is_unreadable;
 }
 
+/* The user's git has written the host's version anew, so that wins as an edit would. */
+static bool drop_undone(struct sync *sync, struct held_versions *versions)
+{
+    AUTO_STRINGS struct strings paths = {0};
+    if (!held_staged_take_undone(sync->copy, sync->base, &paths))
+        return false;
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        struct snapshot_change change = {path, snapshot_file(sync->jail, path),
+                                         snapshot_file(sync->base, path)};
+        if ((change.old || change.new) && !snapshot_same(change.old, change.new) &&
+            !((!change.old || keep(sync, change.old)) && held_write_jail(sync->copy, change)))
+            return false;
+    }
+    return !paths.count || held_read_versions(sync->copy, versions);
+}
+
 bool held_sync(const struct held_copy *copy, struct held_losses losses,
                struct held_versions *versions)
 {
@@ -291,7 +312,14 @@ bool held_sync(const struct held_copy *copy, struct held_losses losses,
     return held_host_read(copy, &host) && held_read_versions(copy, versions) &&
            drop_stand_ins(&sync) &&
            (held_copy_has(copy, HELD_GIT_CONFIG) ? sync_git_config(&sync) : sync_files(&sync)) &&
-           (!sync.has_written || held_read_versions(copy, versions));
+           (!sync.has_written || held_read_versions(copy, versions)) &&
+           drop_undone(&sync, versions);
+}
+
+bool held_versions_differ(const struct held_versions *versions)
+{
+    return snapshot_next_change(&versions->base, &versions->jail, &(size_t){0},
+                                &(struct snapshot_change){0});
 }
 
 void held_versions_clear(struct held_versions *versions)

@@ -41,9 +41,16 @@ mode_t held_jail_mode(const struct held_copy *copy);
 /* Makes `change.new` the jail's version. The top keeps its inode, which is mounted. */
 MUST_USE bool held_write_jail(const struct held_copy *copy, struct snapshot_change change);
 
-/* Makes `change.new` the host's version. `flags` are those of snapshot_write. */
+enum {
+    HELD_KEEP_TOP = 1 << 8,   /* an emptied folder stays, because jails have mounts on it */
+    HELD_TO_OUTSIDE = 1 << 9, /* for a file that cannot be in its place yet */
+};
+
+/* Makes `change.new` the host's version. `flags` are these, and those of snapshot_write. */
 MUST_USE bool held_write_host(const struct held_copy *copy, struct snapshot_change change,
                               unsigned flags);
+
+bool held_versions_differ(const struct held_versions *versions);
 
 void held_versions_clear(struct held_versions *versions);
 

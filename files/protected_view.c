@@ -3,6 +3,7 @@
 #include "audit/logfile.h"
 #include "base/checked_stat.h"
 #include "conf/values.h"
+#include "files/former_remotes.h"
 #include "files/git_layout.h"
 #include "files/held_paths.h"
 #include "files/protection_search.h"
@@ -85,6 +86,8 @@ bool protected_view_find(struct file_plan *files, const struct config *config,
     }
     add_given(protection, given, OPTION_PROTECT, CLASS_LOCKED);
     add_given(protection, given, OPTION_HOLD, CLASS_HELD);
+    if (!former_remotes_protect(files, err))
+        return false;
     *err = protection->failure;
     return !err->text[0];
 }

@@ -8,15 +8,21 @@
 #include <string.h>
 #include <sys/stat.h>
 
+static bool move_to_state(struct quarantine *quarantine, int dir, const char *name, char *new_path)
+{
+    text_format(new_path, PATH_MAX, "%s/moved-aside/%s", quarantine->project->folder,
+                quarantine->log.run);
+    return path_make_folders(new_path, 0700, &(struct error){0}) &&
+           text_append(new_path, PATH_MAX, "/%u-%s", ++quarantine->count, name) &&
+           renameat(dir, name, AT_FDCWD, new_path) == 0;
+}
+
 /* Into the state folder or, if that is on another file system, to a harmless name in place. */
 static bool move(struct quarantine *quarantine, int dir, const char *path, char *new_path)
 {
     const char *name = path_basename(path);
     const char *run = quarantine->log.run;
-    text_format(new_path, PATH_MAX, "%s/moved-aside/%s", quarantine->project->folder, run);
-    if (path_make_folders(new_path, 0700, &(struct error){0}) &&
-        text_append(new_path, PATH_MAX, "/%u-%s", ++quarantine->count, name) &&
-        renameat(dir, name, AT_FDCWD, new_path) == 0)
+    if (move_to_state(quarantine, dir, name, new_path))
         return true;
     return text_format(new_path, PATH_MAX, "%s.moved-aside-%s-%u", path, run,
                        ++quarantine->count) &&
@@ -64,4 +70,23 @@ bool quarantine_move(struct quarantine *quarantine, int dir, const char *path, c
     };
     recorder_add(&quarantine->log, &event);
     return moved;
+}
+
+bool quarantine_keep(struct quarantine *quarantine, int dir, const char *path, const char *why)
+{
+    char new_path[PATH_MAX];
+    char shown[2][PATH_MAX];
+    if (!move_to_state(quarantine, dir, path_basename(path), new_path))
+        return false;
+    notice("moved %s aside, as %s\n  it is kept as %s",
+           text_escape(shown[0], PATH_MAX, path, strlen(path)), why,
+           text_escape(shown[1], PATH_MAX, new_path, strlen(new_path)));
+    recorder_add(&quarantine->log, &(struct event){.kind = EVENT_FILE,
+                                                   .verdict = VERDICT_DENY,
+                                                   .op = "remove",
+                                                   .path = path,
+                                                   .reason = "moved-aside",
+                                                   .detail = new_path,
+                                                   .is_announced = true});
+    return true;
 }

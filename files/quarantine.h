@@ -13,3 +13,8 @@ struct quarantine {
 
 /* Moves what is at `path`, whose folder is open as `dir`. `why` completes "moved aside, as". */
 bool quarantine_move(struct quarantine *quarantine, int dir, const char *path, const char *why);
+
+/* The same for a file that is harmless, and whose folder is about to go. It never stays in `dir`.
+ */
+MUST_USE bool quarantine_keep(struct quarantine *quarantine, int dir, const char *path,
+                              const char *why);

@@ -62,8 +62,10 @@ static bool read_content(int dir, const char *name, mode_t mode, struct buffer *
 static bool add_item(struct walk *walk, int dir, const char *name, const struct stat *status)
 {
     struct snapshot *snapshot = walk->snapshot;
-    if (!S_ISREG(status->st_mode) && !S_ISLNK(status->st_mode) && !S_ISDIR(status->st_mode))
+    if (!S_ISREG(status->st_mode) && !S_ISLNK(status->st_mode) && !S_ISDIR(status->st_mode)) {
+        snapshot->has_left_out = true;
         return true;
+    }
     AUTO_BUFFER struct buffer content = {.limit = SNAPSHOT_MOST_BYTES};
     if (!read_content(dir, name, status->st_mode, &content))
         return false;

@@ -24,6 +24,7 @@ struct snapshot_item {
 struct snapshot {
     struct snapshot_item *items;
     size_t count, bytes;
+    bool has_left_out;
 };
 
 /* Empty if there is nothing; EFBIG beyond the limits. Clear it also after a failure. */

@@ -6,6 +6,7 @@
 #include "files/git_layout.h"
 #include "files/held_host.h"
 #include "files/protected_names.h"
+#include "files/sweep_hook_targets.h"
 #include "files/sweep_repository.h"
 
 #include <errno.h>
@@ -41,7 +42,7 @@ static bool remove_if_new_match(struct sweep *sweep, int dir, const char *folder
     return protection_has_globs(sweep->protection) && path_join(path, folder, name) &&
            protection_is_new_match(sweep->protection,
                                    open_trees_path_at_launch(sweep->trees, path, at_launch)) &&
-           !held_host_has_placeholder(sweep->quarantine->project->folder, at_launch) &&
+           !held_host_is_own(sweep->quarantine->project->folder, at_launch, dir) &&
            sweep_remove(sweep, dir, path,
                         sweep_is_moved_in(sweep, path)
                             ? AUTHOR_JAIL
@@ -49,15 +50,27 @@ static bool remove_if_new_match(struct sweep *sweep, int dir, const char *folder
                         "it matches a protected glob and appeared during the run");
 }
 
+/* An overlay's layer has parts of the host's repositories, which `apply` knows. */
+static void note_repository(struct sweep *sweep, int dir, const char *path, bool has_git,
+                            bool is_bare)
+{
+    if (has_git && (sweep->authorship || checked_access_at(dir, ".git/config", F_OK) == 0))
+        checked_note(strings_add(&sweep->work_trees, path));
+    if (is_bare)
+        checked_note(strings_add(&sweep->bare_folders, path));
+}
+
 static void sweep_folder(struct sweep *sweep, int parent, const char *name, char *path)
 {
     AUTO_FOLDER DIR *folder = open_by_force(sweep, parent, name, path);
     unsigned signs = 0;
+    bool has_git = false;
     size_t length = strlen(path);
     for (struct folder_entry entry; folder_next(folder, &entry); path[length] = '\0') {
         if (remove_if_new_match(sweep, dirfd(folder), path, entry.name))
             continue;
         signs |= git_layout_sign(entry.name);
+        has_git |= !strcmp(entry.name, ".git");
         if (entry.type != DT_DIR &&
             (!strcmp(entry.name, ".git") || !strcmp(entry.name, "commondir")))
             sweep_redirection(sweep, dirfd(folder), path, entry.name);
@@ -71,6 +84,9 @@ static void sweep_folder(struct sweep *sweep, int parent, const char *name, char
     }
     if (folder && ((signs & GIT_SIGNS_OF_STORE) == GIT_SIGNS_OF_STORE || !strcmp(name, ".git")))
         sweep_repository(sweep, dirfd(folder), path, signs == GIT_SIGNS_OF_REPOSITORY);
+    if (folder)
+        note_repository(sweep, dirfd(folder), path, has_git,
+                        signs == GIT_SIGNS_OF_REPOSITORY && strcmp(name, ".git") != 0);
 }
 
 void sweep_tree(struct sweep *sweep, const char *tree)
@@ -78,6 +94,7 @@ void sweep_tree(struct sweep *sweep, const char *tree)
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s", tree);
     sweep_folder(sweep, AT_FDCWD, tree, path);
+    sweep_hook_targets(sweep);
 }
 
 static void list_fresh(struct sweep *sweep, int parent, const char *name, char *path)

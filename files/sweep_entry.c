@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "base/system.h"
+#include "files/checkout_removal.h"
 
 #include <string.h>
 
@@ -18,14 +19,28 @@ bool sweep_is_fresh(const struct sweep *sweep, int dir, const char *name)
            !time_is_before(status.st_ctim, sweep->since);
 }
 
+/* A checkout that was removed and made again has a .git file that no mount has covered. */
+bool sweep_is_covered(const struct sweep *sweep, const char *path)
+{
+    char at_launch[PATH_MAX];
+    char now[PATH_MAX];
+    struct timespec birth;
+    const char *covering = protection_covering(
+        sweep->protection, open_trees_path_at_launch(sweep->trees, path, at_launch));
+    return covering && !(checkout_removal_is_link_file(covering) &&
+                         system_birth_time(
+                             AT_FDCWD, open_trees_path_now(sweep->trees, covering, now), &birth) &&
+                         !time_is_before(birth, sweep->since));
+}
+
 bool sweep_is_suspect(const struct sweep *sweep, int dir, const char *path, bool all_fresh)
 {
     char at_launch[PATH_MAX];
     struct stat status;
     open_trees_path_at_launch(sweep->trees, path, at_launch);
     return checked_lstat_at(dir, path_basename(path), &status) == 0 &&
-           (all_fresh || (!time_is_before(status.st_ctim, sweep->since) &&
-                          !protection_covering(sweep->protection, at_launch))) &&
+           (all_fresh ||
+            (!time_is_before(status.st_ctim, sweep->since) && !sweep_is_covered(sweep, path))) &&
            !protection_is_lifted(sweep->protection, at_launch);
 }
 

@@ -15,10 +15,14 @@ struct sweep {
     struct timespec since;
     bool quiet;
     size_t listed;
+    struct strings work_trees, bare_folders; /* of the repositories found so far */
 };
 
 /* By the change time, which no program can set back. */
 bool sweep_is_fresh(const struct sweep *sweep, int dir, const char *name);
+
+/* Whether the launch has protected it. */
+bool sweep_is_covered(const struct sweep *sweep, const char *path);
 
 /* Whether the entry that `path` ends in has changed, and neither a mount nor --unprotect settles
  * it. */

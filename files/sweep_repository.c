@@ -20,7 +20,8 @@ struct repository {
     char path[PATH_MAX];
     bool is_complete;
     enum author maker; /* who turned the folder into a repository; the user if it was one before */
-    struct span users_own; /* the configuration as it was before the jail changed it */
+    struct span users_own;   /* the configuration as it was before the jail changed it */
+    struct span users_later; /* what the user has added since */
 };
 
 static bool is_made_in_run(const struct sweep *sweep, int dir, const char *name)
@@ -83,9 +84,8 @@ static bool are_equal(struct span a, struct span b)
 }
 
 /* A line that goes on in the next would take in whatever the jail has put there. */
-static bool is_users_own(const struct repository *repository, const struct git_setting *setting)
+static bool is_among(struct span rest, const struct git_setting *setting)
 {
-    struct span rest = repository->users_own;
     struct span line = span_trim(setting->line);
     for (struct git_setting own = {0};
          line.data[line.length - 1] != '\\' && git_config_next(&rest, &own);)
@@ -96,7 +96,8 @@ static bool is_users_own(const struct repository *repository, const struct git_s
 
 static bool may_stay(const struct git_setting *setting, const void *context)
 {
-    if (is_users_own(context, setting))
+    const struct repository *repository = context;
+    if (is_among(repository->users_own, setting) || is_among(repository->users_later, setting))
         return true;
     if (!setting->is_plain)
         return false;
@@ -125,6 +126,34 @@ static bool find_author(const struct repository *repository, int dir, const char
     return true;
 }
 
+static void find_users_settings(struct repository *repository, const char *name)
+{
+    struct authorship *authorship = repository->sweep->authorship;
+    const struct name_request *request = authorship_find(authorship, repository->dir, name);
+    repository->users_own = request && repository->maker == AUTHOR_USER
+                                ? buffer_span(&request->users_own)
+                                : span_of("");
+    if (request && authorship_judge_by_time(authorship, repository->dir, name) == AUTHOR_USER)
+        config_edits_look(&authorship->edits, repository->dir, name);
+    repository->users_later =
+        request ? config_edits_by_user(&authorship->edits, repository->dir, name) : span_of("");
+}
+
+/* A race could have passed them off as the user's. */
+static void name_later_settings(const struct repository *repository, const char *path)
+{
+    AUTO_BUFFER struct buffer harmless = {0};
+    char keys[256];
+    char what[400];
+    struct repository alone = *repository;
+    alone.users_later = span_of("");
+    if (!git_config_filter(repository->users_later, may_stay, &alone, &harmless, keys, sizeof keys))
+        return;
+    text_format(what, sizeof what, "the command was not seen to set %s; look unless you did, in",
+                keys);
+    sweep_list(repository->sweep, "kept", path, what);
+}
+
 static void check_config(struct repository *repository, const char *name)
 {
     struct sweep *sweep = repository->sweep;
@@ -139,10 +168,8 @@ static void check_config(struct repository *repository, const char *name)
         !find_author(repository, repository->dir, path, repository->maker, &author) ||
         checked_lstat_at(repository->dir, name, &status) < 0 || S_ISDIR(status.st_mode))
         return;
-    const struct name_request *request = authorship_find(sweep->authorship, repository->dir, name);
-    repository->users_own = request && repository->maker == AUTHOR_USER
-                                ? buffer_span(&request->users_own)
-                                : span_of("");
+    find_users_settings(repository, name);
+    name_later_settings(repository, path);
     bool is_harmless =
         S_ISREG(status.st_mode) && file_read(repository->dir, name, &original) &&
         !git_config_filter(buffer_span(&original), may_stay, repository, &kept, keys, sizeof keys);

@@ -54,8 +54,9 @@ static bool begin(struct guard_process *guard, struct error *err)
     guard->violations = (struct violations){
         .files = &plan->files, .log = log, .authorship = &guard->check.authorship};
     return requests_start(plan, err) &&
-           (!plan->has_jail || (held_run_begin(&guard->held, &plan->files, log, err) &&
-                                run_check_begin(&guard->check, &plan->files, log, err)));
+           (!plan->has_jail ||
+            (held_run_begin(&guard->held, &plan->files, &guard->check.authorship, log, err) &&
+             run_check_begin(&guard->check, &plan->files, log, err)));
 }
 
 static bool start_watching(struct guard_process *guard, struct error *err)

@@ -1,6 +1,7 @@
 #include "jail/linux/call_authorship.h"
 
 #include "base/fd.h"
+#include "files/checkout_removal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,7 +68,7 @@ static void add_name(const struct reported_call *reported, const struct call_pat
         is_moved_in && (map_get(&files->view.pinned, span_of(path)) ||
                         (S_ISDIR(moved) && protection_has_globs(&files->protection)));
     if (!found->may_change || !(may_bring_protected_names || authorship_follows(path)) ||
-        view_at(&files->view, path)->kind != VIEW_WRITE)
+        (view_at(&files->view, path)->kind != VIEW_WRITE && !checkout_removal_is_link_file(path)))
         return;
     AUTO_CLOSE int dir = call_paths_open_folder(reported, found);
     /* A chmod cannot arm a hook that already runs, so that hook stays its author's. */
@@ -79,12 +80,31 @@ static void add_name(const struct reported_call *reported, const struct call_pat
                                is_moved_in);
 }
 
+static void add_asked_name(const struct reported_call *reported, const struct call_path found[2],
+                           size_t which)
+{
+    const struct call_path *other = &found[!which];
+    const char *path = found[which].attempt.path;
+    enum writing_kind kind = reported->call->kind;
+    if (!found[which].may_change ||
+        (kind == CALL_CHMODS && faccessat(reported->root, path + 1, R_OK | X_OK, 0) == 0))
+        return;
+    asked_names_add(&reported->violations->authorship->asked,
+                    kind == CALL_CHMODS ? ASKED_TO_CHANGE_MODE
+                    : kind == CALL_RENAMES && other->may_change && S_ISDIR(other->attempt.existing)
+                        ? ASKED_TO_MOVE_FOLDER
+                        : ASKED_TO_WRITE,
+                    path_basename(path));
+}
+
 void call_authorship_add(const struct reported_call *reported, const struct call_path found[2])
 {
     const struct writing_call *call = reported->call;
     authorship_check_awaited(reported->violations->authorship);
     if (call->kind == CALL_REMOVES)
         return;
+    add_asked_name(reported, found, 0);
+    add_asked_name(reported, found, 1);
     /* The two names of a rename trade places under RENAME_EXCHANGE. */
     bool exchanges =
         call->number == SYS_renameat2 && reported->request->data.args[4] & RENAME_EXCHANGE;

@@ -45,7 +45,7 @@ static int make_writable(struct held_run *run, const struct name *name)
 /* In the jail's own view, so that its read-only mounts hold here too. */
 static int open_parent(const struct held_run *run, const struct name *name)
 {
-    return folder_open_parent(run->jail_root, name->path + 1);
+    return folder_open_parent(run->view.jail_root, name->path + 1);
 }
 
 /* The name exists by now, so the kernel would fail O_EXCL. From the store, it is never the host's.
@@ -112,6 +112,48 @@ static int move_file(struct held_run *run, const struct name *from, const struct
     return unlinkat(parent, path_basename(from->path), 0) == 0 ? 0 : errno;
 }
 
+/* The guard must have heard of each name that means something, so `mv` has to copy those itself. */
+static bool has_only_plain_names(const struct held_run *run, const struct snapshot *source,
+                                 const struct name *to)
+{
+    for (size_t i = 0; !to->is_held && i < source->count; i++) {
+        char path[PATH_MAX];
+        if (!text_format(path, sizeof path, "%s%s", to->path, source->items[i].path) ||
+            authorship_follows(path) || protection_covering(&run->files->protection, path))
+            return false;
+    }
+    return true;
+}
+
+static int make_room_for_folder(struct held_run *run, const struct name *to, mode_t mode)
+{
+    if (to->is_root) {
+        int error = held_run_remove(run, to->root, true, false);
+        return error && error != ENOENT ? error : held_run_create(run, to->root, mode | S_IRWXU);
+    }
+    AUTO_CLOSE int parent = open_parent(run, to);
+    return unlinkat(parent, path_basename(to->path), AT_REMOVEDIR) == 0 || errno == ENOENT ? 0
+                                                                                           : errno;
+}
+
+static int move_folder(struct held_run *run, const struct name *from, const struct name *to)
+{
+    AUTO_SNAPSHOT struct snapshot source = {0};
+    AUTO_CLOSE int parent = open_parent(run, from);
+    AUTO_CLOSE int target = open_parent(run, to);
+    const char *name = path_basename(from->path);
+    if (parent < 0 || target < 0 || path_is_within(to->path, from->path) ||
+        !snapshot_read(&source, parent, name) || !source.count || !S_ISDIR(source.items->mode) ||
+        source.has_left_out || !has_only_plain_names(run, &source, to))
+        return EXDEV;
+    int error = make_room_for_folder(run, to, source.items->mode);
+    for (size_t i = 0; !error && i < source.count; i++)
+        error = snapshot_write(target, path_basename(to->path), &source.items[i], 0) ? 0 : errno;
+    for (size_t i = source.count; !error && i-- > from->is_root;)
+        error = snapshot_remove(parent, name, &source.items[i]) ? 0 : errno;
+    return error || !from->is_root ? error : held_run_remove(run, from->root, true, false);
+}
+
 static struct held_answer rename_held(struct held_run *run, const struct held_call *call,
                                       const struct name *from, const struct name *to)
 {
@@ -128,9 +170,17 @@ static struct held_answer rename_held(struct held_run *run, const struct held_ca
         return result(EEXIST);
     if (!strcmp(from->path, to->path))
         return result(0);
-    bool can_move = S_ISREG(from->existing) && !(call->flags & ~(uint64_t)RENAME_NOREPLACE) &&
-                    is_on_host(run, from) && is_on_host(run, to);
-    return result(can_move ? move_file(run, from, to) : EXDEV);
+    if (call->flags & ~(uint64_t)RENAME_NOREPLACE || !is_on_host(run, from) || !is_on_host(run, to))
+        return result(EXDEV);
+    return result(S_ISDIR(from->existing) ? move_folder(run, from, to) : move_file(run, from, to));
+}
+
+/* What was removed before can still be listed, and `git clean` fails if it then is not there. */
+static struct held_answer remove_root(struct held_run *run, const struct held_call *call,
+                                      const struct name *name)
+{
+    int error = held_run_remove(run, name->root, call->flags & AT_REMOVEDIR, call->is_from_git);
+    return result(error == ENOENT && call->is_from_git ? 0 : error);
 }
 
 struct held_answer held_calls_answer(struct held_run *run, const struct held_call *call)
@@ -146,8 +196,7 @@ struct held_answer held_calls_answer(struct held_run *run, const struct held_cal
     if (second.is_root) /* of a hard link, which cannot cross a mount */
         return result(second.existing ? EEXIST : EXDEV);
     if (first.is_root && call->kind == CALL_REMOVES)
-        return result(
-            held_run_remove(run, first.root, call->flags & AT_REMOVEDIR, call->is_from_git));
+        return remove_root(run, call, &first);
     if (first.is_root && call->kind == CALL_CREATES)
         return create_root(run, call, &first);
     if (first.is_root && call->kind == CALL_OPENS && call->flags & O_CREAT)

@@ -2,9 +2,12 @@
 
 #include "base/fd.h"
 #include "base/thread.h"
+#include "files/held_git.h"
 #include "files/held_paths.h"
 #include "jail/linux/call_authorship.h"
+#include "jail/linux/call_configs.h"
 #include "jail/linux/call_paths.h"
+#include "jail/linux/calling_git.h"
 #include "jail/linux/filter.h"
 #include "jail/linux/held_calls.h"
 #include "jail/linux/init/channel.h"
@@ -21,7 +24,8 @@
 #include <unistd.h>
 
 enum {
-    REFRESH_MS = 500
+    REFRESH_MS = 500,
+    CATCH_UP_MS = 2, /* after a call that may be git's last */
 };
 
 /* One for the process. It has a thread of its own, because the caller waits for every answer. */
@@ -29,6 +33,7 @@ static struct write_notify {
     int listener, root;
     struct violations *violations;
     struct held_run *held; /* NULL if nothing can be held */
+    struct held_git git;
     struct socket_forward sockets;
     struct namespace_calls namespaces;
     struct nested_paths nested;
@@ -53,7 +58,7 @@ static struct held_call describe_held(const struct reported_call *reported)
     struct process who;
     mode_t mask;
     thread_identify((pid_t)reported->request->pid, &who, &mask);
-    struct held_call held = {call->kind, .is_from_git = !strcmp(path_basename(who.exe), "git")};
+    struct held_call held = {call->kind, .is_from_git = calling_git_is(reported->request->pid)};
     if (call->kind == CALL_OPENS) {
         struct open_request how = call_paths_open_request(reported);
         held.flags = how.flags;
@@ -111,17 +116,59 @@ static bool is_held(const struct write_notify *notify, const char *path)
            held_paths_place(files, path) == HELD_IN_STORE;
 }
 
-/* Git takes these locks before it reads what it will record, so its copies must be current by then.
- */
-static void catch_up(const struct write_notify *notify, const struct call_path *found)
+/* The first thing that git does is to open /dev/null for reading and writing. */
+static bool is_start_of_git(const struct reported_call *reported, const struct call_path *found)
+{
+    return reported->call->kind == CALL_OPENS && !strcmp(found->attempt.path, "/dev/null") &&
+           (call_paths_open_request(reported).flags & O_ACCMODE) == O_RDWR &&
+           calling_git_is(reported->request->pid);
+}
+
+static void follow_git(struct write_notify *notify, const struct reported_call *reported,
+                       struct call_path *const paths[2])
 {
     if (!notify->held)
         return;
     held_run_finish_removal(notify->held);
-    if (found && found->attempt.op == FILE_CREATE &&
-        (text_ends_with(found->attempt.path, "/index.lock") ||
-         text_ends_with(found->attempt.path, "/config.lock")))
-        held_run_refresh(notify->held);
+    if (paths[0] && is_start_of_git(reported, paths[0]))
+        held_git_start(&notify->git);
+    else if (paths[0])
+        held_git_hear(&notify->git, paths[0]->attempt.path,
+                      paths[1] ? paths[1]->attempt.path : NULL);
+}
+
+/* True if the call has been answered. */
+static bool answer_checkout_removal(const struct write_notify *notify,
+                                    const struct reported_call *reported,
+                                    const struct attempt *attempt)
+{
+    const struct file_plan *files = notify->violations->files;
+    struct removing_git git;
+    if (!notify->held || !files->can_hold || attempt->op != FILE_REMOVE ||
+        !checkout_removal_may_concern(files, attempt->path) ||
+        !calling_git_describe(reported->request->pid, &git))
+        return false;
+    enum checkout_answer answer =
+        checkout_removal_answer(files, &notify->held->quarantine, &git, attempt->path);
+    if (answer == CHECKOUT_UNCONCERNED)
+        return false;
+    if (answer == CHECKOUT_IN_USE)
+        record(
+            notify, reported, attempt,
+            &(struct violation){"protected", "its worktree is still there", .must_refuse = true});
+    notified_call_answer(notify->listener, reported->request->id,
+                         answer == CHECKOUT_IN_USE ? -EROFS : 0);
+    return true;
+}
+
+/* In a checkout that was removed during the run. The sweep checks it, as it does a new one. */
+static bool links_checkout_again(const struct reported_call *reported,
+                                 const struct attempt *attempt)
+{
+    return reported->call->kind == CALL_OPENS && checkout_removal_is_link_file(attempt->path) &&
+           strings_contain(&reported->violations->files->protection.present, attempt->path) &&
+           checkout_removal_is_in_new_folder(attempt->path,
+                                             reported->violations->authorship->started);
 }
 
 static void answer_write(struct write_notify *notify, const struct seccomp_notif *request)
@@ -144,9 +191,12 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
             continue;
         paths[which] = &found[which];
         found[which].may_change = true;
+        if (answer_checkout_removal(notify, &reported, attempt))
+            return;
         if (is_held(notify, attempt->path)) {
             held = call_paths_has_folder(&reported, paths[which]) ? which : held;
         } else if (violations_judge(notify->violations, attempt, &violation) &&
+                   !links_checkout_again(&reported, attempt) &&
                    call_paths_has_folder(&reported, paths[which])) {
             record(notify, &reported, attempt, &violation);
             if (violation.must_refuse) {
@@ -166,7 +216,11 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
         answer_held(notify, &reported, paths, held);
         return;
     }
-    catch_up(notify, paths[0]);
+    follow_git(notify, &reported, paths);
+    if (call_configs_follow(&reported, found)) {
+        notified_call_answer(notify->listener, request->id, 0);
+        return;
+    }
     layer_calls_prepare(&notify->layers, &reported, found);
     notified_call_continue(notify->listener, request->id);
 }
@@ -180,21 +234,24 @@ static void answer_next_call(struct write_notify *notify)
         socket_forward_call(&notify->sockets, notify->listener, &request))
         return;
     notify->calls++;
+    held_git_catch_up(&notify->git);
     answer_write(notify, &request);
 }
 
 /* Returns how long the next may wait, for poll. */
-static int refresh_if_due(const struct write_notify *notify, int64_t *due)
+static int refresh_if_due(struct write_notify *notify, int64_t *due)
 {
     if (!notify->held)
         return -1;
+    held_git_catch_up(&notify->git);
     if (time_monotonic_ms() >= *due) {
         held_run_finish_removal(notify->held);
         held_run_refresh(notify->held);
+        held_git_warn(&notify->git);
         *due = time_monotonic_ms() + REFRESH_MS;
     }
     int64_t left = *due - time_monotonic_ms();
-    return (int)LARGER(left, 0);
+    return notify->git.lock[0] ? CATCH_UP_MS : (int)LARGER(left, 0);
 }
 
 static void *answer_calls(void *argument)
@@ -222,6 +279,7 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
     state = (struct write_notify){.listener = handles.fds[HANDLE_WRITES],
                                   .root = handles.fds[HANDLE_ROOT],
                                   .held = handles.fds[HANDLE_HELD_MOUNTS] >= 0 ? held : NULL,
+                                  .git.run = held,
                                   .violations = violations,
                                   .layers.contexts = handles.fds[HANDLE_LAYER_CONTEXTS],
                                   .sockets.channel = handles.fds[HANDLE_SOCKET_CALLS]};
@@ -247,6 +305,7 @@ bool write_notify_finish(void)
     pthread_join(state.thread, NULL);
     nested_paths_clear(&state.nested);
     authorship_stop_awaiting(state.violations->authorship);
+    held_git_clear(&state.git);
     fd_close(&state.root);
     return state.calls;
 }

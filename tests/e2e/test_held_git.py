@@ -28,9 +28,10 @@ def test_switch_and_rebase(box, history, kernel):
 
 def test_replacing_a_file_does_not_touch_the_hosts(box, history):
     identify = "stat -c '%i %z' .envrc .vscode/settings.json"
+    box.ok("-c", PLANT.replace("tasks", "settings"))
     before = box.prepare(identify)
     with box.shell() as shell:
-        assert shell.can("git switch -q other") and box.prepare(identify) == before
+        assert shell.can("git switch -q planted") and box.prepare(identify) == before
 
 
 @pytest.mark.parametrize("how, then", [("", "git gc -q --aggressive"), ("--object-format=sha256", "git gc -q"),
@@ -124,13 +125,17 @@ def test_what_a_switch_replaced_comes_back_with_the_next(box, history):
         box.prepare(CLEAN)
 
 
-@pytest.mark.parametrize("content, stays", [("git show other:.envrc >new; chmod +x new", True), ("echo unknown >new", False)])
-def test_a_file_that_appears_where_the_jail_removed_one(box, history, content, stays):
+@pytest.mark.parametrize("content, is_alone, last", [("git show other:.envrc >new; chmod +x new", False, "other"),
+                                                     ("echo unknown >new", False, "300"), ("echo unknown >new", True, "unknown")])
+def test_a_file_that_appears_where_the_jail_removed_one(box, history, content, is_alone, last):
+    other = None if is_alone else box.shell()
     with box.shell() as shell:
         assert shell.can("rm .envrc; test ! -e .envrc")
         box.prepare(f"{content}; mv new .envrc")
-    assert ("to restore it" not in shell.result.stderr) == stays
-    assert box.prepare("tail -n1 .envrc") == ("other\n" if stays else "300\n")
+    if other:
+        other.__exit__()
+    assert bool(box.log(reason="moved-aside", op="create")) == (last == "300")
+    assert box.prepare("tail -n1 .envrc") == f"{last}\n"
 
 
 def test_a_switch_outside_is_not_reverted_by_a_commit_inside(box, history):
@@ -178,7 +183,7 @@ def test_other_settings_stay_held(box, history):
     settings = ["core.fsmonitor x", "core.worktree /", "include.path x", "remote.a.url helper::x", "remote.b.url ./new", f"remote.c.url {layer}",
                 "remote.d.url link", "remote.e.url /proc/self/cwd/new", "remote.f.url new/../../remote.git", "branch.main.remote a",
                 "--unset core.hooksPath", "--remove-section remote.origin"]
-    box.ok("-c", "set -e; ln -s ~/remote.git link; mkdir new; " + "; ".join(f"git config {setting}" for setting in settings))
+    box.ok("-c", "set -e; ln -s ~/remote.git link; mkdir new origin; " + "; ".join(f"git config {setting}" for setting in settings))
     assert box.prepare("cat .git/config") == before and changes(box) == {".git/config": "modified"}
 
 

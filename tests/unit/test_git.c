@@ -62,7 +62,7 @@ static bool accepts_srv(const void *context, const char *url)
     return text_starts_with(url, "/srv/");
 }
 
-static const struct git_merge_filter filter = {accepts_srv, NULL};
+static const struct git_merge_filter filter = {accepts_srv, NULL, NULL};
 
 TEST(only_harmless_changes_are_merged)
 {

@@ -111,12 +111,11 @@ static bool connect_guard(const struct init *init, enum jail_handle handle, int 
     return hand_over(init, handle, ends[1]);
 }
 
-static bool start_remounting(const struct init *init, int held_store, struct error *err)
+static bool start_remounting(const struct init *init, struct held_mounts held, struct error *err)
 {
-    struct held_mounts held = {held_store, -1};
     int layer_contexts;
     int name_events;
-    if ((held_store >= 0 && !connect_guard(init, HANDLE_HELD_MOUNTS, &held.socket)) ||
+    if ((held.store >= 0 && !connect_guard(init, HANDLE_HELD_MOUNTS, &held.socket)) ||
         !connect_guard(init, HANDLE_LAYER_CONTEXTS, &layer_contexts) ||
         !connect_guard(init, HANDLE_NAME_EVENTS, &name_events))
         return fail_errno(err, "cannot connect the jail to its file guard");
@@ -128,13 +127,13 @@ static bool build(struct init *init, struct error *err)
 {
     static const int heard[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
     struct init_plan *plan = &init->plan;
-    int held_store;
+    struct held_mounts held;
     if (!isolate_self(err) || !network_begin(&init->network, init->channel, err) ||
         !receive_plan(init, err) || !streams_reopen(plan->settings.streams, err) ||
-        !mounts_build(plan, &held_store, err) || !network_enter(&init->network, err) ||
+        !mounts_build(plan, &held, err) || !network_enter(&init->network, err) ||
         (plan->settings.allows_namespaces && !nested_root_enter(plan->directory, err)) ||
-        !start_remounting(init, held_store, err) || !open_handles(init, err) ||
-        !confine(init, err) || !workload_prepare(plan, &init->workload, err))
+        !start_remounting(init, held, err) || !open_handles(init, err) || !confine(init, err) ||
+        !workload_prepare(plan, &init->workload, err))
         return false;
     streams_leave_to_workload(plan->settings.streams);
     if ((init->clock = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)

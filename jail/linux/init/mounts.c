@@ -32,7 +32,8 @@ struct own_mount {
 struct builder {
     const struct view *view;
     const char *held_folder;
-    int stage, sources, root, held_store;
+    struct held_mounts *held;
+    int stage, sources, root;
     int private_home, covered_layer;
     const char *home_path; /* of those two */
     struct own_mount *own;
@@ -293,6 +294,7 @@ static bool place(struct builder *builder, size_t index, struct error *err)
                fail_errno(err, "cannot make the jail's %s", entry->path);
     if (entry->kind == VIEW_HIDE || entry->kind == VIEW_FILE)
         return place_cover(builder, index) || fail_errno(err, "cannot cover %s", entry->path);
+    held_mounts_keep_beneath(builder->held, builder->view, entry, builder->root);
     return place_mount(builder, entry, err);
 }
 
@@ -331,8 +333,8 @@ static bool place_held_store(struct builder *builder)
 {
     if (!builder->held_folder[0])
         return true;
-    builder->held_store = clone_elsewhere(builder->held_folder);
-    return attach(builder, builder->held_store, COVERS_SOURCES);
+    builder->held->store = clone_elsewhere(builder->held_folder);
+    return attach(builder, builder->held->store, COVERS_SOURCES);
 }
 
 /* pivot_root(".", ".") stacks the old root on the new one, with the stage on top of that. */
@@ -362,17 +364,16 @@ static bool build(struct builder *builder, const char *directory, struct error *
     return chdir(directory) == 0 || fail_errno(err, "cannot enter %s in the jail", directory);
 }
 
-bool mounts_build(const struct init_plan *plan, int *held_store, struct error *err)
+bool mounts_build(const struct init_plan *plan, struct held_mounts *held, struct error *err)
 {
-    struct builder builder = {&plan->view, plan->settings.held_folder,
-                              .stage = -1, .sources = -1,
-                              .root = -1,  .held_store = -1};
+    *held = (struct held_mounts){.store = -1, .socket = -1};
+    struct builder builder = {
+        &plan->view, plan->settings.held_folder, held, .stage = -1, .sources = -1, .root = -1};
     builder.home =
         (struct shared_home){plan->settings.home_turn, plan->settings.home_mount, .marks = -1};
     builder.private_home = builder.covered_layer = -1;
     mode_t user_mask = umask(0);
     bool built = build(&builder, plan->directory, err) && shared_home_offer(&builder.home, err);
-    *held_store = builder.held_store;
     umask(user_mask);
     fd_close(&builder.stage);
     fd_close(&builder.sources);

@@ -1,7 +1,9 @@
 /* Builds the jail's file tree from its view, and moves this process into it. */
 #pragma once
 
+#include "jail/linux/init/held_mounts.h"
 #include "jail/linux/init/plan.h"
 
-/* `held_store` gets a mount for held_mounts.h, or -1. */
-MUST_USE bool mounts_build(const struct init_plan *plan, int *held_store, struct error *err);
+/* Fills in `held`, but for its socket. */
+MUST_USE bool mounts_build(const struct init_plan *plan, struct held_mounts *held,
+                           struct error *err);

@@ -1,0 +1,60 @@
+"""Git in the jail can remove a whole submodule or linked worktree, but no protected part of one."""
+import re
+from pathlib import Path
+
+import pytest
+
+from test_held import changes
+from test_held_git import CLEAN, HISTORY
+
+LOCAL = "-c protocol.file.allow=always"
+
+
+@pytest.fixture(autouse=True)
+def checkouts(box):
+    box.prepare(f"""{HISTORY.format('')}; mkdir .claude; touch .bashrc .claude/settings.json; git add .; git commit -qm more
+        git clone -q --bare . ~/library; git {LOCAL} submodule -q add ~/library lib; git commit -qm lib
+        echo /trees >.git/info/exclude; git worktree add -q trees/one HEAD~""")
+
+
+@pytest.mark.parametrize("command", ["git worktree remove trees/one", "cd trees/one; git worktree remove ."])
+def test_a_worktree(box, command):
+    result = box.run("-c", command)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert box.prepare("ls -A trees; git worktree list | wc -l; git worktree prune -nv 2>&1") == "1\n"
+
+
+def test_what_git_does_not_have_is_kept(box):
+    box.prepare("echo mine >trees/one/.mcp.json")
+    result = box.run("git", "worktree", "remove", "-f", "trees/one")
+    assert result.returncode == 0 and Path(re.search("it is kept as (.*)", result.stderr)[1]).read_text() == "mine\n"
+
+
+def test_a_worktree_that_the_jail_cannot_remove_stays_usable(box):
+    box.prepare("git worktree add -q ~/linked; git worktree add -q ~/gone; rm -r ~/gone")
+    assert box.run("git", "worktree", "remove", "../linked").returncode != 0
+    box.ok("git", "worktree", "prune")
+    assert box.prepare(f"cd ~/linked; {CLEAN}; ls ~/project/.git/worktrees") == "linked\none\n"
+
+
+def test_git_rm_of_a_submodule(box):
+    box.ok("-c", f"set -e; git rm -q lib; git commit -qm x; {CLEAN}")
+    assert not (box.work / "lib").exists() and changes(box) == {".gitmodules": "modified"}
+
+
+def test_deinit_and_back(box):
+    box.prepare("cd lib; git rm -q .bashrc; git commit -qm x; cd ..; git commit -qam x")
+    result = box.run("-c", f"set -e; git submodule -q deinit lib; test -z \"$(ls -A lib)\"; git {LOCAL} submodule -q update --init; {CLEAN}")
+    assert result.returncode == 0 and "aside" not in result.stderr, result.stderr
+    box.prepare(f"{CLEAN}; test -s lib/.envrc")
+
+
+def test_a_link_file_that_is_made_again_is_checked(box):
+    result = box.run("-c", "git submodule -q deinit lib; echo gitdir: ~/library >lib/.git")
+    assert result.returncode == 0 and "to restore it" in result.stderr and not (box.work / "lib/.git").exists()
+
+
+def test_no_part_goes_alone(box):
+    box.assert_refused(["rm lib/.git", "git -C lib rm -q .bashrc", "rm trees/one/.git", "git worktree remove trees/one"],
+                       "--protect", "trees/one/f")
+    box.prepare("test -f lib/.git -a -f lib/.bashrc -a -f trees/one/.git -a -f trees/one/f -a -f .git/worktrees/one/HEAD")
