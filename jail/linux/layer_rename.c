@@ -21,7 +21,7 @@ static bool rename_to_new(struct name from, struct name to)
 
 static void set_mode(struct name name, mode_t mode)
 {
-    fchmodat(name.folder, name.text, mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
+    (void)!fchmodat(name.folder, name.text, mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
 }
 
 /* The target exists when a move that failed is being undone. */
