@@ -112,6 +112,12 @@ static const char *find_json_problem(struct span text, unsigned *line)
             continue;
         if (byte == '/' || byte == '#')
             return "JSON allows no comments";
+        if (byte == '`')
+            return "this looks like a Markdown fence; remove the lines with backticks";
+        if (byte == '\'' || span_starts_nocase(span_from(text, i), "\xe2\x80\x9c"))
+            return "JSON takes only straight double quotes";
+        if (span_starts_nocase(span_from(text, i), "\xc2\xa0"))
+            return "this is a no-break space, as a web page has them; use a plain one";
         if ((byte == '}' || byte == ']') && previous == ',')
             return "JSON allows no trailing comma";
         depth += (unsigned)((byte == '{' || byte == '[') - (depth && (byte == '}' || byte == ']')));
@@ -123,7 +129,7 @@ static const char *find_json_problem(struct span text, unsigned *line)
             return "more than 210,000 values, which is the limit for a file";
         previous = byte;
     }
-    return NULL;
+    return span_trim(text).length ? NULL : "the file is empty; for no settings, write {}";
 }
 
 static bool parse_json(const char *name, struct span text, json_t **root, struct error *err)
@@ -137,6 +143,8 @@ static bool parse_json(const char *name, struct span text, json_t **root, struct
         return true;
     if (details.line < 0) /* jansson's only sign of most failed allocations */
         return fail_memory(err);
+    if (json_error_code(&details) == json_error_null_character)
+        return fail(err, "%s:%d: a string holds a NUL character", name, details.line);
     /* jansson quotes the text nearby, which may be a password. */
     char *quotation = strstr(details.text, " near ");
     if (quotation && json_error_code(&details) != json_error_duplicate_key)

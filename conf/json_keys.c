@@ -58,8 +58,12 @@ bool json_keys_reject_unknown(const struct json_place *place)
         }
     }
     char why[200];
-    text_format(why, sizeof why, nearest[0] ? "unknown key; did you mean %s?" : "unknown key%s",
-                nearest);
+    text_format(
+        why, sizeof why,
+        nearest[0]
+            ? "unknown key; did you mean %s?"
+            : "unknown key%s; remove it, or find the right one with `sandy-net check --schema`",
+        nearest);
     return json_reject(place, why);
 }
 

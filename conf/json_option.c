@@ -38,12 +38,24 @@ static bool add_path_object(const struct json_place *place, enum option_id id, j
                        : json_add_text_option(place, id, buffer_span(&text).data);
 }
 
+/* A name may end in a space. More often that is a slip, which must not leave a secret in view. */
+static bool add_string(const struct json_place *place, enum option_id id, const char *text)
+{
+    char source[1024];
+    struct span trimmed = span_trim(span_of(text));
+    bool is_doubtful =
+        option_only_restricts(id) && option_lists_paths(id) && trimmed.length < strlen(text);
+    return json_add_text_option(place, id, text) &&
+           (!is_doubtful || config_add(place->config, id, trimmed,
+                                       json_place_name(place, source, sizeof source), place->err));
+}
+
 bool json_add_one(const struct json_place *place, enum option_id id, json_t *value)
 {
     if (json_is_string(value) && !span_trim(span_of(json_string_value(value))).length)
         return json_reject(place, "expected a string that is not empty");
     if (json_is_string(value))
-        return json_add_text_option(place, id, json_string_value(value));
+        return add_string(place, id, json_string_value(value));
     if (json_is_object(value) && option_lists_paths(id))
         return add_path_object(place, id, value);
     if (!json_is_number(value) || !option_takes_numbers(id))

@@ -93,10 +93,10 @@ static bool add_named(struct config *config, const struct sources *sources, stru
     if (sources->replacement) {
         struct span line = span_trim(buffer_span(sources->replacement));
         struct config source = {0};
-        bool added =
-            (span_starts_nocase(line, "{") || fail(err, "--control-fd: expected a JSON object")) &&
-            document_parse(&source, "--control-fd", line, remarks, err) &&
-            add_source(config, &source, "", false, err);
+        bool added = (span_starts_nocase(line, "{") || span_starts_nocase(line, "\xef\xbb\xbf{") ||
+                      fail(err, "--control-fd: expected a JSON object")) &&
+                     document_parse(&source, "--control-fd", line, remarks, err) &&
+                     add_source(config, &source, "", false, err);
         config_clear(&source);
         return added;
     }

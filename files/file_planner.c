@@ -154,10 +154,12 @@ static bool reopen(struct file_plan *files, const char *path, const struct view_
     char real[PATH_MAX];
     if (!project_check_links(files->project, path, &files->trees, err))
         return false;
-    if (!before || !checked_realpath(path, real) ||
-        view_at(&files->view, real)->kind != VIEW_HIDE ||
-        path_is_within(real, files->project->state))
+    if (!before || !checked_realpath(path, real) || path_is_within(real, files->project->state))
         return true;
+    /* Such as /bin, a link in a hidden root to a folder that is in view. */
+    if (view_at(&files->view, real)->kind != VIEW_HIDE)
+        return view_put_resolved(&files->view,
+                                 (struct view_entry){VIEW_LINK, path, .is_optional = true}, err);
     map_remove(&files->view.by_path, span_of(real));
     bool was_writable =
         before->kind == VIEW_WRITE || (view_writes_host(before) && !strcmp(before->path, real));

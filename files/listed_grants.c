@@ -23,12 +23,13 @@ static bool is_jails_own(const char *path, const char *real)
            path_is_within(path, "/dev/fd");
 }
 
-static bool select_writes(struct strings paths[OPTION_COUNT])
+static bool select_writes(struct strings paths[OPTION_COUNT], const struct project *project)
 {
     const struct strings *listed = &paths[OPTION_WRITE_IF_PRESENT];
     for (size_t i = 0; i < listed->count; i++) {
         char real[PATH_MAX];
         if (checked_realpath(listed->items[i], real) && !is_jails_own(listed->items[i], real) &&
+            !path_is_within(real, project->state) &&
             !strings_add(&paths[OPTION_WRITE], listed->items[i]))
             return false;
     }
@@ -89,5 +90,6 @@ static bool select_sockets(struct strings paths[OPTION_COUNT], const struct conf
 bool listed_grants_select(struct strings paths[OPTION_COUNT], const struct config *config,
                           const struct project *project, struct error *err)
 {
-    return (select_writes(paths) && select_sockets(paths, config, project)) || fail_memory(err);
+    return (select_writes(paths, project) && select_sockets(paths, config, project)) ||
+           fail_memory(err);
 }

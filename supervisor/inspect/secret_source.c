@@ -62,8 +62,14 @@ static bool read_line(int fd, struct secret_value *value)
         length = read(fd, value->bytes + value->length, sizeof value->bytes - value->length);
         value->length += length > 0 ? (size_t)length : 0;
     } while (length > 0 || (length < 0 && errno == EINTR));
-    while (value->length && strchr("\r\n", value->bytes[value->length - 1]))
-        value->length--;
+    /* Editors add a byte order mark and white space, neither of which a header can carry. */
+    struct span text = {value->bytes, value->length};
+    bool is_whole = text.length < sizeof value->bytes;
+    text = span_trim(span_from(text, span_starts_nocase(text, "\xef\xbb\xbf") ? 3 : 0));
+    if (is_whole) {
+        memmove(value->bytes, text.data, text.length);
+        value->length = text.length;
+    }
     return length == 0;
 }
 

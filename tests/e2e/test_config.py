@@ -60,6 +60,8 @@ def test_files_as_people_save_them(box, encoding):
     ("f.json", '{"network": {"deniedDomains": ["@nope"]}}', "no group '@nope'"),
     ("f.json", '{\n// note\n}', "f.json:2: JSON allows no comments"),
     ("f.json", '{"env": ["a//b",\n]}', "f.json:2: JSON allows no trailing comma"),
+    ("f.json", "```json\n{}\n```", "f.json:1: this looks like a Markdown fence"), ("f.json", " \n", "the file is empty"),
+    ("f.json", "{\n\u201cquiet\u201d: true}", "f.json:2: JSON takes only straight"), ("f.json", "{\u00a0}", "no-break space"),
     ("f.json", "[" * 33, "deeper than 32"), ("f.json", "", "f.json:1"), ("f.json", "[]", "expected an object"),
     ("f.json", " " * (16 << 20) + "{}", "larger than 16 MiB"),
     ("f.json", '{"network": {"denyWrite": [{"host": "a.test"}]}}', "conditions are not supported"),

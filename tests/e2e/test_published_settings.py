@@ -112,3 +112,19 @@ def test_a_huge_file_is_refused_in_little_memory(box, make, message):
     limit = [] if "sanitize" in os.environ["SANDY_BUILD"] else ["prlimit", f"--data={200 << 20}"]
     result = box.run("--config", "huge", "true", under=limit)
     assert result.returncode == 125 and message in result.stderr, result.stderr[:300]
+
+
+def test_spaces_and_marks_that_editors_leave(box, origin):
+    box.prepare("echo x >notes")
+    write(box, "f.json", {"filesystem": {"denyRead": [" notes "]}})
+    write(box, "../token", "\ufeff0123456789 \r\n \r\n")
+    box.assert_refused(["grep x notes"], "--config", "f.json", "--secret", "T=a.test", "--secret-file", "T=~/token", allowed=["test ${#T} = 10"])
+    write(box, "lines", "\ufeff" + json.dumps(allowing("a.test")) + "\r\n")
+    with open(box.work / "lines") as lines, box.jail("--control-fd", lines.fileno(), pass_fds=[lines.fileno()]) as jail:
+        assert ask("connect", jail, origin, "a.test") == 200
+
+
+def test_a_hidden_root_with_the_system_reopened(box):
+    box.prepare("echo x >~/diary")
+    write(box, "srt.json", {"filesystem": {"denyRead": ["/"], "allowRead": [".", "/usr", "/bin", "/lib", "/lib64", "/etc"], "allowWrite": [".", "~/.sandy"]}})
+    box.assert_refused(["grep x ~/diary"], "--config", "srt.json", allowed=["/bin/sh -c 'touch made'"])
