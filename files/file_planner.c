@@ -158,7 +158,8 @@ static bool reopen(struct file_plan *files, const char *path, const struct view_
         return true;
     /* Such as /bin, a link in a hidden root to a folder that is in view. */
     if (view_at(&files->view, real)->kind != VIEW_HIDE)
-        return view_put_resolved(&files->view,
+        return !view_shows_host(view_at(&files->view, real)) ||
+               view_put_resolved(&files->view,
                                  (struct view_entry){VIEW_LINK, path, .is_optional = true}, err);
     map_remove(&files->view.by_path, span_of(real));
     bool was_writable =

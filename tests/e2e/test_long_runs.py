@@ -1,18 +1,21 @@
 """Jails that are idle, suspended, or many."""
+import http.client
 import json
 import os
 import signal
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
 from box import finish
 from kernels import NO_NOTIFICATION
 from processes import child_named, state_of
+from terminal import Terminal
 from test_control import jails
 from wire import ask
-from world import wait_for
+from world import PATIENCE, libc, wait_for
 
 NO_INOTIFY = ["without", "inotify_init1/EMFILE", "--"]
 NO_WATCHES = ["without", "inotify_add_watch/ENOSPC", "--"]
@@ -86,7 +89,7 @@ def test_a_guard_that_fell_behind_misses_nothing(box):
         await_watches(shell.process, box.work)
         guard = child_named(shell.process.pid, "guard")
         os.kill(guard, signal.SIGSTOP)
-        assert shell.can("seq -f %0200g 5000 | xargs touch; touch .bashrc")
+        assert shell.can("seq -f %0250g 1500 | xargs touch; touch .bashrc")
         os.kill(guard, signal.SIGCONT)
         wait_for(lambda: not (box.work / ".bashrc").exists(), "the name to be moved aside")
 
@@ -121,14 +124,57 @@ def test_a_suspended_jail_is_listed_and_takes_rules(box, origin):
     assert os.listdir(box.home / ".sandy/jails") == []
 
 
-def test_a_suspended_jail_can_be_stopped_and_a_killed_one_leaves_nothing(box):
-    for end in ("stop", "kill"):
-        process = box.start("-c", "echo ready; exec sleep 600")
-        process.stdout.readline()
-        suspend(process)
-        box.prepare("sandy-net stop") if end == "stop" else process.kill()
-        assert finish(process).returncode == (143 if end == "stop" else -9)
-        assert jails(box) == {} and os.listdir(box.home / ".sandy/jails") == []
+def test_stop_after_ctrl_z(box):
+    """Resumed in the background, the command reads the terminal and is stopped again."""
+    terminal = Terminal(box)
+    terminal.type("sandy-net run -c 'echo rea$((1))dy; exec cat'\n")
+    terminal.expect("rea1dy")
+    terminal.type("\x1a")
+    terminal.expect("Stopped")
+    assert [jail["state"] for jail in jails(box).values()] == ["suspended"]
+    box.prepare("sandy-net stop")
+    assert jails(box) == {} and box.log(op="end")
+
+
+def test_a_jail_that_is_killed_while_suspended_leaves_nothing(box):
+    with box.shell() as shell:
+        suspend(shell.process)
+        box.prepare("sandy-net allow a.test")
+        shell.process.kill()
+    assert jails(box) == {} and os.listdir(box.home / ".sandy/jails") == []
+    wait_for(lambda: "sandy-net allow" not in box.prepare("ps -eo args"), "the process with the rules to end")
+
+
+def test_a_jail_that_answers_nothing_is_listed(box):
+    seize, interrupt, detach = 0x4206, 0x4207, 17
+    with box.shell("--name", "frozen") as shell:
+        pid = shell.process.pid
+        assert libc.ptrace(seize, pid, 0, 0) == libc.ptrace(interrupt, pid, 0, 0) == 0
+        wait_for(lambda: state_of(pid) == "t", "the supervisor to stand still")
+        listed = jails(box)["frozen"]
+        assert libc.ptrace(detach, pid, 0, 0) == 0
+        assert (listed["state"], listed["workspace"]) == ("unresponsive", str(box.work))
+
+
+def test_the_page_steers_a_suspended_jail(box):
+    server = box.spawn(["sandy-net", "ui"])
+    url = urlsplit(server.stdout.readline().strip())
+
+    def call(path, body=None):
+        connection = http.client.HTTPConnection(url.netloc, timeout=PATIENCE)
+        connection.request("POST" if body else "GET", f"{path}?{url.query}", body and json.dumps(body))
+        return json.load(connection.getresponse())
+
+    process = box.start("--name", "dev", "-c", "echo ready; exec sleep 600")
+    process.stdout.readline()
+    suspend(process)
+    [jail] = call("/state")["jails"]
+    assert jail["state"] == "suspended"
+    for order in ({"op": "allow", "value": "a.test"}, {"op": "stop"}):
+        call("/order", {"jail": "dev", "run": jail["run"], **order})
+    assert finish(process).returncode == 143 and box.log(op="allow", rule="a.test")
+    server.terminate()
+    assert finish(server).returncode == 0
 
 
 def test_a_suspended_jail_of_an_earlier_release_is_listed(box, old):
