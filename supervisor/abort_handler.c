@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 static char socket_path[PATH_MAX];
+static char status_path[PATH_MAX]; /* see control/saved_status.h */
 
 _Noreturn void abort_handler_exit(void)
 {
+    unlink(status_path);
     unlink(socket_path);
     _exit(EXIT_REFUSED);
 }
@@ -47,4 +49,6 @@ void abort_handler_set_socket(const char *state, const char *name)
 {
     if (!name || !text_format(socket_path, sizeof socket_path, "%s/jails/%s", state, name))
         socket_path[0] = '\0';
+    if (!name || !text_format(status_path, sizeof status_path, "%s/jails/.%s", state, name))
+        status_path[0] = '\0';
 }
