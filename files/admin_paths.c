@@ -129,6 +129,34 @@ static bool hide_accounts_credentials(struct file_plan *files, const struct file
     return is_hidden;
 }
 
+/*
+ * Where the home starts empty, PATH and other variables of the user's bring folders and certificate
+ * files into view. Those count as grants.
+ */
+static bool is_shown_unbidden(const struct file_plan *files, const struct admin_policy *admin,
+                              const struct view_entry *entry)
+{
+    const char *home = files->project->home;
+    const char *account = admin_path_account_home();
+    bool is_in_home = (home[0] && path_is_within(entry->path, home)) ||
+                      (account[0] && path_is_within(entry->path, account));
+    return (files->paranoid || files->is_private) && is_in_home && entry->rank < RANK_USER &&
+           !view_writes_host(entry) && strcmp(entry->path, home) != 0 &&
+           (entry->rank == RANK_CONVENIENCE || checked_is_folder(entry->path)) &&
+           !ceiling_check_path(admin, files->project, OPTION_READ, entry->path, &(struct error){0});
+}
+
+static bool leave_out_unbidden(struct file_plan *files, const struct view_entry *entry,
+                               struct error *err)
+{
+    map_remove(&files->view.by_path, span_of(entry->path));
+    return files->quiet ||
+           file_plan_add_notice(files,
+                                text_new("%s is not shown: the ceiling of %s lacks it", entry->path,
+                                         ADMIN_POLICY_FILE),
+                                err);
+}
+
 /* What the user asked for is refused. What the level shows by the way just goes. */
 static bool check_entry(struct file_plan *files, const struct admin_policy *admin,
                         const struct view_entry *entry, struct error *err)
@@ -143,7 +171,8 @@ static bool check_entry(struct file_plan *files, const struct admin_policy *admi
         !ceiling_check_path(admin, project, OPTION_WRITE, entry->path, err))
         return false;
     if (check_not_hidden(files, admin, entry->path, err))
-        return true;
+        return !admin->bounds[OPTION_READ] || !is_shown_unbidden(files, admin, entry) ||
+               leave_out_unbidden(files, entry, err);
     if (is_workspace || entry->rank >= RANK_USER || view_writes_host(entry))
         return false;
     map_remove(&files->view.by_path, span_of(entry->path));

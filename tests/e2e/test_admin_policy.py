@@ -271,3 +271,24 @@ def test_the_documented_example(box, policy):
     page = (SCHEMA.parent / "organisation.md").read_text()
     policy(page[page.index("{"):page.index("\n    }") + 6])
     assert [box.outside(f"sandy-net explain --allow '*' {host}").returncode for host in ("git.corp.example", "other.example")] == [0, 1]
+
+
+def test_variables_show_nothing_beyond_the_ceiling(box, policy):
+    box.prepare("mkdir ~/papers ~/.nvm; echo x | tee ~/papers/f ~/.nvm/f ~/diary")
+    env = {"PATH": f"{box.home}/papers:{box.env['PATH']}", "SSL_CERT_FILE": f"{box.home}/diary"}
+    reads = ["grep x ~/papers/f", "grep x ~/diary"]
+    policy({"level": "private"})
+    box.ok("-c", " && ".join(reads), env=env)
+    policy({"level": "private", "ceiling": {"filesystem": {"read": ["~/.nvm"]}}})
+    box.assert_refused(reads, allowed=["grep x ~/.nvm/f"], env=env)
+    assert f"papers is not shown: the ceiling of {FILE}" in box.run("true", env=env).stderr
+
+
+@pytest.mark.parametrize("level", ["standard", "private"])
+def test_no_copy_is_made_of_a_hidden_file(box, policy, level):
+    box.prepare("""printf '[user]\\nname = mark\\n' >~/.gitconfig; mkdir -p ~/.nvm/mark; echo 'export A=mark' >~/.bashrc
+        printf 'init-author-name=mark\\n//r.test/:_authToken=0123456789abcdef\\n' >~/.npmrc""")
+    policy({"filesystem": {"denyRead": ["~/.gitconfig", "~/.npmrc", "~/.bashrc", "~/.nvm"]}, "secrets": {"auto": True}})
+    box.assert_refused([f"grep mark ~/{name}" for name in (".gitconfig", ".npmrc", ".bashrc")] + ["ls ~/.nvm/mark"], "--level", level)
+    write(box, "f.json", {"secrets": {"auto": False}})
+    assert_stops(box, "--config", "f.json")
