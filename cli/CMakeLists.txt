@@ -1,7 +1,7 @@
 sandy_library(cli
     SOURCES
         allow.c apply.c ask.c ca.c check.c connect.c deny.c diff.c discard.c doctor.c exec.c explain.c
-        host_port.c init.c learn.c log.c profile.c proxy.c prune.c ps.c publish.c reload.c report.c
+        host_port.c init.c kept_fds.c learn.c log.c profile.c proxy.c prune.c ps.c publish.c reload.c report.c
         run.c stop.c trust.c ui.c
         # What several commands share.
         arguments.c change.c client.c jail_list.c suspended.c commands.c conceal.c confirm.c detach.c held_changes.c line_diff.c logs.c

@@ -73,7 +73,9 @@ bool detach(const struct invocation *invocation, int *launched, int *status)
     if (child == 0) {
         *launched = ends[1];
         *status = EXIT_REFUSED;
-        return leave_caller(output, launched, config_value(&invocation->config, OPTION_CONTROL_FD));
+        return leave_caller(output, launched,
+                            config_value(&invocation->config, OPTION_CONTROL_FD) ||
+                                invocation->config.settings[OPTION_KEEP_FD].count);
     }
     if ((*status = await_launch(ends[0], child, output, start)) == EXIT_SUCCESS)
         notice("started %s; its output goes to %s", config_value(&invocation->config, OPTION_NAME),

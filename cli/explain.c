@@ -130,6 +130,9 @@ static struct explanation describe_path(const struct file_plan *files, const cha
     if (holder->kind == VIEW_HIDE || file_plan_is_closed(files, holder))
         return (struct explanation){false, "hidden", result.rule, result.source,
                                     "hidden, by the rule for"};
+    if (holder->is_device)
+        return (struct explanation){true, "writable", result.rule, result.source,
+                                    "usable as a device, by the rule for"};
     if (holder->kind == VIEW_READ || holder->kind == VIEW_FILE)
         return (struct explanation){false, "read-only", result.rule, result.source,
                                     "read-only, by the rule for"};

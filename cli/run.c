@@ -2,6 +2,7 @@
 
 #include "base/exit_status.h"
 #include "cli/detach.h"
+#include "cli/kept_fds.h"
 #include "supervisor/run.h"
 
 static void prepare_project(const struct invocation *invocation)
@@ -21,6 +22,9 @@ static int run(const struct invocation *invocation)
         notice("out of memory");
         return EXIT_REFUSED;
     }
+    struct error err;
+    if (!kept_fds_check(&invocation->config, &err))
+        return command_status(false, &err);
     prepare_project(invocation);
     struct sources sources = {.project = &invocation->project, .given = &invocation->given};
     struct run_request request = {

@@ -1,9 +1,11 @@
 #include "cli/settings.h"
 
 #include "cli/confirm.h"
+#include "cli/kept_fds.h"
 #include "conf/auto_secrets.h"
 #include "conf/ceiling.h"
 #include "conf/presets.h"
+#include "jail/jail.h"
 
 static bool ask_for_trust(const struct project_settings *settings, const struct project *project,
                           struct error *err)
@@ -42,6 +44,9 @@ bool settings_load(const struct command *command, struct invocation *invocation,
             return false;
     if (command == &command_ui && !*invocation->rest &&
         !config_add(&invocation->given, OPTION_ALL_PROJECTS, span_of("true"), "ui", err))
+        return false;
+    if (command == &command_run && jail_backend()->can_keep_fds &&
+        !kept_fds_add_named(&invocation->given, invocation->rest, err))
         return false;
     if (command->settings == SETTINGS_IF_USABLE)
         return load_if_usable(invocation, err);

@@ -13,6 +13,7 @@
 static const enum option_id ways_round_the_proxy[] = {
     OPTION_UNIX_SOCKET,
     OPTION_SSH_AGENT,
+    OPTION_GPG_AGENT,
     OPTION_TRUSTD,
 };
 
@@ -255,6 +256,8 @@ static void bound_ways_round(struct admin_policy *admin)
     bool closes_sockets = bounds[OPTION_ALLOW] || bounds[OPTION_UNIX_SOCKET];
     for (size_t i = 0; i < COUNT_OF(ways_round_the_proxy); i++)
         bounds[ways_round_the_proxy[i]] |= closes_sockets;
+    /* A device can be a disk, or a channel to another machine. */
+    bounds[OPTION_DEVICE] |= bounds[OPTION_ALLOW] || bounds[OPTION_READ] || bounds[OPTION_WRITE];
     bounds[OPTION_NO_PROXY] |= bounds[OPTION_UPSTREAM_PROXY];
     bounds[OPTION_NO_INSPECT] |= config_flag(own, OPTION_INSPECT) ||
                                  config_flag(own, OPTION_REFUSE_OPAQUE) ||

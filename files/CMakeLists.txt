@@ -13,6 +13,7 @@ sandy_library(files
         conflicts.c
         credential_names.c
         credentials.c
+        devices.c
         file_inputs.c
         file_plan.c
         file_plan_codec.c
@@ -31,6 +32,7 @@ sandy_library(files
         git_path.c
         git_repository.c
         given_paths.c
+        gpg_agent.c
         held_excludes.c
         held_exit.c
         held_git.c
@@ -82,6 +84,7 @@ sandy_library(files
         shell_paths.c
         snapshot.c
         sockets.c
+        ssh_keys.c
         staging.c
         sweep.c
         sweep_entry.c

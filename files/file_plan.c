@@ -27,6 +27,14 @@ bool file_plan_hide(struct file_plan *files, const char *path, enum view_rank ra
     return view_put(&files->view, (struct view_entry){VIEW_HIDE, real, .rank = rank}, err);
 }
 
+bool file_plan_pass_variable(struct file_plan *files, const char *name, const char *value,
+                             struct error *err)
+{
+    return !value ||
+           strings_add_all(&files->granted_variables, (const char *[]){name, value, NULL}) ||
+           fail_memory(err);
+}
+
 bool file_plan_add_notice(struct file_plan *files, char *text, struct error *err)
 {
     return strings_adopt(&files->notices, text) || fail_memory(err);
@@ -55,6 +63,7 @@ void file_plan_clear(struct file_plan *files)
     strings_clear(&files->unseen);
     strings_clear(&files->toolchains);
     strings_clear(&files->granted_sockets);
+    strings_clear(&files->granted_variables);
     strings_clear(&files->folders_to_make);
     strings_clear(&files->notices);
 }

@@ -29,6 +29,7 @@ struct file_plan {
     struct strings unseen;     /* to be hidden, but so far outside what the private level shows */
     struct strings toolchains; /* the listed ones that it shows */
     struct strings granted_sockets;
+    struct strings granted_variables; /* names and values in turn, for the jail at every level */
     struct strings admin_hidden, admin_protected; /* by the administrator's policy */
     struct strings folders_to_make;               /* on the host, before the jail is built */
     struct strings notices;                       /* for the user, also if planning has failed */
@@ -39,6 +40,10 @@ struct file_plan {
 /* Hides what a path leads to, now or once it exists. */
 MUST_USE bool file_plan_hide(struct file_plan *files, const char *path, enum view_rank rank,
                              struct error *err);
+
+/* For a variable that a grant needs. Does nothing if `value` is NULL. */
+MUST_USE bool file_plan_pass_variable(struct file_plan *files, const char *name, const char *value,
+                                      struct error *err);
 
 /* Takes over `text`, which is NULL if memory ran out. */
 MUST_USE bool file_plan_add_notice(struct file_plan *files, char *text, struct error *err);

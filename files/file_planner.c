@@ -4,8 +4,10 @@
 #include "conf/values.h"
 #include "files/admin_paths.h"
 #include "files/credentials.h"
+#include "files/devices.h"
 #include "files/git_layout.h"
 #include "files/given_paths.h"
+#include "files/gpg_agent.h"
 #include "files/hidden_tracked.h"
 #include "files/inspection_files.h"
 #include "files/level.h"
@@ -14,6 +16,7 @@
 #include "files/search_path.h"
 #include "files/settings_copies.h"
 #include "files/sockets.h"
+#include "files/ssh_keys.h"
 #include "files/system_files.h"
 #include "files/view_links.h"
 
@@ -214,6 +217,17 @@ static bool add_hidden(struct file_plan *files, const struct file_inputs *inputs
     return true;
 }
 
+static bool add_devices_and_keys(struct file_plan *files, const struct file_inputs *inputs,
+                                 const struct given_paths *given, struct error *err)
+{
+    if (config_flag(inputs->config, OPTION_GPG_AGENT) &&
+        !gpg_agent_grant(files, inputs, given, err))
+        return fail_within(err, "--gpg-agent");
+    return (!config_flag(inputs->config, OPTION_SSH_AGENT) ||
+            ssh_keys_show_public(files, given, err)) &&
+           (!inputs->backend.can_mount || devices_grant(files, inputs, given, err));
+}
+
 static void start(struct file_plan *files, const struct config *config,
                   const struct project *project)
 {
@@ -243,6 +257,7 @@ static bool compose(struct file_plan *files, const struct file_inputs *inputs,
          system_files_add(&files->view, inputs, err)) &&
         inspection_files_protect(files, inputs, err) && settings_copies_add(files, inputs, err) &&
         (!inputs->stores || inspection_files_add(files, inputs, err)) &&
+        add_devices_and_keys(files, inputs, given, err) &&
         sockets_grant(files, inputs, &given->of[OPTION_UNIX_SOCKET], err);
     is_composed = is_composed && admin_paths_check_view(files, inputs, err);
     if (is_composed)
@@ -260,6 +275,7 @@ bool file_plan_build(struct file_plan *files, const struct file_inputs *inputs, 
     files->can_hold = inputs->backend.can_hold && !files->paranoid;
     struct given_paths given;
     bool built = given_paths_expand(&given, inputs->config, inputs->project, err) &&
+                 (!inputs->backend.can_mount || devices_take_from_writes(files, &given, err)) &&
                  admin_paths_check_given(files, inputs->config, &given, err) &&
                  compose(files, inputs, &given, err);
     given_paths_clear(&given);

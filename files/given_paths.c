@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 static const enum option_id path_options[] = {
-    OPTION_WRITE, OPTION_READ,      OPTION_HIDE,        OPTION_PROTECT,
-    OPTION_HOLD,  OPTION_UNPROTECT, OPTION_UNIX_SOCKET, OPTION_WRITE_IF_PRESENT,
-    OPTION_REOPEN};
+    OPTION_WRITE,  OPTION_READ,      OPTION_HIDE,        OPTION_PROTECT,
+    OPTION_HOLD,   OPTION_UNPROTECT, OPTION_UNIX_SOCKET, OPTION_WRITE_IF_PRESENT,
+    OPTION_REOPEN, OPTION_DEVICE};
 
 struct pattern {
     enum option_id option;
@@ -228,6 +228,19 @@ bool given_paths_expand(struct given_paths *paths, const struct config *config,
         strings_clear(&walk.patterns[i].parts);
     free(walk.patterns);
     return expanded && listed_grants_select(paths->of, config, project, err);
+}
+
+bool given_paths_hide(const struct given_paths *paths, const char *path)
+{
+    const struct strings *hidden = &paths->of[OPTION_HIDE];
+    char real[PATH_MAX];
+    char real_hidden[PATH_MAX];
+    for (size_t i = 0; i < hidden->count; i++)
+        if (path_is_within(path, hidden->items[i]) ||
+            (checked_realpath(path, real) && checked_realpath(hidden->items[i], real_hidden) &&
+             path_is_within(real, real_hidden)))
+            return true;
+    return false;
 }
 
 void given_paths_clear(struct given_paths *paths)

@@ -15,4 +15,8 @@ struct given_paths {
 MUST_USE bool given_paths_expand(struct given_paths *paths, const struct config *config,
                                  const struct project *project, struct error *err);
 
+/* Whether --hide names `path` or a folder above it. The view does not say so where it shows nothing
+ * anyway. */
+bool given_paths_hide(const struct given_paths *paths, const char *path);
+
 void given_paths_clear(struct given_paths *paths);

@@ -35,7 +35,8 @@ struct view_entry {
     unsigned stand_in_mode; /* if set, a VIEW_HIDE shows `content`, with this mode */
     bool takes_writes;      /* a hidden file that can be written, until the jail ends */
     bool is_protected;      /* read-only although it lies in a writable tree */
-    bool is_granted;        /* a socket or FIFO of the host that may be used */
+    bool is_granted;        /* a socket, FIFO or device of the host that may be used */
+    bool is_device;         /* such a device */
     bool is_optional;       /* left out if it has gone, or a layer holds something else there */
     bool is_home;           /* the home layer, which has a fallback */
     bool is_fallback;       /* only if the home layer cannot be mounted */

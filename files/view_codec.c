@@ -8,6 +8,7 @@ static void transfer_entry(struct codec *codec, struct view_entry *entry, bool w
     CODEC_VALUE(codec, entry->takes_writes);
     CODEC_VALUE(codec, entry->is_protected);
     CODEC_VALUE(codec, entry->is_granted);
+    CODEC_VALUE(codec, entry->is_device);
     CODEC_VALUE(codec, entry->is_optional);
     CODEC_VALUE(codec, entry->is_home);
     CODEC_VALUE(codec, entry->is_fallback);

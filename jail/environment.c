@@ -260,6 +260,14 @@ static bool add_stand_ins(struct strings *environment, const struct stand_ins *s
     return true;
 }
 
+static bool add_granted(struct strings *environment, const struct strings *granted)
+{
+    for (size_t i = 0; i + 1 < granted->count; i += 2)
+        if (!environment_set(environment, granted->items[i], granted->items[i + 1]))
+            return false;
+    return true;
+}
+
 static void remove_unwanted(struct strings *environment, const struct config *config)
 {
     const struct settings *unwanted = &config->settings[OPTION_UNSET];
@@ -290,7 +298,8 @@ bool environment_build(struct strings *environment, struct file_plan *files,
         return fail_memory(err);
     if (!secret_variables_remove(environment, files, host, err))
         return false;
-    if (!point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||
+    if (!add_granted(environment, &files->granted_variables) ||
+        !point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||
         (host->stores && !point_at_stores(environment)) ||
         !avoid_trust_service(environment, inputs) || !add_stand_ins(environment, &host->stand_ins))
         return fail_memory(err);

@@ -16,6 +16,10 @@ struct limits {
     uint64_t of[LIMIT_COUNT]; /* 0 for none */
 };
 
+enum {
+    MOST_KEPT_FDS = 64
+};
+
 /* A zeroed one is empty. */
 struct plan {
     char *const *command;
@@ -26,7 +30,9 @@ struct plan {
     const struct layer_ticket *home_ticket; /* not from the planner; needed until jail_build */
     struct ports host_ports, named_ports;
     struct ports listening_ports; /* of --publish, where the jail has the host's ports */
-    uint64_t timeout_ms;          /* 0 for none */
+    int kept_fds[MOST_KEPT_FDS];  /* above 2, and each only once */
+    size_t kept_count;
+    uint64_t timeout_ms; /* 0 for none */
     bool uses_trust_service;
     bool quiet;
 };

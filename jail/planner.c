@@ -8,9 +8,11 @@
 #include <string.h>
 
 static const enum option_id network_options[] = {
-    OPTION_ALLOW,   OPTION_ALLOW_REQUEST, OPTION_ASK,         OPTION_HOST_PORT,
-    OPTION_PUBLISH, OPTION_SECRET,        OPTION_UNIX_SOCKET, OPTION_SSH_AGENT,
+    OPTION_ALLOW,  OPTION_ALLOW_REQUEST, OPTION_ASK,       OPTION_HOST_PORT, OPTION_PUBLISH,
+    OPTION_SECRET, OPTION_UNIX_SOCKET,   OPTION_SSH_AGENT, OPTION_GPG_AGENT,
 };
+
+static const enum option_id mounting_options[] = {OPTION_DEVICE, OPTION_GPU, OPTION_GPG_AGENT};
 
 static bool refuse_if_given(const struct config *config, enum option_id id, const char *reason,
                             struct error *err)
@@ -31,6 +33,12 @@ static bool check_options(const struct config *config, const struct backend *bac
     for (size_t i = 0; backend->lacks_network && i < COUNT_OF(network_options); i++)
         if (!refuse_if_given(config, network_options[i], backend->lacks_network, err))
             return false;
+    for (size_t i = 0; !backend->files.can_mount && i < COUNT_OF(mounting_options); i++)
+        if (!refuse_if_given(config, mounting_options[i], "without bind mounts", err))
+            return false;
+    if (!backend->can_keep_fds &&
+        !refuse_if_given(config, OPTION_KEEP_FD, "in this kind of jail", err))
+        return false;
     return backend->files.can_overlay ||
            refuse_if_given(config, OPTION_OVERLAY, "without overlay mounts", err);
 }
@@ -51,7 +59,7 @@ static bool grant_trust_service(struct plan *plan, const struct config *config,
 static bool grant_namespaces(struct plan *plan, const struct config *config,
                              const struct backend *backend, struct error *err)
 {
-    struct error lack = {.text = "on a system without Linux's namespaces"};
+    struct error lack = {.text = "in this kind of jail"};
     if (!config_flag(config, OPTION_ALLOW_NAMESPACES))
         return true;
     plan->files.allows_namespaces =
@@ -67,6 +75,22 @@ static bool grant_namespaces(struct plan *plan, const struct config *config,
         text_new("%s: the jail stays without --allow-namespaces, which is not available %s", source,
                  lack.text),
         err);
+}
+
+static bool keep_fds(struct plan *plan, const struct config *config, struct error *err)
+{
+    const struct settings *given = &config->settings[OPTION_KEEP_FD];
+    for (size_t i = 0; i < given->count; i++) {
+        int fd = (int)value_number(given->items[i].value);
+        bool is_kept = fd <= 2;
+        for (size_t earlier = 0; earlier < plan->kept_count; earlier++)
+            is_kept |= plan->kept_fds[earlier] == fd;
+        if (!is_kept && plan->kept_count == MOST_KEPT_FDS)
+            return fail(err, "--keep-fd: at most %d descriptors can be passed", MOST_KEPT_FDS);
+        if (!is_kept)
+            plan->kept_fds[plan->kept_count++] = fd;
+    }
+    return true;
 }
 
 struct limits plan_limits(const struct config *config)
@@ -95,7 +119,7 @@ bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct erro
             ports_published_unchanged(&plan->listening_ports, config, backend->lacks_own_ports,
                                       err)) &&
            ports_of_host(&plan->host_ports, config, err) &&
-           file_plan_build(&plan->files, &inputs->files, err) &&
+           file_plan_build(&plan->files, &inputs->files, err) && keep_fds(plan, config, err) &&
            grant_namespaces(plan, config, backend, err) &&
            grant_trust_service(plan, config, backend->trust_service, err) &&
            environment_build(&plan->environment, &plan->files, inputs, err);

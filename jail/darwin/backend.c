@@ -49,13 +49,24 @@ static const char *const system_folders[] = {
 
 static const char no_cgroups[] = "on macOS, which has no cgroups";
 
+static const char no_mounts[] = "on macOS, which has no bind mounts";
+
 static const struct refused_option refused_options[] = {
     {OPTION_MEMORY, no_cgroups},
     {OPTION_CPUS, no_cgroups},
     {OPTION_PIDS, no_cgroups},
     {OPTION_OVERLAY, "on macOS, which has no overlay mounts"},
+    {OPTION_DEVICE, no_mounts},
+    {OPTION_GPU, no_mounts},
+    {OPTION_GPG_AGENT, no_mounts},
+    {OPTION_KEEP_FD, "on macOS"},
     {0},
 };
+
+static bool can_nest_namespaces(struct error *lack)
+{
+    return fail(lack, "on macOS, which has no namespaces");
+}
 
 static const struct trust_service trustd = {
     .bundle = "/etc/ssl/cert.pem",
@@ -72,6 +83,7 @@ const struct backend seatbelt_backend = {
     .refused_options = refused_options,
     .lacks_own_ports = "on macOS, where the jail shares the host's ports",
     .lacks_live_changes = "on macOS, where a running jail cannot be changed or entered",
+    .can_nest_namespaces = can_nest_namespaces,
     .trust_service = &trustd,
     .publish_warning =
         "WARNING: Seatbelt cannot keep a port of --publish to loopback, so the command can\n"

@@ -9,7 +9,7 @@ add_custom_command(OUTPUT seccomp_filters.h
 add_library(init_code STATIC
     landlock.c namespace_advice.c notified_call.c path_walk.c seccomp_filters.h
     init/capture.c init/channel.c init/confine.c init/covers.c init/exec_command.c init/init.c
-    init/nested_mounts.c init/nested_root.c
+    init/kept_fds.c init/nested_mounts.c init/nested_root.c
     init/held_mounts.c init/id_filter.c init/layer_contexts.c init/shared_home.c
     init/limits.c init/mount_api.c init/mounts.c init/netlink.c init/network.c init/overlay.c
     init/plan.c init/private_folder.c init/queries.c init/remount_watch.c init/signals.c init/socket_address.c
@@ -51,7 +51,7 @@ set_source_files_properties(init_image.c PROPERTIES OBJECT_DEPENDS ${init_progra
 add_library(linux_backend OBJECT
     backend.c call_authorship.c call_paths.c cgroup.c confinement.c control_transport.c exec_client.c held_calls.c
     call_configs.c calling_git.c
-    mount_table.c namespace_calls.c nested_paths.c
+    kept_relays.c mount_table.c namespace_calls.c nested_paths.c
     init_image.c init_start.c jail.c job.c probe.c resources.c socket_forward.c socket_protection.c
     layer_calls.c layer_copy_up.c layer_join.c layer_rename.c
     input_relay.c output_relay.c standard_streams.c stream_relay.c

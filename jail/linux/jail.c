@@ -11,6 +11,7 @@
 #include "jail/linux/init/queries.h"
 #include "jail/linux/init_start.h"
 #include "jail/linux/job.h"
+#include "jail/linux/kept_relays.h"
 #include "jail/linux/namespace_advice.h"
 #include "jail/linux/resources.h"
 #include "jail/linux/socket_protection.h"
@@ -29,6 +30,7 @@ struct jail {
     pid_t init;
     int channel, plan_socket;
     struct standard_streams streams;
+    struct kept_relays kept;
     int handles[HANDLE_COUNT];
     struct resources resources;
     struct job job;
@@ -44,6 +46,8 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
 {
     (void)log; /* the file guard reports on files */
     AUTO_CLOSE int socket = fd_take(&jail->plan_socket);
+    if (!kept_relays_prepare(&jail->kept, plan, err))
+        return false;
     struct init_plan sent = {
         .settings = {.limits = resources_plan(&jail->resources),
                      .host_ports = plan->host_ports,
@@ -52,7 +56,8 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
                      .home_mount = plan->home_ticket->mount,
                      .timeout_ms = plan->timeout_ms,
                      .quiet = plan->quiet,
-                     .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) || isatty(2),
+                     .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) ||
+                                     isatty(2) || jail->kept.has_terminal,
                      .allows_namespaces = plan->files.allows_namespaces,
                      .guards_sockets = plan->files.allows_namespaces ||
                                        socket_protection(NULL) == SOCKETS_BY_GUARD,
@@ -62,6 +67,7 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
         .command = {.items = (char **)plan->command},
         .environment = plan->environment,
         .view = plan->files.view,
+        .kept = jail->kept.fds,
     };
     if (plan->files.can_hold &&
         !path_join(sent.settings.held_folder, plan->files.project->folder, HELD_FOLDER))
@@ -175,7 +181,7 @@ struct client_network jail_network(struct jail *jail)
 bool jail_await(struct jail *jail, struct proxy *proxy, struct write_notify_handles *handles,
                 struct error *err)
 {
-    if (!streams_start(&jail->streams, err))
+    if (!streams_start(&jail->streams, err) || !kept_relays_start(&jail->kept, err))
         return false;
     struct message message;
     do {
@@ -292,6 +298,7 @@ void jail_end(struct jail *jail)
 struct jail_outcome jail_destroy(struct jail *jail)
 {
     bool output_is_whole = streams_finish(&jail->streams);
+    output_is_whole &= kept_relays_finish(&jail->kept);
     struct jail_outcome outcome = outcome_of(jail);
     outcome.limit_reached = resources_release(&jail->resources);
     if (jail->timed_out)

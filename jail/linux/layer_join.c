@@ -29,11 +29,15 @@ static int open_if_marked(const struct joining *joining)
                : -1;
 }
 
-/* Another mount may cover it. That is taken off in a copy of the namespace, not in the jail's. */
+/*
+ * Another mount may cover it. That is taken off in a copy of the namespace, not in the jail's. With
+ * --allow-namespaces the jail's mounts are shared, so the copy must first be cut off from them.
+ */
 static int open_overlay(const struct joining *joining)
 {
     int top = open_if_marked(joining);
     return top >= 0 || unshare(CLONE_NEWNS) < 0 ||
+                   mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
                    umount2(joining->path, MNT_DETACH | UMOUNT_NOFOLLOW) < 0
                ? top
                : open_if_marked(joining);

@@ -203,22 +203,33 @@ static bool walk(int process, const struct nested_name *name, bool follow, struc
            path_walk((struct walk_start){root, folder, process}, name->path, follow, end);
 }
 
-/* A mount can give a file a name in any folder, so that folder says nothing about its content. */
+static enum nested_place locate_name(struct nested_paths *paths, int process,
+                                     const struct walk_end *end, char *path)
+{
+    struct sighting folder;
+    enum nested_place place =
+        examine(process, end->folder, &folder) ? locate(paths, &folder, path) : NESTED_UNKNOWN;
+    return place >= NESTED_COVERED && !path_append(path, end->name) ? NESTED_UNKNOWN : place;
+}
+
 static enum nested_place locate_end(struct nested_paths *paths, int process,
                                     const struct walk_end *end, bool wants_content, char *path)
 {
-    struct sighting seen;
-    if (end->file >= 0) {
-        if (!examine(process, end->file, &seen))
-            return NESTED_UNKNOWN;
-        if (is_inner_cover(&seen))
-            return NESTED_APART;
-        if (end->folder < 0 || (wants_content && is_mount_root(&seen)))
-            return locate(paths, &seen, path);
-    }
-    enum nested_place place =
-        examine(process, end->folder, &seen) ? locate(paths, &seen, path) : NESTED_UNKNOWN;
-    return place >= NESTED_COVERED && !path_append(path, end->name) ? NESTED_UNKNOWN : place;
+    struct sighting file;
+    struct sighting in_jail;
+    if (end->file < 0)
+        return locate_name(paths, process, end, path);
+    if (!examine(process, end->file, &file))
+        return NESTED_UNKNOWN;
+    if (end->folder < 0 || (wants_content && S_ISCHR(file.status.stx_mode)))
+        return locate(paths, &file, path);
+    if (is_inner_cover(&file))
+        return NESTED_APART;
+    enum nested_place place = locate_name(paths, process, end, path);
+    /* A mount can give a file a name in any folder. */
+    bool is_from_elsewhere = wants_content && is_mount_root(&file) &&
+                             !(place == NESTED_IN_JAIL && is_at(paths, &file, path, &in_jail));
+    return is_from_elsewhere ? locate(paths, &file, path) : place;
 }
 
 enum nested_place nested_paths_translate(struct nested_paths *paths, const struct nested_name *name,

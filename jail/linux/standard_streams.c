@@ -37,6 +37,12 @@ static const char *memory_device_path(const struct stat *status)
     return known ? by_minor[minor(status->st_rdev)] : NULL;
 }
 
+bool stream_is_memory_device(const struct stat *status, char *path)
+{
+    const char *device = memory_device_path(status);
+    return device && text_format(path, PATH_MAX, "%s", device);
+}
+
 static bool find_file(int fd, const struct stat *status, char *path)
 {
     char link[32];
@@ -47,11 +53,11 @@ static bool find_file(int fd, const struct stat *status, char *path)
     return length > 0 && stat(path, &named) == 0 && is_same_file(status, &named);
 }
 
-static bool find_input_file(const struct stat *status, char *path)
+bool stream_is_input_file(int fd, const struct stat *status, char *path)
 {
-    return find_file(STDIN_FILENO, status, path) &&
+    return S_ISREG(status->st_mode) && find_file(fd, status, path) &&
            (status->st_uid == geteuid() || status->st_mode & S_IROTH) && access(path, R_OK) == 0 &&
-           (fcntl(STDIN_FILENO, F_GETFL) & (O_ACCMODE | O_PATH)) == O_RDONLY;
+           (fcntl(fd, F_GETFL) & (O_ACCMODE | O_PATH)) == O_RDONLY;
 }
 
 static bool prepare_stream(struct standard_streams *streams, int fd, const struct stat *all,
@@ -69,7 +75,7 @@ static bool prepare_stream(struct standard_streams *streams, int fd, const struc
     } else if (isatty(fd) || is_connected_unix_stream(fd)) {
         stream->way = STREAM_AS_IS;
     } else if (fd == STDIN_FILENO && streams->can_reopen &&
-               find_input_file(&all[fd], stream->path)) {
+               stream_is_input_file(fd, &all[fd], stream->path)) {
         stream->way = STREAM_INPUT_FILE;
     } else if (fd == STDERR_FILENO && is_same_file(&all[fd], &all[STDOUT_FILENO]) &&
                streams->each[STDOUT_FILENO].way == STREAM_PIPED) {
@@ -100,7 +106,7 @@ bool streams_prepare(struct standard_streams *streams, bool can_reopen, struct e
     return true;
 }
 
-static bool jail_can_write(int fd, const struct file_plan *files)
+bool stream_is_writable_anyway(int fd, const struct file_plan *files)
 {
     struct stat status;
     char path[PATH_MAX];
@@ -115,7 +121,7 @@ void streams_hand_over_files(struct standard_streams *streams, const struct file
 {
     for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
         struct stream_plan *stream = &streams->each[fd];
-        if (!jail_can_write(fd, files))
+        if (!stream_is_writable_anyway(fd, files))
             continue;
         stream_relay_close(&streams->relays[fd]);
         fd_close(&stream->jail_fd);

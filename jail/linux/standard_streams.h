@@ -12,6 +12,8 @@
 #include "jail/linux/init/streams.h"
 #include "jail/linux/stream_relay.h"
 
+#include <sys/stat.h>
+
 struct standard_streams {
     struct stream_plan each[STANDARD_STREAMS];
     struct stream_relay relays[STANDARD_STREAMS];
@@ -30,3 +32,8 @@ void streams_hand_over_files(struct standard_streams *streams, const struct file
 /* streams_finish is false, having said why, if output was lost. */
 MUST_USE bool streams_start(struct standard_streams *streams, struct error *err);
 MUST_USE bool streams_finish(struct standard_streams *streams);
+
+/* For any descriptor. The first two give the path by which init can open it again. */
+bool stream_is_input_file(int fd, const struct stat *status, char *path);
+bool stream_is_memory_device(const struct stat *status, char *path);
+bool stream_is_writable_anyway(int fd, const struct file_plan *files);

@@ -119,6 +119,8 @@ def test_ways_round_the_proxy_close_with_it(box, policy):
         policy({"ceiling": allowing("a.test")})
         for way in ways:
             assert_stops(box, *way)
+        assert_stops(box, "--gpg-agent")
+        assert_stops(box, "--device", "/dev/zero")
         assert_stops(box, "--allow", "a.test", env={"HTTPS_PROXY": "127.0.0.1:9"})
         policy({"ceiling": allowing("a.test", "127.0.0.1:9", allowUnixSockets=["~/s"], sshAgent=True, hostPorts=[8080], trustd=True)})
         box.ok(*[word for way in ways for word in way], "true")

@@ -64,13 +64,19 @@ def test_where_it_cannot_be_kept_safe(box):
     assert result.returncode == 0 and f"the jail stays without {GRANT}" in result.stderr
 
 
-@pytest.mark.parametrize("options", [[], ["--level", "paranoid"], ["--overlay"]], ids=["standard", "paranoid", "overlay"])
+@pytest.mark.parametrize("options", [[], ["--level", "private"], ["--level", "paranoid"], ["--overlay"]],
+                         ids=["standard", "private", "paranoid", "overlay"])
 def test_bubblewrap_runs(box, options):
     script = "echo $$; echo a >/tmp/own; cat /tmp/own; mkdir made; echo b >made/file; cat made/file >/dev/stdout; ls /sys"
     result = box.run(GRANT, *options, "-c", f"{inside(ELSEWHERE + ' --as-pid-1 --mqueue /dev/mqueue --dir /sys', script)} && "
                      + inside(IN_PLACE, f"{IN_PLACE} cat made/file"))
     assert (result.returncode, result.stdout) == (0, "1\na\nb\nb\n"), result.stderr
     assert "blocked" not in result.stderr and (box.work / "made").exists() == (options != ["--overlay"])
+
+
+def test_a_command_that_joins_later_has_the_grant(box):
+    with box.shell(GRANT):
+        assert box.prepare(f"sandy-net exec -- {inside(ELSEWHERE, 'pwd')}") == "/the work\n"
 
 
 def test_chromium_runs_with_its_sandbox(box, web):
@@ -83,13 +89,13 @@ def test_chromium_runs_with_its_sandbox(box, web):
 
 @in_each_layout
 def test_files_stay_protected_and_attempts_are_logged(box, sandbox):
-    box.prepare("git init -q; echo secret >token; mkdir sub")
+    box.prepare("git init -q; echo secret | tee token token2 token3; mkdir sub")
     refused = ["echo x >.git/hooks/pre-commit", "mv .git moved", "mkdir .sandy", "cd sub; echo x >../.zlogin", "rm token",
                'ln -s "$PWD/.zshenv" /tmp/link; echo x >/tmp/link', "echo x >/proc/self/cwd/.cshrc", "exec 3<.; echo x >/dev/fd/3/.tcshrc",
-               "grep secret token"]
-    box.assert_refused([inside(sandbox, command) for command in refused], GRANT, "--hide", "token",
+               "grep secret token", "echo x >token2"]
+    box.assert_refused([inside(sandbox, command) for command in refused], GRANT, "--hide", "token*",
                        allowed=[inside(sandbox, "echo x >sub/.zlogin; touch /tmp/.sandy; git add sub; git commit -qm x")])
-    assert denied_paths(box) == {".git/hooks/pre-commit", ".git", ".sandy", ".zlogin", "token", ".zshenv", ".cshrc", ".tcshrc"}
+    assert denied_paths(box) == {".git/hooks/pre-commit", ".git", ".sandy", ".zlogin", "token", "token2", ".zshenv", ".cshrc", ".tcshrc"}
     assert not box.log(reason="moved-aside")
 
 
@@ -162,6 +168,13 @@ def test_a_sandbox_can_mount_over_names_that_do_not_exist(box):
     assert (result.returncode, result.stderr, box.prepare("ls -A")) == (0, "", ".git\n")
     result = box.run(GRANT, "--protect", ".profile", "-c", "echo x >.bashrc && ! touch .profile")
     assert result.returncode == 0 and "held in the jail: .bashrc" in result.stderr and box.prepare("ls -A") == ".git\n"
+
+
+def test_jails_that_share_a_home_share_no_mounts(box):
+    box.prepare("echo one >~/.one; echo two >~/.two")
+    with box.shell(GRANT, "--hide", "~/.one") as first, box.shell(GRANT, "--hide", "~/.two") as second:
+        assert first.can(inside(IN_PLACE, "grep two ~/.two; test ! -s ~/.one; echo made >~/.made"))
+        assert second.can(inside(IN_PLACE, "grep one ~/.one; test ! -s ~/.two; grep made ~/.made"))
 
 
 def test_a_namespace_without_the_copy_does_not_write_the_host(box):

@@ -152,7 +152,8 @@ def test_some_workspaces_get_no_sockets(box):
         assert rules.writes(folder / "new") and not connects(rules, folder / "new")
 
 
-@pytest.mark.parametrize("option", [["--overlay"], ["--memory", "1G"], ["--cpus", "1"], ["--pids", "9"], ["--publish", "1:2"]], ids=" ".join)
+@pytest.mark.parametrize("option", [["--overlay"], ["--memory", "1G"], ["--cpus", "1"], ["--pids", "9"], ["--publish", "1:2"],
+                                    ["--allow-namespaces"], ["--device", "x"], ["--gpu"], ["--gpg-agent"], ["--keep-fd", "3"]], ids=" ".join)
 def test_options_without_an_equivalent_are_refused_by_name(box, option):
     result = print_profile(box, *option)
     assert (result.returncode, result.stdout) == (125, "") and option[0] in result.stderr and "macOS" in result.stderr

@@ -29,7 +29,7 @@ static _Noreturn void become_command(const struct init_plan *plan, const int *re
         _exit(EXIT_REFUSED);
     if (chdir(words.items[0]) < 0)
         notice("%s is not in the jail, so the command starts in its workspace", words.items[0]);
-    workload_exec(plan, words.items + 1);
+    workload_exec(plan, words.items + 1, &(struct kept_fds){0});
 }
 
 static _Noreturn void serve(const struct init_plan *plan, int caller)

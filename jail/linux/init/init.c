@@ -130,12 +130,14 @@ static bool build(struct init *init, struct error *err)
     struct held_mounts held;
     if (!isolate_self(err) || !network_begin(&init->network, init->channel, err) ||
         !receive_plan(init, err) || !streams_reopen(plan->settings.streams, err) ||
-        !mounts_build(plan, &held, err) || !network_enter(&init->network, err) ||
+        !kept_fds_reopen(&plan->kept, err) || !mounts_build(plan, &held, err) ||
+        !network_enter(&init->network, err) ||
         (plan->settings.allows_namespaces && !nested_root_enter(plan->directory, err)) ||
         !start_remounting(init, held, err) || !open_handles(init, err) || !confine(init, err) ||
         !workload_prepare(plan, &init->workload, err))
         return false;
     streams_leave_to_workload(plan->settings.streams);
+    kept_fds_leave_to_workload(&plan->kept);
     if ((init->clock = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)
         return fail_errno(err, "cannot make the jail's timer");
     init->signals = signals_open(heard, COUNT_OF(heard), SFD_NONBLOCK);
@@ -161,6 +163,7 @@ static _Noreturn void end_jail(const struct init *init, int status)
     while (waitpid(-1, NULL, __WALL) > 0)
         continue;
     streams_return_offset(init->plan.settings.streams);
+    kept_fds_return_offsets(&init->plan.kept);
     channel_send(init->channel, MESSAGE_ENDED, status, -1);
     _exit(0);
 }

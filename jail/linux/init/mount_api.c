@@ -53,7 +53,9 @@ int mount_clone_path(int dir, const char *path, unsigned flags)
 
 int mount_clone_alone(int fd)
 {
-    return (int)syscall(SYS_open_tree, fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
+    AUTO_CLOSE int mount =
+        (int)syscall(SYS_open_tree, fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH);
+    return mount >= 0 && set_attributes(mount, 0, 0) ? fd_take(&mount) : -1;
 }
 
 int mount_open_context(int fd)

@@ -162,7 +162,8 @@ static int make_mount(struct builder *builder, const struct view_entry *entry)
 {
     switch (entry->kind) {
     case VIEW_READ:
-        return mount_clone_path(AT_FDCWD, entry->path, MOUNT_READ_ONLY);
+        return entry->is_device ? system_clone_device(entry->path)
+                                : mount_clone_path(AT_FDCWD, entry->path, MOUNT_READ_ONLY);
     case VIEW_WRITE:
         return entry->content.length ? clone_elsewhere(entry->content.data)
                                      : mount_clone_path(AT_FDCWD, entry->path, MOUNT_WRITABLE);
@@ -270,6 +271,9 @@ static bool place_mount(struct builder *builder, const struct view_entry *entry,
         error_set_errno(err, "cannot mount the jail's %s", entry->path);
         if (entry->kind == VIEW_PROCESSES)
             advise_on_proc(err);
+        else if (entry->is_device && errno == ENODEV)
+            error_advise(err,
+                         "No device can be opened on its file system, which has the option nodev.");
         else if (entry->kind == VIEW_LAYER)
             error_advise(err, "An overlay cannot span a mount below the folder, and SANDY_HOME "
                               "must be on a local file system.");

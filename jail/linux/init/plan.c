@@ -12,6 +12,15 @@ enum {
     DESCRIPTORS,
 };
 
+static void transfer_kept(struct codec *codec, struct kept_fds *kept)
+{
+    CODEC_VALUE(codec, kept->count);
+    if (codec->is_reading && kept->count)
+        codec->failed |= !(kept->each = calloc(kept->count, sizeof *kept->each));
+    if (kept->each)
+        codec_bytes(codec, kept->each, kept->count * sizeof *kept->each);
+}
+
 static void transfer(struct codec *codec, struct init_plan *plan)
 {
     CODEC_VALUE(codec, plan->settings);
@@ -19,10 +28,14 @@ static void transfer(struct codec *codec, struct init_plan *plan)
     codec_strings(codec, &plan->command);
     codec_strings(codec, &plan->environment);
     view_transfer(codec, &plan->view, true);
+    transfer_kept(codec, &plan->kept);
 }
 
-static int *descriptor(struct init_settings *settings, size_t index)
+static int *descriptor(struct init_plan *plan, size_t index)
 {
+    struct init_settings *settings = &plan->settings;
+    if (index >= DESCRIPTORS)
+        return &plan->kept.each[index - DESCRIPTORS].sent;
     if (index >= HOME_TURN)
         return index == HOME_TURN ? &settings->home_turn : &settings->home_mount;
     return index < STANDARD_STREAMS ? &settings->streams[index].jail_fd
@@ -34,8 +47,8 @@ bool init_plan_send(int socket, struct init_plan *plan)
     AUTO_CODEC struct codec codec = {0};
     transfer(&codec, plan);
     bool is_sent = codec_send(socket, &codec, -1);
-    for (size_t i = 0; is_sent && i < DESCRIPTORS; i++) {
-        int fd = *descriptor(&plan->settings, i);
+    for (size_t i = 0; is_sent && i < DESCRIPTORS + plan->kept.count; i++) {
+        int fd = *descriptor(plan, i);
         is_sent = fd < 0 || fd_send_packet(socket, "", 1, fd);
     }
     return is_sent;
@@ -49,8 +62,8 @@ bool init_plan_receive(int socket, struct init_plan *plan)
     transfer(&codec, plan);
     errno = ENOMEM;
     bool is_whole = !codec.failed && (plan->directory = strdup(plan->directory));
-    for (size_t i = 0; is_whole && i < DESCRIPTORS; i++) {
-        int *fd = descriptor(&plan->settings, i);
+    for (size_t i = 0; is_whole && i < DESCRIPTORS + plan->kept.count; i++) {
+        int *fd = descriptor(plan, i);
         is_whole = *fd < 0 || (fd_receive_packet(socket, &(char){0}, 1, fd) && *fd >= 0);
     }
     return is_whole;

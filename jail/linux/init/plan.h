@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files/view.h"
+#include "jail/linux/init/kept_fds.h"
 #include "jail/linux/init/limits.h"
 #include "jail/linux/init/streams.h"
 #include "jail/ports.h"
@@ -30,6 +31,7 @@ struct init_plan {
     const char *directory;
     struct strings command, environment;
     struct view view;
+    struct kept_fds kept;
 };
 
 /* With the descriptors that it names. Failure leaves errno set. */

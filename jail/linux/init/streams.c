@@ -22,13 +22,18 @@ static int reopen(int mount, int original)
     if (mount < 0 || fstat(original, &given) < 0 || fstat(mount, &found) < 0)
         return -1;
     errno = ESTALE;
-    if (S_ISREG(given.st_mode) && (given.st_dev != found.st_dev || given.st_ino != found.st_ino))
+    if (!S_ISCHR(given.st_mode) && (given.st_dev != found.st_dev || given.st_ino != found.st_ino))
         return -1;
     char link[32];
     text_format(link, sizeof link, "/proc/self/fd/%d", mount);
     AUTO_CLOSE int fd = open(link, (fcntl(original, F_GETFL) & O_ACCMODE) | O_CLOEXEC);
     off_t offset = lseek(original, 0, SEEK_CUR);
     return fd >= 0 && (offset <= 0 || lseek(fd, offset, SEEK_SET) >= 0) ? fd_take(&fd) : -1;
+}
+
+int stream_reopen(const char *path, int original)
+{
+    return reopen(mount_clone_path(AT_FDCWD, path, MOUNT_READ_ONLY | MOUNT_WITH_DEVICES), original);
 }
 
 /*
@@ -41,8 +46,7 @@ static int reopen_read_only(const struct stream_plan *streams, int fd)
         if (streams[earlier].way == STREAM_DEVICE &&
             !strcmp(streams[earlier].path, streams[fd].path))
             return reopen(streams[earlier].jail_fd, fd);
-    return reopen(
-        mount_clone_path(AT_FDCWD, streams[fd].path, MOUNT_READ_ONLY | MOUNT_WITH_DEVICES), fd);
+    return stream_reopen(streams[fd].path, fd);
 }
 
 bool streams_reopen(struct stream_plan *streams, struct error *err)

@@ -28,6 +28,9 @@ int streams_jail_end(const struct stream_plan *streams, int fd);
 /* In init, while it still sees the host's files. */
 MUST_USE bool streams_reopen(struct stream_plan *streams, struct error *err);
 
+/* The same for one file, in the mode and at the offset of `original`. Failure leaves errno set. */
+MUST_USE int stream_reopen(const char *path, int original);
+
 /* In the workload's process, before exec. */
 MUST_USE bool streams_install(const struct stream_plan *streams);
 

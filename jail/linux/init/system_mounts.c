@@ -6,9 +6,11 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Read-only stops chmod on the host's node; a device can be written all the same. */
@@ -19,6 +21,16 @@ static bool bind_device(int dev, const char *name, const char *source)
     AUTO_CLOSE int target = mount_open(dev, name);
     AUTO_CLOSE int mount = mount_clone_path(AT_FDCWD, source, MOUNT_READ_ONLY | MOUNT_WITH_DEVICES);
     return mount_attach(mount, target);
+}
+
+int system_clone_device(const char *path)
+{
+    AUTO_CLOSE int mount = mount_clone_path(AT_FDCWD, path, MOUNT_READ_ONLY | MOUNT_WITH_DEVICES);
+    struct statvfs system;
+    if (mount < 0 || fstatvfs(mount, &system) < 0)
+        return -1;
+    errno = ENODEV;
+    return system.f_flag & ST_NODEV ? -1 : fd_take(&mount);
 }
 
 /* ttyname looks for the terminal by its inode, so it needs some name in the jail. */

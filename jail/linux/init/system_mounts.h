@@ -5,3 +5,7 @@
 
 MUST_USE bool system_fill_dev(int dev, struct error *err);
 MUST_USE bool system_guard_proc(int proc, struct error *err);
+
+/* A mount of the host's device, which can be used but not changed. ENODEV if it could not be
+ * opened. */
+MUST_USE int system_clone_device(const char *path);

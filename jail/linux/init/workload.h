@@ -13,4 +13,5 @@ MUST_USE bool workload_prepare(const struct init_plan *plan, struct workload *wo
                                struct error *err);
 
 /* The last steps of any command in the jail, once its streams are in place. */
-_Noreturn void workload_exec(const struct init_plan *plan, char *const *command);
+_Noreturn void workload_exec(const struct init_plan *plan, char *const *command,
+                             const struct kept_fds *kept);
