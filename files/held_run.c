@@ -330,7 +330,7 @@ void held_run_refresh(struct held_run *run)
     for (size_t i = 0; i < roots.count; i++) {
         const char *root = roots.items[i];
         int error =
-            held_run_holds(run, root) && !is_up_to_date(run, root) ? update(run, root, false) : 0;
+            !is_up_to_date(run, root) && held_run_holds(run, root) ? update(run, root, false) : 0;
         char shown[PATH_MAX];
         if (error && error != ENOENT && error != ELOOP && error != EPIPE && error != ECONNRESET)
             notice("cannot bring the jail's copy of %s up to date: %s",
@@ -344,13 +344,15 @@ void held_run_attach(struct held_run *run, int jail_root, int mounts)
     run->view.jail_root = jail_root;
     run->view.mounts = mounts;
     held_run_refresh(run);
-    for (size_t i = 0; i < run->files->view.count; i++) {
-        const struct view_entry *entry = run->files->view.entries[i];
+    const struct strings *held = &run->files->protection.of_class[CLASS_HELD];
+    for (size_t i = 0; i < held->count; i++) {
+        const char *path = held->items[i];
+        const struct view_entry *entry = map_get(&run->files->view.by_path, span_of(path));
         struct stat status;
-        if (entry->is_protected && !map_get(&run->seen, span_of(entry->path)) &&
-            held_run_holds(run, entry->path) && lstat(entry->path, &status) == 0 &&
-            S_ISDIR(status.st_mode))
-            update(run, entry->path, true); /* else it stays locked, and a write is told why */
+        /* The last test goes through every protected path, so few must get that far. */
+        if (entry && entry->is_protected && !map_get(&run->seen, span_of(path)) &&
+            lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && held_run_holds(run, path))
+            update(run, path, true); /* else it stays locked, and a write is told why */
     }
 }
 

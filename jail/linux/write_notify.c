@@ -24,12 +24,14 @@
 #include <unistd.h>
 
 enum {
+    COPIES_PER_REFRESH = 16,
     REFRESH_MS = 500,
     CATCH_UP_MS = 2, /* after a call that may be git's last */
 };
 
 /* One for the process. It has a thread of its own, because the caller waits for every answer. */
 static struct write_notify {
+    size_t refreshes_skipped;
     int listener, root;
     struct violations *violations;
     struct held_run *held; /* NULL if nothing can be held */
@@ -246,7 +248,11 @@ static int refresh_if_due(struct write_notify *notify, int64_t *due)
     held_git_catch_up(&notify->git);
     if (time_monotonic_ms() >= *due) {
         held_run_finish_removal(notify->held);
-        held_run_refresh(notify->held);
+        /* Less often where there are many copies, so that an idle jail stays cheap. */
+        if (notify->refreshes_skipped++ >= notify->held->seen.count / COPIES_PER_REFRESH) {
+            notify->refreshes_skipped = 0;
+            held_run_refresh(notify->held);
+        }
         held_git_warn(&notify->git);
         *due = time_monotonic_ms() + REFRESH_MS;
     }

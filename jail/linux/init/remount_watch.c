@@ -18,6 +18,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    MANY_COVERS = 500
+};
+
 struct remount_watch {
     const struct view *view;
     struct held_mounts held;
@@ -26,6 +30,7 @@ struct remount_watch {
     struct path_watch names; /* signals a new file where the old one was moved away first */
     struct watch_sharing sharing;
     bool has_started;
+    int64_t table_is_ignored_until;
 };
 
 enum cover {
@@ -77,13 +82,21 @@ static bool restore_cover(void *context, size_t index)
     _exit(EXIT_REFUSED);
 }
 
+/*
+ * Each mount of a held copy changes the table too, and with thousands of covers a pass after each
+ * would hold up the launch. So a slow pass is followed by a pause, in which events still work.
+ */
 static void restore_all(struct remount_watch *watch)
 {
+    int64_t began = time_monotonic_ms();
     if (watch->has_started)
         path_watch_check_all(&watch->names);
     for (size_t i = 0; !watch->has_started && i < watch->view->count; i++)
         if (covered_path(watch, i))
             restore_cover(watch, i);
+    int64_t now = time_monotonic_ms();
+    if (watch->view->count > MANY_COVERS && watch->has_started)
+        watch->table_is_ignored_until = now + SMALLER(10 * (now - began), PATH_WATCH_TICK_MS);
 }
 
 /* Where no instance can be had, the mount table and the tick remain, and each tick tries again. */
@@ -112,16 +125,20 @@ static void *restore_until_the_end(void *argument)
 {
     struct remount_watch *watch = argument;
     for (int64_t due = time_monotonic_ms() + PATH_WATCH_START_MS;;) {
+        int64_t pause = watch->table_is_ignored_until - time_monotonic_ms();
         bool must_catch_up = watch->sharing.has_lost_events;
         struct pollfd watched[] = {
-            {.fd = watch->mount_table, .events = POLLPRI},
+            {.fd = pause > 0 ? -1 : watch->mount_table, .events = POLLPRI},
             {.fd = watch->names.source, .events = POLLIN},
             {.fd = watch->held.socket, .events = POLLIN},
             {.fd = must_catch_up ? watch->sharing.socket : -1, .events = POLLOUT},
             {.fd = watch->layer_contexts, .events = POLLIN}};
         bool ticks = watch->names.needs_tick || watch->names.source < 0;
         int64_t left = due - time_monotonic_ms();
-        poll(watched, COUNT_OF(watched), ticks ? (int)LARGER(left, 0) : -1);
+        int64_t wait_ms = ticks ? LARGER(left, 0) : -1;
+        if (pause > 0 && (!ticks || pause < wait_ms))
+            wait_ms = pause;
+        poll(watched, COUNT_OF(watched), (int)wait_ms);
         if (ticks && time_monotonic_ms() >= due) {
             tick(watch);
             due = time_monotonic_ms() + PATH_WATCH_TICK_MS;
