@@ -46,6 +46,13 @@ void error_advise(struct error *err, const char *format, ...)
     text_append(err->text, sizeof err->text, "\n  %s", advice);
 }
 
+static bool (*_Atomic diversion)(const char *prefix, const char *line);
+
+void notice_divert(bool (*take)(const char *prefix, const char *line))
+{
+    diversion = take;
+}
+
 void notice(const char *format, ...)
 {
     char raw[4096];
@@ -58,7 +65,9 @@ void notice(const char *format, ...)
     for (const char *line = raw; line; prefix = "") {
         size_t length = strcspn(line, "\n");
         char shown[sizeof raw];
-        fprintf(stderr, "%s%s\n", prefix, text_escape(shown, sizeof shown, line, length));
+        text_escape(shown, sizeof shown, line, length);
+        if (!diversion || !diversion(prefix, shown))
+            fprintf(stderr, "%s%s\n", prefix, shown);
         line = line[length] ? line + length + 1 : NULL;
     }
 }

@@ -31,3 +31,6 @@ void error_advise(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Prints "sandy-net: ..." and a newline on stderr, with terminal controls escaped. */
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Offers each line of later notices to `take`, which returns whether it will print it itself. */
+void notice_divert(bool (*take)(const char *prefix, const char *line));

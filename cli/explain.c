@@ -2,6 +2,7 @@
 
 #include "conf/policy.h"
 #include "conf/presets.h"
+#include "files/agent/planner.h"
 #include "files/file_planner.h"
 #include "files/held_paths.h"
 #include "jail/jail.h"
@@ -124,6 +125,9 @@ static struct explanation describe_path(const struct file_plan *files, const cha
     if (held_paths_find(files, path, held) && (covering || holder->is_protected))
         return (struct explanation){true, "held", held, "the protected files",
                                     "writable, but held in the jail as"};
+    if (holder->is_own_copy && agent_planner_holds(files, holder, path))
+        return (struct explanation){true, "held", holder->path, "--agent",
+                                    "writable, but held in the jail as a setting in"};
     if (covering || holder->is_protected)
         return (struct explanation){false, "protected", covering ? covering : holder->path,
                                     "the protected files", "readable, but protected as"};

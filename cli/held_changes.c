@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "files/agent/changes.h"
 #include "files/held_exit.h"
 #include "files/held_host.h"
 
@@ -138,12 +139,29 @@ static bool review_copy(struct held_review *review, const struct held_store *sto
     return true;
 }
 
+static bool review_agent_change(void *context, const struct agent_change *change, struct error *err)
+{
+    struct held_review *review = context;
+    bool is_wanted = is_selected(review, change->path);
+    review->selected += is_wanted;
+    review->left += !is_wanted || review->action == HELD_LEAVE;
+    if (!is_wanted)
+        return true;
+    return (review->action != HELD_APPLY || agent_change_apply(change, err)) &&
+           (review->action != HELD_DISCARD || agent_change_discard(change, err)) &&
+           (!review->visit ||
+            review->visit(path_relative_to(change->path, review->project->workspace), change->file,
+                          err));
+}
+
 bool held_review_run(struct held_review *review, struct error *err)
 {
     struct held_store store;
     AUTO_STRINGS struct strings roots = {0};
     review->selected = review->left = 0;
-    if (!held_store_open(&store, review->project->folder, err))
+    struct agent_visitor agents = {review_agent_change, review, review->action == HELD_DISCARD};
+    if (!agent_changes_visit_all(review->project, agents, err) ||
+        !held_store_open(&store, review->project->folder, err))
         return false;
     if (store.folder < 0)
         return true;

@@ -153,8 +153,7 @@ const struct option option_table[OPTION_COUNT] = {
                                .fallback = "fail", .only_for = "run", .key = "ifUnavailable",
                                .help = "warn runs with no jail if this machine has none"},
     [OPTION_AGENT] = {"agent", SHAPE_SINGLE, "NAME", value_check_name, .only_for = "run",
-                      .key = "agent",
-                      .help = "set up for claude or codex: hosts, and a lasting login"},
+                      .key = "agent", .help = "set up for claude, codex, gemini or opencode"},
     [OPTION_WORKSPACE] = {"workspace", SHAPE_SINGLE, "DIR", value_check_path,
                           .only_for = "run,proxy,init,trust,diff,apply,discard,log,learn,report,"
                                       "exec,stop,allow,deny,publish,host-port,reload,ask",

@@ -1,5 +1,6 @@
 #include "conf/presets.h"
 
+#include "conf/agents.h"
 #include "conf/json_option.h"
 #include "conf/request_rule.h"
 
@@ -22,23 +23,10 @@ bool presets_add_groups(struct config *config, struct error *err)
 
 static bool add_agent(struct config *config, const char *name, struct error *err)
 {
-    json_auto_t *presets = load_presets();
-    json_t *agents = json_object_get(presets, "agents");
-    const char *rules;
-    const char *variable;
-    if (json_unpack(agents, "{s:{s:s,s:s}}", name, "allow", &rules, "folderVariable", &variable) <
-        0) {
-        error_set(err, "unknown agent '%s'; known are:", name);
-        for (void *at = json_object_iter(agents); at; at = json_object_iter_next(agents, at))
-            text_append(err->text, sizeof err->text, " %s", json_object_iter_key(at));
-        return false;
-    }
+    const struct agent *agent = agent_find(name, err);
     char source[64];
-    char assignment[128];
     text_format(source, sizeof source, "--agent %s", name);
-    text_format(assignment, sizeof assignment, "%s=" AGENT_FOLDER_IN_JAIL, variable);
-    return config_add(config, OPTION_ALLOW, span_of(rules), source, err) &&
-           config_add(config, OPTION_ENV, span_of(assignment), source, err);
+    return agent && config_add(config, OPTION_ALLOW, span_of(agent->allow), source, err);
 }
 
 /* A value, split around a place where a rule or a group stands. */

@@ -1,6 +1,17 @@
 sandy_library(files
     SOURCES
         absent_names.c
+        agent/changes.c
+        agent/copy.c
+        agent/hidden.c
+        agent/import.c
+        agent/json_edit.c
+        agent/login.c
+        agent/plan.c
+        agent/planner.c
+        agent/run.c
+        agent/sources.c
+        agent/store.c
         apply_changes.c
         asked_names.c
         authorship.c

@@ -66,4 +66,6 @@ void file_plan_clear(struct file_plan *files)
     strings_clear(&files->granted_variables);
     strings_clear(&files->folders_to_make);
     strings_clear(&files->notices);
+    agent_plan_free(files->agent);
+    files->agent = NULL;
 }

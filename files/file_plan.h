@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conf/project.h"
+#include "files/agent/plan.h"
 #include "files/protection.h"
 #include "files/view.h"
 
@@ -33,6 +34,7 @@ struct file_plan {
     struct strings admin_hidden, admin_protected; /* by the administrator's policy */
     struct strings folders_to_make;               /* on the host, before the jail is built */
     struct strings notices;                       /* for the user, also if planning has failed */
+    struct agent_plan *agent;                     /* NULL without --agent, and in the file guard */
     char agent_folder[PATH_MAX];                  /* on the host; empty without --agent */
     char cache_folder[PATH_MAX];                  /* writable in place of a home layer; or empty */
 };

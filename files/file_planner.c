@@ -3,6 +3,7 @@
 #include "base/checked_stat.h"
 #include "conf/values.h"
 #include "files/admin_paths.h"
+#include "files/agent/planner.h"
 #include "files/credentials.h"
 #include "files/devices.h"
 #include "files/git_layout.h"
@@ -207,7 +208,8 @@ static bool add_hidden(struct file_plan *files, const struct file_inputs *inputs
         calloc(given->of[OPTION_REOPEN].count + 1, sizeof(struct view_entry *));
     bool hidden = before ? hide_and_reopen(files, inputs, given, before, err) : fail_memory(err);
     free(before);
-    if (!hidden || !private_home_add(files, inputs, err) || !level_add_agent(files, inputs, err) ||
+    if (!hidden || !private_home_add(files, inputs, err) ||
+        !agent_planner_add(files, inputs, given, err) ||
         !file_plan_hide(files, files->project->state, RANK_FIXED, err))
         return false;
     const char *directory = files->project->directory;

@@ -2,7 +2,6 @@
 
 #include "base/checked_stat.h"
 #include "ca/bundle.h"
-#include "conf/presets.h"
 #include "files/home_entries.h"
 #include "files/view_links.h"
 
@@ -143,20 +142,4 @@ bool level_add_home(struct file_plan *files, const struct file_inputs *inputs, s
                                .is_home = true};
     return view_put(&files->view, layer, err) && home_entries_add(&files->view, inputs, err) &&
            add_fallback_caches(files, inputs->home_layer, err);
-}
-
-bool level_add_agent(struct file_plan *files, const struct file_inputs *inputs, struct error *err)
-{
-    const char *agent = config_value(inputs->config, OPTION_AGENT);
-    char *source = files->agent_folder;
-    if (!agent)
-        return true;
-    if (!text_format(source, PATH_MAX, "%s/agents/%s", files->project->state, agent))
-        return fail(err, "the path of the state folder is too long");
-    if (!inputs->backend.can_mount)
-        return open_state_folder(files, source, err);
-    return view_put(
-        &files->view,
-        (struct view_entry){VIEW_WRITE, AGENT_FOLDER_IN_JAIL, span_of(source), .rank = RANK_FIXED},
-        err);
 }

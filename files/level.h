@@ -15,7 +15,3 @@ MUST_USE bool level_add_home(struct file_plan *files, const struct file_inputs *
 /* Files that the user's CA variables name, if the jail would not see them otherwise. */
 MUST_USE bool level_add_user_certificates(struct view *view, const struct file_inputs *inputs,
                                           struct error *err);
-
-/* The persistent folder of --agent, which all projects share. */
-MUST_USE bool level_add_agent(struct file_plan *files, const struct file_inputs *inputs,
-                              struct error *err);

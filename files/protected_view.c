@@ -97,7 +97,8 @@ static bool protect_path(struct view *view, const char *path, struct error *err)
     const struct view_entry *holder = view_at(view, path);
     struct view_entry entry = {VIEW_READ, path, .rank = RANK_FIXED, .is_protected = true,
                                .is_optional = holder->is_home};
-    return (holder->kind != VIEW_WRITE && holder->kind != VIEW_LAYER) || view_put(view, entry, err);
+    return (holder->kind != VIEW_WRITE && holder->kind != VIEW_LAYER) || holder->is_own_copy ||
+           view_put(view, entry, err);
 }
 
 static bool is_held_by_layer(const struct file_plan *files, const char *path)
@@ -185,7 +186,9 @@ bool protected_view_pin_parents(struct file_plan *files, struct error *err)
         bool is_pinned = i && !strncmp(path, files->protection.absent.items[i - 1], folder_length);
         if (!is_pinned && !view_pin_parents(view, path, err))
             return false;
-        if (view_at(view, path)->kind == VIEW_WRITE && !strings_add(&files->guarded, path))
+        const struct view_entry *holder = view_at(view, path);
+        if (holder->kind == VIEW_WRITE && !holder->is_own_copy &&
+            !strings_add(&files->guarded, path))
             return fail_memory(err);
     }
     view_sort(view);

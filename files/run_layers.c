@@ -1,6 +1,7 @@
 #include "files/run_layers.h"
 
 #include "base/fd.h"
+#include "files/agent/run.h"
 #include "files/baseline.h"
 #include "files/held_store.h"
 #include "files/home_layer.h"
@@ -63,7 +64,7 @@ bool run_layers_make_folders(const struct file_plan *files, struct error *err)
     for (size_t i = 0; i < files->folders_to_make.count; i++)
         if (!path_make_folders(files->folders_to_make.items[i], 0700, err))
             return false;
-    return prior_commits_record(files, err);
+    return agent_run_prepare(files, err) && prior_commits_record(files, err);
 }
 
 void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files,

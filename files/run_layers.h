@@ -17,7 +17,7 @@ struct run_layers {
 MUST_USE bool run_layers_take(struct run_layers *layers, struct layer_ticket *ticket,
                               struct file_inputs *inputs, struct error *err);
 
-/* After planning. Also records the commits that the jail finds. */
+/* After planning. Also readies the agent's folders, and records the commits that the jail finds. */
 MUST_USE bool run_layers_make_folders(const struct file_plan *files, struct error *err);
 
 /* After a run. One that ended before layer_tidy counts as having written. It needs no lock. */

@@ -12,7 +12,7 @@ enum view_kind {
     VIEW_SEED,      /* a file that starts as `content`, in such a folder */
     VIEW_WRITE,     /* the host's tree, or the one at `content` */
     VIEW_LAYER,     /* the host's tree, with changes going to the layer at `content` */
-    VIEW_READ,      /* the host's tree, read-only */
+    VIEW_READ,      /* the host's tree, or the one at `content`, read-only */
     VIEW_FILE,      /* a read-only file that holds `content` */
     VIEW_HIDE,      /* an empty, read-only file or folder */
     VIEW_DEVICES,   /* the harmless devices, and terminals of the jail's own */
@@ -43,6 +43,8 @@ struct view_entry {
     bool is_private_home;   /* a VIEW_SCRATCH that lasts, in the home layer at `content` */
     bool is_layer_part;     /* a folder of the home layer, shown in that; `content` is its upper */
     bool needs_layer;       /* without the layer, such a part is left out and not read-only */
+    bool is_own_copy;       /* a VIEW_WRITE of sandy-net's state, not of the host's `path` */
+    bool makes_mount_point; /* what it lies in is the jail's own, and may lack it */
     struct strings pins;    /* folders below that must not be renamed or removed */
 };
 
@@ -68,7 +70,8 @@ static inline bool view_shows_host(const struct view_entry *entry)
 /* Whether what is written there reaches the host, at once or by `apply`. */
 static inline bool view_writes_host(const struct view_entry *entry)
 {
-    return entry->kind == VIEW_WRITE || (entry->kind == VIEW_LAYER && !entry->is_home);
+    return (entry->kind == VIEW_WRITE && !entry->is_own_copy) ||
+           (entry->kind == VIEW_LAYER && !entry->is_home);
 }
 
 /* Where the changes to a VIEW_LAYER are kept. `out` holds PATH_MAX bytes. */

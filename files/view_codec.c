@@ -15,6 +15,8 @@ static void transfer_entry(struct codec *codec, struct view_entry *entry, bool w
     CODEC_VALUE(codec, entry->is_private_home);
     CODEC_VALUE(codec, entry->is_layer_part);
     CODEC_VALUE(codec, entry->needs_layer);
+    CODEC_VALUE(codec, entry->is_own_copy);
+    CODEC_VALUE(codec, entry->makes_mount_point);
     codec_text(codec, &entry->path);
     if (with_content || entry->kind == VIEW_LAYER)
         codec_span(codec, &entry->content);

@@ -3,6 +3,8 @@
 #include "audit/event_codec.h"
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "base/screen.h"
+#include "files/agent/run.h"
 #include "files/baseline.h"
 #include "files/held_exit.h"
 #include "files/layer_groups.h"
@@ -65,6 +67,7 @@ static bool start_watching(struct guard_process *guard, struct error *err)
     if (!guard_handles_receive(GUARD_ORDERS, &handles))
         return fail_errno(err, "the file guard cannot receive the jail");
     guard->check.absent_names.shared_events = handles.name_events;
+    screen_postpone_notices();
     return guard->is_watching = write_notify_start(handles, &guard->violations, &guard->held, err);
 }
 
@@ -85,12 +88,15 @@ static void keep_overlay(const struct guard_process *guard)
 /* A failure has been explained by then. */
 static bool finish(struct guard_process *guard, bool was_launched, struct error *err)
 {
+    screen_release_notices();
     bool may_have_written = write_notify_finish() && was_launched;
     guard->is_watching = false;
     violations_finish(&guard->violations);
     bool is_safe = run_check_end(&guard->check, may_have_written);
     held_exit_settle(&guard->held, guard->plan.layers.held_lock);
     is_safe &= !guard->held.quarantine.failed;
+    if (was_launched)
+        agent_run_finish(&guard->plan.files, guard->violations.log);
     keep_overlay(guard);
     run_layers_release(&guard->plan.layers);
     run_layers_make_removable(&guard->plan.layers, &guard->plan.files,
@@ -131,6 +137,7 @@ static _Noreturn void leave(struct guard_process *guard)
 {
     fd_close(&guard->plan.layers.home.lock);
     fd_close(&guard->plan.layers.workspace.lock);
+    screen_release_notices();
     if (guard->is_watching) {
         fd_close(&guard->check.record);
         write_notify_finish();

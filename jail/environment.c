@@ -299,6 +299,7 @@ bool environment_build(struct strings *environment, struct file_plan *files,
     if (!secret_variables_remove(environment, files, host, err))
         return false;
     if (!add_granted(environment, &files->granted_variables) ||
+        (files->agent && !add_granted(environment, &files->agent->variables)) ||
         !point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||
         (host->stores && !point_at_stores(environment)) ||
         !avoid_trust_service(environment, inputs) || !add_stand_ins(environment, &host->stand_ins))

@@ -108,6 +108,21 @@ need_test_programs() {
     need libcmocka-dev libc-ares-dev golang-go:go
 }
 
+# The real coding agents, at the versions that tests/agents pins. Their install scripts would run them.
+need_agents() {
+    local folder=$root/build/agents
+    need npm:npm
+    mkdir -p "$folder"
+    (
+        flock 9 # scripts may run side by side
+        ! cmp -s "$root/tests/agents/package-lock.json" "$folder/installed" || exit 0
+        echo "Installing the coding agents into build/agents." >&2
+        cp "$root"/tests/agents/package*.json "$folder"
+        npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel error >&2
+        cp "$folder/package-lock.json" "$folder/installed"
+    ) 9>"$folder/lock"
+}
+
 # What the test network and the benchmark run on.
 need_test_network() {
     need python3 iproute2:ip util-linux:unshare mount:mount openssl:openssl curl:curl \

@@ -2,6 +2,7 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "base/screen.h"
 #include "files/run_layers.h"
 #include "jail/jail.h"
 #include "jail/planner.h"
@@ -125,6 +126,7 @@ static bool supervise(struct run *run, struct error *err)
     if (!(run->was_launched = jail_launch(run->jail, &service->loop, events, err)))
         return false;
     announce_launch(run->request->launched, said);
+    screen_postpone_notices();
     service_wait(service, 0);
     return true;
 }
@@ -151,6 +153,7 @@ static void end_jail(struct run *run)
     sigprocmask(SIG_BLOCK, &all, NULL);
     watch_stop(&service->guard_watch);
     jail_end(run->jail);
+    screen_release_notices();
     enum guard_outcome swept = guard_finish(&service->guard, run->was_launched);
     service->has_lost_guard = swept == GUARD_LOST && run->was_launched;
     discard_pending_signals();

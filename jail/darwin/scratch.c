@@ -1,7 +1,6 @@
 #include "jail/darwin/scratch.h"
 
 #include "base/fd.h"
-#include "conf/presets.h"
 #include "jail/environment.h"
 
 #include <string.h>
@@ -96,8 +95,7 @@ static bool point_at_folders(const struct file_plan *files, const char *scratch,
                   (!files->paranoid || set_path(environment, "HOME", scratch, "home"));
     for (size_t i = 0; is_set && files->cache_folder[0] && i < COUNT_OF(cache_variables); i++)
         is_set = set_path(environment, cache_variables[i], files->cache_folder, cache_variables[i]);
-    return is_set && replace_in_values(environment, TRUST_FOLDER, scratch) &&
-           replace_in_values(environment, AGENT_FOLDER_IN_JAIL, files->agent_folder);
+    return is_set && replace_in_values(environment, TRUST_FOLDER, scratch);
 }
 
 /*

@@ -183,7 +183,7 @@ static void allow_if(scmp_filter_ctx filter, const char *call, struct scmp_arg_c
 /* Threads, but no processes. */
 static void add_common_outside_rules(scmp_filter_ctx filter)
 {
-    static const unsigned long requests[] = {FIONREAD, SECCOMP_IOCTL_NOTIF_RECV,
+    static const unsigned long requests[] = {FIONREAD, TCGETS, TCGETS_2, SECCOMP_IOCTL_NOTIF_RECV,
                                              SECCOMP_IOCTL_NOTIF_SEND};
     answer_each(filter, CALLS_OF_BOTH, SCMP_ACT_ALLOW);
     answer_each(filter, CALLS_WITH_FALLBACKS, SCMP_ACT_ERRNO(ENOSYS));
@@ -201,8 +201,8 @@ static void add_supervisor_rules(scmp_filter_ctx filter)
 {
     static const unsigned families[] = {AF_UNIX, AF_INET, AF_INET6, AF_NETLINK};
     static const unsigned long requests[] = {
-        FIONBIO,  FIOCLEX,      TCGETS,      TCGETS_2,    TIOCGPGRP,    TIOCSPGRP,
-        SIOCOUTQ, SIOCGIFINDEX, SIOCGIFNAME, SIOCGIFCONF, SIOCGIFFLAGS,
+        FIONBIO,      FIOCLEX,     TIOCGPGRP,   TIOCSPGRP,    SIOCOUTQ,
+        SIOCGIFINDEX, SIOCGIFNAME, SIOCGIFCONF, SIOCGIFFLAGS,
     };
     add_common_outside_rules(filter);
     answer_each(filter, CALLS_OF_SUPERVISOR, SCMP_ACT_ALLOW);

@@ -1,5 +1,7 @@
 #include "proxy/gate/questions.h"
 
+#include "base/screen.h"
+
 #include <string.h>
 
 enum {
@@ -28,6 +30,8 @@ static void close_question(struct question *question, enum consent consent)
     }
     timer_stop(&question->timeout);
     free(question);
+    if (LIST_EMPTY(&proxy->questions))
+        screen_end_alert();
 }
 
 static void on_timeout(void *owner)
@@ -46,6 +50,17 @@ static struct question *find(const struct proxy *proxy, const char *host, size_t
     return NULL;
 }
 
+/* A postponed notice would come when the question is long closed. */
+static void announce(const struct pending_question *question)
+{
+    char alert[320];
+    text_format(alert, sizeof alert, "sandy-net ask: allow %s?", question->target.host.name);
+    screen_alert(alert);
+    if (!screen_is_taken())
+        notice("%s wants to reach %s; answer with `sandy-net ask` in another terminal",
+               question->exe, question->target.host.name);
+}
+
 static struct question *question_for(const struct connection *conn)
 {
     struct proxy *proxy = conn->proxy;
@@ -60,8 +75,7 @@ static struct question *question_for(const struct connection *conn)
     LIST_INSERT_HEAD(&proxy->questions, question, link);
     timer_start(&question->timeout, proxy->loop, ANSWER_TIMEOUT_MS,
                 (struct waker){on_timeout, question});
-    notice("%s wants to reach %s; answer with `sandy-net ask` in another terminal",
-           question->shown.exe, conn->target.host.name);
+    announce(&question->shown);
     return question;
 }
 

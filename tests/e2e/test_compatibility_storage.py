@@ -71,6 +71,33 @@ def test_an_agents_login(box, old):
     assert box.ok("--agent", "claude", "-c", "cat $CLAUDE_CONFIG_DIR/credentials") == "login\nrefreshed\n"
 
 
+@pytest.mark.parametrize("agent, variable, login, transcript, record", [
+    ("claude", "CLAUDE_CONFIG_DIR", ".credentials.json", "projects/p/ID.jsonl", '{"type": "summary"}\n{"cwd": "HERE"}'),
+    ("codex", "CODEX_HOME", "auth.json", "sessions/2026/rollout-ID.jsonl", '{"payload": {"cwd": "HERE"}}')], ids=["claude", "codex"])
+def test_an_agents_state_is_shared_out_among_its_projects(box, old, agent, variable, login, transcript, record):
+    projects = {"1" * 36: box.work, "2" * 36: box.home / "project2"}
+    box.prepare("mkdir ~/project2")
+    for session, project in projects.items():
+        path = transcript.replace("ID", session)
+        box.ok("--agent", agent, "-c", f"""cd ${variable}; mkdir -p $(dirname {path}) skills; echo '{record.replace("HERE", str(project))}' >{path}
+               echo {session} >>history.jsonl; echo login >{login}; echo skill >skills/s""", env=old.env, cwd=project)
+    logins = "login\n"
+    for session, project in projects.items():
+        script = f"cd ${variable}; find . -name '*[12].jsonl'; cat history.jsonl skills/s {login}; echo refreshed >>{login}"
+        assert box.ok("--agent", agent, "-c", script, cwd=project) == f"./{transcript.replace('ID', session)}\n{session}\nskill\n{logins}"
+        logins += "refreshed\n"
+
+
+def test_an_agents_keys_and_settings(box, old):
+    keys = {"primaryApiKey": "key", "mcpServers": {"old": {"command": "x"}}, "projects": {str(box.work): {"a": 1}, "/other": {"a": 2}}}
+    box.ok("--agent", "claude", "-c", f"""cd $CLAUDE_CONFIG_DIR; echo '{json.dumps(keys)}' >.claude.json
+           echo '{{"model": "old"}}' >settings.json""", env=old.env)
+    box.prepare("""mkdir ~/.claude; echo '{"theme": "own"}' >~/.claude/settings.json""")
+    del keys["projects"]["/other"]
+    assert json.loads(box.ok("--agent", "claude", "-c", "cat $CLAUDE_CONFIG_DIR/.claude.json")) == keys
+    assert json.loads(box.ok("--agent", "claude", "-c", "cat /run/sandy-agent/settings.json")) == {"model": "old", "theme": "own"}
+
+
 # Layers record a removed file and a replaced directory in ways of their own.
 SET_UP = "mkdir -p removed/sub replaced; echo old | tee edited gone mode removed/sub/f replaced/f; ln -s edited link"
 CHANGES = """echo new >>edited; rm -r gone removed replaced; chmod 755 mode; ln -sfn mode link

@@ -179,10 +179,6 @@ def test_init_approves_nothing_that_was_untrusted(box):
 
 
 def test_agent(box):
-    box.prepare("mkdir ~/other")
-    box.ok("--agent", "claude", "-c", "echo login >$CLAUDE_CONFIG_DIR/credentials")
-    assert box.ok("--agent", "claude", "--level", "paranoid", "-c", "cat $CLAUDE_CONFIG_DIR/*", cwd=box.home / "other") == "login\n"
-    assert box.ok("--agent", "codex", "-c", "ls $CODEX_HOME") == "" and not (box.home / ".claude").exists()
     assert "@anthropic in --agent claude" in box.prepare("sandy-net explain --agent claude api.anthropic.com")
     assert "claude codex" in box.run("--agent", "other", "true").stderr
 
@@ -200,7 +196,8 @@ def test_explain(box, subject, status, reason):
 
 def test_explain_lists_groups(box):
     write(box, "../.sandy/config.json", {"groups": {"mine": ["a.test"]}})
-    assert [line.split(":")[0] for line in box.prepare("sandy-net explain").splitlines()] == "@github @gitlab @anthropic @openai @mine".split()
+    names = [line.split(":")[0] for line in box.prepare("sandy-net explain").splitlines()]
+    assert names == "@github @gitlab @anthropic @openai @gemini @opencode @mine".split()
     assert box.prepare("sandy-net explain @mine") == "@mine: a.test\n"
 
 

@@ -17,7 +17,7 @@ VARYING = {r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d": "TIME", r"\b\d:\d\d:\d\d\b": "UPTI
 
 # Like a real agent, it keeps its login where --agent says, and runs the commands it is asked to.
 AGENT = f"""#!/bin/sh
-echo token >"${{CLAUDE_CONFIG_DIR:?}}/login" || exit
+echo token >"${{CLAUDE_CONFIG_DIR:?}}/.credentials.json" || exit
 while printf '{PROMPT}' && read -r request && [ "$request" != exit ]; do
     sh -c "$request"
 done
@@ -80,7 +80,7 @@ def test_the_page_shows_what_happens(box, reader):
     for prompt, command, expected in steps(reader):
         shown = enter(terminals[prompt], command, expected).replace(str(box.home), "/home/you")
         assert matches(expected, shown), f"after {command!r} the page shows\n{expected}but the terminal\n{shown}"
-    assert (box.home / ".sandy/agents/claude/login").exists() == ("agent" in reader)
+    assert (box.home / ".sandy/logins/claude/files/.credentials.json").exists() == ("agent" in reader)
     assert (box.home / ".sandy/sandboxes").exists() and not list(box.home.glob("**/sandy-demo*"))
 
 

@@ -166,7 +166,8 @@ TEST(planning_changes_nothing_on_the_host)
     assert_string_equal(entry_at(in_root("home/.new"))->content.data,
                         fixture.inputs.files.home_layer);
     assert_string_equal(entry_at(in_root("work/new"))->content.data, "/layers/workspace");
-    assert_string_equal(entry_at("/run/sandy-agent")->content.data, in_root("state/agents/claude"));
+    const char *agents = entry_at(in_root("home/.claude"))->content.data;
+    assert_string_equal(agents, in_root("state/project/agents/claude/files/.claude"));
     assert_true(entry_at(in_root("work/.vscode"))->is_protected);
 }
 
@@ -210,9 +211,11 @@ TEST(without_mounts_the_plan_keeps_host_paths)
                     !entry->content.length);
     }
     assert_int_equal(entry_at(in_root("home/.new"))->kind, VIEW_READ);
-    assert_int_equal(files->folders_to_make.count, 2);
+    assert_int_equal(files->folders_to_make.count, 1);
     assert_string_equal(files->folders_to_make.items[0], in_root("state/project/layer/caches"));
-    assert_string_equal(files->folders_to_make.items[1], in_root("state/agents/claude"));
+    assert_int_equal(entry_at(in_root("state/project/agents/claude/files/.claude"))->kind,
+                     VIEW_WRITE);
+    assert_int_equal(entry_at(in_root("state/logins/claude/files"))->kind, VIEW_WRITE);
     assert_int_equal(entry_at(files->cache_folder)->kind, VIEW_WRITE);
     assert_int_equal(access(fixture.project.state, F_OK), -1);
 }

@@ -40,6 +40,7 @@ struct builder {
     size_t own_count;
     struct shared_home home;
     bool needs_fallback;
+    bool may_make_anywhere; /* see makes_mount_point */
 };
 
 static int new_tmpfs(struct builder *builder, const char *mode, bool sealed)
@@ -75,7 +76,7 @@ static bool is_own(const struct builder *builder, int folder)
 static int open_or_make(const struct builder *builder, int folder, const char *name, bool is_folder)
 {
     int fd = mount_open(folder, name);
-    if (fd >= 0 || errno != ENOENT || !is_own(builder, folder))
+    if (fd >= 0 || errno != ENOENT || !(builder->may_make_anywhere || is_own(builder, folder)))
         return fd;
     int made = is_folder ? mkdirat(folder, name, 0755) : mknodat(folder, name, S_IFREG | 0600, 0);
     return made < 0 ? -1 : mount_open(folder, name);
@@ -162,6 +163,8 @@ static int make_mount(struct builder *builder, const struct view_entry *entry)
 {
     switch (entry->kind) {
     case VIEW_READ:
+        if (entry->content.length)
+            return mount_clone_path(AT_FDCWD, entry->content.data, MOUNT_READ_ONLY);
         return entry->is_device ? system_clone_device(entry->path)
                                 : mount_clone_path(AT_FDCWD, entry->path, MOUNT_READ_ONLY);
     case VIEW_WRITE:
@@ -264,8 +267,10 @@ static bool pin_folders(const struct builder *builder, const struct view_entry *
 static bool place_mount(struct builder *builder, const struct view_entry *entry, struct error *err)
 {
     AUTO_CLOSE int mount = make_mount(builder, entry);
-    if (!attach(builder, mount, entry->path) ||
-        (entry->pins.count && !pin_folders(builder, entry, mount))) {
+    builder->may_make_anywhere = entry->makes_mount_point;
+    bool is_attached = attach(builder, mount, entry->path);
+    builder->may_make_anywhere = false;
+    if (!is_attached || (entry->pins.count && !pin_folders(builder, entry, mount))) {
         if (entry->is_optional && is_missing())
             return true;
         error_set_errno(err, "cannot mount the jail's %s", entry->path);
