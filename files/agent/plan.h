@@ -26,7 +26,7 @@ struct agent_plan {
     size_t item_count;
     json_t *keys;         /* the user's settings and records; NULL if unreadable or not needed */
     struct strings links; /* without mounts, in pairs: a link in the store, and its target */
-    struct strings variables; /* NAME=VALUE, for the jail */
+    struct strings variables; /* for the jail, in pairs: a name, and its value */
 };
 
 void agent_plan_free(struct agent_plan *plan);

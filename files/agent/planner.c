@@ -15,8 +15,8 @@
 static bool set_variable(struct agent_plan *plan, const char *name, struct span value,
                          struct error *err)
 {
-    return strings_adopt(&plan->variables,
-                         text_new("%s=%.*s", name, (int)value.length, value.data)) ||
+    return (strings_add(&plan->variables, name) &&
+            strings_adopt(&plan->variables, strndup(value.data, value.length))) ||
            fail_memory(err);
 }
 
