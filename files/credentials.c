@@ -59,7 +59,7 @@ static bool add_exception(struct file_plan *files, const char *name, struct erro
                     err);
 }
 
-static void let_take_writes(struct view *view, const char *path)
+static void let_take_writes(struct view *view, const char *home, const char *path)
 {
     char real[PATH_MAX];
     struct stat status;
@@ -69,6 +69,11 @@ static void let_take_writes(struct view *view, const char *path)
     struct view_entry *cover = view_at(view, real);
     cover->takes_writes |=
         cover->kind == VIEW_HIDE && cover->rank == RANK_LEVEL && !strcmp(cover->path, real);
+    /* Unless it reads back nothing, zsh renames a new file over it, which a mount refuses. */
+    const char *name = path_relative_to(path, home);
+    cover->discards_writes |=
+        cover->takes_writes &&
+        (strstr(name, "zsh") || strstr(name, "zhist") || strstr(name, "histfile"));
 }
 
 static bool hide(const struct hiding *hiding, const char *folder, const char *name)
@@ -79,7 +84,7 @@ static bool hide(const struct hiding *hiding, const char *folder, const char *na
     if (!file_plan_hide(hiding->files, path, RANK_LEVEL, hiding->err))
         return false;
     if (hiding->names == history_names)
-        let_take_writes(&hiding->files->view, path);
+        let_take_writes(&hiding->files->view, hiding->files->project->home, path);
     return true;
 }
 

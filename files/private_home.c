@@ -49,6 +49,13 @@ struct showing {
     struct error *err;
 };
 
+static bool is_left_out(const struct file_plan *files, const char *path)
+{
+    return path[0] && view_at(&files->view, path)->is_private_home &&
+           !path_is_within_any(path, &files->unseen) &&
+           !path_is_within(path, files->project->state);
+}
+
 bool private_home_follow(struct file_plan *files, const char *path, char *real, struct error *err)
 {
     AUTO_STRINGS struct strings links = {0};
@@ -58,7 +65,7 @@ bool private_home_follow(struct file_plan *files, const char *path, char *real, 
     if (!is_safe)
         real[0] = '\0';
     for (size_t i = 0; is_safe && i < links.count; i++)
-        if (private_home_may_show(files, links.items[i]) &&
+        if (is_left_out(files, links.items[i]) &&
             !view_put_link(&files->view, links.items[i], false, err))
             return false;
     return true;
@@ -66,9 +73,7 @@ bool private_home_follow(struct file_plan *files, const char *path, char *real, 
 
 bool private_home_may_show(const struct file_plan *files, const char *real)
 {
-    return real[0] && view_at(&files->view, real)->is_private_home &&
-           !path_is_within_any(real, &files->unseen) &&
-           !path_is_within(real, files->project->state) &&
+    return is_left_out(files, real) &&
            !value_lists(shared_folders, path_relative_to(real, files->project->home));
 }
 
@@ -194,24 +199,29 @@ static bool show_linked_programs(const struct showing *showing, const char *path
     return true;
 }
 
+static bool show_programs(const struct showing *showing, const char *folder)
+{
+    char real[PATH_MAX];
+    if (!private_home_follow(showing->files, folder, real, showing->err))
+        return false;
+    return !real[0] || (show_around(showing, real) && show_found(showing, real) &&
+                        (!view_shows_host(view_at(&showing->files->view, real)) ||
+                         show_linked_programs(showing, real)));
+}
+
+/* Start-up files add ~/.local/bin, and expect what installers have put there. */
 static bool show_search_path(const struct showing *showing)
 {
+    char path[PATH_MAX];
     const char *list = file_inputs_variable(showing->inputs, "PATH");
     struct span word;
-    for (struct span rest = span_of(list ? list : ""); span_next_word(&rest, ":", &word);) {
-        char path[PATH_MAX];
-        char real[PATH_MAX];
-        if (word.data[0] != '/' ||
-            !text_format(path, sizeof path, "%.*s", (int)word.length, word.data))
-            continue;
-        if (!private_home_follow(showing->files, path, real, showing->err) ||
-            (real[0] && !(show_around(showing, real) && show_found(showing, real))))
+    for (struct span rest = span_of(list ? list : ""); span_next_word(&rest, ":", &word);)
+        if (word.data[0] == '/' &&
+            text_format(path, sizeof path, "%.*s", (int)word.length, word.data) &&
+            !show_programs(showing, path))
             return false;
-        if (real[0] && view_shows_host(view_at(&showing->files->view, real)) &&
-            !show_linked_programs(showing, real))
-            return false;
-    }
-    return true;
+    return !path_join(path, showing->files->project->home, ".local/bin") ||
+           show_programs(showing, path);
 }
 
 bool private_home_add(struct file_plan *files, const struct file_inputs *inputs, struct error *err)

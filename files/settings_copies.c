@@ -30,6 +30,7 @@ struct source {
     char place[PATH_MAX]; /* where it was named, without the symlinks above it */
     char real[PATH_MAX];
     bool is_missing, is_shown; /* from its place in the jail's own home; at `real` */
+    bool is_in_home;           /* by its name or by its place */
     struct stat status;
     struct buffer content;
 };
@@ -63,7 +64,8 @@ static bool is_named_for_secrets(const char *path)
 /* A manager's scripts hold no secrets, but they do name many. The user's additions can. */
 static bool is_toolchains(const struct file_plan *files, const struct source *source)
 {
-    return path_is_within_any(source->place, &files->toolchains) &&
+    return source->kind == SETTINGS_SHELL &&
+           path_is_within_any(source->place, &files->toolchains) &&
            !strstr(source->place, "/custom/");
 }
 
@@ -72,8 +74,8 @@ static bool removes_secrets(const struct copying *copying, const struct source *
     const struct file_plan *files = copying->files;
     const struct view_entry *holder = view_at(&files->view, source->real);
     bool is_granted = holder->rank == RANK_USER && !strcmp(holder->path, source->real);
-    bool is_users = path_is_within(source->place, files->project->home) &&
-                    source->kind != SETTINGS_NAMED && !is_toolchains(files, source);
+    bool is_users =
+        source->is_in_home && source->kind != SETTINGS_NAMED && !is_toolchains(files, source);
     return is_users && (copying->only_looks || (files->is_private && !is_granted));
 }
 
@@ -109,6 +111,9 @@ static bool put_copy(const struct copying *copying, const struct source *source,
 {
     struct view_entry entry = {VIEW_FILE, path, copy, RANK_FIXED,
                                .stand_in_mode = 0644 | (source->status.st_mode & 0111)};
+    /* fish rewrites this one whenever it likes, so it is made anew for each run instead. */
+    if (source->is_missing && path == source->place && text_ends_with(path, "/fish_variables"))
+        entry = (struct view_entry){VIEW_SEED, path, copy, RANK_LEVEL, .is_optional = true};
     return view_put(&copying->files->view, entry, copying->err);
 }
 
@@ -162,6 +167,8 @@ static bool locate(const struct copying *copying, const char *named, struct sour
                     project_check_links(files->project, named, &files->trees, &(struct error){0});
     source->is_missing = path_append(source->place, path_basename(named)) && wants_links &&
                          may_copy && private_home_may_show(files, source->place);
+    source->is_in_home = path_is_within(named, files->project->home) ||
+                         path_is_within(source->place, files->project->home);
     source->is_shown = view_shows_host(holder) && !path_is_within(source->real, "/sys");
     return true;
 }
@@ -213,8 +220,7 @@ static bool add_source(struct copying *copying, const char *named, struct source
     /* What a jail can write must not choose the files that a later run copies. */
     bool may_name_more = !is_users_work(copying->files, source->real) &&
                          !is_toolchains(copying->files, source) &&
-                         (path_is_within(source->place, copying->files->project->home) ||
-                          path_is_within(source->place, "/etc"));
+                         (source->is_in_home || path_is_within(source->place, "/etc"));
     return (!may_name_more ||
             settings_files_add_named_in(&copying->found, source->kind, source->place,
                                         buffer_span(&source->content)) ||
@@ -257,7 +263,7 @@ static bool announce(struct file_plan *files, const struct strings *paths, struc
     for (size_t i = 0; i < paths->count; i++) {
         char shown[256];
         const char *name = path_relative_to(paths->items[i], files->project->home);
-        text_append(list, sizeof list, "%s~/%s", i ? ", " : "",
+        text_append(list, sizeof list, "%s%s%s", i ? ", " : "", name[0] == '/' ? "" : "~/",
                     text_escape(shown, sizeof shown, name, strlen(name)));
     }
     return !paths->count || files->quiet ||

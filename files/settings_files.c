@@ -22,6 +22,7 @@ static const char *const usual_files[SETTINGS_KIND_COUNT] = {
         "~/.{pip/pip.conf,gemrc,bundle/config,tool-versions,nvmrc,node-version,python-version} "
         "~/.{ruby-version,asdfrc,mise.toml,inputrc,editorconfig} $GIT_CONFIG_GLOBAL $GOENV "
         "$NPM_CONFIG_USERCONFIG $npm_config_userconfig $PIP_CONFIG_FILE "
+        "${NVM_DIR:-~/.nvm}/versions/node/*/etc/npmrc $VIRTUAL_ENV/pip.conf $CONDA_PREFIX/.condarc "
         "${CARGO_HOME:-~/.cargo}/config{,.toml} ${GRADLE_USER_HOME:-~/.gradle}/gradle.properties "
         "$MISE_GLOBAL_CONFIG_FILE ${MISE_CONFIG_DIR:-" CONFIG "/mise}/{,conf.d/}*.toml " CONFIG
         "/{git/{config,ignore,attributes},pip/pip.conf,uv/uv.toml,go/env,pnpm/rc} " CONFIG

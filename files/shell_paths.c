@@ -1,6 +1,9 @@
 #include "files/shell_paths.h"
 
+#include "base/checked_stat.h"
+
 #include <ctype.h>
+#include <errno.h>
 #include <glob.h>
 #include <string.h>
 
@@ -94,13 +97,37 @@ static bool expand(const struct shell_scope *scope, struct span word, struct buf
     return !pattern->failed && buffer_bytes(pattern)[0] == '/';
 }
 
+static void *open_folder(const char *path)
+{
+    return checked_opendir(path);
+}
+
+static struct dirent *read_folder(void *folder)
+{
+    errno = 0;
+    struct dirent *entry = readdir(folder);
+    checked_note(entry);
+    return entry;
+}
+
+static void close_folder(void *folder)
+{
+    closedir(folder);
+}
+
 bool shell_paths_expand(const struct shell_scope *scope, struct span word, struct strings *paths)
 {
     AUTO_BUFFER struct buffer pattern = {0};
     if (span_find(word, "/$~") == word.length || !expand(scope, word, &pattern))
         return !pattern.failed;
-    glob_t found = {0};
-    bool added = glob(buffer_bytes(&pattern), GLOB_BRACE, NULL, &found) != GLOB_NOSPACE;
+    /* A file that is missed for want of memory would keep its secret. */
+    glob_t found = {.gl_opendir = open_folder,
+                    .gl_readdir = read_folder,
+                    .gl_closedir = close_folder,
+                    .gl_lstat = checked_lstat,
+                    .gl_stat = checked_stat};
+    bool added =
+        glob(buffer_bytes(&pattern), GLOB_BRACE | GLOB_ALTDIRFUNC, NULL, &found) != GLOB_NOSPACE;
     for (size_t i = 0; added && i < found.gl_pathc; i++)
         added = strings_add(paths, found.gl_pathv[i]);
     globfree(&found);

@@ -34,6 +34,7 @@ struct view_entry {
     enum view_rank rank;
     unsigned stand_in_mode; /* if set, a VIEW_HIDE shows `content`, with this mode */
     bool takes_writes;      /* a hidden file that can be written, until the jail ends */
+    bool discards_writes;   /* and that is the null device */
     bool is_protected;      /* read-only although it lies in a writable tree */
     bool is_granted;        /* a socket, FIFO or device of the host that may be used */
     bool is_device;         /* such a device */

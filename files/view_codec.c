@@ -6,6 +6,7 @@ static void transfer_entry(struct codec *codec, struct view_entry *entry, bool w
     CODEC_VALUE(codec, entry->rank);
     CODEC_VALUE(codec, entry->stand_in_mode);
     CODEC_VALUE(codec, entry->takes_writes);
+    CODEC_VALUE(codec, entry->discards_writes);
     CODEC_VALUE(codec, entry->is_protected);
     CODEC_VALUE(codec, entry->is_granted);
     CODEC_VALUE(codec, entry->is_device);

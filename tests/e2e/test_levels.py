@@ -43,6 +43,13 @@ def test_a_history_starts_empty_and_can_be_written(box):
     assert box.ok("--read", "~/.bash_history", "-c", "cat ~/.bash_history") == "secret\n"
 
 
+def test_zsh_saves_its_history_without_a_complaint(box):
+    box.prepare("echo secret >~/.zsh_history")
+    script = "HISTFILE=~/.zsh_history HISTSIZE=9 SAVEHIST=9; fc -R; print -s new; fc -ln 1; fc -AI"
+    result = box.run("zsh", "-fic", script)
+    assert (result.stdout, result.stderr) == ("new\n", "") and box.prepare(f"zsh -fic '{script}'") == "secret\nnew\n"
+
+
 def test_an_agents_program_stays_and_a_grant_brings_its_folder_back(box):
     box.prepare("mkdir -p ~/.claude/local; echo secret >~/.claude/.credentials.json; cp /bin/true ~/.claude/local/claude")
     box.assert_refused(["grep secret ~/.claude/.credentials.json"], allowed=["~/.claude/local/claude"], grant=["--write", "~/.claude"])

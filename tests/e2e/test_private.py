@@ -16,7 +16,7 @@ def write(box, files, mode=0o644):
         (box.home / name).parent.mkdir(parents=True, exist_ok=True)
         (box.home / name).write_bytes(text.encode() if isinstance(text, str) else text)
         (box.home / name).chmod(mode)
-    box.world.give_to_user(box.home)
+    box.world.give_to_user(box.folder)
 
 
 def put_on_path(box, *folders):
@@ -114,14 +114,34 @@ def test_git_keeps_the_identity_and_its_other_files(box):
     assert box.ok(*PRIVATE, "--read", "~/.gitconfig", "git", "config", "github.token") == "abc\n"
 
 
+@pytest.mark.parametrize("place", ["home/dots", "outside"])
+def test_settings_in_a_linked_config_folder(box, place):
+    write(box, {f"../{place}/git/config": "[user]\n\tname = A\n[github]\n\ttoken = mine\n"})
+    box.prepare(f"ln -s ../{place} ~/.config")
+    box.assert_refused(["git config github.token"], *PRIVATE, allowed=["git config user.name"])
+
+
+def test_settings_inside_a_toolchain_lose_their_secrets(box):
+    write(box, {".nvm/versions/node/v20/etc/npmrc": "fund=false\n//npm.pkg.test/:_authToken=mine\n"})
+    assert box.ok(*PRIVATE, "-c", "cat ~/.nvm/versions/node/v20/etc/npmrc") == "fund=false\n"
+
+
+def test_fish_can_save_its_variables(box):
+    box.prepare("fish -c 'set -Ux A_TOKEN mine; set -U colour blue'")
+    for _ in range(2):
+        result = box.run(*PRIVATE, "--quiet", "fish", "-c", "echo $colour $A_TOKEN; set -U colour red")
+        assert (result.stdout, result.stderr) == ("blue\n", "")
+    assert not box.log(verdict="deny")
+
+
 def test_what_path_leads_to(box):
     write(box, {"bin/own": "#!/bin/sh\necho own", "src/a/linked": "#!/bin/sh\necho linked", "src/a/.env": "mine",
                 "src/b/bin/beside": "#!/bin/sh\ncat ~/src/b/lib/data", "src/b/lib/data": "beside\n", "src/b/.env": "mine",
                 ".venvs/c/bin/whole": "#!/bin/sh\ncat ~/.venvs/c/data", ".venvs/c/data": "whole\n", ".venvs/c/pyvenv.cfg": "",
                 ".local/share/d/login": "mine", ".aws/bin/hidden": "mine", "top": "mine"}, 0o755)
     box.prepare("mkdir ~/.local/bin; cd ~/.local/bin; ln -s ../../src/a/linked ~/.venvs/c/bin/whole ~/.aws/bin/hidden ~/src .; ln -s src/b ~/current")
-    put_on_path(box, "bin", ".local/bin", "current/bin", ".aws/bin", "")
-    assert box.ok(*PRIVATE, "-c", "own; linked; beside; whole").split() == ["own", "linked", "beside", "whole"]
+    put_on_path(box, "bin", "current/bin", ".aws/bin", "")
+    assert box.ok(*PRIVATE, "-c", "own; ~/.local/bin/linked; beside; ~/.local/bin/whole").split() == ["own", "linked", "beside", "whole"]
     box.assert_refused([f"grep mine ~/{name}" for name in ("src/a/.env", "src/b/.env", ".local/share/d/login", ".aws/bin/hidden", "top")]
                        + ["touch ~/bin/new"], *PRIVATE)
 

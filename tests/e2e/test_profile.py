@@ -45,6 +45,11 @@ def test_credentials_are_hidden(box):
     assert rules.reads(box.home / ".ssh/known_hosts") and profile(box, "--read", "~/.ssh").reads(box.home / ".ssh/key")
 
 
+def test_the_private_level_is_refused_by_name(box):
+    result = box.outside("sandy-net profile --os macos --level private")
+    assert result.returncode == 125 and "--level private is not available" in result.stderr
+
+
 def test_existing_files_are_protected_and_pinned(box):
     box.prepare("git init -q")
     paths = FILES + ["a/b/c/.envrc", "a/.claude/settings.x.json", ".git/hooks/pre-commit"]

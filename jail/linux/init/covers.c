@@ -46,6 +46,8 @@ int covers_make(int sources, const struct view *view, size_t index, int target)
     struct stat status;
     if (fstat(target, &status) < 0)
         return -1;
+    if (view->entries[index]->discards_writes && !S_ISDIR(status.st_mode))
+        return mount_clone_path(AT_FDCWD, "/dev/null", MOUNT_READ_ONLY | MOUNT_WITH_DEVICES);
     if (has_content(view->entries[index]) && !S_ISDIR(status.st_mode))
         text_format(name, sizeof name, "%zu", index);
     else

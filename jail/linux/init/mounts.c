@@ -213,7 +213,8 @@ static bool place_seed(const struct builder *builder, const struct view_entry *e
     AUTO_CLOSE int folder = path_to_parent(parent) ? open_target(builder, parent, true) : -1;
     if (folder < 0 || !is_own(builder, folder))
         return entry->is_optional && is_missing();
-    return file_create(folder, path_basename(entry->path), 0644, entry->content);
+    return file_create(folder, path_basename(entry->path), 0644, entry->content) ||
+           (errno == EEXIST && private_folder_holds(builder->private_home, folder));
 }
 
 static bool has_entries_below(const struct view *view, size_t index)

@@ -42,7 +42,8 @@ static void clear_way(int mount, const char *path, const struct view_entry *entr
         AUTO_CLOSE int folder = fd_take(&at);
         if (!rest.length && entry->kind == VIEW_LINK)
             remove_for_link(folder, name, entry->content);
-        else if (readlinkat(folder, name, &(char){0}, 1) >= 0)
+        else if ((!rest.length && entry->kind == VIEW_SEED) ||
+                 readlinkat(folder, name, &(char){0}, 1) >= 0)
             unlinkat(folder, name, 0);
         else
             at = mount_open(folder, name);
