@@ -12,6 +12,7 @@ sandy_library(files
         agent/run.c
         agent/sources.c
         agent/store.c
+        agent_secrets.c
         apply_changes.c
         asked_names.c
         authorship.c

@@ -4,6 +4,7 @@
 #include "conf/values.h"
 #include "files/admin_paths.h"
 #include "files/agent/planner.h"
+#include "files/agent_secrets.h"
 #include "files/credentials.h"
 #include "files/devices.h"
 #include "files/git_layout.h"
@@ -258,6 +259,7 @@ static bool compose(struct file_plan *files, const struct file_inputs *inputs,
         (!inputs->backend.can_mount || inputs->backend.has_own_root ||
          system_files_add(&files->view, inputs, err)) &&
         inspection_files_protect(files, inputs, err) && settings_copies_add(files, inputs, err) &&
+        agent_secrets_warn(files, inputs, err) &&
         (!inputs->stores || inspection_files_add(files, inputs, err)) &&
         add_devices_and_keys(files, inputs, given, err) &&
         sockets_grant(files, inputs, &given->of[OPTION_UNIX_SOCKET], err);

@@ -92,3 +92,15 @@ def test_at_the_private_level_an_agent_gets_a_stand_in_for_its_key(box):
     result = box.run("--level", "private", "--agent", "claude", "-c", "echo $ANTHROPIC_API_KEY ${HF_TOKEN-none}",
                      env={"ANTHROPIC_API_KEY": "sk-ant-api03-" + TAIL, "HF_TOKEN": TAIL})
     assert re.fullmatch(r"sk-ant-api03-\w{32} none\n", result.stdout) and TAIL not in result.stdout and "secrets: HF_TOKEN\n" in result.stderr
+
+
+def test_a_secret_in_an_agents_settings_gets_a_warning(box):
+    def warned(*options):
+        return re.findall(r"(\S+) seems to hold a secret", box.run("--agent", "claude", *options, "true", env={"MINE": TAIL}).stderr)
+
+    (box.home / ".claude").mkdir()
+    (box.home / ".claude/settings.json").write_text(json.dumps({"env": {"A": TAIL, "B_TOKEN": "${B_TOKEN}"}, "apiKeyHelper": "~/key.sh"}))
+    (box.home / ".claude.json").write_text(json.dumps({"mcpServers": {"a": {"env": {"A_TOKEN": "abc"}}}}))
+    box.world.give_to_user(box.home)
+    assert warned() == [] and warned("--level", "private") == [f"{box.home}/.claude.json"]
+    assert warned("--secret", "MINE=web.test") == [f"{box.home}/.claude/settings.json"]
