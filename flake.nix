@@ -14,7 +14,7 @@
           nativeBuildInputs = with pkgs; [ cmake ninja pkg-config ];
           # The jail's init is static. With glibc.static alone, everything would link to it.
           buildInputs = with pkgs; [ jansson libidn2 libkrb5 libuv llhttp nghttp2 openssl zlib ]
-            ++ lib.optionals stdenv.hostPlatform.isLinux [ glibc glibc.static libseccomp nss ];
+            ++ lib.optionals stdenv.hostPlatform.isLinux [ duktape glibc glibc.static libseccomp nss ];
           meta = { license = pkgs.lib.licenses.mit; mainProgram = "sandy-net"; };
         };
       });

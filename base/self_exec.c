@@ -12,7 +12,8 @@
 void self_exec_environment(char *variables[SELF_EXEC_MOST_VARIABLES])
 {
     static const char *const kept[] = {
-        "LD_LIBRARY_PATH=", "DYLD_LIBRARY_PATH=", "LD_PRELOAD=", "ASAN_OPTIONS=", "UBSAN_OPTIONS="};
+        "LD_LIBRARY_PATH=", "DYLD_LIBRARY_PATH=", "LD_PRELOAD=", "TZ=",
+        "ASAN_OPTIONS=",    "UBSAN_OPTIONS="};
     size_t count = 0;
     for (char **variable = environ; *variable; variable++)
         for (size_t i = 0; i < COUNT_OF(kept); i++)

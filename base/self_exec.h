@@ -1,6 +1,6 @@
 /*
  * Starts this program anew as one of its helper processes. Unlike a fork, that process holds
- * nothing of this one: no memory, no arguments, and no variables but those of the loader.
+ * nothing of this one: no memory, no arguments, and no variables but TZ and those of the loader.
  */
 #pragma once
 

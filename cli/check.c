@@ -13,6 +13,7 @@
 #include "jail/planner.h"
 #include "jail/secret_variables.h"
 #include "supervisor/inspect/secret_source.h"
+#include "supervisor/pac_file.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -147,6 +148,9 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
                                   inputs.backend->files, err) &&
                  plan_build(&plan, &inputs, err);
     file_plan_print_notices(&plan.files);
+    struct pac_file pac = {0};
+    valid = valid && pac_file_open(&pac, &invocation->config, &invocation->project, err);
+    pac_file_close(&pac);
     valid = valid && check_inspection(invocation, &secrets, err) &&
             check_settings(&plan.files, &inputs.files, &secrets, warnings, err);
     if (valid) {

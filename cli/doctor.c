@@ -4,6 +4,7 @@
 #include "base/exit_status.h"
 #include "base/fd.h"
 #include "base/folder.h"
+#include "conf/pac_setting.h"
 #include "jail/jail.h"
 
 #include <errno.h>
@@ -37,16 +38,18 @@ static bool run_quietly(const char *const *words, const char *folder, struct buf
  * password. */
 static bool add_route(const struct invocation *invocation, struct strings *words)
 {
-    static const enum option_id ids[] = {OPTION_NO_PROXY, OPTION_UPSTREAM_CA, OPTION_ALLOW_PRIVATE,
-                                         OPTION_CONNECT_TIMEOUT};
+    static const enum option_id ids[] = {OPTION_NO_PROXY, OPTION_UPSTREAM_CA, OPTION_UPSTREAM_PAC,
+                                         OPTION_ALLOW_PRIVATE, OPTION_CONNECT_TIMEOUT};
     for (const enum option_id *id = ids; id < ids + COUNT_OF(ids); id++) {
         const struct settings *settings = &invocation->config.settings[*id];
         for (size_t i = 0; i < settings->count; i++) {
             char path[PATH_MAX];
             char word[PATH_MAX + 32];
             const char *value = settings->items[i].value;
-            if (*id == OPTION_UPSTREAM_CA &&
-                project_absolute_path(&invocation->project, value, path, &(struct error){0}))
+            const char *file = *id == OPTION_UPSTREAM_CA    ? value
+                               : *id == OPTION_UPSTREAM_PAC ? pac_setting_path(value)
+                                                            : NULL;
+            if (file && project_absolute_path(&invocation->project, file, path, &(struct error){0}))
                 value = path;
             if (!text_format(word, sizeof word, "--%s=%s", option_table[*id].name, value) ||
                 !strings_add(words, word))
@@ -139,10 +142,10 @@ static void examine_pac(struct probe_report *report, bool has_parent)
     if (run_quietly((const char *const[]){"/bin/sh", "-c", script, NULL}, "/", &said))
         probe_report_add(
             report,
-            (struct check){
-                "pac", has_parent, "this machine finds its proxy by a PAC file",
-                "sandy-net does not run PAC files, so it would connect directly",
-                "name the proxy that the file chooses, in HTTPS_PROXY or --upstream-proxy"});
+            (struct check){"pac", has_parent, "this machine finds its proxy by a PAC file",
+                           "sandy-net is not told of that file, so it would connect directly",
+                           "give its URL to --upstream-pac, or name the proxy that it chooses in "
+                           "HTTPS_PROXY"});
 }
 
 static void examine_host(struct probe_report *report, const struct invocation *invocation,
@@ -173,7 +176,13 @@ static bool examine(struct probe_report *report, const struct invocation *invoca
                      (struct check){"state-folder", has_state, has_state ? trial.state : err.text,
                                     "no jail can run without its log",
                                     "set SANDY_HOME to a writable folder"});
-    examine_pac(report, examine_parent(report, &invocation->config));
+    if (pac_setting_is_on(config_value(&invocation->config, OPTION_UPSTREAM_PAC)))
+        probe_report_add(
+            report, (struct check){.name = "parent-proxy",
+                                   true,
+                                   "a PAC file chooses it; `sandy-net doctor HOST` tries that"});
+    else
+        examine_pac(report, examine_parent(report, &invocation->config));
     if (!has_state)
         return false;
     bool runs = try_jail(invocation, trial.folder, "", "true", &said);

@@ -7,6 +7,7 @@
 #include "conf/values.h"
 #include "guard/process.h"
 #include "jail/jail.h"
+#include "jail/pac_process.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -76,6 +77,8 @@ int main(int argc, char **argv)
         return jail_enter(argv + 2);
     if (!strcmp(argv[1], GUARD_ENTRY_WORD))
         guard_main();
+    if (!strcmp(argv[1], PAC_ENTRY_WORD))
+        pac_process_main();
     if (!strcmp(argv[1], "--version")) {
         printf("sandy-net %s\n", SANDY_VERSION);
         return EXIT_SUCCESS;

@@ -1,5 +1,7 @@
 #include "conf/parent_chain.h"
 
+#include "conf/pac_setting.h"
+
 #include <string.h>
 
 static bool note_password(struct parent_chain *chain, const struct parent *parent, const char *url)
@@ -81,6 +83,8 @@ bool parent_chain_build(struct parent_chain *chain, const struct config *config,
     *chain = (struct parent_chain){0};
     if (!choose_parent(chain, config, false, err) || !choose_parent(chain, config, true, err))
         return false;
+    if (pac_setting_is_on(config_value(config, OPTION_UPSTREAM_PAC)))
+        return no_proxy_build(&chain->direct, config, err);
     return (!chain->for_tunnels.protocol && !chain->for_plain_http.protocol) ||
            (no_proxy_build(&chain->direct, config, err) && check_needed_parent(chain, config, err));
 }

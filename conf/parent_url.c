@@ -62,7 +62,7 @@ static bool split_url(struct span url, struct url_parts *parts, struct error *er
         return fail(err, "its scheme is none of http, https, socks5 and socks5h");
     size_t slash = span_find(parts->authority, "/");
     if (slash + 1 < parts->authority.length)
-        return fail(err, "it has a path; a PAC file cannot be used, so name the proxy it chooses");
+        return fail(err, "it has a path; for a PAC file, give --upstream-pac");
     parts->authority.length = slash;
     return true;
 }

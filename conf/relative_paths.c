@@ -1,5 +1,6 @@
 #include "conf/relative_paths.h"
 
+#include "conf/pac_setting.h"
 #include "conf/values.h"
 
 #include <string.h>
@@ -8,6 +9,7 @@
 static const char *find_relative_path(enum option_id id, const char *value)
 {
     const char *path = id == OPTION_SECRET_FILE                        ? strchr(value, '=') + 1
+                       : id == OPTION_UPSTREAM_PAC                     ? pac_setting_path(value)
                        : option_table[id].validate == value_check_path ? value
                                                                        : NULL;
     return path && !strchr("/~$", path[0]) ? path : NULL;

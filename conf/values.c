@@ -1,5 +1,6 @@
 #include "conf/values.h"
 
+#include "conf/pac_setting.h"
 #include "conf/parent_url.h"
 #include "conf/request_rule.h"
 
@@ -79,6 +80,11 @@ bool value_check_secret(struct span value, struct error *err)
 bool value_check_parent(struct span value, struct error *err)
 {
     return parent_parse(value, &(struct parent){0}, err);
+}
+
+bool value_check_pac(struct span value, struct error *err)
+{
+    return pac_setting_check(value, err);
 }
 
 bool value_check_token(struct span value, struct error *err)

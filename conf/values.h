@@ -23,6 +23,7 @@ bool value_check_secret(struct span value, struct error *err);        /* VAR=RUL
 bool value_check_secret_source(struct span value, struct error *err); /* VAR=TEXT */
 
 bool value_check_parent(struct span value, struct error *err);
+bool value_check_pac(struct span value, struct error *err);
 bool value_check_token(struct span value, struct error *err);
 
 struct port_pair {

@@ -3,6 +3,7 @@
 #include "base/checked_stat.h"
 #include "ca/ca_source.h"
 #include "ca/nss_store.h"
+#include "conf/pac_setting.h"
 #include "conf/request_policy.h"
 
 #include <string.h>
@@ -33,6 +34,7 @@ static bool protect_trusted(struct file_plan *files, const struct file_inputs *i
         return false;
     for (size_t i = 0; i < named.count; i++)
         protect(files, named.items[i]);
+    protect(files, pac_setting_path(config_value(inputs->config, OPTION_UPSTREAM_PAC)));
     if (!request_policy_needs_ca(inputs->config))
         return true;
     for (const char *const *variable = bundle_variables; *variable; variable++)

@@ -19,6 +19,7 @@ static bool refuse_if_given(const struct config *config, enum option_id id, cons
 {
     bool is_flag = option_table[id].shape == SHAPE_FLAG;
     bool is_given = is_flag ? config_flag(config, id) : config->settings[id].count > 0;
+    is_given &= id != OPTION_UPSTREAM_PAC || !config_is(config, id, "none");
     return !is_given || fail(err, "--%s is not available %s", option_table[id].name, reason);
 }
 

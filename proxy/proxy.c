@@ -8,6 +8,7 @@
 #include "proxy/gate/questions.h"
 #include "proxy/io/platform.h"
 #include "proxy/listener.h"
+#include "proxy/pac/pac.h"
 #include "proxy/tls/layer.h"
 
 #include <string.h>
@@ -15,7 +16,8 @@
 /* Bundles take long to read, so only runs that need them do. */
 static bool prepare_trust(struct proxy *proxy, const struct policy *policy, struct error *err)
 {
-    bool speaks_tls = proxy->trust.is_read || proxy->settings.authority || policy->ca_files.count ||
+    bool speaks_tls = proxy->trust.is_read || proxy->pac || proxy->settings.authority ||
+                      policy->ca_files.count ||
                       policy->chain.for_tunnels.protocol == PARENT_HTTPS ||
                       policy->chain.for_plain_http.protocol == PARENT_HTTPS;
     return !speaks_tls || ca_trust_read(&proxy->trust, &policy->ca_files, err);
@@ -40,7 +42,8 @@ struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, 
     proxy->settings = *settings;
     proxy->settings.policy = policy_retain(settings->policy);
     proxy->spare_fd = -1;
-    if (copy_token(proxy, err) && prepare_trust(proxy, settings->policy, err))
+    if ((!settings->pac || (proxy->pac = pac_new(proxy)) || fail_memory(err)) &&
+        copy_token(proxy, err) && prepare_trust(proxy, settings->policy, err))
         return proxy;
     proxy_free(proxy);
     return NULL;
@@ -68,7 +71,7 @@ static bool is_same_parent(const struct parent *a, const struct parent *b)
 static bool keeps_parent(struct connection *conn)
 {
     const struct parent_chain *chain = &conn->proxy->settings.policy->chain;
-    if (!conn->parent ||
+    if (!conn->parent || conn->proxy->pac ||
         is_same_parent(conn->parent, conn->reach == REACH_PLAIN_HTTP ? &chain->for_plain_http
                                                                      : &chain->for_tunnels))
         return true;
@@ -182,6 +185,7 @@ void proxy_free(struct proxy *proxy)
         driver_abort(LIST_FIRST(&proxy->connections));
     questions_clear(proxy);
     timer_stop(&proxy->reset_check);
+    pac_free(proxy->pac);
     resolver_free(proxy->resolver);
     interfaces_clear(&proxy->interfaces);
     names_clear(&proxy->names);

@@ -15,6 +15,7 @@ struct proxy {
     struct proxy_settings settings;
     char *token; /* what settings.token points to */
     struct resolver *resolver;
+    struct pac *pac; /* NULL without a PAC file */
     struct interfaces interfaces;
     struct pipe_pool pipes;
     LIST_HEAD(, listener) listeners;
@@ -35,3 +36,6 @@ struct proxy {
     struct waker when_idle;
     struct timer reset_check;
 };
+
+/* For verifying a server. Reads the CAs if the launch saw no need to. NULL if memory ran out. */
+SSL_CTX *proxy_trust_context(struct proxy *proxy);

@@ -99,7 +99,7 @@ need_build_tools() {
     fi
     need gcc:cc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config \
         libuv1-dev libssl-dev libseccomp-dev libidn2-dev libnghttp2-dev \
-        libjansson-dev libkrb5-dev libnss3-dev libunistring-dev zlib1g-dev libzstd-dev
+        duktape-dev libjansson-dev libkrb5-dev libnss3-dev libunistring-dev zlib1g-dev libzstd-dev
     need_llhttp
 }
 

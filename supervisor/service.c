@@ -151,7 +151,8 @@ bool service_confine(struct service *service, struct guard_plan *plan, struct er
     plan->logs[0] = service->audit.everything.path;
     plan->logs[1] = service->audit.denials.path;
     plan->retention = service->audit.everything.retention;
-    if (!guard_instruct(&service->guard, plan, err))
+    if (!pac_file_open(&service->pac, service->config, service->project, err) ||
+        !guard_instruct(&service->guard, plan, err))
         return false;
     confine(service, plan->has_jail, unconfined);
     return guard_start_recording(&service->guard, &service->audit, err);
@@ -166,6 +167,7 @@ bool service_start(struct service *service, struct proxy_settings own, struct er
     service->has_loop = true;
     own.policy = service->rules;
     own.audit = &service->audit;
+    own.pac = service->pac.source.location ? &service->pac.source : NULL;
     service->proxy = proxy_new(&service->loop, &own, err);
     return service->proxy;
 }
@@ -265,6 +267,7 @@ int service_close(struct service *service, int status, const struct error *failu
     }
     audit_close(&service->audit);
     guard_close(&service->guard);
+    pac_file_close(&service->pac);
     policy_release(&service->rules);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "guard/client.h"
 #include "proxy/io/watch.h"
 #include "proxy/proxy.h"
+#include "supervisor/pac_file.h"
 
 struct service {
     const struct config *config;
@@ -21,6 +22,7 @@ struct service {
     bool has_loop, woken;
     struct timer counts_due;
     struct proxy *proxy;
+    struct pac_file pac;
     const char *limit_reached; /* the option, for the last record and the summary */
     /*
      * Set by the caller. Until then a value may stand where its name, host or file belongs, as

@@ -55,6 +55,7 @@ static const struct refused_option refused_options[] = {
     {OPTION_MEMORY, no_cgroups},
     {OPTION_CPUS, no_cgroups},
     {OPTION_PIDS, no_cgroups},
+    {OPTION_UPSTREAM_PAC, "on macOS, where the script cannot be confined"},
     {OPTION_OVERLAY, "on macOS, which has no overlay mounts"},
     {OPTION_DEVICE, no_mounts},
     {OPTION_GPU, no_mounts},

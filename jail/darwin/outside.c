@@ -1,7 +1,9 @@
 /* What the Linux back end does for the processes outside the jail, and macOS has no means for. */
 #include "jail/confinement.h"
 
+#include "base/exit_status.h"
 #include "base/fd.h"
+#include "jail/pac_process.h"
 #include "jail/write_notify.h"
 
 static bool leave_unconfined(struct unlisted_calls calls)
@@ -22,6 +24,18 @@ bool confine_file_guard(struct unlisted_calls calls, struct error *err)
 {
     (void)err;
     return leave_unconfined(calls);
+}
+
+int pac_process_start(pid_t *pid, struct error *err)
+{
+    *pid = -1;
+    error_set(err, "--upstream-pac is not available on macOS, where the script cannot be confined");
+    return -1;
+}
+
+_Noreturn void pac_process_main(void)
+{
+    _exit(EXIT_REFUSED);
 }
 
 /* Seatbelt refuses absent names itself, and denials.c reads of that in the system's log. */

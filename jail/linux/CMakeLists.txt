@@ -54,10 +54,19 @@ add_library(linux_backend OBJECT
     kept_relays.c mount_table.c namespace_calls.c nested_paths.c
     init_image.c init_start.c jail.c job.c probe.c resources.c socket_forward.c socket_protection.c
     layer_calls.c layer_copy_up.c layer_join.c layer_rename.c
+    pac/engine.c pac/process.c pac/script.c
     input_relay.c output_relay.c standard_streams.c stream_relay.c
     supervisor_files.c write_notify.c ../../proxy/linux/platform.c)
 target_link_libraries(linux_backend PUBLIC init_code PRIVATE warnings)
 add_dependencies(linux_backend init_code)
 if(NOT SANDY_SANITIZE)
     add_dependencies(linux_backend sandy-net-init)
+endif()
+
+# Only Duktape's header, since the library is loaded when a PAC file is given.
+sandy_embed(linux_backend pac/functions.js)
+target_include_directories(linux_backend SYSTEM PRIVATE ${duktape_INCLUDE_DIRS})
+if(SANDY_STATIC)
+    set_source_files_properties(pac/engine.c PROPERTIES OBJECT_DEPENDS ${duktape_LINK_LIBRARIES}
+        COMPILE_DEFINITIONS DUKTAPE_LIBRARY="${duktape_LINK_LIBRARIES}" COMPILE_OPTIONS -fno-lto)
 endif()

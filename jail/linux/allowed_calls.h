@@ -38,5 +38,10 @@
       */                                                                                     \
     "process_vm_readv"
 
+/* A process that runs a PAC script: its one descriptor, memory, the time, and its end. */
+#define CALLS_OF_PAC_SCRIPT                                                                 \
+    "read write brk mmap munmap mremap madvise futex getrandom clock_gettime gettimeofday " \
+    "time rt_sigreturn sigaltstack exit exit_group"
+
 /* Libraries try these, and do without. Their arguments are out of a filter's sight. */
 #define CALLS_WITH_FALLBACKS "clone3 io_uring_setup"

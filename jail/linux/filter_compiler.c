@@ -216,6 +216,11 @@ static void add_supervisor_rules(scmp_filter_ctx filter)
     answer_each(filter, "openat2", SCMP_ACT_ERRNO(ENOSYS));
 }
 
+static void add_pac_script_rules(scmp_filter_ctx filter)
+{
+    answer_each(filter, CALLS_OF_PAC_SCRIPT, SCMP_ACT_ALLOW);
+}
+
 static void add_file_guard_rules(scmp_filter_ctx filter)
 {
     add_common_outside_rules(filter);
@@ -341,6 +346,7 @@ int main(int argc, char **argv)
     print_filter("no_namespace_filter", SCMP_ACT_ALLOW, add_no_namespace_rules);
     print_filter("supervisor_filter", SCMP_ACT_NOTIFY, add_supervisor_rules);
     print_filter("file_guard_filter", SCMP_ACT_NOTIFY, add_file_guard_rules);
+    print_filter("pac_script_filter", SCMP_ACT_ERRNO(EPERM), add_pac_script_rules);
     print_filter("reporting_filter", SCMP_ACT_ALLOW, add_reporting_rules);
     print_filter("socket_reporting_filter", SCMP_ACT_ALLOW, add_socket_reporting_rules);
     print_filter("no_async_filter", SCMP_ACT_ALLOW, add_async_rules);

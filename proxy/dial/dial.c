@@ -2,13 +2,20 @@
 
 #include "proxy/dial/attempts.h"
 #include "proxy/dial/parent.h"
+#include "proxy/dial/routes.h"
 #include "proxy/gate/questions.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <string.h>
 
+enum {
+    SHORT_TIMEOUT_MS = 5000 /* for reaching a hop, while a PAC script's later routes are waiting */
+};
+
 struct dial {
+    struct routes *routes; /* NULL unless a PAC script gives them */
+    bool has_short_timeout;
     struct lookup lookup;
     struct attempts attempts;
     struct parent_handshake handshake;
@@ -33,6 +40,7 @@ void dial_cancel(struct connection *conn)
     if (!conn->dial)
         return;
     forget_hop(conn->dial);
+    routes_free(conn->dial->routes);
     timer_stop(&conn->deadline);
     free(conn->dial);
     conn->dial = NULL;
@@ -63,6 +71,10 @@ static enum dial_result refuse_errno(const struct connection *conn, int error,
 static enum dial_result refuse_unanswered(const struct connection *conn, const char *when,
                                           struct refusal *refusal)
 {
+    if (conn->dial->routes && !conn->dial->routes->taken) {
+        routes_refuse_unanswered(conn, when, refusal);
+        return DIAL_REFUSED;
+    }
     const char *what = conn->dial->lookup.waiting ? "no answer from the name server" : "no answer";
     return refuse(conn, REFUSAL_TIMEOUT, what, when, refusal);
 }
@@ -71,7 +83,7 @@ bool dial_would_forward_http(const struct connection *conn)
 {
     const struct parent *parent =
         parent_chain_choose(&conn->proxy->settings.policy->chain, &conn->target, true);
-    return parent && parent->protocol != PARENT_SOCKS5;
+    return routes_apply(conn) || (parent && parent->protocol != PARENT_SOCKS5);
 }
 
 static const struct endpoint *next_hop(const struct connection *conn)
@@ -83,17 +95,34 @@ static enum dial_result begin_hop(struct connection *conn)
 {
     struct dial *dial = conn->dial;
     forget_hop(dial);
-    connection_set_deadline(conn, conn->proxy->settings.policy->connect_timeout_ms);
+    uint64_t timeout_ms = conn->proxy->settings.policy->connect_timeout_ms;
+    dial->has_short_timeout = dial->routes && routes_are_left(dial->routes);
+    connection_set_deadline(conn, dial->has_short_timeout ? SMALLER(timeout_ms, SHORT_TIMEOUT_MS)
+                                                          : timeout_ms);
     conn->forwards_http =
         conn->reach == REACH_PLAIN_HTTP && conn->parent && conn->parent->protocol != PARENT_SOCKS5;
-    const struct host *host = &next_hop(conn)->host;
-    if (host_is_address(host))
-        dial->lookup.answer = (struct answer){.addresses = {host->address}, .count = 1};
-    else if (host_is_loopback(host))
-        dial->lookup.answer = (struct answer){{IP_LOOPBACK_V4, IP_LOOPBACK_V6}, .count = 2};
-    else
-        resolver_ask(conn->proxy->resolver, host->name, &dial->lookup, conn->waker);
+    resolver_find(conn->proxy->resolver, &next_hop(conn)->host, &dial->lookup, conn->waker);
     return DIAL_AGAIN;
+}
+
+static enum dial_result take_next_route(struct connection *conn, struct refusal *refusal)
+{
+    if (conn->dial->routes->query.waiting)
+        return DIAL_WAIT;
+    return routes_take_next(conn->dial->routes, conn, refusal) ? begin_hop(conn) : DIAL_REFUSED;
+}
+
+/* A parent that has answered has the last word, as the address guard has. */
+static enum dial_result fall_back(struct connection *conn, struct refusal *refusal)
+{
+    enum refusal_kind kind = refusal->kind;
+    if (!conn->dial || !conn->dial->routes ||
+        (kind != REFUSAL_PARENT_DOWN && kind != REFUSAL_TIMEOUT && kind != REFUSAL_NO_ADDRESS &&
+         kind != REFUSAL_CONNECTION_REFUSED && kind != REFUSAL_UNREACHABLE))
+        return DIAL_REFUSED;
+    if (kind == REFUSAL_PARENT_DOWN || !conn->dial->handshake.stream)
+        routes_note_down(conn);
+    return routes_are_left(conn->dial->routes) ? take_next_route(conn, refusal) : DIAL_REFUSED;
 }
 
 static enum dial_result begin(struct connection *conn, struct refusal *refusal)
@@ -105,6 +134,11 @@ static enum dial_result begin(struct connection *conn, struct refusal *refusal)
     if (has_parent)
         return begin_hop(conn);
     connection_set_parent(conn, NULL);
+    if (routes_apply(conn)) {
+        connection_set_deadline(conn, conn->proxy->settings.policy->connect_timeout_ms);
+        return (conn->dial->routes = routes_new(conn)) ? DIAL_AGAIN
+                                                       : refuse_errno(conn, ENOMEM, refusal);
+    }
     const struct parent *parent = parent_chain_choose(
         &conn->proxy->settings.policy->chain, &conn->target, conn->reach == REACH_PLAIN_HTTP);
     if (parent && parent->fault) {
@@ -156,11 +190,15 @@ static enum dial_result reach_next_hop(struct connection *conn, struct refusal *
     if (result == IO_WAIT)
         return DIAL_WAIT;
     attempts_clear(&dial->attempts);
+    if (result == IO_DONE && dial->has_short_timeout)
+        connection_set_deadline(conn, conn->proxy->settings.policy->connect_timeout_ms);
     return result == IO_DONE ? DIAL_CONNECTED : refuse_errno(conn, dial->attempts.error, refusal);
 }
 
 static enum dial_result advance(struct connection *conn, struct refusal *refusal)
 {
+    if (conn->dial->routes && !conn->dial->routes->taken)
+        return take_next_route(conn, refusal);
     struct parent_handshake *handshake = &conn->dial->handshake;
     enum dial_result result = reach_next_hop(conn, refusal);
     if (result == DIAL_CONNECTED && conn->parent) {
@@ -200,6 +238,8 @@ enum dial_result dial_step(struct connection *conn, struct refusal *refusal)
         else if (result == DIAL_WAIT && conn->proxy->clients_gone &&
                  !stream_has_input(conn->client))
             result = refuse_unanswered(conn, "before the end of the run", refusal);
+        if (result == DIAL_REFUSED)
+            result = fall_back(conn, refusal);
     } while (result == DIAL_AGAIN);
     if (result != DIAL_WAIT)
         dial_cancel(conn);

@@ -10,7 +10,7 @@
 /* Starts or continues to reach the target that the gate has let through. */
 MUST_USE enum dial_result dial_step(struct connection *conn, struct refusal *refusal);
 
-/* Whether requests of plain HTTP for the target would go to a parent as requests, untunnelled. */
+/* Whether requests of plain HTTP for the target may go to a parent as requests, untunnelled. */
 bool dial_would_forward_http(const struct connection *conn);
 
 /* The stream to the next hop of a dial that is under way, or NULL until that hop answers. */

@@ -75,7 +75,7 @@ static enum dial_result start_http(struct parent_handshake *handshake, struct co
                                    struct refusal *refusal)
 {
     if (conn->parent->protocol == PARENT_HTTPS &&
-        !tls_start_client(handshake->stream, ca_trust_context(&conn->proxy->trust),
+        !tls_start_client(handshake->stream, proxy_trust_context(conn->proxy),
                           &conn->parent->endpoint.host, span_of("")))
         return out_of_memory(conn, refusal);
     return log_in(handshake, conn, refusal);

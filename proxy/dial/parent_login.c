@@ -92,9 +92,9 @@ static unsigned find_usable_logins(const struct http_message *response, bool has
     bool basic = has_password && offers(response, "Basic");
     bool ntlm = has_password && offers(response, "NTLM");
     bool negotiate = !basic && offers(response, "Negotiate");
-    return (unsigned)(negotiate << LOGIN_KERBEROS | ntlm << LOGIN_NTLM |
-                      (negotiate && has_password && !ntlm) << LOGIN_NTLM_AS_NEGOTIATE |
-                      basic << LOGIN_BASIC);
+    return (negotiate ? 1U << LOGIN_KERBEROS : 0) | (ntlm ? 1U << LOGIN_NTLM : 0) |
+           (negotiate && has_password && !ntlm ? 1U << LOGIN_NTLM_AS_NEGOTIATE : 0) |
+           (basic ? 1U << LOGIN_BASIC : 0);
 }
 
 static const char *describe_problem(const struct connection *conn,

@@ -1,7 +1,6 @@
 #include "proxy/dial/resolver.h"
 
 #include "base/map.h"
-#include "conf/host.h"
 #include "proxy/io/task.h"
 
 #include <errno.h>
@@ -155,8 +154,8 @@ static struct entry *begin_entry(struct resolver *resolver, const char *name)
     return entry;
 }
 
-void resolver_ask(struct resolver *resolver, const char *name, struct lookup *lookup,
-                  struct waker waker)
+static void ask(struct resolver *resolver, const char *name, struct lookup *lookup,
+                struct waker waker)
 {
     struct entry *entry = map_get(&resolver->by_name, span_of(name));
     if (entry && entry->expires_at && uv_now(resolver->loop) >= entry->expires_at) {
@@ -172,6 +171,17 @@ void resolver_ask(struct resolver *resolver, const char *name, struct lookup *lo
         lookup->waiting = true;
         LIST_INSERT_HEAD(&entry->waiters, lookup, link);
     }
+}
+
+void resolver_find(struct resolver *resolver, const struct host *host, struct lookup *lookup,
+                   struct waker waker)
+{
+    if (host_is_address(host))
+        lookup->answer = (struct answer){.addresses = {host->address}, .count = 1};
+    else if (host_is_loopback(host))
+        lookup->answer = (struct answer){{IP_LOOPBACK_V4, IP_LOOPBACK_V6}, .count = 2};
+    else
+        ask(resolver, host->name, lookup, waker);
 }
 
 void lookup_cancel(struct lookup *lookup)

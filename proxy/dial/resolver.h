@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/ip.h"
+#include "conf/host.h"
 #include "proxy/io/timer.h"
 
 #include <sys/queue.h>
@@ -33,9 +33,9 @@ struct resolver;
 
 MUST_USE struct resolver *resolver_new(uv_loop_t *loop);
 
-/* Answers at once, or sets `waiting` and wakes `waker` later. */
-void resolver_ask(struct resolver *resolver, const char *name, struct lookup *lookup,
-                  struct waker waker);
+/* Answers at once, as for an address or localhost, or sets `waiting` and wakes `waker` later. */
+void resolver_find(struct resolver *resolver, const struct host *host, struct lookup *lookup,
+                   struct waker waker);
 
 void lookup_cancel(struct lookup *lookup);
 

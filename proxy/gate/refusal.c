@@ -32,6 +32,7 @@ static const struct refusal_codes codes[] = {
     [REFUSAL_PARENT_DOWN] = {VERDICT_ERROR, "parent-down", 502, "Bad Gateway", 1},
     [REFUSAL_PARENT_LOGIN] = {VERDICT_ERROR, "parent-login", 502, "Bad Gateway", 1},
     [REFUSAL_PARENT_REFUSED] = {VERDICT_ERROR, "parent-refused", 502, "Bad Gateway", 1},
+    [REFUSAL_PAC] = {VERDICT_ERROR, "pac-failed", 502, "Bad Gateway", 1},
     /* Many clients send their login only once asked, so that is not worth a record. */
     [REFUSAL_NO_TOKEN] = {VERDICT_NONE, "no-token", 407, "Proxy Authentication Required", 2},
     [REFUSAL_BAD_TOKEN] = {VERDICT_ERROR, "bad-token", 407, "Proxy Authentication Required", 2},

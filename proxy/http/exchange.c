@@ -64,16 +64,13 @@ static enum step send_head(struct connection *conn, struct exchange *exchange)
     return STEP_AGAIN;
 }
 
-/* The CAs are read only now, since few clients leave TLS to their proxy. */
 static enum step start_tls(struct connection *conn, struct exchange *exchange)
 {
     struct proxy *proxy = conn->proxy;
-    struct error err = {.text = "out of memory"};
-    if ((!proxy->trust.is_read &&
-         !ca_trust_read(&proxy->trust, &proxy->settings.policy->ca_files, &err)) ||
-        !tls_start_client(conn->origin, ca_trust_context(&proxy->trust), &conn->target.host,
+    if (!tls_start_client(conn->origin, proxy_trust_context(proxy), &conn->target.host,
                           span_of("\10http/1.1")))
-        return exchange_refuse_because(conn, REFUSAL_OVERLOADED, "cannot start TLS", err.text);
+        return exchange_refuse_because(conn, REFUSAL_OVERLOADED, "cannot start TLS",
+                                       "out of memory");
     connection_set_deadline(conn, proxy->settings.policy->connect_timeout_ms);
     exchange->phase = VERIFYING_ORIGIN;
     return STEP_AGAIN;

@@ -33,7 +33,9 @@ bool http_pass_body(struct http_message *message, struct span piece)
         mask_pass(message->mask, piece, &masked);
         piece = buffer_span(&masked);
     }
-    if (message->body_out)
+    if (message->drops_framing)
+        buffer_add_span(message->body_out, piece);
+    else if (message->body_out)
         write_chunk(piece, message->body_out);
     return !masked.failed;
 }
@@ -242,7 +244,7 @@ enum parse_result http_copy_chunks(struct http_message *message, struct buffer *
     enum parse_result result = message->is_response
                                    ? http_read_response_part(message, in, &message->body_ended)
                                    : read_request_chunks(message, in);
-    if (result != PARSE_DONE)
+    if (result != PARSE_DONE || message->drops_framing)
         return result;
     if (message->mask) {
         write_chunk(buffer_span(&message->mask->held), out);

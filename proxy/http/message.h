@@ -51,6 +51,7 @@ struct http_message {
     struct buffer line;
     uint64_t chunk_left;
     bool may_fold;
+    bool drops_framing; /* set by the caller: http_copy_chunks writes the bare content */
     bool is_ambiguous;  /* the sender may have meant it to end elsewhere, so `keep_alive` is off */
     bool is_compressed; /* by a transfer coding */
 

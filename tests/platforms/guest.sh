@@ -2,7 +2,7 @@
 # The host's part of a run in a guest. Guests are emulated, with one CPU and no network card.
 
 # The .deb's dependencies are among these, since apt cannot fetch them in the guest.
-packages_of_every_guest=(libuv1 libjansson4 libseccomp2 libc-ares2
+packages_of_every_guest=(libuv1 libduktape207 libjansson4 libseccomp2 libc-ares2
     python3-pytest iproute2 procps openssl ca-certificates curl git nginx fcgiwrap strace)
 packages_of_the_whole_suite=(gdb nodejs npm default-jdk-headless redis-server openssh-server squid microsocks socat
     krb5-kdc krb5-admin-server krb5-user gss-ntlmssp nghttp2-client libnss3-tools zsh fish mandoc file binutils
