@@ -6,6 +6,7 @@
 #include "conf/ceiling_keys.h"
 #include "conf/document.h"
 #include "conf/json_keys.h"
+#include "conf/pac_setting.h"
 #include "conf/presets.h"
 #include "conf/relative_paths.h"
 #include "conf/values.h"
@@ -96,11 +97,16 @@ static bool complete_parent(struct admin_policy *admin, struct error *err)
     const char *https = both ? both : config_value(own, OPTION_UPSTREAM_HTTPS);
     if (!http && !https && admin->bounds[OPTION_UPSTREAM_PROXY])
         http = permitted->count ? permitted->items->value : "none";
-    if (!http && !https)
+    const char *pac = config_value(own, OPTION_UPSTREAM_PAC);
+    if (pac_setting_path(pac) && !strchr("/~", *pac_setting_path(pac)))
+        return fail(err, "%s: network.upstreamPac: the path must start with / or ~/",
+                    ADMIN_POLICY_FILE);
+    if (!http && !https && !pac_setting_is_on(pac))
         return true;
     /* Loopback never goes through a parent, so this entry only takes the place of $NO_PROXY. */
-    return add_implied(own, OPTION_UPSTREAM_HTTP, http ? http : https, err) &&
-           add_implied(own, OPTION_UPSTREAM_HTTPS, https ? https : http, err) &&
+    return ((!http && !https) ||
+            (add_implied(own, OPTION_UPSTREAM_HTTP, http ? http : https, err) &&
+             add_implied(own, OPTION_UPSTREAM_HTTPS, https ? https : http, err))) &&
            (own->settings[OPTION_NO_PROXY].count ||
             add_implied(own, OPTION_NO_PROXY, "localhost", err));
 }

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "conf/admin_path.h"
+#include "conf/pac_setting.h"
 #include "conf/parent_url.h"
 #include "conf/rule.h"
 #include "conf/strictness.h"
@@ -205,6 +206,8 @@ static bool check_value(const struct admin_policy *admin, const struct project *
         admin->bounds[bound] || (id == OPTION_HOST_PORT && denies_host_port(admin, value));
     bool grants_nothing = option_table[id].shape == SHAPE_FLAG && !strcmp(value, "false") &&
                           !admin->ceiling.settings[id].count;
+    grants_nothing |=
+        id == OPTION_UPSTREAM_PAC && !pac_setting_is_on(value) && !admin->own.settings[id].count;
     return !is_bounded || grants_nothing || is_listed(admin, bound, value) ||
            refuse(admin, id, value, err);
 }
@@ -258,7 +261,11 @@ static void bound_ways_round(struct admin_policy *admin)
         bounds[ways_round_the_proxy[i]] |= closes_sockets;
     /* A device can be a disk, or a channel to another machine. */
     bounds[OPTION_DEVICE] |= bounds[OPTION_ALLOW] || bounds[OPTION_READ] || bounds[OPTION_WRITE];
-    bounds[OPTION_NO_PROXY] |= bounds[OPTION_UPSTREAM_PROXY];
+    bounds[OPTION_NO_PROXY] |=
+        bounds[OPTION_UPSTREAM_PROXY] || pac_setting_is_on(config_value(own, OPTION_UPSTREAM_PAC));
+    /* A script may name any parent, or none. */
+    bounds[OPTION_UPSTREAM_PAC] |= bounds[OPTION_UPSTREAM_PROXY] || bounds[OPTION_ALLOW] ||
+                                   bounds[OPTION_ALLOW_PRIVATE] || own->settings[OPTION_DENY].count;
     bounds[OPTION_NO_INSPECT] |= config_flag(own, OPTION_INSPECT) ||
                                  config_flag(own, OPTION_REFUSE_OPAQUE) ||
                                  own->settings[OPTION_STRIP_FIELD].count;

@@ -1,5 +1,6 @@
 #include "conf/policy.h"
 
+#include "conf/pac_setting.h"
 #include "conf/values.h"
 
 #include <string.h>
@@ -74,7 +75,7 @@ static bool check_parents(const struct policy *policy, struct error *err)
     const struct parent *parents[] = {&policy->chain.for_tunnels, &policy->chain.for_plain_http};
     bool has_network = policy->allow.ports_by_key.count || policy->requests.allow.count ||
                        policy->is_permissive || policy->asks;
-    for (size_t i = 0; has_network && i < COUNT_OF(parents); i++)
+    for (size_t i = 0; has_network && !policy->has_pac && i < COUNT_OF(parents); i++)
         if (parents[i]->protocol && !parents[i]->fault &&
             !network_ceiling_check_parent(&policy->ceiling, &parents[i]->endpoint, err))
             return false;
@@ -82,9 +83,12 @@ static bool check_parents(const struct policy *policy, struct error *err)
 }
 
 static bool add_connection_settings(struct policy *policy, const struct config *config,
-                                    const struct strings *ca_files, struct error *err)
+                                    const struct strings *ca_files, const struct policy *running,
+                                    struct error *err)
 {
     policy->has_ca = request_policy_needs_ca(config);
+    policy->has_pac =
+        running ? running->has_pac : pac_setting_is_on(config_value(config, OPTION_UPSTREAM_PAC));
     policy->connect_timeout_ms = value_thousandths(config_value(config, OPTION_CONNECT_TIMEOUT));
     for (size_t i = 0; i < ca_files->count; i++)
         if (!strings_add(&policy->ca_files, ca_files->items[i]))
@@ -118,7 +122,7 @@ const struct policy *policy_new(const struct config *config, const struct string
     }
     struct policy *policy = &counted->policy;
     if (!policy_build(policy, config, err) ||
-        !add_connection_settings(policy, config, ca_files, err) ||
+        !add_connection_settings(policy, config, ca_files, running, err) ||
         (running && !keep_launch_settings(policy, running, err)) || !check_parents(policy, err)) {
         policy_clear(policy);
         free(counted);

@@ -22,7 +22,8 @@ struct policy {
     struct parent_chain chain;
     struct strings ca_files; /* more CAs to trust, as absolute paths */
     uint64_t connect_timeout_ms;
-    bool has_ca; /* the run was started with inspection */
+    bool has_ca;  /* the run was started with inspection */
+    bool has_pac; /* or with a PAC file, so that the chain's parents give only their logins */
     struct counted_policy *allocation;
 };
 

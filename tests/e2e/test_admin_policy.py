@@ -146,6 +146,22 @@ def test_the_parent_proxy(box, policy, world):
         assert "CONNECT a.test:443" in head and "bWU6cHc=" in head
 
 
+def test_a_pac_file(box, policy):
+    for name in ("mine", "theirs"):
+        (box.work / name).write_text(f"throw '{name}'")
+    for content in ({"network": {"upstreamProxy": "parent.test"}}, {"ceiling": allowing("a.test")}, allowing(deniedDomains=["a.test"])):
+        policy(content)
+        assert_stops(box, "--upstream-pac", "mine")
+    box.ok("--upstream-pac", "none", "true")
+    policy({"network": {"upstreamPac": "theirs"}})
+    assert_stops(box)
+    policy({"network": {"upstreamPac": str(box.work / "theirs")}, "ceiling": allowing("a.test")})
+    for options in (["--upstream-pac", "mine"], ["--upstream-pac", "none"], ["--no-proxy", "a.test"]):
+        assert_stops(box, *options)
+    variables = {"NO_PROXY": "*", "https_proxy": "me:pw@parent.test"}
+    assert "failed: theirs" in box.ok("--allow", "a.test", "curl", "-s", "http://a.test", env=variables)
+
+
 def test_hidden_paths_stay_hidden(box, policy):
     box.prepare("git init -q; mkdir -p ~/vault/sub/open sub; echo x | tee ~/vault/f ~/vault/sub/f ~/vault/sub/open/f .env; ln -s vault/sub ~/link")
     policy({"filesystem": {"denyRead": [f"{box.home}/vault", ".env"], "allowRead": ["~/vault/sub/open"]}})

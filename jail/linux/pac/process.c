@@ -48,7 +48,7 @@ static bool limit_resources(void)
     sigset_t time_limit;
     sigemptyset(&time_limit);
     sigaddset(&time_limit, SIGXCPU);
-    signal(SIGXCPU, on_time_limit);
+    sigaction(SIGXCPU, &(struct sigaction){.sa_handler = on_time_limit}, NULL);
     sigprocmask(SIG_UNBLOCK, &time_limit, NULL);
 #ifndef __SANITIZE_ADDRESS__ /* which reserves terabytes */
     const rlim_t bytes = (rlim_t)4 * PAC_SCRIPT_MOST_BYTES_IN_USE;
