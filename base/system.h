@@ -11,6 +11,7 @@
 #ifdef __APPLE__
 #define O_PATH O_RDONLY    /* only ever used on folders */
 #define MSG_CMSG_CLOEXEC 0 /* the supervisor starts no program once it gets descriptors */
+#define st_atim st_atimespec
 #define st_ctim st_ctimespec
 #define st_mtim st_mtimespec
 extern char **environ;

@@ -113,12 +113,6 @@ bool layer_may_write(int parent, const char *name, const struct stat *status)
            (geteuid() ? faccessat(parent, name, W_OK, 0) == 0 : status->st_mode & S_IWOTH);
 }
 
-/* Deletions are links to one device node, whose change time moves with each of them. */
-struct timespec layer_time_of(const struct stat *status)
-{
-    return S_ISCHR(status->st_mode) ? status->st_mtim : status->st_ctim;
-}
-
 /* No folders are made below, since a jail's symlink may have been set aside in their place. */
 bool layer_set_aside(const struct layer *layer, int parent, const char *name, const char *path)
 {

@@ -46,9 +46,6 @@ bool layer_is_unmapped(const struct stat *status);
 /* Whether a copy of it that the user owns gives the jail no more access than it has. */
 bool layer_may_write(int parent, const char *name, const struct stat *status);
 
-/* When a jail last changed, or deleted, the entry of an upper folder that has this status. */
-struct timespec layer_time_of(const struct stat *status);
-
 /* Moves an entry to the layer's LAYER_SET_ASIDE, named after `path`. Failure leaves errno set. */
 MUST_USE bool layer_set_aside(const struct layer *layer, int parent, const char *name,
                               const char *path);

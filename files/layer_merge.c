@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "files/layer_outdated.h"
 #include "files/removable.h"
 
 #include <errno.h>
@@ -61,8 +62,7 @@ static bool merge_entry(struct merge *merge, int from, int to, const char *name)
             return merge_content(merge, source, dirfd(target)) &&
                    unlinkat(from, name, AT_REMOVEDIR) == 0;
     }
-    return keep_newer(merge, from, to, name,
-                      time_is_before(layer_time_of(&ours), layer_time_of(&theirs)));
+    return keep_newer(merge, from, to, name, time_is_before(ours.st_mtim, theirs.st_mtim));
 }
 
 static bool has_part(int homes, const char *name, const char *part)
@@ -80,8 +80,10 @@ static bool merge_part(struct merge *merge, int from, int to, const char *part)
     return merge_entry(merge, from, to, part);
 }
 
-static void merge_layer(const struct layer *layer, const struct layer *other)
+/* A move renews the time by which outdated files are found, so those go first. */
+static void merge_layer(const struct layer *layer, const struct layer *other, const char *home)
 {
+    layer_outdated_settle(other, home, false, true);
     struct merge merge = {.other = other};
     AUTO_CLOSE int from = open(other->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int to = open(layer->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -108,7 +110,7 @@ void layer_merge_homes(const struct layer *layer, const struct project *project)
              !has_part(dirfd(homes), entry.name, "caches")))
             continue;
         if (layer_take(&other, path, entry.name, LOCK_EX, &(struct error){0}))
-            merge_layer(layer, &other);
+            merge_layer(layer, &other, project->home);
         layer_release(&other);
     }
 }

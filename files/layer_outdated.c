@@ -55,6 +55,12 @@ static void settle_file(struct search *search, const struct folder *folder, cons
         (void)!strings_add(&search->kept, path);
 }
 
+/* Deletions are links to one device node, whose change time moves with each of them. */
+static struct timespec last_change(const struct stat *status)
+{
+    return S_ISCHR(status->st_mode) ? status->st_mtim : status->st_ctim;
+}
+
 static void examine(struct search *search, const struct folder *folder, struct folder_entry entry)
 {
     char path[PATH_MAX];
@@ -68,7 +74,7 @@ static void examine(struct search *search, const struct folder *folder, struct f
         (void)!((!folder->is_opaque || strings_add(&search->opaque, path)) &&
                 strings_add(&search->folders, path));
     else if (fstatat(folder->upper, entry.name, &ours, AT_SYMLINK_NOFOLLOW) == 0 &&
-             time_is_before(layer_time_of(&ours), hosts.st_ctim))
+             time_is_before(last_change(&ours), hosts.st_ctim))
         settle_file(search, folder, entry.name, path);
 }
 

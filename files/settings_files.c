@@ -26,7 +26,7 @@ static const char *const usual_files[SETTINGS_KIND_COUNT] = {
         "${CARGO_HOME:-~/.cargo}/config{,.toml} ${GRADLE_USER_HOME:-~/.gradle}/gradle.properties "
         "$MISE_GLOBAL_CONFIG_FILE ${MISE_CONFIG_DIR:-" CONFIG "/mise}/{,conf.d/}*.toml " CONFIG
         "/{git/{config,ignore,attributes},pip/pip.conf,uv/uv.toml,go/env,pnpm/rc} " CONFIG
-        "/{pypoetry/config.toml,starship.toml}",
+        "/{pnpm/config.yaml,pypoetry/config.toml,starship.toml}",
     [SETTINGS_XML] = "~/.m2/{settings,toolchains}.xml",
 };
 

@@ -3,6 +3,7 @@
 #include "conf/config.h"
 #include "files/held_paths.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -22,12 +23,19 @@ struct repeated {
     char path[];
 };
 
+/* pnpm makes _tmp_PID_HEX in each folder from the root down, to see where hard links work. */
+static bool is_link_probe(const char *path)
+{
+    const char *name = path_basename(path);
+    return text_starts_with(name, "_tmp_") && isdigit((unsigned char)name[strlen("_tmp_")]);
+}
+
 /* Caches that programs try to write and do well without. */
 static bool is_noise(const char *path)
 {
     return strstr(path, "/__pycache__") || text_ends_with(path, ".pyc") ||
            strstr(path, "/fontconfig") || path_is_within(path, "/sys") ||
-           !strcmp(path, "/dev/dtracehelper");
+           !strcmp(path, "/dev/dtracehelper") || is_link_probe(path);
 }
 
 /* Such a call fails, or does nothing, in the same way without a jail. */

@@ -5,6 +5,7 @@
 #include "conf/values.h"
 #include "jail/ports.h"
 #include "jail/secret_variables.h"
+#include "jail/tool_variables.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -301,7 +302,7 @@ bool environment_build(struct strings *environment, struct file_plan *files,
     if (!add_granted(environment, &files->granted_variables) ||
         (files->agent && !add_granted(environment, &files->agent->variables)) ||
         !point_at_own_tmp(environment, host->user) || !apply_options(environment, host) ||
-        (host->stores && !point_at_stores(environment)) ||
+        !tool_variables_add(environment, host) || (host->stores && !point_at_stores(environment)) ||
         !avoid_trust_service(environment, inputs) || !add_stand_ins(environment, &host->stand_ins))
         return fail_memory(err);
     remove_unwanted(environment, host->config);

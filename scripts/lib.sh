@@ -123,6 +123,21 @@ need_agents() {
     ) 9>"$folder/lock"
 }
 
+# Debian has neither of them. pnpm's install script is not needed to run its binary.
+need_package_managers() {
+    local folder=$root/build/package-managers uv=uv==0.13.15 pnpm=pnpm@12.31.0
+    need maven:mvn npm:npm
+    mkdir -p "$folder"
+    (
+        flock 9 # scripts may run side by side
+        [ "$(cat "$folder/installed" 2>/dev/null)" != "$uv $pnpm" ] || exit 0
+        echo "Installing $uv and $pnpm into build/package-managers." >&2
+        pip_run install --only-binary :all: --upgrade --target "$folder/uv" $uv
+        npm install --prefix "$folder/pnpm" --ignore-scripts --no-audit --no-fund --loglevel error $pnpm >&2
+        echo "$uv $pnpm" >"$folder/installed"
+    ) 9>"$folder/lock"
+}
+
 # What the test network and the benchmark run on.
 need_test_network() {
     need python3 iproute2:ip util-linux:unshare mount:mount openssl:openssl curl:curl \

@@ -85,8 +85,10 @@ bool layer_join(struct layer_mark mark, const char *path, struct layer_ticket *t
     AUTO_CLOSE int theirs = ends[1];
     if (!probe_in_child(send_copy, &(struct joining){mark, path, theirs}, err))
         return false;
-    if (receive(ours, &ticket->mount) && receive(ours, &ticket->context))
+    if (receive(ours, &ticket->mount) && receive(ours, &ticket->context) &&
+        mount_forget_names(ticket->context)) /* now, while another layer can still be taken */
         return true;
+    fd_close(&ticket->context);
     fd_close(&ticket->mount);
-    return fail_errno(err, "cannot receive the running jail's mount");
+    return fail_errno(err, "cannot take over the running jail's mount");
 }

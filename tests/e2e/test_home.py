@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from box import PYTHON, finish
-from kernels import with_and_without_help
+from kernels import MOUNTS_ONLY, NO_EXECUTABLE_MEMORY
 from world import wait_for
 
 SNAPSHOT = "find . -printf '%p %y %m %l\\n' | sort; find . -type f -printf '%p %T@\\n' -exec cat {} + | sort"
@@ -18,7 +18,7 @@ def rename(source, target):
     return f"{PYTHON} -Sc 'import os, sys; os.rename(*sys.argv[1:])' {source} {target}"
 
 
-@with_and_without_help
+@pytest.mark.parametrize("kernel", [[], MOUNTS_ONLY, NO_EXECUTABLE_MEMORY], ids=["all-layers", "mounts-only", "init-in-binary"])
 def test_jails_that_run_at_once_have_one_home(box, kernel):
     with box.shell(under=kernel) as first:
         assert not first.can("cat ~/.later") and first.can("echo login >~/.login")
@@ -30,6 +30,13 @@ def test_jails_that_run_at_once_have_one_home(box, kernel):
             assert box.ok("--fresh-home", "-c", "cat ~/.login; true") == ""
     assert "home layer" not in first.result.stderr + second.result.stderr
     assert box.ok("-c", "cat ~/.later") == "2\n" and not (box.home / ".later").exists()
+
+
+def test_a_jail_that_allows_namespaces_shares_the_home(box):
+    with box.shell("--allow-namespaces") as first:
+        assert first.can("echo 1 >~/.mine")
+        result = box.run("--allow-namespaces", "-c", "bwrap --dev-bind / / sh -c 'echo 2 >>~/.mine'")
+        assert (result.returncode, result.stderr) == (0, "") and first.can("test $(wc -l <~/.mine) = 2")
 
 
 def test_the_home_outlasts_the_jail_that_mounted_it(box):
@@ -77,12 +84,13 @@ def test_a_later_jail_gets_the_certificates_of_inspection(box):
 def test_a_jail_that_cannot_share_says_so_and_its_layer_is_merged(box):
     with box.shell() as first:
         assert first.can("mkdir ~/.tool; echo 1 | tee ~/.tool/first ~/.both")
-        apart = box.run("-c", "sleep 0.02; mkdir ~/.tool; echo 2 | tee ~/.tool/second ~/.both",
+        apart = box.run("-c", "sleep 0.02; mkdir ~/.tool; echo 2 | tee ~/.tool/second ~/.both ~/.outdated",
                         under=["unshare", "-Ucpf", "--mount-proc"])
         assert apart.returncode == 0 and "cannot share" in apart.stderr and "another container" in apart.stderr
         assert first.can("grep 1 ~/.both")
-    merged = box.run("-c", "cat ~/.tool/* ~/.both")
-    assert merged.stdout == "1\n2\n2\n" and "home/1/replaced" in merged.stderr
+    box.prepare("echo user >~/.outdated")
+    merged = box.run("-c", "cat ~/.tool/* ~/.both ~/.outdated")
+    assert merged.stdout == "1\n2\n2\nuser\n" and "home/1/replaced" in merged.stderr
     assert box.prepare("cat ~/.sandy/sandboxes/*/home/1/replaced/.both") == "1\n" and box.run("true").stderr == ""
 
 
@@ -246,7 +254,8 @@ def test_path_shows_nothing_that_is_hidden_or_that_a_jail_chose(box):
 def test_ssh_accepts_an_included_link_to_a_file_of_root(box, level, place):
     if not box.world.is_root:
         pytest.skip("only root can make a file of root")
-    script = f"""mount -t tmpfs ssh /etc/ssh; mount -t tmpfs shm /dev/shm; cd /etc/ssh; chmod 755 .; mkdir ssh_config.d {(place := place.format(box=box.folder))}
+    place = place.format(box=box.folder)
+    script = f"""mount -t tmpfs ssh /etc/ssh; mount -t tmpfs shm /dev/shm; cd /etc/ssh; chmod 755 .; mkdir ssh_config.d {place}
         echo 'Include /etc/ssh/ssh_config.d/*.conf' >ssh_config; echo 'Port 2222' >{place}/real
         ln -s real {place}/link; ln -s {place}/link ssh_config.d/site.conf; cd {box.work}; exec "$@" """
     ask = box.world.as_user(["sandy-net", "run", "--level", level, "ssh", "-G", "git.test"])

@@ -79,7 +79,7 @@ static int open_or_make(const struct builder *builder, int folder, const char *n
     if (fd >= 0 || errno != ENOENT || !(builder->may_make_anywhere || is_own(builder, folder)))
         return fd;
     int made = is_folder ? mkdirat(folder, name, 0755) : mknodat(folder, name, S_IFREG | 0600, 0);
-    return made < 0 ? -1 : mount_open(folder, name);
+    return made < 0 && errno != EEXIST ? -1 : mount_open(folder, name); /* by another launch */
 }
 
 static int open_target(const struct builder *builder, const char *path, bool is_folder)
