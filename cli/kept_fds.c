@@ -1,6 +1,7 @@
 #include "cli/kept_fds.h"
 
 #include "base/system.h"
+#include "conf/ceiling.h"
 #include "conf/values.h"
 
 #include <ctype.h>
@@ -54,6 +55,11 @@ bool kept_fds_check(const struct config *config, struct error *err)
             return fail(err, "--keep-fd %d: that is the --control-fd, which no jail may have", fd);
         if (fd > STDERR_FILENO && !is_inherited(fd))
             return fail(err, "--keep-fd %d: that descriptor is not open", fd);
+        struct stat status;
+        if (fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) &&
+            !ceiling_admits_kept_socket(config->admin, kept->items[i].value))
+            return fail(err, "--keep-fd %d: that is a socket, which %s does not permit", fd,
+                        ADMIN_POLICY_FILE);
     }
     return true;
 }

@@ -235,6 +235,11 @@ bool ceiling_admits_no_jail(const struct admin_policy *admin)
     return !admin || is_listed(admin, OPTION_IF_UNAVAILABLE, "warn");
 }
 
+bool ceiling_admits_kept_socket(const struct admin_policy *admin, const char *number)
+{
+    return !admin || !admin->bounds[OPTION_UNIX_SOCKET] || is_listed(admin, OPTION_KEEP_FD, number);
+}
+
 const struct setting *ceiling_find_default(const struct admin_policy *admin, enum option_id id)
 {
     const struct settings *entries = &admin->ceiling.settings[id];
@@ -259,6 +264,7 @@ static void bound_ways_round(struct admin_policy *admin)
     bool closes_sockets = bounds[OPTION_ALLOW] || bounds[OPTION_UNIX_SOCKET];
     for (size_t i = 0; i < COUNT_OF(ways_round_the_proxy); i++)
         bounds[ways_round_the_proxy[i]] |= closes_sockets;
+    bounds[OPTION_GPU] |= bounds[OPTION_DEVICE];
     /* A device can be a disk, or a channel to another machine. */
     bounds[OPTION_DEVICE] |= bounds[OPTION_ALLOW] || bounds[OPTION_READ] || bounds[OPTION_WRITE];
     bounds[OPTION_NO_PROXY] |=

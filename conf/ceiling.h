@@ -21,6 +21,9 @@ MUST_USE bool ceiling_check_path(const struct admin_policy *admin, const struct 
 /* Without a jail no rule holds, so the policy must say that this is acceptable. */
 bool ceiling_admits_no_jail(const struct admin_policy *admin);
 
+/* For --keep-fd. A connected socket is a way round the proxy, which a pipe or a file is not. */
+bool ceiling_admits_kept_socket(const struct admin_policy *admin, const char *number);
+
 /* The rest is for loading a policy. */
 
 bool ceiling_never_bounds(enum option_id id);

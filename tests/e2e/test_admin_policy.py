@@ -2,6 +2,7 @@
 import json
 import os
 import socket
+import stat
 import subprocess
 from pathlib import Path
 
@@ -310,3 +311,35 @@ def test_no_copy_is_made_of_a_hidden_file(box, policy, level):
     box.assert_refused([f"grep mark ~/{name}" for name in (".gitconfig", ".npmrc", ".bashrc")] + ["ls ~/.nvm/mark"], "--level", level)
     write(box, "f.json", {"secrets": {"auto": False}})
     assert_stops(box, "--config", "f.json")
+
+
+def test_grants_can_be_bounded(box, policy):
+    node = box.home / "node"
+    os.mknod(node, stat.S_IFCHR, os.makedev(1, 5))  # another /dev/zero
+    node.chmod(0o666)
+    kept, other = socket.socketpair()
+    with kept, other:
+        number = str(kept.fileno())
+        for ceiling, permitted, options in [
+            ({"allowNamespaces": False}, {"allowNamespaces": True}, ["--allow-namespaces"]),
+            ({"devices": []}, {"devices": [str(node)]}, ["--device", node]),
+            ({"devices": []}, {"devices": [str(node)]}, ["--write", node]),
+            ({"keepFds": []}, {"keepFds": [number]}, ["--keep-fd", number]),
+            ({"allowedDomains": []}, {"allowedDomains": [], "keepFds": [number]}, ["--keep-fd", number]),
+            ({"level": "private"}, {"level": "standard"}, ["--level", "standard"]),
+        ]:
+            policy({"ceiling": ceiling})
+            assert_stops(box, *options, pass_fds=[kept.fileno()])
+            policy({"ceiling": permitted})
+            box.ok(*options, "true", pass_fds=[kept.fileno()])
+    policy({"ceiling": {"devices": [], "allowedDomains": []}})
+    assert_stops(box, "--gpu")
+    assert box.prepare("sandy-net run cat <(echo piped)") == "piped\n"
+
+
+def test_an_agent_gets_no_copy_of_hidden_settings(box, policy):
+    box.prepare("mkdir ~/.claude; echo mark >~/.claude/CLAUDE.md")
+    search = "--agent", "claude", "-c", "grep -rq mark $CLAUDE_CONFIG_DIR"
+    for hidden, status in (([], 0), (["~/.claude"], 1), (["~/.claude/*.md"], 1)):
+        policy({"filesystem": {"denyRead": hidden}})
+        assert box.run(*search).returncode == status
