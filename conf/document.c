@@ -96,6 +96,27 @@ static bool parse_rules(struct config *config, const char *name, struct span tex
     return true;
 }
 
+/* `rest` starts outside a string. */
+static const char *describe_stray(struct span rest)
+{
+    static const char comments[] = "JSON allows no comments";
+    static const char quotes[] = "JSON takes only straight double quotes";
+    static const struct {
+        const char *start, *problem;
+    } strays[] = {
+        {"/", comments},
+        {"#", comments},
+        {"'", quotes},
+        {"\xe2\x80\x9c", quotes},
+        {"`", "this looks like a Markdown fence; remove the lines with backticks"},
+        {"\xc2\xa0", "this is a no-break space, as a web page has them; use a plain one"},
+    };
+    for (size_t i = 0; i < COUNT_OF(strays); i++)
+        if (rest.data[0] == strays[i].start[0] && span_starts_nocase(rest, strays[i].start))
+            return strays[i].problem;
+    return NULL;
+}
+
 /* Finds what jansson would report obscurely, or not at all. */
 static const char *find_json_problem(struct span text, unsigned *line)
 {
@@ -110,14 +131,9 @@ static const char *find_json_problem(struct span text, unsigned *line)
         i += in_string && byte == '\\';
         if (in_string || strchr(" \t\r\n", byte))
             continue;
-        if (byte == '/' || byte == '#')
-            return "JSON allows no comments";
-        if (byte == '`')
-            return "this looks like a Markdown fence; remove the lines with backticks";
-        if (byte == '\'' || span_starts_nocase(span_from(text, i), "\xe2\x80\x9c"))
-            return "JSON takes only straight double quotes";
-        if (span_starts_nocase(span_from(text, i), "\xc2\xa0"))
-            return "this is a no-break space, as a web page has them; use a plain one";
+        const char *stray = describe_stray(span_from(text, i));
+        if (stray)
+            return stray;
         if ((byte == '}' || byte == ']') && previous == ',')
             return "JSON allows no trailing comma";
         depth += (unsigned)((byte == '{' || byte == '[') - (depth && (byte == '}' || byte == ']')));

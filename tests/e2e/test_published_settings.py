@@ -100,8 +100,8 @@ def test_what_cannot_be_honoured_names_the_key(box, content, message):
 
 @pytest.mark.parametrize("make, message", [
     (lambda: '{"ripgrep": {"args": [' + "{}," * 5_000_000 + "{}]}}", "more than 210,000 values"),
-    (lambda: json.dumps(allowing("a " * 7_000_000)), "more than 200,000 entries"),
-    (lambda: "a.test\n" * 2_000_000, ":200001: more than 200,000 entries"),
+    (lambda: json.dumps(allowing("a " * 1_000_000)), "more than 200,000 entries"),
+    (lambda: "a.test\n" * 1_000_000, ":200001: more than 200,000 entries"),
     (lambda: json.dumps({"groups": {"g": ["a.test"] * 1000}, **allowing("@g " * 1000)}), "more than 200,000 entries"),
     (lambda: json.dumps({"filesystem": {"denyRead": ["x"] * 10_001}}), "filesystem.denyRead: more than 10,000 entries"),
     (lambda: json.dumps({"secrets": {"hosts": ["V" * 1_000_000 + "=" + "a," * 100_000]}}), "more than 48 MiB"),
@@ -126,5 +126,6 @@ def test_spaces_and_marks_that_editors_leave(box, origin):
 
 def test_a_hidden_root_with_the_system_reopened(box):
     box.prepare("echo x >~/diary")
-    write(box, "srt.json", {"filesystem": {"denyRead": ["/"], "allowRead": [".", "/usr", "/bin", "/lib", "/lib64", "/etc"], "allowWrite": [".", "~/.sandy"]}})
+    write(box, "srt.json", {"filesystem": {"denyRead": ["/"], "allowRead": [".", "/usr", "/bin", "/lib", "/lib64", "/etc"],
+                                           "allowWrite": [".", "~/.sandy"]}})
     box.assert_refused(["grep x ~/diary"], "--config", "srt.json", allowed=["/bin/sh -c 'touch made'"])
