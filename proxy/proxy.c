@@ -49,6 +49,15 @@ struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, 
     return NULL;
 }
 
+static void note_own_port(struct proxy *proxy, int fd)
+{
+    union socket_address address;
+    uint16_t port;
+    if (getsockname(fd, &address.any, &(socklen_t){sizeof address}) == 0 &&
+        ip_from_socket_address(&address.any, &(struct ip){0}, &port))
+        proxy->own_ports[port / 8] |= (uint8_t)(1U << port % 8);
+}
+
 bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port, struct error *err)
 {
     static const enum step first_stages[] = {
@@ -58,6 +67,8 @@ bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port, str
     };
     if (door == DOOR_DNS_UDP)
         return dns_serve_datagrams(proxy, fd, err);
+    if (door != DOOR_HOST_PORT && door != DOOR_PUBLISH)
+        note_own_port(proxy, fd);
     return listener_open(proxy, fd, first_stages[door], port, err);
 }
 

@@ -21,7 +21,9 @@ struct proxy {
     LIST_HEAD(, listener) listeners;
     LIST_HEAD(, connection) connections;
     LIST_HEAD(, question) questions;
-    int spare_fd; /* closed when descriptors run out, so one client can be told why */
+    uint8_t
+        own_ports[65536 / 8]; /* a bit for each port where a door is, and no server of a client */
+    int spare_fd;             /* closed when descriptors run out, so one client can be told why */
 
     struct ca_trust trust; /* read only if there will be TLS */
     size_t inspected_count, h2_stream_count, h2_wide_windows;

@@ -102,7 +102,8 @@ static bool is_guarded(const struct policy *policy, const struct endpoint *targe
 static bool means_jail(const struct proxy *proxy, const struct endpoint *target)
 {
     const struct policy *policy = proxy->settings.policy;
-    if (!proxy->settings.clients.open_socket || !host_is_loopback(&target->host))
+    if (!proxy->settings.clients.open_socket || !host_is_loopback(&target->host) ||
+        proxy->own_ports[target->port / 8] & 1U << target->port % 8)
         return false;
     enum ruling ruling = policy_judge(policy, target).ruling;
     return ruling == RULING_NOT_ALLOWED ||

@@ -128,8 +128,8 @@ def test_the_proxy_leads_loopback_to_the_jails_own_servers(box, rules):
         for host in ("127.0.0.2", "localhost", "app.localhost"):
             assert [ask(door, jail, server, host) for door in PROXY_DOORS] == [200] * 3
         assert not box.log(kind="net")
-        assert via_connect(jail, "127.0.0.2", 9)[1] == 403
-    assert len(box.log(kind="net", verdict="deny")) == 1
+        assert via_connect(jail, "127.0.0.2", 9)[1] == via_connect(jail, *jail.proxy)[1] == 403
+    assert len(box.log(kind="net", verdict="deny")) == 2
 
 
 def test_real_clients_fetch_a_server_in_the_jail(box):

@@ -56,11 +56,12 @@ def test_the_login_goes_only_to_proxies_of_its_own_domain(box):
         assert "it wants a login" in refusal(jail)
 
 
+@pytest.mark.waits
 def test_routes_are_tried_in_order_and_a_dead_one_is_remembered(box, origin, dns):
     text = script(f"""dnsResolve("nx-counter.test");
         if (host == "git.test") return "PROXY 127.0.0.1:9; PROXY 127.0.0.1:10";
         return "QUIC a.test:1; PROXY nx.test:1; PROXY 127.0.0.1:9; PROXY {SILENT}:1; PROXY {SQUID}; DIRECT";""")
-    with jail_with(box, text, "--connect-timeout", "2", env=LOGIN) as jail:
+    with jail_with(box, text, env=LOGIN) as jail:
         assert ask("connect", jail, origin, "web.test") == 200
         dns.asked.clear()
         assert ask("connect", jail, origin, "web.test") == 200
