@@ -39,6 +39,20 @@ def test_a_jail_that_allows_namespaces_shares_the_home(box):
         assert (result.returncode, result.stderr) == (0, "") and first.can("test $(wc -l <~/.mine) = 2")
 
 
+@pytest.mark.parametrize("users_folder", ["true", "mkdir ~/.claude"], ids=["absent", "present"])
+def test_an_agent_shares_the_home_but_not_its_own_folder(box, users_folder):
+    box.prepare(users_folder)
+    login = "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/.credentials.json"
+    with box.shell() as plain:
+        assert plain.can("ls -a ~/.claude; echo 1 >~/.mine")
+        with box.shell("--agent", "claude") as agent:
+            assert agent.can(f"grep 1 ~/.mine && echo 2 >~/.mine && echo login >{login}")
+            assert plain.can("grep 2 ~/.mine") and not plain.can("grep -rs login ~/.claude")
+            assert box.ok("-c", "cat ~/.mine; grep -rs login ~/.claude; true") == "2\n"
+            assert box.ok("--agent", "claude", "-c", f"cat ~/.mine {login}") == "2\nlogin\n"
+    assert "home layer" not in agent.result.stderr
+
+
 def test_the_home_outlasts_the_jail_that_mounted_it(box):
     first = box.shell()
     with box.shell() as second:

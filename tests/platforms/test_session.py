@@ -146,3 +146,16 @@ def test_a_busctl_that_a_workload_made_is_not_run(project):
     assert limits_in_jail([], ["--pids=20"], PATH=path) == ["20"] and not (project / "ran").exists()
     output_of("busctl", PATH=path)
     assert (project / "ran").exists()
+
+
+def test_one_home(project):
+    """A second jail joins the first one's layer, sees a file that the first has missed, and renames a folder."""
+    tool = Path.home() / ".one-home"
+    (tool / "old").mkdir(parents=True)
+    script = f"cat {tool}/later; echo login >{tool}/login; echo ready; read go; ls {tool}"
+    first = subprocess.Popen(["sandy-net", "run", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    assert first.stdout.readline() == "ready\n"
+    (tool / "later").write_text("later\n")
+    script = f"cd {tool}; cat login later; perl -e 'rename(q(old), q(new)) or die $!'"
+    assert output_of("sandy-net", "run", "-c", script) == "login\nlater\n"
+    assert first.communicate("\n", timeout=PATIENCE)[0] == "later\nlogin\nnew\n"
