@@ -2,13 +2,18 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
 
 /* Below the top of a writable tree. It is read-only in every jail; see held_placing.h. */
 #define HELD_PLACING_FOLDER "/.git/hooks"
 
+enum held_order {
+    HELD_MOUNT,
+    HELD_MOUNT_BENEATH, /* the target is in that folder, beneath its read-only mount */
+    HELD_RELEASE,       /* the protected target has gone, and one in its place needs no cover */
+};
+
 struct held_mount {
+    enum held_order order;
     char source[PATH_MAX]; /* relative to the store */
     char target[PATH_MAX]; /* in the jail */
-    bool is_beneath;       /* the target is in that folder, beneath its read-only mount */
 };

@@ -36,9 +36,9 @@ bool held_view_shows(const struct held_view *view, const char *source, const cha
 }
 
 static bool ask_init(const struct held_view *view, const char *source, const char *target,
-                     bool is_beneath)
+                     enum held_order order)
 {
-    struct held_mount request = {.is_beneath = is_beneath};
+    struct held_mount request = {.order = order};
     text_format(request.source, sizeof request.source, "%s", source);
     text_format(request.target, sizeof request.target, "%s", target);
     int answer;
@@ -49,10 +49,15 @@ static bool ask_init(const struct held_view *view, const char *source, const cha
 
 bool held_view_mount(const struct held_view *view, const char *source, const char *target)
 {
-    return held_view_shows(view, source, target) || ask_init(view, source, target, false);
+    return held_view_shows(view, source, target) || ask_init(view, source, target, HELD_MOUNT);
 }
 
 bool held_view_mount_beneath(const struct held_view *view, const char *source, const char *target)
 {
-    return ask_init(view, source, target, true);
+    return ask_init(view, source, target, HELD_MOUNT_BENEATH);
+}
+
+bool held_view_release(const struct held_view *view, const char *target)
+{
+    return ask_init(view, "", target, HELD_RELEASE);
 }

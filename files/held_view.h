@@ -19,3 +19,6 @@ MUST_USE bool held_view_mount(const struct held_view *view, const char *source, 
 /* For a target in HELD_PLACING_FOLDER. The jail sees it only once that file is moved out. */
 MUST_USE bool held_view_mount_beneath(const struct held_view *view, const char *source,
                                       const char *target);
+
+/* Has init no longer cover what appears at a protected path. */
+MUST_USE bool held_view_release(const struct held_view *view, const char *target);

@@ -66,7 +66,7 @@ bool run_check_begin(struct run_check *check, const struct file_plan *files, str
         .authorship = AUTHORSHIP_EMPTY,
         .quarantine = {.project = files->project, .log = log},
         .sweep = {&files->protection, &check->trees, &check->authorship, &check->quarantine,
-                  .quiet = files->quiet},
+                  .quiet = files->quiet, .view = &files->view},
         .absent_names = {files, &check->trees, &check->sweep, .shared_events = -1},
         .record = -1,
     };

@@ -19,18 +19,20 @@ bool sweep_is_fresh(const struct sweep *sweep, int dir, const char *name)
            !time_is_before(status.st_ctim, sweep->since);
 }
 
-/* A checkout that was removed and made again has a .git file that no mount has covered. */
+/* Git's files in a checkout that was removed, here or by another jail, have had no mount since. */
 bool sweep_is_covered(const struct sweep *sweep, const char *path)
 {
     char at_launch[PATH_MAX];
     char now[PATH_MAX];
-    struct timespec birth;
     const char *covering = protection_covering(
         sweep->protection, open_trees_path_at_launch(sweep->trees, path, at_launch));
-    return covering && !(checkout_removal_is_link_file(covering) &&
-                         system_birth_time(
-                             AT_FDCWD, open_trees_path_now(sweep->trees, covering, now), &birth) &&
-                         !time_is_before(birth, sweep->since));
+    if (!covering || (sweep->view && view_at(sweep->view, at_launch)->is_released))
+        return false;
+    struct timespec birth;
+    open_trees_path_now(sweep->trees, covering, now);
+    if (checkout_removal_is_link_file(now))
+        return !system_birth_time(AT_FDCWD, now, &birth) || time_is_before(birth, sweep->since);
+    return !strstr(now, "/.git/") || !checkout_removal_is_in_new_folder(now, sweep->since);
 }
 
 bool sweep_is_suspect(const struct sweep *sweep, int dir, const char *path, bool all_fresh)

@@ -5,6 +5,7 @@
 #include "files/open_trees.h"
 #include "files/protection.h"
 #include "files/quarantine.h"
+#include "files/view.h"
 
 /* Paths in here and in its functions are as they are now, but those of `protection`. */
 struct sweep {
@@ -15,6 +16,7 @@ struct sweep {
     struct timespec since;
     bool quiet;
     size_t listed;
+    const struct view *view;                 /* of the jail, or NULL */
     struct strings work_trees, bare_folders; /* of the repositories found so far */
 };
 

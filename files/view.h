@@ -36,6 +36,7 @@ struct view_entry {
     bool takes_writes;      /* a hidden file that can be written, until the jail ends */
     bool discards_writes;   /* and that is the null device */
     bool is_protected;      /* read-only although it lies in a writable tree */
+    bool is_released;       /* was protected, until the jail removed the checkout that it lay in */
     bool is_granted;        /* a socket, FIFO or device of the host that may be used */
     bool is_device;         /* such a device */
     bool is_optional;       /* left out if it has gone, or a layer holds something else there */

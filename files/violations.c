@@ -73,7 +73,8 @@ bool violations_judge(const struct violations *violations, const struct attempt 
                       struct violation *violation)
 {
     const struct view_entry *holder = view_at(&violations->files->view, attempt->path);
-    if (changes_nothing(attempt) || holder->is_granted || holder->takes_writes)
+    if (changes_nothing(attempt) || holder->is_granted || holder->is_released ||
+        holder->takes_writes)
         return false;
     if (judge_protected(violations->files, holder, attempt, violation))
         return true;

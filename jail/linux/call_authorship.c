@@ -1,7 +1,6 @@
 #include "jail/linux/call_authorship.h"
 
 #include "base/fd.h"
-#include "files/checkout_removal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -68,7 +67,7 @@ static void add_name(const struct reported_call *reported, const struct call_pat
         is_moved_in && (map_get(&files->view.pinned, span_of(path)) ||
                         (S_ISDIR(moved) && protection_has_globs(&files->protection)));
     if (!found->may_change || !(may_bring_protected_names || authorship_follows(path)) ||
-        (view_at(&files->view, path)->kind != VIEW_WRITE && !checkout_removal_is_link_file(path)))
+        view_at(&files->view, path)->kind != VIEW_WRITE)
         return;
     AUTO_CLOSE int dir = call_paths_open_folder(reported, found);
     /* A chmod cannot arm a hook that already runs, so that hook stays its author's. */

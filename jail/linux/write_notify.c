@@ -7,9 +7,10 @@
 #include "jail/linux/call_authorship.h"
 #include "jail/linux/call_configs.h"
 #include "jail/linux/call_paths.h"
-#include "jail/linux/calling_git.h"
+#include "jail/linux/calling_program.h"
 #include "jail/linux/filter.h"
 #include "jail/linux/held_calls.h"
+#include "jail/linux/held_moves.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/layer_calls.h"
 #include "jail/linux/namespace_calls.h"
@@ -36,6 +37,7 @@ static struct write_notify {
     struct violations *violations;
     struct held_run *held; /* NULL if nothing can be held */
     struct held_git git;
+    struct checkout_removal checkouts;
     struct socket_forward sockets;
     struct namespace_calls namespaces;
     struct nested_paths nested;
@@ -60,7 +62,8 @@ static struct held_call describe_held(const struct reported_call *reported)
     struct process who;
     mode_t mask;
     thread_identify((pid_t)reported->request->pid, &who, &mask);
-    struct held_call held = {call->kind, .is_from_git = calling_git_is(reported->request->pid)};
+    struct held_call held = {call->kind,
+                             .is_from_git = calling_program_is_git(reported->request->pid)};
     if (call->kind == CALL_OPENS) {
         struct open_request how = call_paths_open_request(reported);
         held.flags = how.flags;
@@ -123,7 +126,7 @@ static bool is_start_of_git(const struct reported_call *reported, const struct c
 {
     return reported->call->kind == CALL_OPENS && !strcmp(found->attempt.path, "/dev/null") &&
            (call_paths_open_request(reported).flags & O_ACCMODE) == O_RDWR &&
-           calling_git_is(reported->request->pid);
+           calling_program_is_git(reported->request->pid);
 }
 
 static void follow_git(struct write_notify *notify, const struct reported_call *reported,
@@ -140,18 +143,20 @@ static void follow_git(struct write_notify *notify, const struct reported_call *
 }
 
 /* True if the call has been answered. */
-static bool answer_checkout_removal(const struct write_notify *notify,
+static bool answer_checkout_removal(struct write_notify *notify,
                                     const struct reported_call *reported,
                                     const struct attempt *attempt)
 {
     const struct file_plan *files = notify->violations->files;
-    struct removing_git git;
     if (!notify->held || !files->can_hold || attempt->op != FILE_REMOVE ||
-        !checkout_removal_may_concern(files, attempt->path) ||
-        !calling_git_describe(reported->request->pid, &git))
+        !checkout_removal_may_concern(files, attempt->path))
         return false;
+    struct remover remover;
     enum checkout_answer answer =
-        checkout_removal_answer(files, &notify->held->quarantine, &git, attempt->path);
+        calling_program_removes(reported->request->pid, &remover)
+            ? checkout_removal_answer(&notify->checkouts, &remover, attempt->path)
+            : CHECKOUT_UNCONCERNED;
+    strings_clear(&remover.operands);
     if (answer == CHECKOUT_UNCONCERNED)
         return false;
     if (answer == CHECKOUT_IN_USE)
@@ -163,14 +168,30 @@ static bool answer_checkout_removal(const struct write_notify *notify,
     return true;
 }
 
-/* In a checkout that was removed during the run. The sweep checks it, as it does a new one. */
-static bool links_checkout_again(const struct reported_call *reported,
-                                 const struct attempt *attempt)
+static bool is_git_mv_of_held_paths(const struct write_notify *notify,
+                                    const struct reported_call *reported,
+                                    const struct attempt *attempt)
 {
-    return reported->call->kind == CALL_OPENS && checkout_removal_is_link_file(attempt->path) &&
-           strings_contain(&reported->violations->files->protection.present, attempt->path) &&
-           checkout_removal_is_in_new_folder(attempt->path,
-                                             reported->violations->authorship->started);
+    return notify->held && attempt->op == FILE_RENAME && S_ISDIR(attempt->existing) &&
+           map_get(&notify->violations->files->view.pinned, span_of(attempt->path)) &&
+           calling_program_is_git(reported->request->pid) &&
+           held_moves_can_empty(notify->held, attempt->path);
+}
+
+/* Logs any violation. True if the call has been answered. */
+static bool refuse_violation(const struct write_notify *notify,
+                             const struct reported_call *reported, const struct call_path *found)
+{
+    struct violation violation;
+    if (!violations_judge(notify->violations, &found->attempt, &violation) ||
+        !call_paths_has_folder(reported, found))
+        return false;
+    record(notify, reported, &found->attempt, &violation);
+    if (!violation.must_refuse)
+        return false;
+    call_authorship_add_failure(reported);
+    notified_call_answer(notify->listener, reported->request->id, -EROFS);
+    return true;
 }
 
 static void answer_write(struct write_notify *notify, const struct seccomp_notif *request)
@@ -188,25 +209,17 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     for (size_t which = 0; which < COUNT_OF(call->names) && (!which || call->names[which].path);
          which++) {
         const struct attempt *attempt = &found[which].attempt;
-        struct violation violation;
         if (!call_paths_describe(&reported, which, &found[which]))
             continue;
         paths[which] = &found[which];
         found[which].may_change = true;
         if (answer_checkout_removal(notify, &reported, attempt))
             return;
-        if (is_held(notify, attempt->path)) {
+        if (is_held(notify, attempt->path) ||
+            (!which && is_git_mv_of_held_paths(notify, &reported, attempt)))
             held = call_paths_has_folder(&reported, paths[which]) ? which : held;
-        } else if (violations_judge(notify->violations, attempt, &violation) &&
-                   !links_checkout_again(&reported, attempt) &&
-                   call_paths_has_folder(&reported, paths[which])) {
-            record(notify, &reported, attempt, &violation);
-            if (violation.must_refuse) {
-                call_authorship_add_failure(&reported);
-                notified_call_answer(notify->listener, request->id, -EROFS);
-                return;
-            }
-        }
+        else if (refuse_violation(notify, &reported, paths[which]))
+            return;
     }
     call_authorship_add(&reported, found);
     if (held != SIZE_MAX && call->kind == CALL_RENAMES &&
@@ -296,8 +309,11 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
     state.namespaces = (struct namespace_calls){.violations = violations, .init = &state.sockets};
     state.nested.jail_root = state.root;
     state.nested.project_folder = violations->files->project->folder;
-    if (state.held)
+    if (state.held) {
+        state.checkouts =
+            (struct checkout_removal){held->files, &held->view, &held->quarantine, {0}};
         held_run_attach(held, state.root, handles.fds[HANDLE_HELD_MOUNTS]);
+    }
     violations->authorship->hears_calls = true;
     ioctl(state.listener, NOTIFY_SET_FLAGS, NOTIFY_SYNCHRONOUS_WAKE_UP);
     state.running = thread_start(&state.thread, answer_calls, &state);
@@ -312,6 +328,7 @@ bool write_notify_finish(void)
     nested_paths_clear(&state.nested);
     authorship_stop_awaiting(state.violations->authorship);
     held_git_clear(&state.git);
+    strings_clear(&state.checkouts.removed);
     fd_close(&state.root);
     return state.calls;
 }

@@ -1,4 +1,4 @@
-"""Git in the jail can remove a whole submodule or linked worktree, but no protected part of one."""
+"""Git in the jail can remove a whole submodule, linked worktree or nested repository, but no protected part of one."""
 import re
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import pytest
 
 from test_held import changes
 from test_held_git import CLEAN, HISTORY
+from test_outside_work import HOOK, undo
 
 LOCAL = "-c protocol.file.allow=always"
 
@@ -43,7 +44,7 @@ def test_git_rm_of_a_submodule(box):
 
 
 def test_deinit_and_back(box):
-    box.prepare("cd lib; git rm -q .bashrc; git commit -qm x; cd ..; git commit -qam x")
+    box.prepare("cd lib; git rm -q .bashrc; git commit -qm x; cd ..; git commit -qam x")  # a locked name stays locked
     result = box.run("-c", f"set -e; git submodule -q deinit lib; test -z \"$(ls -A lib)\"; git {LOCAL} submodule -q update --init; {CLEAN}")
     assert result.returncode == 0 and "aside" not in result.stderr, result.stderr
     box.prepare(f"{CLEAN}; test -s lib/.envrc")
@@ -54,7 +55,22 @@ def test_a_link_file_that_is_made_again_is_checked(box):
     assert result.returncode == 0 and "to restore it" in result.stderr and not (box.work / "lib/.git").exists()
 
 
+@pytest.mark.parametrize("removal", ["rm -rf build/", "git clean -qffd"])
+def test_a_nested_repository_can_be_made_again_and_is_swept(box, removal):
+    box.prepare("git init -q build/deps/x; echo mine >build/deps/x/.git/hooks/pre-push")
+    again = f"""git init -q build/deps/x; cd build/deps/x; sleep 0.1
+        git config core.fsmonitor 'touch ~/ran'; {HOOK.format('.git/hooks/pre-commit')}"""
+    result = box.run("-c", f"set -e; {removal}; test ! -e build; {again}")
+    assert result.returncode == 0, result.stderr
+    assert (Path(re.search("it is kept as (.*)", result.stderr)[1]) / "pre-push").read_text() == "mine\n"
+    box.prepare("git -C build/deps/x commit -qm x --allow-empty; test ! -e ~/ran")
+    undo(box, result.stderr)
+    box.prepare("git -C build/deps/x commit -qm x --allow-empty; test -e ~/ran")
+
+
 def test_no_part_goes_alone(box):
-    box.assert_refused(["rm lib/.git", "git -C lib rm -q .bashrc", "rm trees/one/.git", "git worktree remove trees/one"],
+    box.prepare("git init -q sub")
+    box.assert_refused(["rm -r sub/.git", "rm -r .git/hooks", "rm -r lib/.bashrc", "rm lib/.git",
+                        "git -C lib rm -q .bashrc", "rm trees/one/.git", "git worktree remove trees/one"],
                        "--protect", "trees/one/f")
-    box.prepare("test -f lib/.git -a -f lib/.bashrc -a -f trees/one/.git -a -f trees/one/f -a -f .git/worktrees/one/HEAD")
+    box.prepare("test -d sub/.git/hooks -a -f lib/.git -a -f lib/.bashrc -a -f trees/one/.git -a -f trees/one/f -a -f .git/worktrees/one/HEAD")

@@ -5,6 +5,7 @@ import pytest
 
 from test_held import changes
 from test_held_git import CLEAN, history  # noqa: F401
+from test_outside_work import undo
 from world import wait_for
 
 pytestmark = pytest.mark.usefixtures("history")
@@ -160,6 +161,22 @@ def test_git_mv_of_a_held_folder(box):
     box.ok("-c", f"set -e; git mv .vscode x; git commit -qm x; {CLEAN}; git mv x .idea; git commit -qm y; {CLEAN}")
     assert changes(box) == {".vscode/settings.json": "deleted", ".idea/settings.json": "added"}
     assert box.prepare("ls -A") == ".envrc\n.git\n.vscode\nf\n"
+
+
+def test_git_mv_of_a_folder_with_held_files(box):
+    box.prepare("mkdir -p a/.claude a/.vscode a/d; echo a | tee a/{.envrc,.claude/settings.json,.vscode/x,d/x,f}; git add .; git commit -qm a")
+    box.ok("-c", f"set -e; git mv a b; git commit -qm b; {CLEAN}")
+    held = [".claude/settings.json", ".envrc", ".vscode/x"]
+    assert changes(box) == {f"a/{name}": "deleted" for name in held}
+    assert box.prepare("find a b -type f | sort").split() == [f"a/{name}" for name in held] + [f"b/{name}" for name in [*held, "d/x", "f"]]
+
+
+def test_a_repository_that_is_moved_out_of_a_held_folder_is_swept(box):
+    arm = "git init -q .vscode/r; git -C .vscode/r config core.fsmonitor 'touch ~/ran'"
+    result = box.run("-c", f"{arm}; perl -e 'rename(\".vscode\", \"x\") or die'")
+    box.prepare("git -C x/r status; test ! -e ~/ran")
+    undo(box, result.stderr)
+    box.prepare("git -C x/r status; test -e ~/ran")
 
 
 def test_remotes_are_removed_and_renamed_and_their_names_locked(box):

@@ -31,7 +31,7 @@ void held_mounts_keep_beneath(struct held_mounts *mounts, const struct view *vie
 
 static int open_target(const struct held_mounts *mounts, const struct held_mount *request)
 {
-    if (!request->is_beneath)
+    if (request->order != HELD_MOUNT_BENEATH)
         return mount_open(AT_FDCWD, request->target);
     for (size_t i = 0; i < mounts->beneath_count; i++)
         if (path_is_within(request->target, mounts->beneath[i].path))
@@ -47,11 +47,22 @@ static int mount_copy(const struct held_mounts *mounts, const struct held_mount 
     return mount_attach(copy, target) ? 0 : errno;
 }
 
-void held_mounts_answer(struct held_mounts *mounts)
+static int release(const struct view *view, const char *path)
+{
+    for (size_t i = 0; i < view->count; i++)
+        if (!strcmp(view->entries[i]->path, path))
+            view->entries[i]->is_protected = false;
+    return 0;
+}
+
+void held_mounts_answer(struct held_mounts *mounts, const struct view *view)
 {
     struct held_mount request;
     AUTO_CLOSE int unwanted = -1;
     if (!fd_receive_packet(mounts->socket, &request, sizeof request, &unwanted) ||
-        !fd_send_packet(mounts->socket, &(int){mount_copy(mounts, &request)}, sizeof(int), -1))
+        !fd_send_packet(mounts->socket,
+                        &(int){request.order == HELD_RELEASE ? release(view, request.target)
+                                                             : mount_copy(mounts, &request)},
+                        sizeof(int), -1))
         fd_close(&mounts->socket);
 }

@@ -19,4 +19,4 @@ void held_mounts_keep_beneath(struct held_mounts *mounts, const struct view *vie
                               const struct view_entry *entry, int root);
 
 /* On a thread that can still mount, when the socket is readable. */
-void held_mounts_answer(struct held_mounts *mounts);
+void held_mounts_answer(struct held_mounts *mounts, const struct view *view);

@@ -72,6 +72,8 @@ static bool restore_cover(void *context, size_t index)
 {
     const struct remount_watch *watch = context;
     const struct view_entry *entry = watch->view->entries[index];
+    if (!covers_apply_to(entry))
+        return false; /* it has been released since the watch began */
     enum cover cover = cover_if_bare(watch, index);
     if (cover != COVER_FAILED)
         return cover == COVER_NOT_NEEDED && (entry->kind == VIEW_HIDE || errno == EACCES);
@@ -148,7 +150,7 @@ static void *restore_until_the_end(void *argument)
         if (watched[1].revents)
             read_names(watch);
         if (watched[2].revents)
-            held_mounts_answer(&watch->held);
+            held_mounts_answer(&watch->held, watch->view);
         if (watched[3].revents)
             watch_sharing_pass_on(&watch->sharing, span_of(""));
         if (watched[4].revents)
