@@ -56,6 +56,32 @@ static mode_t type_of(const char *path)
     return checked_stat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
 }
 
+static bool can_open(const char *path)
+{
+    return checked_access(path, R_OK) == 0 || checked_access(path, W_OK) == 0;
+}
+
+static bool is_usable(const char *path)
+{
+    return S_ISCHR(type_of(path)) && can_open(path);
+}
+
+/* A disk has to be named by itself. */
+static bool list_usable(const char *path, unsigned levels, struct strings *nodes, struct error *err)
+{
+    AUTO_FOLDER DIR *folder = checked_opendir(path);
+    for (struct folder_entry entry; folder_next(folder, &entry);) {
+        char inner[PATH_MAX];
+        if (!path_join(inner, path, entry.name))
+            continue;
+        if (entry.type == DT_DIR && levels && !list_usable(inner, levels - 1, nodes, err))
+            return false;
+        if (is_usable(inner) && !strings_add(nodes, inner))
+            return fail_memory(err);
+    }
+    return true;
+}
+
 static bool is_standard(const char *path)
 {
     char real[PATH_MAX];
@@ -107,7 +133,11 @@ bool devices_take_from_writes(struct file_plan *files, struct given_paths *given
     drop_standard_nodes(&given->of[OPTION_READ]);
     drop_standard_nodes(&given->of[OPTION_DEVICE]);
     for (size_t i = writes->count; i-- > 0;) {
-        if (!S_ISCHR(type_of(writes->items[i])) && !is_device_folder(writes->items[i]))
+        AUTO_STRINGS struct strings nodes = {0};
+        if (is_device_folder(writes->items[i]) &&
+            !list_usable(writes->items[i], MOST_FOLDER_LEVELS, &nodes, err))
+            return false;
+        if (!nodes.count && !is_usable(writes->items[i]))
             continue;
         if (!strings_add(&given->of[OPTION_DEVICE], writes->items[i]))
             return fail_memory(err);
@@ -123,11 +153,6 @@ struct granting {
     size_t count;
     struct error *err;
 };
-
-static bool can_open(const char *path)
-{
-    return checked_access(path, R_OK) == 0 || checked_access(path, W_OK) == 0;
-}
 
 static bool fail_for_access(const char *path, struct error *err)
 {
@@ -170,20 +195,16 @@ static bool grant_node(struct granting *granting, const char *path)
                 err));
 }
 
-/* A disk has to be named by itself. */
-static bool grant_folder(struct granting *granting, const char *path, unsigned levels)
+static bool grant_folder(struct granting *granting, const char *path)
 {
-    AUTO_FOLDER DIR *folder = checked_opendir(path);
-    for (struct folder_entry entry; folder_next(folder, &entry);) {
-        char inner[PATH_MAX];
-        if (!path_join(inner, path, entry.name))
-            continue;
-        if (entry.type == DT_DIR
-                ? levels && !grant_folder(granting, inner, levels - 1)
-                : S_ISCHR(type_of(inner)) && can_open(inner) && !grant_node(granting, inner))
+    AUTO_STRINGS struct strings nodes = {0};
+    if (!list_usable(path, MOST_FOLDER_LEVELS, &nodes, granting->err))
+        return false;
+    for (size_t i = 0; i < nodes.count; i++)
+        if (!grant_node(granting, nodes.items[i]))
             return false;
-    }
-    return true;
+    return nodes.count ||
+           fail(granting->err, "%s holds no character device that you may open", path);
 }
 
 static bool grant_path(struct granting *granting, const char *path)
@@ -199,9 +220,7 @@ static bool grant_path(struct granting *granting, const char *path)
         return fail(err, "%s is not a device", path);
     if (path_is_within("/dev", real))
         return fail(err, "%s holds every device; name those that the command needs", path);
-    granting->count = 0;
-    return grant_folder(granting, path, MOST_FOLDER_LEVELS) &&
-           (granting->count || fail(err, "%s holds no character device that you may open", path));
+    return grant_folder(granting, path);
 }
 
 /* Only the last component of each is a pattern. */

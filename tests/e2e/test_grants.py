@@ -74,6 +74,11 @@ def test_naming_the_standard_devices_takes_nothing_away(box):
                   "-c", "echo x >/dev/null && head -c1 /dev/zero >/dev/stdout") == "\0"
 
 
+def test_a_write_of_a_device_that_is_closed_to_the_user_stops_nothing(box, device):
+    result = with_own_dev(box, {"kvm": device(0)[0], "snd/x": device(0)[0]}, "sandy-net run --write /dev/kvm --write /dev/snd true")
+    assert result.returncode == 0 and "--write /dev/kvm: the jail cannot open that device" in result.stderr
+
+
 def test_mistaken_devices_stop_the_launch(box, device):
     box.prepare("touch file; mkdir empty; ln -s /dev/x planted")
     causes = {"--device absent": "No such file", "--device file": "is not a device", "--device empty": "holds no character device",
@@ -160,6 +165,17 @@ def test_commits_are_signed_with_the_gpg_agent(box, home, has_runtime, options, 
     assert result.returncode == 0 and lines[:3] == ['Good signature from "tester <tester>" [ultimate]', "0", "no secrets"], result.stderr
     assert "no agent listens" in lines[3] and "gpgconf --launch gpg-agent" in lines[4] and lines[5] == "125"
     assert box.log(op="start")[1]["policy"]["gpg-agent"] is True
+
+
+def test_the_gpg_agent_asks_for_the_passphrase_outside(box):
+    (box.home / "pinentry").write_text("""#!/bin/sh
+        echo OK; while read -r order rest; do [ "$order" != GETPIN ] || { echo asked >>~/asked; echo D phrase; }; echo OK; done""")
+    (box.home / "pinentry").chmod(0o755)
+    result = with_own_dev(box, {}, """mkdir -m 700 ~/.gnupg; printf 'pinentry-program %s\\ns2k-count 65536\\n' ~/pinentry >~/.gnupg/gpg-agent.conf
+        trap 'gpgconf --kill all' EXIT; gpg -q --batch --passphrase phrase --quick-generate-key tester future-default
+        echo text | gpg -q --encrypt -r tester >sealed; gpg -q --decrypt sealed; wc -l <~/asked
+        for turn in 1 2; do sandy-net run --gpg-agent gpg -q --decrypt sealed; wc -l <~/asked; done""")
+    assert result.stdout.split() == "text 1 text 2 text 2".split(), result.stderr
 
 
 def test_process_substitution(box):
