@@ -53,6 +53,16 @@ build_for_arm64() {
         -DCMAKE_SYSROOT="$root/build/arm64-root" -DSANDY_TESTS=ON
 }
 
+# Two more builds would take too long in CI, so the default one serves as .deb and as release file.
+package_default_build() {
+    "$root/scripts/test" --collect-only -qq
+    rm -rf "$1"
+    mkdir -p "$1"/{tests,release/dist}
+    cp -r "$root/build/tests/bin" "$1/tests"
+    cp "$root/build/sandy-net" "$1/release/dist/sandy-net-linux-$(uname -m)"
+    cpack --config "$root/build/CPackConfig.cmake" -B "$1/package/dist"
+}
+
 # make_payload NAME SUITE ARCHITECTURE writes a tar file: the sources, and what was built for the guest.
 make_payload() {
     local out=$root/build/platforms/$1 built=$root/build/platforms/$2-$3 programs=(package/dist release/dist)
@@ -60,11 +70,14 @@ make_payload() {
     if [ "$3" = arm64 ]; then
         build_for_arm64 "$built"
         programs=(sandy-net)
-    elif grep -qx "VERSION_CODENAME=$2" /etc/os-release; then
+    elif ! grep -qx "VERSION_CODENAME=$2" /etc/os-release; then
+        build_in_chroot "$2" "$built"
+    elif [ "$1" = smoke ]; then
+        built=$out/built
+        quietly "$out/build.log" package_default_build "$built"
+    else
         built=$root/build
         quietly "$out/build.log" "$root/tests/platforms/build-programs"
-    else
-        build_in_chroot "$2" "$built"
     fi
     tar cf "$out/payload" -C "$root" --exclude=./build --exclude=./.git --transform='s,^\.,sandy-net,S' .
     tar rf "$out/payload" -C "$built" --exclude=_CPack_Packages --transform='s,^,sandy-net/build/,S' tests/bin "${programs[@]}"
