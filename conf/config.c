@@ -7,15 +7,21 @@
 #include <ctype.h>
 #include <string.h>
 
-static bool check_room(const struct settings *settings, enum option_id id, const char *source,
+enum {
+    LISTED_RULE_BYTES = 2048 /* with the name of its source */
+};
+
+static bool check_room(const struct config *config, enum option_id id, const char *source,
                        struct error *err)
 {
+    const struct settings *settings = &config->settings[id];
+    size_t listed = id == OPTION_ALLOW || id == OPTION_DENY ? config->listed_rules : 0;
     enum option_shape shape = option_table[id].shape;
     bool holds_rules = shape == SHAPE_WORDS || shape == SHAPE_PAIRS;
-    if (settings->count >= (holds_rules ? CONFIG_MOST_RULES : CONFIG_MOST_VALUES))
+    if (settings->count >= (holds_rules ? CONFIG_MOST_RULES + listed : CONFIG_MOST_VALUES))
         return fail(err, "%s: more than %s entries, which is the limit for this list", source,
                     holds_rules ? "200,000" : "10,000");
-    return settings->bytes <= CONFIG_MOST_BYTES ||
+    return settings->bytes <= CONFIG_MOST_BYTES + listed * LISTED_RULE_BYTES ||
            fail(err, "%s: more than 48 MiB of entries, which is the limit for a list", source);
 }
 
@@ -23,7 +29,7 @@ static bool store(struct config *config, enum option_id id, struct span value, c
                   struct error *err)
 {
     struct settings *settings = &config->settings[id];
-    if (!check_room(settings, id, source, err))
+    if (!check_room(config, id, source, err))
         return false;
     struct setting *items = array_grow(settings->items, settings->count, sizeof *items);
     if (!items)
@@ -86,6 +92,7 @@ bool config_merge(struct config *config, const struct config *stronger, struct e
 {
     if (!config->admin && (config->admin = stronger->admin))
         config->admin->references++;
+    config->listed_rules += stronger->listed_rules;
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         for (size_t i = 0; i < stronger->settings[id].count; i++)
             if (!store(config, id, span_of(stronger->settings[id].items[i].value),

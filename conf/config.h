@@ -28,6 +28,8 @@ struct settings {
 struct config {
     struct settings settings[OPTION_COUNT];
     struct admin_policy *admin; /* NULL if the machine has none */
+    size_t
+        listed_rules; /* from plain lists. Only their size limits those, as blocklists are long */
 };
 
 #define ADMIN_POLICY_FOLDER "/etc/sandy"

@@ -79,6 +79,7 @@ static bool parse_rules(struct config *config, const char *name, struct span tex
         bool lacks_rule = false;
         for (struct span word; span_next_word(&line, ", \t\v\f", &word);) {
             lacks_rule = span_equals_nocase(word, "deny") || span_equals_nocase(word, "allow");
+            config->listed_rules += !lacks_rule;
             if (lacks_rule)
                 option = word.length == strlen("deny") ? OPTION_DENY : OPTION_ALLOW;
             else if (option == OPTION_ALLOW && span_find(word, ".:*@") == word.length &&

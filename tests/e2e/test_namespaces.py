@@ -2,6 +2,7 @@
 import json
 import shlex
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -79,6 +80,7 @@ def test_a_command_that_joins_later_has_the_grant(box):
         assert box.prepare(f"sandy-net exec -- {inside(ELSEWHERE, 'pwd')}") == "/the work\n"
 
 
+@pytest.mark.release_only
 def test_chromium_runs_with_its_sandbox(box, web):
     (web.files / "script.html").write_text("<p id=p></p><script>p.textContent = 6 * 7</script>")
     command = ["--allow", "page.test", "chromium", "--headless", "--disable-gpu", "--dump-dom", "http://page.test/script.html"]
@@ -244,7 +246,9 @@ def test_the_network_is_still_the_proxys(box, web):
                        GRANT, "--allow", "page.test", allowed=[f"{shared} {fetch} http://page.test/nested"],
                        grant=["--allow", f"other.test,{ORIGIN}"])
     assert Path(box.log(host="other.test", verdict="deny")[0]["exe"]).name == "curl"
-    own = "unshare -Urn ip link add one type veth peer name two"
     with box.shell(GRANT) as shell:
-        assert shell.can(own) and not shell.can(f"{own} netns $$") and not shell.can("unshare -Ur ip link set lo down")
-        assert shell.can("unshare -Urn ip link set lo down")
+        assert shell.can("unshare -Urn ip link set lo down") and not shell.can("unshare -Ur ip link set lo down")
+        # Linux 6.1 lets a namespace put the far end of a veth pair in the network of any thread that it can name.
+        assert shell.can("cat /proc/net/dev /proc/1/task/*/net/dev >devices")
+    of_the_jail = (box.work / "devices").read_text()
+    assert of_the_jail.count("lo:") > 2 and [name for _, name in socket.if_nameindex() if f"{name}:" not in of_the_jail]

@@ -101,7 +101,10 @@ for other in (-1, 77):
 
 
 def test_an_id_that_is_not_mapped_gives_the_error_that_it_gives_outside(box):
-    assert box.ok(PYTHON, "-c", ID_CALLS) == box.outside([PYTHON, "-c", ID_CALLS]).stdout == "None\n" * 10 + "EPERM\n" * 10
+    expected = "None\n" * 10 + "EPERM\n" * 10
+    assert box.ok(PYTHON, "-c", ID_CALLS) == expected
+    if box.world.is_root:  # otherwise the tests themselves run in a user namespace
+        assert box.outside([PYTHON, "-c", ID_CALLS]).stdout == expected
 
 
 @pytest.mark.parametrize("under, prefix, owner", [([], "fakeroot", "77"), (["unshare", "-Ur"], "", "0")], ids=["fakeroot", "root"])

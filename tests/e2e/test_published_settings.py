@@ -101,17 +101,22 @@ def test_what_cannot_be_honoured_names_the_key(box, content, message):
 @pytest.mark.parametrize("make, message", [
     (lambda: '{"ripgrep": {"args": [' + "{}," * 5_000_000 + "{}]}}", "more than 210,000 values"),
     (lambda: json.dumps(allowing("a " * 1_000_000)), "more than 200,000 entries"),
-    (lambda: "a.test\n" * 1_000_000, ":200001: more than 200,000 entries"),
     (lambda: json.dumps({"groups": {"g": ["a.test"] * 1000}, **allowing("@g " * 1000)}), "more than 200,000 entries"),
     (lambda: json.dumps({"filesystem": {"denyRead": ["x"] * 10_001}}), "filesystem.denyRead: more than 10,000 entries"),
     (lambda: json.dumps({"secrets": {"hosts": ["V" * 1_000_000 + "=" + "a," * 100_000]}}), "more than 48 MiB"),
-], ids=["objects", "words", "lines", "groups", "paths", "long"])
+], ids=["objects", "words", "groups", "paths", "long"])
 def test_a_huge_file_is_refused_in_little_memory(box, make, message):
     write(box, "huge", make())
     # A sanitizer reserves terabytes, so there only the message is checked.
     limit = [] if "sanitize" in os.environ["SANDY_BUILD"] else ["prlimit", f"--data={200 << 20}"]
     result = box.run("--config", "huge", "true", under=limit)
     assert result.returncode == 125 and message in result.stderr, result.stderr[:300]
+
+
+def test_a_long_blocklist_loads_whole(box):
+    write(box, "list", "*\n" + "".join(f"deny h{number}.test\n" for number in range(210_000)))
+    assert box.ok("--config", "list", "curl", "-so", "/dev/null", "-w", "%{http_code}", "http://h209999.test/") == "403"
+    assert box.log(host="h209999.test")[0]["rule"] == "h209999.test"
 
 
 def test_spaces_and_marks_that_editors_leave(box, origin):
