@@ -115,11 +115,11 @@ need_agents() {
     mkdir -p "$folder"
     (
         flock 9 # scripts may run side by side
-        ! cmp -s "$root/tests/agents/package-lock.json" "$folder/installed" || exit 0
+        ! cmp -s "$root/tests/agents/package.json" "$folder/installed" || exit 0
         echo "Installing the coding agents into build/agents." >&2
-        cp "$root"/tests/agents/package*.json "$folder"
-        npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel error >&2
-        cp "$folder/package-lock.json" "$folder/installed"
+        cp "$root/tests/agents/package.json" "$folder"
+        npm install --prefix "$folder" --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error >&2
+        cp "$folder/package.json" "$folder/installed"
     ) 9>"$folder/lock"
 }
 
