@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    NAME_SIZE = 256
+    NAME_SIZE = 256,
+    LONGEST_PLACEHOLDER = 20,
 };
 
 struct expansion {
@@ -127,6 +128,14 @@ static bool is_wanted(const struct expansion *expansion, const char *name,
            !config_find_named(expansion->config, OPTION_ENV, name);
 }
 
+/* Such as the `lmstudio` that a local server asks for. A stand-in would replace that word in PATH.
+ */
+static bool is_placeholder(const char *value)
+{
+    return strlen(value) <= LONGEST_PLACEHOLDER &&
+           !value[strspn(value, "abcdefghijklmnopqrstuvwxyz-_")];
+}
+
 static bool add_variable(const struct expansion *expansion, const char *assignment)
 {
     char name[NAME_SIZE];
@@ -138,7 +147,8 @@ static bool add_variable(const struct expansion *expansion, const char *assignme
         return true;
     const char *url = named && named->url_variable ? value_of(config, named->url_variable) : NULL;
     /* A stand-in is of no use without TLS, and the user has not asked for one. */
-    if (expansion->agent && url && span_starts_nocase(span_of(url), "http://"))
+    if ((expansion->agent || is_placeholder(value)) && url &&
+        span_starts_nocase(span_of(url), "http://"))
         return true;
     if (url && *url)
         return bind_to_url(expansion, name, span_of(url), named->url_variable);

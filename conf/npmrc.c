@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-static bool locate(const struct project *project, char *path)
+bool npmrc_locate(const struct project *project, char *path)
 {
     const char *moved = getenv("npm_config_userconfig");
     moved = moved ? moved : getenv("NPM_CONFIG_USERCONFIG");
@@ -15,17 +15,22 @@ static bool locate(const struct project *project, char *path)
     return project->home[0] && path_join(path, project->home, ".npmrc");
 }
 
+bool npmrc_counts(const struct project *project, const char *path, const char *real)
+{
+    bool is_in_project = path_is_within(real, project->workspace) &&
+                         !path_is_within(project->home, project->workspace);
+    return !is_in_project && project_check_links(project, path, NULL, &(struct error){0});
+}
+
 bool npmrc_read(const struct project *project, struct buffer *content, struct error *err)
 {
     char path[PATH_MAX];
     char real[PATH_MAX];
-    if (!locate(project, path))
+    if (!npmrc_locate(project, path))
         return true;
     if (!path_resolve(path, real, NULL))
         return errno == ENOENT || errno == ENOTDIR || fail_errno(err, "cannot read %s", path);
-    bool is_in_project = path_is_within(real, project->workspace) &&
-                         !path_is_within(project->home, project->workspace);
-    if (is_in_project || !project_check_links(project, path, NULL, &(struct error){0}))
+    if (!npmrc_counts(project, path, real))
         return true;
     return file_read(AT_FDCWD, real, content) || fail_errno(err, "cannot read %s", path);
 }

@@ -12,6 +12,12 @@ struct npmrc_login {
     bool is_base64;       /* npm decodes it before use */
 };
 
+/* Where npm would look for it. `path` holds PATH_MAX bytes. */
+bool npmrc_locate(const struct project *project, char *path);
+
+/* False if the project has a say in what `path` holds. It resolves to `real`. */
+bool npmrc_counts(const struct project *project, const char *path, const char *real);
+
 /* `content` stays empty if there is no such file. */
 MUST_USE bool npmrc_read(const struct project *project, struct buffer *content, struct error *err);
 

@@ -47,6 +47,7 @@ static enum secret_name judge_word(const char *previous, const char *word)
             return SECRET_NAME_YES;
     if (value_lists("pw,authorization,ident", word) ||
         (!strcmp(previous, "extra") && !strcmp(word, "header")) ||
+        (!strcmp(previous, "sonar") && !strcmp(word, "login")) ||
         (value_lists("key,keys", word) && value_lists("api,access,private,master", previous)))
         return SECRET_NAME_YES;
     return value_lists("key,keys,auth,oauth,pat,salt,dsn,jwt,bearer,cookie,tokens", word)

@@ -208,12 +208,24 @@ static bool find_after_name(struct span name, struct span rest, struct span *pla
            (verdict == SECRET_NAME_YES && (is_assigned || is_argument || is_quoted));
 }
 
+/* As in `npm config set _authToken VALUE`. A list of names, as after `export`, has one case. */
+static bool find_after_key(struct span key, struct span rest, struct span *place)
+{
+    if (!starts_with_any(rest, " ") || span_find(key, "._") == key.length ||
+        !count_of(key, islower))
+        return false;
+    *place = take_value(skip(rest, " "));
+    return is_made_up(*place) && count_of(*place, islower) && !starts_with_any(*place, "-.") &&
+           !is_path(*place) && secret_name_judge(key) == SECRET_NAME_YES;
+}
+
 /* Options of single programs, whose names say nothing. */
 static bool find_in_command(struct span word, struct span rest, struct span *place)
 {
     bool is_curl = span_equals(word, "curl");
-    bool is_sshpass = span_equals(word, "sshpass");
-    if (!is_curl && !is_sshpass && !span_starts_nocase(word, "mysql"))
+    bool has_gap = span_equals(word, "sshpass") ||
+                   (span_equals(word, "docker") && span_starts_nocase(rest, " login "));
+    if (!is_curl && !has_gap && !span_starts_nocase(word, "mysql"))
         return false;
     struct span option;
     for (rest = up_to(rest, "\n;|&"); span_next_word(&rest, " \t", &option);) {
@@ -223,8 +235,8 @@ static bool find_in_command(struct span word, struct span rest, struct span *pla
             return true;
         }
         if (!is_curl && option.length >= 2 && !memcmp(option.data, "-p", 2)) {
-            *place = take_value(is_sshpass && option.length == 2 ? skip(rest, " \t")
-                                                                 : span_from(option, 2));
+            *place = take_value(has_gap && option.length == 2 ? skip(rest, " \t")
+                                                              : span_from(option, 2));
             return true;
         }
     }
@@ -240,6 +252,7 @@ static bool find_at_word(struct secret_search search, struct span text, struct s
     *sign = (struct secret_sign){word, false};
     bool is_found = is_token(word) || find_private_key(text, &sign->place) ||
                     (word.length <= LONGEST_NAME && (find_after_name(word, rest, &sign->place) ||
+                                                     find_after_key(word, rest, &sign->place) ||
                                                      find_in_command(word, rest, &sign->place)));
     return is_found && !is_harmless(search, sign->place);
 }

@@ -35,6 +35,15 @@ bool file_plan_pass_variable(struct file_plan *files, const char *name, const ch
            fail_memory(err);
 }
 
+bool file_plan_is_untrusted(const struct file_plan *files, const char *path)
+{
+    const struct project *project = files->project;
+    return view_writes_host(view_at(&files->view, path)) ||
+           path_is_within_any(path, &files->trees) ||
+           (path_is_within(path, project->workspace) &&
+            !path_is_within(project->home, project->workspace));
+}
+
 bool file_plan_add_notice(struct file_plan *files, char *text, struct error *err)
 {
     return strings_adopt(&files->notices, text) || fail_memory(err);

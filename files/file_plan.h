@@ -57,6 +57,9 @@ static inline bool file_plan_is_closed(const struct file_plan *files,
     return entry->kind == VIEW_SCRATCH && (!entry->path[1] || files->scratch_is_closed);
 }
 
+/* Whether a jail or a clone may have written this path, even if this jail cannot. */
+bool file_plan_is_untrusted(const struct file_plan *files, const char *path);
+
 /* Whether it is the administrator's policy that hides or protects the path. */
 bool file_plan_is_admins(const struct file_plan *files, const char *path);
 

@@ -3,9 +3,11 @@
 #include "base/checked_stat.h"
 #include "ca/ca_source.h"
 #include "ca/nss_store.h"
+#include "conf/npmrc.h"
 #include "conf/pac_setting.h"
 #include "conf/request_policy.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -23,6 +25,20 @@ static void protect(struct file_plan *files, const char *given)
 {
     char path[PATH_MAX];
     if (given && *given && project_absolute_path(files->project, given, path, &(struct error){0}))
+        protection_add(&files->protection, path);
+}
+
+/* A line there can bind any variable to any host. */
+static void protect_npmrc(struct file_plan *files)
+{
+    char path[PATH_MAX];
+    char real[PATH_MAX];
+    if (!npmrc_locate(files->project, path))
+        return;
+    if ((path_resolve(path, real, NULL) || errno == ENOENT) &&
+        npmrc_counts(files->project, path, real) &&
+        (view_writes_host(view_at(&files->view, path)) ||
+         view_writes_host(view_at(&files->view, real))))
         protection_add(&files->protection, path);
 }
 
@@ -61,6 +77,8 @@ bool inspection_files_protect(struct file_plan *files, const struct file_inputs 
     for (size_t i = 0; i < secrets->count; i++)
         if (!hide(files, strchr(secrets->items[i].value, '=') + 1, err))
             return false;
+    if (config_flag(inputs->config, OPTION_AUTO_SECRETS))
+        protect_npmrc(files);
     return protect_trusted(files, inputs, err);
 }
 

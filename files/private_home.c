@@ -61,7 +61,7 @@ bool private_home_follow(struct file_plan *files, const char *path, char *real, 
     AUTO_STRINGS struct strings links = {0};
     bool is_safe = path_resolve(path, real, &links);
     for (size_t i = 0; is_safe && i < links.count; i++)
-        is_safe = !view_writes_host(view_at(&files->view, links.items[i]));
+        is_safe = !file_plan_is_untrusted(files, links.items[i]);
     if (!is_safe)
         real[0] = '\0';
     for (size_t i = 0; is_safe && i < links.count; i++)

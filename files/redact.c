@@ -33,6 +33,49 @@ static struct span take_line(struct span *rest)
     return line;
 }
 
+/* The length of a string of TOML's in three quotes, if one starts at `at`; or 0. */
+static size_t long_string_length(struct span text, size_t at)
+{
+    struct span rest = span_from(text, at);
+    if (!span_starts_nocase(rest, "\"\"\"") && !span_starts_nocase(rest, "'''"))
+        return 0;
+    struct span before = span_trim((struct span){text.data, at});
+    if (!before.length || before.data[before.length - 1] != '=')
+        return 0;
+    const char *end = memmem(rest.data + 3, rest.length - 3, rest.data, 3);
+    return end ? (size_t)(end - rest.data) + 3 : rest.length;
+}
+
+/* Where a comment starts, or else the line break that neither a backslash nor a string takes. */
+static size_t setting_length(struct span text)
+{
+    char quote = '\0';
+    size_t at = 0;
+    for (; at < text.length && text.data[at] != '\n' && text.data[at] != '\r'; at++) {
+        char byte = text.data[at];
+        size_t string = quote ? 0 : long_string_length(text, at);
+        bool starts_word = !at || isspace((unsigned char)text.data[at - 1]);
+        if (string)
+            at += string - 1;
+        else if (byte == '\\')
+            at += span_starts_nocase(span_from(text, at + 1), "\r\n") ? 2 : 1;
+        else if (quote ? byte == quote : byte == '"' || byte == '\'')
+            quote = (char)(quote ? '\0' : byte);
+        else if (!quote && starts_word && (byte == '#' || byte == ';'))
+            break;
+    }
+    return SMALLER(at, text.length);
+}
+
+/* All the lines of one setting, with its comment and its line break. */
+static struct span take_setting(struct span *rest)
+{
+    struct span whole = {rest->data, setting_length(*rest)};
+    *rest = span_from(*rest, whole.length);
+    whole.length += take_line(rest).length;
+    return whole;
+}
+
 void redact_split_setting(struct span line, struct span *key, struct span *value)
 {
     line = span_trim(line);
@@ -70,13 +113,8 @@ static void skip_past(struct span *rest, const char *mark)
 /* Takes the lines that go on with the value of `line` off `rest`. */
 static void skip_continuation(struct span line, struct span value, struct span *rest)
 {
-    const char *quotes = span_starts_nocase(value, "\"") ? "\"\"\"" : "'''";
-    if (span_starts_nocase(value, quotes) || (value.length == 1 && ends_in(line, quotes[0])))
-        skip_past(rest, quotes);
-    else if (ends_in(line, '['))
+    if (ends_in(line, '['))
         skip_past(rest, "]");
-    for (struct span last = line; ends_in(last, '\\') && rest->length;)
-        last = take_line(rest);
     bool is_block = span_find(value, "|>") == 0; /* also if the value starts on the next line */
     for (struct span ahead = *rest; is_block && ahead.length; *rest = ahead)
         if (indentation(take_line(&ahead)) <= indentation(line))
@@ -123,20 +161,19 @@ static bool is_secret_setting(const struct redaction *redaction, struct span lin
     return has_sign || secret_signs_mark_value(search, key, value);
 }
 
+/* In some formats a backslash continues nothing, so each line is also judged alone. */
+static bool has_secret_line(const struct redaction *redaction, struct span setting)
+{
+    for (take_line(&setting); setting.length;)
+        if (is_secret_setting(redaction, take_line(&setting), span_of("")))
+            return true;
+    return false;
+}
+
 struct span redact_without_comment(struct span line)
 {
-    char quote = '\0';
-    for (size_t i = 0; i < line.length; i++) {
-        char byte = line.data[i];
-        if (byte == '\\')
-            i++;
-        else if (quote ? byte == quote : byte == '"' || byte == '\'')
-            quote = (char)(quote ? '\0' : byte);
-        else if (!quote && (byte == '#' || byte == ';') &&
-                 (!i || isspace((unsigned char)line.data[i - 1])))
-            return (struct span){line.data, i};
-    }
-    return line;
+    size_t length = setting_length(line);
+    return span_find(span_from(line, length), "#;") == 0 ? (struct span){line.data, length} : line;
 }
 
 static void drop_setting(struct redaction *redaction, struct span line, struct span *rest)
@@ -164,13 +201,14 @@ void redact_settings(struct redaction *redaction, struct span text)
     if (span_starts_nocase(text, "\xef\xbb\xbf"))
         text = span_from(text, 3);
     while (text.length) {
-        struct span whole = take_line(&text);
+        struct span whole = take_setting(&text);
         struct span line = redact_without_comment(whole);
         struct span ahead = text;
         /* A password may start with a '#' as well. */
         bool is_comment = !span_trim(line).length;
         struct span next = take_line(&ahead);
-        if (!is_comment && is_secret_setting(redaction, ends_in(line, '=') ? whole : line, next)) {
+        if (!is_comment && (is_secret_setting(redaction, ends_in(line, '=') ? whole : line, next) ||
+                            has_secret_line(redaction, line))) {
             drop_setting(redaction, line, &text);
             continue;
         }

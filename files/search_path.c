@@ -33,7 +33,7 @@ static bool show(struct file_plan *files, const char *path, const struct strings
         is_hidden(hidden, real))
         return true;
     for (size_t i = 0; i < links.count; i++) {
-        if (view_writes_host(view_at(&files->view, links.items[i])))
+        if (file_plan_is_untrusted(files, links.items[i]))
             return true;
         if (is_in_private_folder(files, links.items[i]) &&
             !view_put_link(&files->view, links.items[i], false, err))

@@ -22,6 +22,8 @@ struct copying {
     struct settings_files found;
     size_t done[SETTINGS_KIND_COUNT];
     struct map visited;
+    bool has_passed_over;       /* a file that may name others, but must not have them shown */
+    const struct map *finished; /* in the second pass, what the first has visited */
     struct error *err;
 };
 
@@ -31,6 +33,7 @@ struct source {
     char real[PATH_MAX];
     bool is_missing, is_shown; /* from its place in the jail's own home; at `real` */
     bool is_in_home;           /* by its name or by its place */
+    bool has_stand_in;
     struct stat status;
     struct buffer content;
 };
@@ -85,8 +88,8 @@ static bool redact(const struct copying *copying, struct source *source,
 {
     *redaction = (struct redaction){&copying->inputs->stand_ins, copying->inputs->config,
                                     .removes_secrets = removes_secrets(copying, source)};
-    bool has_stand_in = stand_ins_apply(redaction->stand_ins, buffer_bytes(&source->content),
-                                        buffer_length(&source->content));
+    source->has_stand_in = stand_ins_apply(redaction->stand_ins, buffer_bytes(&source->content),
+                                           buffer_length(&source->content));
     struct span text = buffer_span(&source->content);
     if (source->kind == SETTINGS_SHELL)
         redact_shell(redaction, text);
@@ -102,7 +105,7 @@ static bool redact(const struct copying *copying, struct source *source,
         redaction->removed += text.length > 0;
     }
     struct span copy = buffer_span(&redaction->out);
-    return has_stand_in || copy.length != text.length ||
+    return source->has_stand_in || copy.length != text.length ||
            memcmp(copy.data, text.data, text.length) != 0;
 }
 
@@ -120,9 +123,12 @@ static bool put_copy(const struct copying *copying, const struct source *source,
 static bool cover(const struct copying *copying, const struct source *source,
                   const struct redaction *redaction)
 {
+    bool loses_only_comments =
+        redaction->removes_secrets && !redaction->removed && !source->has_stand_in;
+    if (loses_only_comments && view_writes_host(view_at(&copying->files->view, source->real)))
+        return true;
     if (is_users_work(copying->files, source->real))
-        return (redaction->removes_secrets && !redaction->removed) ||
-               warn(copying, source->real,
+        return warn(copying, source->real,
                     "holds or sets a secret, and the jail can read it, since it lies in a "
                     "writable tree; see --hide");
     return put_copy(copying, source, source->real, buffer_span(&redaction->out)) &&
@@ -154,7 +160,7 @@ static bool locate(const struct copying *copying, const char *named, struct sour
     path_to_parent(folder);
     if (!checked_realpath(named, source->real) || checked_stat(source->real, &source->status) < 0)
         return true;
-    bool wants_links = source->kind != SETTINGS_NAMED && !copying->only_looks;
+    bool wants_links = source->kind != SETTINGS_NAMED && !copying->only_looks && !copying->finished;
     if (wants_links && !private_home_follow(files, folder, source->place, copying->err))
         return false;
     if (!source->place[0] && !checked_realpath(folder, source->place))
@@ -201,13 +207,32 @@ static bool add_unreadable(const struct copying *copying, const struct source *s
                     : "is not text in UTF-8 of at most 512 KiB, so the jail gets it as it is");
 }
 
+/* What a jail can write or a project can hide must not choose the files that a run shows. */
+static bool add_named_in(struct copying *copying, const struct source *source)
+{
+    const struct file_plan *files = copying->files;
+    if (is_toolchains(files, source) ||
+        !(source->is_in_home || path_is_within(source->place, "/etc")))
+        return true;
+    if (!copying->finished && (!(source->is_missing || source->is_shown) ||
+                               file_plan_is_untrusted(files, source->real))) {
+        copying->has_passed_over = true;
+        return true;
+    }
+    return settings_files_add_named_in(&copying->found, source->kind, source->place,
+                                       buffer_span(&source->content)) ||
+           fail_memory(copying->err);
+}
+
 static bool add_source(struct copying *copying, const char *named, struct source *source)
 {
     if (!locate(copying, named, source))
         return false;
     if (source->kind == SETTINGS_PUBLIC)
         return !source->is_missing || add_public(copying, named, source);
-    if (!(source->is_missing || source->is_shown) || !S_ISREG(source->status.st_mode) ||
+    bool is_seen = source->is_missing || source->is_shown;
+    bool can_name = source->kind <= SETTINGS_LINES && source->is_in_home;
+    if (!(is_seen || can_name) || !S_ISREG(source->status.st_mode) ||
         map_get(&copying->visited, span_of(source->place)))
         return true;
     if (copying->visited.count == MOST_FILES)
@@ -215,17 +240,11 @@ static bool add_source(struct copying *copying, const char *named, struct source
                     MOST_FILES);
     if (!map_add(&copying->visited, span_of(source->place), copying))
         return fail_memory(copying->err);
+    bool is_done =
+        !is_seen || (copying->finished && map_get(copying->finished, span_of(source->place)));
     if (!read_text(source))
-        return add_unreadable(copying, source);
-    /* What a jail can write must not choose the files that a later run copies. */
-    bool may_name_more = !is_users_work(copying->files, source->real) &&
-                         !is_toolchains(copying->files, source) &&
-                         (source->is_in_home || path_is_within(source->place, "/etc"));
-    return (!may_name_more ||
-            settings_files_add_named_in(&copying->found, source->kind, source->place,
-                                        buffer_span(&source->content)) ||
-            fail_memory(copying->err)) &&
-           add_copies(copying, source);
+        return is_done || add_unreadable(copying, source);
+    return add_named_in(copying, source) && (is_done || add_copies(copying, source));
 }
 
 /* A list grows while it is read, but only by files of its own kind or a later one. */
@@ -244,16 +263,26 @@ static bool add_found(struct copying *copying, enum settings_kind last)
     return true;
 }
 
-static bool add_all(struct copying copying)
+static bool run_pass(struct copying *copying)
 {
-    copying.found.scope.inputs = copying.inputs;
+    copying->found.scope.inputs = copying->inputs;
     bool is_added =
-        (settings_files_add_first(&copying.found) || fail_memory(copying.err)) &&
-        add_found(&copying, SETTINGS_SHELL) &&
-        (settings_files_add_usual(&copying.found) || fail_memory(copying.err)) &&
-        add_found(&copying, copying.inputs->stand_ins.count ? SETTINGS_NAMED : SETTINGS_PUBLIC);
-    settings_files_clear(&copying.found);
-    map_clear(&copying.visited, NULL);
+        (settings_files_add_first(&copying->found) || fail_memory(copying->err)) &&
+        add_found(copying, SETTINGS_SHELL) &&
+        (settings_files_add_usual(&copying->found) || fail_memory(copying->err)) &&
+        add_found(copying, copying->inputs->stand_ins.count ? SETTINGS_NAMED : SETTINGS_PUBLIC);
+    settings_files_clear(&copying->found);
+    return is_added;
+}
+
+/* The second pass follows every name, but only covers files that the jail sees anyway. */
+static bool add_all(struct copying first)
+{
+    struct copying second = first;
+    second.finished = &first.visited;
+    bool is_added = run_pass(&first) && (!first.has_passed_over || run_pass(&second));
+    map_clear(&first.visited, NULL);
+    map_clear(&second.visited, NULL);
     return is_added;
 }
 

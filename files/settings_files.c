@@ -75,6 +75,7 @@ static bool add_value(struct settings_files *found, enum settings_kind kind, con
 static bool add_named_in_lines(struct settings_files *found, const char *path, struct span content)
 {
     bool is_include = false;
+    content = span_from(content, span_starts_nocase(content, "\xef\xbb\xbf") ? 3 : 0);
     for (struct span line; span_next_word(&content, "\r\n", &line);) {
         line = span_trim(line);
         if (span_starts_nocase(line, "[")) {

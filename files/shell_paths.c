@@ -1,6 +1,7 @@
 #include "files/shell_paths.h"
 
 #include "base/checked_stat.h"
+#include "conf/values.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -10,6 +11,7 @@
 enum {
     DEEPEST_DEFAULTS = 4,
     LOOP_BODY_BYTES = 400,
+    MOST_MENTIONED = 32, /* by one pattern */
 };
 
 static void add_literally(struct buffer *pattern, const char *text)
@@ -143,9 +145,39 @@ static bool note_assignment(struct shell_scope *scope, struct span name, struct 
                          text_new("%.*s=%s", (int)name.length, name.data, buffer_bytes(&pattern)));
 }
 
-static bool is_source_command(struct span word)
+/* A pattern such as that of a folder of pictures names no settings, and can be slow to expand. */
+static bool add_mentioned(const struct shell_scope *scope, struct span word, struct strings *named)
 {
-    return span_equals(word, ".") || span_equals(word, "\\.") || span_equals(word, "source");
+    struct span pattern = span_from(word, span_find(word, "*"));
+    if (span_find(pattern, "/") < pattern.length)
+        return true;
+    size_t before = named->count;
+    if (!shell_paths_expand(scope, word, named))
+        return false;
+    for (bool are_many = named->count > before + MOST_MENTIONED; are_many && named->count > before;)
+        strings_remove(named, named->count - 1);
+    return true;
+}
+
+/* `previous` is the word before it in the same text, or empty. */
+static bool starts_command(struct span previous, struct span word)
+{
+    char text[16];
+    text_format(text, sizeof text, "%.*s", (int)previous.length, previous.data);
+    if (!previous.length ||
+        value_lists("if,then,elif,else,do,{,!,builtin,command,and,or,not,begin", text))
+        return true;
+    const char *gap = previous.data + previous.length;
+    return span_find((struct span){gap, (size_t)(word.data - gap)}, "\n;&|()`") <
+           (size_t)(word.data - gap);
+}
+
+/* The dot in `jq . FILE` sources nothing. Many people have a function such as source_if_exists. */
+static bool is_source_command(struct span previous, struct span word)
+{
+    return span_equals(word, ".") ? starts_command(previous, word)
+                                  : span_equals(word, "\\.") || span_equals(word, "source") ||
+                                        span_starts_nocase(word, "source_");
 }
 
 #define SEPARATORS " \t\r\n;&|()<>`"
@@ -154,10 +186,13 @@ static bool soon_sources_variable(struct span rest)
 {
     rest.length = SMALLER(rest.length, LOOP_BODY_BYTES);
     bool sources = false;
+    struct span previous = span_of("");
     for (struct span word; span_next_word(&rest, SEPARATORS, &word) && !span_equals(word, "done");
-         sources = is_source_command(word))
+         previous = word) {
         if (sources && span_find(word, "$") <= 1 && span_find(word, "/") == word.length)
             return true;
+        sources = is_source_command(previous, word);
+    }
     return false;
 }
 
@@ -166,6 +201,7 @@ static bool find_in_line(struct shell_scope *scope, struct span line, struct spa
                          struct strings *sourced, struct strings *named)
 {
     bool is_in_loop_list = false;
+    bool sources = false;
     struct span previous = span_of("");
     for (struct span word; span_next_word(&line, SEPARATORS, &word) && word.data[0] != '#';
          previous = word) {
@@ -174,11 +210,12 @@ static bool find_in_line(struct shell_scope *scope, struct span line, struct spa
             is_in_loop_list = soon_sources_variable(
                 (struct span){word.data, (size_t)(after.data - word.data) + after.length});
         is_in_loop_list &= !span_equals(word, "do");
-        bool is_sourced = is_in_loop_list || is_source_command(previous);
+        bool is_sourced = is_in_loop_list || sources;
+        sources = is_source_command(previous, word);
         bool is_noted = name.length && span_starts_nocase(span_from(word, name.length), "=")
                             ? note_assignment(scope, name, span_from(word, name.length + 1))
                         : is_sourced ? shell_paths_expand(scope, word, sourced)
-                                     : shell_paths_expand(scope, word, named);
+                                     : add_mentioned(scope, word, named);
         if (!is_noted)
             return false;
     }

@@ -88,6 +88,34 @@ def test_an_npmrc_that_a_jail_can_write_binds_nothing(box):
     assert bound(box, MINE=TAIL) == {"MINE": ["web.test:443"]}
 
 
+def test_a_writable_npmrc_is_locked(box):
+    box.prepare("mkdir ~/dots; touch ~/dots/npmrc; ln -s dots/npmrc ~/.npmrc")
+    box.assert_refused(["echo a >>~/.npmrc"], "--auto-secrets", "--write", "~/dots", allowed=["touch ~/dots/other"])
+
+
+@pytest.mark.parametrize("place, options", [("dots", ["--hide", "~/.bashrc"]), ("project", [])])
+def test_a_hidden_or_writable_start_up_file_still_leads_to_a_token(box, place, options):
+    box.env["HF_TOKEN"] = TAIL
+    box.prepare(f"mkdir ~/dots; echo '. ~/.exports' >~/{place}/rc; ln -s {place}/rc ~/.bashrc; echo A=$HF_TOKEN >~/.exports")
+    box.assert_refused([f"grep {TAIL} ~/.exports"], "--auto-secrets", *options, allowed=["grep $HF_TOKEN ~/.exports"])
+
+
+@pytest.mark.parametrize("level", ["standard", "private"])
+def test_a_token_in_the_projects_start_up_file_gets_one_warning(box, level):
+    box.prepare(f"echo HF_TOKEN={TAIL} >rc; ln -s project/rc ~/.bashrc")
+    assert box.run("--auto-secrets", "--level", level, "true", env={"HF_TOKEN": TAIL}).stderr.count("rc holds or sets a secret") == 1
+
+
+def test_a_start_up_file_may_mention_a_large_folder(box):
+    box.prepare("mkdir ~/pictures; cd ~/pictures; touch {1..1001}; echo 'show() { feh ~/pictures/*; }' >~/.bashrc")
+    assert box.ok("--secret", "MINE=web.test", "echo", "started", env={"MINE": TAIL}) == "started\n"
+
+
+def test_a_local_servers_placeholder_is_no_token(box):
+    local = {"ANTHROPIC_BASE_URL": "http://localhost:1234"}
+    assert bound(box, **local, ANTHROPIC_AUTH_TOKEN="lmstudio", ANTHROPIC_API_KEY=TAIL).keys() == {"ANTHROPIC_API_KEY"}
+
+
 def test_at_the_private_level_an_agent_gets_a_stand_in_for_its_key(box):
     result = box.run("--level", "private", "--agent", "claude", "-c", "echo $ANTHROPIC_API_KEY ${HF_TOKEN-none}",
                      env={"ANTHROPIC_API_KEY": "sk-ant-api03-" + TAIL, "HF_TOKEN": TAIL})

@@ -155,6 +155,39 @@ def test_a_jail_cannot_choose_what_the_next_run_shows(box):
     box.assert_refused(["grep mine ~/papers/tool", "grep mine ~/papers/rc"], *PRIVATE, allowed=["grep default ~/.nvm/alias"])
 
 
+@pytest.mark.parametrize("options", [["--hide", "node_modules"], ["--read", "."]])
+def test_nor_can_a_clone_whose_links_this_jail_cannot_change(box, options):
+    write(box, {"papers/a": "mine", "project/node_modules/b": "", "project/rc": ". ~/papers/a", ".bashrc": ". ~/project/rc"})
+    box.prepare("ln -s ~/papers node_modules/.bin")
+    put_on_path(box, "project/node_modules/.bin")
+    box.assert_refused(["grep mine ~/papers/a"], *PRIVATE, *options)
+
+
+def test_only_what_is_sourced_is_copied(box):
+    write(box, {".bashrc": "show() { jq . ~/login.json; }\n. ~/a; true && . ~/b\nif true; then . ~/c; fi\nsource_if_there ~/d\n"
+                           "for f in ~/e; do\n  test -r $f\n  . $f\ndone\n", **dict.fromkeys([*"abcde", "login.json"], "mine")})
+    assert box.ok(*PRIVATE, "-c", "ls ~").split() == [*"abcde", "project"]
+
+
+def test_git_keeps_a_first_include_and_a_long_alias(box):
+    write(box, {".gitconfig": '\ufeff[include]\n\tpath = .more\n', ".more": '[alias]\n\ttwo = "!f() { \\\n\t\techo a ; echo b ; \\\n\t}; f"\n'})
+    assert box.ok(*PRIVATE, "git", "two") == "a\nb\n"
+
+
+def test_what_earlier_runs_left_gives_way_and_is_kept(box):
+    write(box, {".bash_profile": "", ".profile": "echo profile", ".config/git/config": "[user]\nname = A\n"})
+    box.ok(*PRIVATE, "-c", "echo jails >~/.nvm; mkdir ~/.npmrc")
+    box.prepare("rm .bash_profile; mv .config/git git; ln -s ../git .config", cwd=box.home)
+    write(box, {".nvm/a": "shown\n", ".npmrc": "a=1\n"})
+    output = box.ok(*PRIVATE, "bash", "-lc", "git config user.name; cat ~/.nvm/a ~/.npmrc ~/.nvm.old1")
+    assert output.split() == ["profile", "A", "shown", "a=1", "jails"]
+
+
+def test_a_writable_home_keeps_its_comments_for_the_next_commit(box):
+    write(box, {".inputrc": "# mine\n"})
+    assert box.ok(*PRIVATE, "--write", ".", "cat", ".inputrc", cwd=box.home) == "# mine\n"
+
+
 def test_hiding_holds_above_and_inside_what_is_shown(box):
     write(box, {".cargo/bin/a": "mine", ".nvm/a": "mine", ".nvm/b": "shown", ".npmrc": "a=mine", ".bashrc": ". ~/.aws/env", ".aws/env": "a=mine"})
     box.assert_refused([f"grep mine ~/{name}" for name in (".cargo/bin/a", ".nvm/a", ".npmrc", ".aws/env")],
