@@ -21,7 +21,7 @@
 #define CALLS_OF_SUPERVISOR                                                                      \
     /* the proxy */                                                                              \
     "bind listen accept accept4 connect shutdown getsockname getpeername getsockopt setsockopt " \
-    "sendmmsg recvmmsg socketpair splice tee vmsplice eventfd2 epoll_create1 epoll_ctl "         \
+    "sendmmsg recvmmsg socketpair splice tee eventfd2 epoll_create1 epoll_ctl "                  \
     "epoll_wait epoll_pwait epoll_pwait2 "                              /* job control */        \
     "signalfd4 rt_sigpending kill wait4 waitid getpgid getpgrp getsid " /* Kerberos tickets, and \
                                                                            keys in OpenSSL */    \

@@ -32,8 +32,9 @@ enum flag {
 
 struct input {
     int outer, inner, stop;
-    int reads;  /* a signalfd that tells of each read of the workload */
-    int copied; /* bytes in `inner` that count as unread */
+    int nothing; /* /dev/null */
+    int reads;   /* a signalfd that tells of each read of the workload */
+    int copied;  /* bytes in `inner` that count as unread */
     int wait_ms, error;
     bool is_pipe, has_ended;
 };
@@ -92,14 +93,14 @@ static void copy_piece(struct input *input)
     input->copied = (int)LARGER(length, 0);
 }
 
+/* read() could block, and vmsplice() would write to a pipe that is also open for writing. */
 static void take_what_was_read(struct input *input, int unread)
 {
-    char piece[PIECE];
     if (unread >= input->copied)
         return;
     if (input->is_pipe)
-        vmsplice(input->outer, &(struct iovec){piece, (size_t)(input->copied - unread)}, 1,
-                 SPLICE_F_NONBLOCK);
+        splice(input->outer, NULL, input->nothing, NULL, (size_t)(input->copied - unread),
+               SPLICE_F_NONBLOCK);
     input->copied = unread;
     input->wait_ms = SHORTEST_WAIT_MS;
 }
@@ -155,13 +156,15 @@ int input_relay(int outer, int inner, int stop)
 {
     struct stat status;
     AUTO_CLOSE int reads = signals_open((const int[]){SIGIO}, 1, SFD_NONBLOCK);
-    if (reads < 0 || fstat(outer, &status) < 0 ||
+    AUTO_CLOSE int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (reads < 0 || nothing < 0 || fstat(outer, &status) < 0 ||
         fcntl(inner, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()}) < 0 ||
         fcntl(inner, F_SETFL, O_NONBLOCK | O_ASYNC) < 0)
         return errno;
     struct input input = {outer,
                           inner,
                           stop,
+                          nothing,
                           reads,
                           .wait_ms = SHORTEST_WAIT_MS,
                           .is_pipe = S_ISFIFO(status.st_mode)};

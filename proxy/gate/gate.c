@@ -95,6 +95,11 @@ static bool is_guarded(const struct policy *policy, const struct endpoint *targe
            RULING_PRIVATE_ADDRESS;
 }
 
+static bool is_unlisted(struct judgement judgement)
+{
+    return judgement.ruling == RULING_NOT_ALLOWED || judgement.rule == &network_ceiling_origin;
+}
+
 /*
  * No NO_PROXY covers 127.0.0.2 and app.localhost for every client, and some clients ignore it. So
  * unless the rules open the host's loopback, such a target means the client's own.
@@ -105,9 +110,9 @@ static bool means_jail(const struct proxy *proxy, const struct endpoint *target)
     if (!proxy->settings.clients.open_socket || !host_is_loopback(&target->host) ||
         proxy->own_ports[target->port / 8] & 1U << target->port % 8)
         return false;
-    enum ruling ruling = policy_judge(policy, target).ruling;
-    return ruling == RULING_NOT_ALLOWED ||
-           (ruling != RULING_DENIED && is_guarded(policy, target, IP_LOOPBACK_V4) &&
+    struct judgement judgement = policy_judge(policy, target);
+    return is_unlisted(judgement) ||
+           (judgement.ruling != RULING_DENIED && is_guarded(policy, target, IP_LOOPBACK_V4) &&
             is_guarded(policy, target, IP_LOOPBACK_V6));
 }
 
@@ -116,7 +121,7 @@ void gate_refuse_hosts_loopback(struct connection *conn, struct refusal *refusal
     struct ip address =
         host_is_address(&conn->target.host) ? conn->target.host.address : IP_LOOPBACK_V4;
     struct refusal guarded;
-    if (judge(conn->proxy, &conn->target, refusal).ruling != RULING_NOT_ALLOWED &&
+    if (!is_unlisted(judge(conn->proxy, &conn->target, refusal)) &&
         !gate_admit_addresses(conn, &address, &(size_t){1}, &guarded))
         *refusal = guarded;
 }

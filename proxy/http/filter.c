@@ -187,6 +187,10 @@ static void swap_secrets(struct connection *conn, struct request *request)
         request->mask.replacements = &secrets->replacements;
         /* The mask cannot see into what is compressed. */
         http_drop_field(request->head, "Accept-Encoding");
+        bool takes_trailers = http_field_lists(request->head, "TE", span_of("trailers"));
+        http_drop_field(request->head, "TE");
+        if (takes_trailers) /* gRPC insists on it */
+            http_add_field(request->head, span_of("te"), span_of("trailers"));
         http_drop_field(request->head, "grpc-accept-encoding");
         http_drop_field(request->head, "Sec-WebSocket-Extensions");
         http_add_field(request->head, span_of("accept-encoding"), span_of("identity"));

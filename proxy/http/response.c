@@ -33,17 +33,19 @@ static void begin_response_body(struct exchange *exchange)
     exchange->phase = RELAYING_RESPONSE;
 }
 
+static bool opens_websocket(const struct exchange *exchange)
+{
+    return exchange->filtered.opens_websocket &&
+           http_field_lists(&exchange->response.message, "Upgrade", span_of("websocket"));
+}
+
 /* The filter has checked a WebSocket's request. After any other switch, the tunnel checks bytes. */
 static enum step switch_protocol(struct connection *conn, struct exchange *exchange)
 {
-    const struct request *filtered = &exchange->filtered;
     conn->forwards_http = false;
     conn->reach = REACH_TUNNEL;
     flow_release(&exchange->request.flow, &conn->proxy->pipes, conn->origin);
-    if (filtered->opens_websocket &&
-        http_field_lists(&exchange->response.message, "Upgrade", span_of("websocket")))
-        return STAGE_WEBSOCKET;
-    return STAGE_TUNNEL;
+    return opens_websocket(exchange) ? STAGE_WEBSOCKET : STAGE_TUNNEL;
 }
 
 static enum step pass_response_head(struct connection *conn, struct exchange *exchange)
@@ -58,6 +60,11 @@ static enum step pass_response_head(struct connection *conn, struct exchange *ex
     if (response->is_compressed && exchange->filtered.mask.replacements)
         return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer",
                                        "its transfer coding could hide a secret");
+    /* A tunnel that is not inspected has no mask. */
+    if (switching && conn->reach == REACH_HTTPS && exchange->filtered.mask.replacements &&
+        !opens_websocket(exchange))
+        return exchange_refuse_because(conn, REFUSAL_BAD_RESPONSE, "bad answer",
+                                       "an upgrade to no WebSocket could hide a secret");
     filter_response(conn, &exchange->filtered, response, response->parser.status_code);
     if (!switching && !interim)
         begin_response_body(exchange);

@@ -18,7 +18,8 @@ struct stated {
 
 static bool is_compression(struct span coding)
 {
-    static const char *const names[] = {"gzip", "x-gzip", "deflate", "compress", "x-compress"};
+    static const char *const names[] = {"gzip",       "x-gzip", "deflate", "compress",
+                                        "x-compress", "br",     "zstd"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (span_equals_nocase(coding, names[i]))
             return true;

@@ -59,6 +59,13 @@ bool pac_evaluation_start(struct pac_evaluation *evaluation, struct proxy *proxy
     return true;
 }
 
+/* The ceiling bounds the jail's hosts, not the names by which a script tells where it runs. */
+static bool is_denied(const struct policy *policy, const struct endpoint *asked)
+{
+    struct judgement judgement = policy_judge(policy, asked);
+    return judgement.ruling == RULING_DENIED && judgement.rule != &network_ceiling_origin;
+}
+
 /* A name that a deny rule matches reaches no name server, even if the script has it from itself. */
 static void look_up(struct pac_evaluation *evaluation, struct span name)
 {
@@ -67,8 +74,7 @@ static void look_up(struct pac_evaluation *evaluation, struct span name)
     evaluation->owes_addresses = true;
     evaluation->lookup.answer.count = 0;
     if (host_parse(name, &asked.host, &(struct error){0}) &&
-        (host_is_address(&asked.host) ||
-         policy_judge(proxy->settings.policy, &asked).ruling != RULING_DENIED))
+        (host_is_address(&asked.host) || !is_denied(proxy->settings.policy, &asked)))
         resolver_find(proxy->resolver, &asked.host, &evaluation->lookup, evaluation->stream->waker);
 }
 

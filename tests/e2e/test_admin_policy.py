@@ -10,6 +10,7 @@ import pytest
 
 from test_config import SCHEMA, allowing, settings, write
 from test_doctor import NO_NAMESPACES
+from test_lenient import ServerInJail
 from wire import DOORS, Origin, ask, look_up
 from world import HOST, ORIGIN
 
@@ -161,6 +162,22 @@ def test_a_pac_file(box, policy):
         assert_stops(box, *options)
     variables = {"NO_PROXY": "*", "https_proxy": "me:pw@parent.test"}
     assert "failed: theirs" in box.ok("--allow", "a.test", "curl", "-s", "http://a.test", env=variables)
+
+
+def test_a_pac_file_may_look_up_names_beyond_the_ceiling(box, policy, dns):
+    (box.work / "pac").write_text("throw [isResolvable('web.test'), isResolvable('no.ok.test')]")
+    policy({"network": {"upstreamPac": str(box.work / "pac"), "deniedDomains": ["no.ok.test"]}, "ceiling": allowing("a.test")})
+    assert "failed: true,false" in box.ok("--allow", "a.test", "curl", "-s", "http://a.test")
+    assert "no.ok.test" not in dns.asked
+
+
+def test_the_jails_own_servers_are_under_no_ceiling(box, policy):
+    policy({"ceiling": allowing("a.test")})
+    hosts = Origin("127.0.0.2")
+    with box.jail("--allow", "*", "--allow-private", "127.0.0.2") as jail:
+        assert ask("connect", jail, ServerInJail(jail), "127.0.0.2") == 200
+        assert ask("connect", jail, hosts, "127.0.0.2") == 403
+    assert [str(FILE) in record["detail"] for record in box.log(verdict="deny")] == [True]
 
 
 def test_hidden_paths_stay_hidden(box, policy):

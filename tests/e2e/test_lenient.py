@@ -110,6 +110,27 @@ def test_an_https_url_meets_request_rules_and_gets_its_secret(box, web, origin, 
             assert "could hide a secret" in answer.result().body
 
 
+@pytest.mark.parametrize("protocol, status", [(b"websocket", "101"), (b"other", "502")])
+def test_an_https_url_with_a_secret_upgrades_only_to_a_websocket(box, web, origin, origins_trusted, protocol, status):
+    with box.jail("--secret", "TOKEN=web.test", "--allow", "web.test", env={"TOKEN": "Zq7rT2mX9vK4wB8nL1cY5dH3"}) as jail:
+        client = jail.connect()
+        client.sendall(b"GET https://web.test:%d/ HTTP/1.1\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n" % origin.port)
+        server = server_side(web, origin, ["http/1.1"])
+        server.head()
+        server.sendall(b"HTTP/1.1 101 OK\r\nConnection: upgrade\r\nUpgrade: %s\r\n\r\n" % protocol)
+        assert client.head().split()[1] == status
+
+
+@pytest.mark.parametrize("coding", [b"br", b"zstd"])
+def test_no_transfer_coding_carries_a_secret_past_the_mask(box, web, origin, origins_trusted, coding):
+    with box.jail("--secret", "TOKEN=web.test", "--allow", "web.test", env={"TOKEN": "Zq7rT2mX9vK4wB8nL1cY5dH3"}) as jail:
+        client, server = secure_tunnel(jail, web, origin)
+        client.sendall(b"GET / HTTP/1.1\r\nHost: web.test\r\nTE: %s, trailers\r\n\r\n" % coding)
+        assert [line for line in server.head().lower().splitlines() if line.startswith("te:")] == ["te: trailers"]
+        server.sendall(STATUS + b"Transfer-Encoding: %s, chunked\r\n\r\n" % coding + CHUNKS)
+        assert "could hide a secret" in client.response().body
+
+
 class ServerInJail:
     def __init__(self, jail):
         self.socket = jail.socket()

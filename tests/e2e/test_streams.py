@@ -88,6 +88,11 @@ def test_input_is_read_once(box, run, reader, taken):
 
 
 @without_and_with_a_jail
+def test_a_pipe_that_is_open_both_ways_is_only_read(box, run):
+    assert box.prepare(f"mkfifo p; exec <>p; seq 3 >p; {run} sh -c 'read a'; dd count=1 status=none") == "2\n3\n"
+
+
+@without_and_with_a_jail
 def test_two_commands_share_one_input(box, run):
     """Each waits until the other has read too, so a jail must not sit on what its command has not asked for."""
     take = "dd bs=8 count=100 status=none; touch $0; until [ -e a ] && [ -e b ]; do sleep 0.01; done; dd bs=8 status=none"
