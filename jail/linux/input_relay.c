@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,7 +37,7 @@ struct input {
     int reads;   /* a signalfd that tells of each read of the workload */
     int copied;  /* bytes in `inner` that count as unread */
     int wait_ms, error;
-    bool is_pipe, has_ended;
+    bool is_pipe, has_messages, has_ended;
 };
 
 static void set_flag(const struct input *input, enum flag flag, short type)
@@ -80,14 +81,31 @@ static void take_turn(struct input *input)
     }
 }
 
+/* A read drops what it leaves of a message, so each must go into the empty pipe whole. */
+static ssize_t copy_message(const struct input *input)
+{
+    char message[PIECE];
+    ssize_t length = recv(input->outer, message, sizeof message, MSG_TRUNC);
+    if (length > PIECE || length > fcntl(input->inner, F_GETPIPE_SZ)) {
+        errno = EMSGSIZE;
+        return -1;
+    }
+    return length > 0 ? write(input->inner, message, (size_t)length) : length;
+}
+
+static ssize_t copy_bytes(const struct input *input)
+{
+    char piece[PIPE_BUF];
+    ssize_t length = read(input->outer, piece, sizeof piece);
+    return length > 0 ? write(input->inner, piece, (size_t)length) : length;
+}
+
 /* What is not a pipe has to be read, and is put back if it can be. */
 static void copy_piece(struct input *input)
 {
-    char piece[PIPE_BUF];
     ssize_t length = input->is_pipe ? tee(input->outer, input->inner, PIECE, SPLICE_F_NONBLOCK)
-                                    : read(input->outer, piece, sizeof piece);
-    if (length > 0 && !input->is_pipe)
-        length = write(input->inner, piece, (size_t)length);
+                     : input->has_messages ? copy_message(input)
+                                           : copy_bytes(input);
     if (length == 0 || (length < 0 && errno != EAGAIN))
         end(input, length ? errno : 0);
     input->copied = (int)LARGER(length, 0);
@@ -161,13 +179,16 @@ int input_relay(int outer, int inner, int stop)
         fcntl(inner, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()}) < 0 ||
         fcntl(inner, F_SETFL, O_NONBLOCK | O_ASYNC) < 0)
         return errno;
+    int type = SOCK_STREAM;
+    getsockopt(outer, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
     struct input input = {outer,
                           inner,
                           stop,
                           nothing,
                           reads,
                           .wait_ms = SHORTEST_WAIT_MS,
-                          .is_pipe = S_ISFIFO(status.st_mode)};
+                          .is_pipe = S_ISFIFO(status.st_mode),
+                          .has_messages = type != SOCK_STREAM};
     while (!input.has_ended)
         if (await(&input, outer, -1) && !input.has_ended)
             relay_piece(&input);

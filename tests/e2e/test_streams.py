@@ -61,6 +61,16 @@ def test_a_socket_ends_when_the_command_closes_it(box):
         process.communicate("\n")
 
 
+@pytest.mark.parametrize("size, status, output", [(10000, 0, "10000\n"), (70000, 125, "0\n")])
+def test_no_message_of_an_input_socket_is_cut_short(box, size, status, output):
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with ours:
+        ours.send(bytes(size))
+    with theirs:
+        process = box.start("wc", "-c", stdin=theirs)
+    assert (process.communicate()[0], process.returncode) == (output, status)
+
+
 @without_and_with_a_jail
 @pytest.mark.parametrize("size", [100, 3000])
 def test_no_line_is_torn_when_two_write_into_one_slow_pipe(box, run, size):
