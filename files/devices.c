@@ -306,6 +306,8 @@ bool devices_grant(struct file_plan *files, const struct file_inputs *inputs,
 {
     const struct strings *paths = &given->of[OPTION_DEVICE];
     struct granting granting = {files, given, 0, err};
+    if (given->unmatched_devices.count)
+        return fail(err, "--device: nothing matches %s", given->unmatched_devices.items[0]);
     for (size_t i = 0; i < paths->count; i++)
         if (!grant_path(&granting, paths->items[i]))
             return fail_within(err, "--device");

@@ -19,6 +19,7 @@ static const enum option_id path_options[] = {
 
 struct pattern {
     enum option_id option;
+    const char *value;    /* as it was given */
     struct strings parts; /* from the root; the first `literal_count` are plain names */
     size_t literal_count;
 };
@@ -54,6 +55,13 @@ static positions advance(const struct pattern *pattern, positions from, const ch
     return to;
 }
 
+static void note_device_match(struct given_paths *found, const char *value)
+{
+    for (size_t i = found->unmatched_devices.count; i-- > 0;)
+        if (!strcmp(found->unmatched_devices.items[i], value))
+            strings_remove(&found->unmatched_devices, i);
+}
+
 static bool walk_folder(struct walk *walk, int parent, const char *name, const positions *active);
 
 static bool visit(struct walk *walk, int folder, struct folder_entry entry, const positions *active,
@@ -74,6 +82,8 @@ static bool visit(struct walk *walk, int folder, struct folder_entry entry, cons
         bool matches = next[i] >> pattern->parts.count;
         if (matches && !strings_add(&walk->found->of[pattern->option], walk->path))
             return fail_memory(walk->err);
+        if (matches && pattern->option == OPTION_DEVICE)
+            note_device_match(walk->found, pattern->value);
         next[i] = matches ? 0 : next[i]; /* a folder that matches stands for all in it */
         goes_on |= next[i] != 0;
     }
@@ -153,8 +163,8 @@ static bool add_parts(struct strings *parts, const char *path)
 }
 
 /* `base` is the part before the first wildcard. */
-static bool add_pattern(struct walk *walk, enum option_id option, const char *base,
-                        const char *glob)
+static bool add_pattern(struct walk *walk, enum option_id option, const char *value,
+                        const char *base, const char *glob)
 {
     char real[PATH_MAX];
     bool exists = path_resolve(base, real, NULL);
@@ -170,7 +180,7 @@ static bool add_pattern(struct walk *walk, enum option_id option, const char *ba
         return fail_memory(walk->err);
     walk->patterns = patterns;
     struct pattern *pattern = &patterns[walk->count++];
-    *pattern = (struct pattern){.option = option};
+    *pattern = (struct pattern){.option = option, .value = value};
     bool added = add_parts(&pattern->parts, real);
     pattern->literal_count = pattern->parts.count;
     if (!added || !add_parts(&pattern->parts, glob))
@@ -188,15 +198,16 @@ static bool add_value(struct walk *walk, const struct project *project, enum opt
         return false;
     const char *wildcard = strpbrk(value, "*?[");
     struct stat status;
-    if ((!wildcard || checked_lstat(path, &status) == 0) &&
-        !strings_add(&walk->found->of[option], path))
+    bool is_plain = !wildcard || checked_lstat(path, &status) == 0;
+    if (is_plain ? !strings_add(&walk->found->of[option], path)
+                 : option == OPTION_DEVICE && !strings_add(&walk->found->unmatched_devices, value))
         return fail_memory(walk->err);
     if (!wildcard)
         return true;
     while (wildcard > value && wildcard[-1] != '/')
         wildcard--;
     path[strlen(path) - strlen(wildcard)] = '\0';
-    return add_pattern(walk, option, path, wildcard);
+    return add_pattern(walk, option, value, path, wildcard);
 }
 
 static bool walk_from_root(struct walk *walk)
@@ -249,4 +260,5 @@ void given_paths_clear(struct given_paths *paths)
         strings_clear(&paths->of[path_options[i]]);
         strings_clear(&paths->globs[path_options[i]]);
     }
+    strings_clear(&paths->unmatched_devices);
 }

@@ -9,6 +9,7 @@
 struct given_paths {
     struct strings of[OPTION_COUNT];
     struct strings globs[OPTION_COUNT]; /* in pairs: a resolved folder, and the rest of a glob */
+    struct strings unmatched_devices;   /* the patterns of --device that match nothing */
 };
 
 /* All globs share one walk, which follows no symlink. Clear the result also after a failure. */

@@ -83,6 +83,7 @@ def test_mistaken_devices_stop_the_launch(box, device):
     box.prepare("touch file; mkdir empty; ln -s /dev/x planted")
     causes = {"--device absent": "No such file", "--device file": "is not a device", "--device empty": "holds no character device",
               "--device /dev": "holds every device", "--device /dev/closed": "you may not open /dev/closed",
+              "--device /dev/x --device /dev/ttyUSB*": "nothing matches /dev/ttyUSB*", "--device /dev/absent/*": "nothing matches",
               "--device planted": "a link that a jail can change", "--gpu": "there is no /dev/nvidia*"}
     result = with_own_dev(box, {"closed": device(0)[0], "x": device()[0]},
                           "".join(f"sandy-net run {grant} touch ran 2>&1 || echo status $?;" for grant in causes))
@@ -93,7 +94,7 @@ def test_mistaken_devices_stop_the_launch(box, device):
 
 
 def test_a_device_that_leads_out_is_warned_of(box, device):
-    result = with_own_dev(box, {"uinput": device()[0], "x": device()[0]}, "sandy-net run --device /dev/uinput --device /dev/x true")
+    result = with_own_dev(box, {"uinput": device()[0], "x": device()[0]}, "sandy-net run --device '/dev/uin*' --device /dev/x true")
     assert (result.returncode, result.stderr) == (0, "sandy-net: warning: through /dev/uinput the command can act outside the jail\n")
 
 
