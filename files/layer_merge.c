@@ -75,6 +75,8 @@ static bool merge_part(struct merge *merge, int from, int to, const char *part)
 {
     if (faccessat(from, part, F_OK, 0) < 0)
         return errno == ENOENT;
+    /* The parts have files of the same name, which must not be set aside over each other. */
+    text_format(merge->path, sizeof merge->path, "%s", strcmp(part, "upper") != 0 ? part : "");
     removable_make(from, part);
     removable_make(to, part);
     return merge_entry(merge, from, to, part);

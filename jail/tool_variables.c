@@ -35,9 +35,11 @@ static bool chooses_store(const char *path)
 {
     AUTO_BUFFER struct buffer content = {0};
     struct stat status;
-    AUTO_CLOSE int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (file < 0 || fstat(file, &status) < 0 || !S_ISREG(status.st_mode) ||
-        !fd_read_all(file, &content))
+    /* A jail can leave a link to a device or FIFO here, and opening one has effects. */
+    AUTO_CLOSE int file = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                              ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+                              : -1;
+    if (file < 0 || !fd_read_all(file, &content))
         return false;
     struct span line;
     for (struct span rest = buffer_span(&content); span_next_word(&rest, "\r\n", &line);) {

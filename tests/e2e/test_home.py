@@ -108,6 +108,26 @@ def test_a_jail_that_cannot_share_says_so_and_its_layer_is_merged(box):
     assert box.prepare("cat ~/.sandy/sandboxes/*/home/1/replaced/.both") == "1\n" and box.run("true").stderr == ""
 
 
+def test_a_merge_keeps_the_older_files_of_both_homes(box):
+    private = ["--level", "private"]
+    with box.shell() as first:
+        assert first.can("echo usual >~/.both")
+        box.ok(*private, "-c", "echo private >~/.both; sleep 0.02")
+        for options in ([], private):
+            box.ok(*options, "-c", "echo newer >~/.both", under=["unshare", "-Ucpf", "--mount-proc"])
+    assert [box.ok(*options, "-c", "cat ~/.both") for options in ([], private)] == ["newer\n"] * 2
+    assert box.prepare("find ~/.sandy/sandboxes/*/home/1/replaced -name '*.both' -exec cat {} + | sort") == "private\nusual\n"
+
+
+def test_a_launch_does_not_open_what_a_jail_has_linked_as_pnpms_settings(box):
+    box.prepare("mkfifo ../../fifo")
+    box.ok("ln", "-s", "../../fifo", "pnpm-workspace.yaml")
+    writer = box.spawn(["sh", "-c", "echo ready; echo waited >../../fifo"])
+    assert writer.stdout.readline() == "ready\n"
+    box.ok("true")
+    assert box.prepare("timeout 10 cat ../../fifo") == "waited\n"
+
+
 def test_read_only_folders_stay_so_until_the_last_jail_ends(box):
     with box.shell() as reader:
         box.ok("-c", "mkdir -p ~/.a/b; chmod 555 ~/.a")
