@@ -51,7 +51,7 @@ set_source_files_properties(init_image.c PROPERTIES OBJECT_DEPENDS ${init_progra
 add_library(linux_backend OBJECT
     backend.c call_authorship.c call_paths.c cgroup.c confinement.c control_transport.c exec_client.c held_calls.c
     call_configs.c calling_program.c held_moves.c
-    kept_relays.c mount_table.c namespace_calls.c nested_paths.c
+    kept_relays.c mount_table.c namespace_calls.c nested_paths.c restored_covers.c
     init_image.c init_start.c jail.c job.c probe.c resources.c socket_forward.c socket_protection.c
     layer_calls.c layer_copy_up.c layer_join.c layer_rename.c
     pac/engine.c pac/process.c pac/script.c

@@ -15,6 +15,7 @@
 #include "jail/linux/layer_calls.h"
 #include "jail/linux/namespace_calls.h"
 #include "jail/linux/notified_call.h"
+#include "jail/linux/restored_covers.h"
 #include "jail/linux/socket_forward.h"
 
 #include <errno.h>
@@ -42,6 +43,7 @@ static struct write_notify {
     struct namespace_calls namespaces;
     struct nested_paths nested;
     struct layer_calls layers;
+    struct restored_covers covers;
     uint64_t calls;
     bool running;
     pthread_t thread;
@@ -277,7 +279,8 @@ static void *answer_calls(void *argument)
 {
     struct write_notify *notify = argument;
     struct pollfd watched[] = {{.fd = notify->listener, .events = POLLIN},
-                               {.fd = notify->sockets.channel, .events = POLLIN}};
+                               {.fd = notify->sockets.channel, .events = POLLIN},
+                               {.fd = notify->covers.socket, .events = POLLIN}};
     int64_t due = time_monotonic_ms() + REFRESH_MS;
     while (!(watched[0].revents & (POLLHUP | POLLNVAL))) {
         if (poll(watched, COUNT_OF(watched), refresh_if_due(notify, &due)) < 0)
@@ -286,8 +289,14 @@ static void *answer_calls(void *argument)
             socket_forward_log_denials(&notify->sockets, notify->violations);
         if (watched[1].revents & POLLHUP)
             watched[1].fd = -1;
+        if (watched[2].revents)
+            restored_covers_receive(&notify->covers, notify->violations->files);
+        if (watched[2].revents & POLLHUP)
+            watched[2].fd = -1;
         if (watched[0].revents & POLLIN)
             answer_next_call(notify);
+        if (notify->sockets.has_namespaces)
+            restored_covers_tell(&notify->covers, notify->violations);
     }
     return NULL;
 }
@@ -301,6 +310,7 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
                                   .git.run = held,
                                   .violations = violations,
                                   .layers.contexts = handles.fds[HANDLE_LAYER_CONTEXTS],
+                                  .covers.socket = handles.fds[HANDLE_RESTORED_COVERS],
                                   .sockets.channel = handles.fds[HANDLE_SOCKET_CALLS]};
     if (state.listener < 0) {
         fd_close(&state.root);
@@ -326,6 +336,7 @@ bool write_notify_finish(void)
         return true;
     pthread_join(state.thread, NULL);
     nested_paths_clear(&state.nested);
+    strings_clear(&state.covers.paths);
     authorship_stop_awaiting(state.violations->authorship);
     held_git_clear(&state.git);
     strings_clear(&state.checkouts.removed);

@@ -146,6 +146,28 @@ def test_a_file_saved_outside_is_covered_in_namespaces_too(box):
     box.prepare("echo newer >new; mv new token; echo newer >new; mv new .zshrc")
     wait_for(lambda: ask("mountpoint -q token && mountpoint -q .zshrc"), "the covers")
     assert ask("grep -q newer .zshrc") and not ask("grep -q newer token") and not ask("test -w .zshrc")
+    wait_for(lambda: len(box.log(reason="saved-outside")) == 2, "the records")
+    warnings = [process.stderr.readline() for _ in range(4)][::2]
+    for name, risk in (("token", "read"), (".zshrc", "change")):
+        assert any(f"{box.work / name} was saved outside" in line and f"now {risk} it" in line for line in warnings), warnings
+
+
+def test_a_save_is_warned_of_once_and_only_with_a_namespace(box):
+    box.prepare("git init -q; echo secret >token; mkdir .vscode; echo old | tee .envrc .vscode/a; git add .vscode; git commit -qm x")
+
+    def save(shell):
+        box.prepare("echo newer >new; mv new token")
+        wait_for(lambda: shell.can("mountpoint -q token"), "the cover")
+
+    with box.shell(GRANT, "--hide", "token") as shell:
+        save(shell)
+        assert shell.can("git config user.name x; git add .envrc; git commit -qm x; git switch -qc b; git rm -q .envrc; "
+                         "git commit -qm y; git switch -q -; echo x >.mcp.json; mkdir .idea")
+        assert shell.can("mkdir -p .vscode; rm .vscode/a; rmdir .vscode; git checkout -q .vscode; grep old .vscode/a")
+        assert not box.log(reason="saved-outside") and shell.can("unshare -U true")
+        save(shell)
+    assert [record["path"] for record in box.log(reason="saved-outside")] == [str(box.work / "token")]
+    assert shell.result.stderr.count("was saved outside") == 1
 
 
 @in_each_layout

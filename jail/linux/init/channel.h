@@ -26,11 +26,12 @@ enum message_type {
 enum jail_handle {
     /* These go on to the file guard. */
     HANDLE_ROOT,
-    HANDLE_WRITES,         /* the seccomp listener */
-    HANDLE_SOCKET_CALLS,   /* see socket_forward.h */
-    HANDLE_HELD_MOUNTS,    /* see files/held_mount.h */
-    HANDLE_LAYER_CONTEXTS, /* see layer_contexts.h */
-    HANDLE_NAME_EVENTS,    /* see watch_sharing.h */
+    HANDLE_WRITES,          /* the seccomp listener */
+    HANDLE_SOCKET_CALLS,    /* see socket_forward.h */
+    HANDLE_HELD_MOUNTS,     /* see files/held_mount.h */
+    HANDLE_LAYER_CONTEXTS,  /* see layer_contexts.h */
+    HANDLE_RESTORED_COVERS, /* see restored_covers.h */
+    HANDLE_NAME_EVENTS,     /* see watch_sharing.h */
     /* This one stays with the supervisor. */
     HANDLE_QUERIES, /* see queries.h */
     HANDLE_COUNT,

@@ -113,14 +113,14 @@ static bool connect_guard(const struct init *init, enum jail_handle handle, int 
 
 static bool start_remounting(const struct init *init, struct held_mounts held, struct error *err)
 {
-    int layer_contexts;
-    int name_events;
+    struct remount_sockets sockets = {.restored_covers = -1, .channel = init->channel};
     if ((held.store >= 0 && !connect_guard(init, HANDLE_HELD_MOUNTS, &held.socket)) ||
-        !connect_guard(init, HANDLE_LAYER_CONTEXTS, &layer_contexts) ||
-        !connect_guard(init, HANDLE_NAME_EVENTS, &name_events))
+        !connect_guard(init, HANDLE_LAYER_CONTEXTS, &sockets.layer_contexts) ||
+        (init->plan.settings.allows_namespaces &&
+         !connect_guard(init, HANDLE_RESTORED_COVERS, &sockets.restored_covers)) ||
+        !connect_guard(init, HANDLE_NAME_EVENTS, &sockets.name_events))
         return fail_errno(err, "cannot connect the jail to its file guard");
-    return remount_watch_start(&init->plan.view, held, layer_contexts, name_events, init->channel,
-                               err);
+    return remount_watch_start(&init->plan.view, held, sockets, err);
 }
 
 static bool build(struct init *init, struct error *err)

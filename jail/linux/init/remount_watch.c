@@ -15,6 +15,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,16 +26,17 @@ enum {
 struct remount_watch {
     const struct view *view;
     struct held_mounts held;
-    int layer_contexts, channel, sources;
+    int layer_contexts, restored_covers, channel, sources;
     int mount_table;         /* signals a lost mount */
     struct path_watch names; /* signals a new file where the old one was moved away first */
     struct watch_sharing sharing;
-    bool has_started;
+    bool has_started, has_lost_report;
     int64_t table_is_ignored_until;
 };
 
 enum cover {
     COVER_IN_PLACE,
+    COVER_RESTORED,
     COVER_NOT_NEEDED, /* nothing is there */
     COVER_FAILED,
 };
@@ -53,7 +55,7 @@ static enum cover cover_if_bare(const struct remount_watch *watch, size_t index)
         return COVER_IN_PLACE;
     AUTO_CLOSE int mount = covers_make(watch->sources, watch->view, index, target);
     /* The host may have replaced it once more, and then the next event is on its way. */
-    return mount_attach(mount, target) ? COVER_IN_PLACE
+    return mount_attach(mount, target) ? COVER_RESTORED
            : errno == ENOENT           ? COVER_NOT_NEEDED
                                        : COVER_FAILED;
 }
@@ -64,17 +66,33 @@ static const char *covered_path(void *context, size_t index)
     return covers_apply_to(entry) ? entry->path : NULL;
 }
 
+/* It never waits for the file guard, since other covers may have to come back. */
+static void report_restored(struct remount_watch *watch, const char *path)
+{
+    if (watch->restored_covers < 0 ||
+        send(watch->restored_covers, path, strlen(path), MSG_DONTWAIT | MSG_NOSIGNAL) >= 0 ||
+        watch->has_lost_report)
+        return;
+    struct error err;
+    error_set(&err, "warning: more files were saved outside the jail than the log can name, and "
+                    "with --allow-namespaces a hostile command can now reach them");
+    channel_send_error(watch->channel, &err);
+    watch->has_lost_report = true;
+}
+
 /*
  * A secret can also appear below an overlay or on a file server, which no event tells of. So a
  * hidden path is looked at again for as long as it is absent.
  */
 static bool restore_cover(void *context, size_t index)
 {
-    const struct remount_watch *watch = context;
+    struct remount_watch *watch = context;
     const struct view_entry *entry = watch->view->entries[index];
     if (!covers_apply_to(entry))
         return false; /* it has been released since the watch began */
     enum cover cover = cover_if_bare(watch, index);
+    if (cover == COVER_RESTORED)
+        report_restored(watch, entry->path);
     if (cover != COVER_FAILED)
         return cover == COVER_NOT_NEEDED && (entry->kind == VIEW_HIDE || errno == EACCES);
     struct error err;
@@ -159,15 +177,16 @@ static void *restore_until_the_end(void *argument)
     return NULL;
 }
 
-bool remount_watch_start(const struct view *view, struct held_mounts held, int layer_contexts,
-                         int name_events, int channel, struct error *err)
+bool remount_watch_start(const struct view *view, struct held_mounts held,
+                         struct remount_sockets sockets, struct error *err)
 {
     static struct remount_watch watch;
     watch = (struct remount_watch){
         .view = view,
         .held = held,
-        .layer_contexts = layer_contexts,
-        .channel = channel,
+        .layer_contexts = sockets.layer_contexts,
+        .restored_covers = sockets.restored_covers,
+        .channel = sockets.channel,
         .sources = mount_open(AT_FDCWD, COVERS_SOURCES),
         .mount_table = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
         .names = {.source = -1,
@@ -175,7 +194,7 @@ bool remount_watch_start(const struct view *view, struct held_mounts held, int l
                   .context = &watch,
                   .path_at = covered_path,
                   .check = restore_cover},
-        .sharing.socket = name_events,
+        .sharing.socket = sockets.name_events,
     };
     pthread_t thread;
     return (watch.sources >= 0 && watch.mount_table >= 0 &&

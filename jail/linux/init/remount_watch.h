@@ -8,7 +8,12 @@
 #include "files/view.h"
 #include "jail/linux/init/held_mounts.h"
 
-/* `name_events` is the socket of watch_sharing.h. */
+struct remount_sockets {
+    int layer_contexts;
+    int name_events;     /* see watch_sharing.h */
+    int restored_covers; /* see restored_covers.h; -1 without --allow-namespaces */
+    int channel;
+};
+
 MUST_USE bool remount_watch_start(const struct view *view, struct held_mounts held,
-                                  int layer_contexts, int name_events, int channel,
-                                  struct error *err);
+                                  struct remount_sockets sockets, struct error *err);
