@@ -21,6 +21,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -180,6 +181,27 @@ static bool is_git_mv_of_held_paths(const struct write_notify *notify,
            held_moves_can_empty(notify->held, attempt->path);
 }
 
+/*
+ * `mv f folder` and `ln -s f folder` first try the folder's own name. That call must not count as a
+ * denial, nor as one that may have replaced the folder. True if it has been answered.
+ */
+static bool answer_probe_of_folder(const struct write_notify *notify,
+                                   const struct reported_call *reported,
+                                   const struct attempt *attempt, size_t which)
+{
+    const struct writing_call *call = reported->call;
+    bool needs_free_name =
+        call->number == SYS_renameat2
+            ? which && reported->request->data.args[4] == RENAME_NOREPLACE
+            : attempt->op == FILE_CREATE && call->kind != CALL_OPENS && !call->is_for_folders;
+    if (!needs_free_name || !S_ISDIR(attempt->existing) ||
+        !(authorship_follows(attempt->path) ||
+          map_get(&notify->violations->files->view.pinned, span_of(attempt->path))))
+        return false;
+    notified_call_answer(notify->listener, reported->request->id, -EEXIST);
+    return true;
+}
+
 /* Logs any violation. True if the call has been answered. */
 static bool refuse_violation(const struct write_notify *notify,
                              const struct reported_call *reported, const struct call_path *found)
@@ -220,7 +242,8 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
         if (is_held(notify, attempt->path) ||
             (!which && is_git_mv_of_held_paths(notify, &reported, attempt)))
             held = call_paths_has_folder(&reported, paths[which]) ? which : held;
-        else if (refuse_violation(notify, &reported, paths[which]))
+        else if (answer_probe_of_folder(notify, &reported, attempt, which) ||
+                 refuse_violation(notify, &reported, paths[which]))
             return;
     }
     call_authorship_add(&reported, found);

@@ -84,3 +84,11 @@ def test_a_setting_of_the_jail_is_not_taken_for_the_users(box, script):
     assert "jail" not in box.prepare(f"cat {DEEP}/.git/config")
     undo(box, shell.result.stderr)
     assert "jail" in box.prepare(f"cat {DEEP}/.git/config")
+
+
+def test_moving_a_file_among_the_users_hooks_leaves_those(box):
+    hooks = "a/b/c/d/e/.git/hooks"
+    box.prepare(f"git init -q a/b/c/d/e; install -m755 /dev/null {hooks}/pre-push")
+    result = box.run("-c", f"set -e; install -m755 /dev/null pre-commit; mv pre-commit {hooks}")
+    assert result.returncode == 0 and "to restore it" in result.stderr
+    box.prepare(f"test -x {hooks}/pre-push -a ! -e {hooks}/pre-commit")
