@@ -123,6 +123,7 @@ static bool may_remove(const struct file_plan *files, const char *top)
     }
     return view_at(&files->view, top)->kind == VIEW_WRITE &&
            path_is_within_any(top, &files->trees) &&
+           !protection_leads_into(&files->protection, top) &&
            system_birth_time(AT_FDCWD, top, &(struct timespec){0});
 }
 
@@ -154,7 +155,8 @@ static bool can_be_had_again(const struct file_plan *files, const char *path)
     bool is_in_git = parent >= 0 && snapshot_read(&content, parent, path_basename(path));
     for (size_t i = 0; is_in_git && i < content.count; i++)
         is_in_git = S_ISDIR(content.items[i].mode) ||
-                    text_ends_with(content.items[i].path, ".sample") ||
+                    (text_ends_with(path, "/.git/hooks") &&
+                     text_ends_with(content.items[i].path, ".sample")) ||
                     held_passing_is_in_git(path, &content.items[i]);
     return is_in_git;
 }

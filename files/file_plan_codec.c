@@ -16,6 +16,7 @@ static void transfer_protection(struct codec *codec, struct protection *protecti
     codec_strings(codec, &protection->present);
     codec_strings(codec, &protection->absent);
     codec_strings(codec, &protection->git_configs);
+    codec_strings(codec, &protection->references);
     for (size_t class = 0; class < CLASS_COUNT; class ++) {
         codec_strings(codec, &protection->of_class[class]);
         codec_strings(codec, &protection->globs[class]);

@@ -93,11 +93,13 @@ static void protect_config(struct protection *protection, const char *file, cons
         bool in_home = text_starts_with(setting.value, "~/");
         const char *base = in_home ? protection->home : is_include ? folder : tree;
         char path[PATH_MAX];
-        if (!locate(path, base, setting.value + (in_home ? 2 : 0)))
+        if (!(is_include || is_setting(&setting, "core", "hookspath")) ||
+            !locate(path, base, setting.value + (in_home ? 2 : 0)))
             continue;
+        protection_add_reference(protection, tree, path);
         if (is_include)
             protect_config(protection, path, tree, CLASS_LOCKED, depth + 1, includes);
-        else if (is_setting(&setting, "core", "hookspath"))
+        else
             protect_hooks(protection, path);
     }
 }

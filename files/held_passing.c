@@ -170,12 +170,27 @@ static bool is_prior_change(struct history *history, const char *path,
             git_history_lacks(&history->objects, &history->tips, relative, &history->head));
 }
 
+/* Out of its held folder, an old symlink could lead to whatever the jail has written since. */
+static bool is_link_out(const struct snapshot_item *item)
+{
+    char target[PATH_MAX];
+    if (!item || !S_ISLNK(item->mode))
+        return false;
+    text_format(target, sizeof target, "%.*s/", (int)item->content.length, item->content.data);
+    const char *rest = target;
+    for (const char *folder = item->path;
+         text_starts_with(rest, "../") && folder[0] && (folder = strchr(folder + 1, '/'));)
+        rest += strlen("../");
+    return !item->path[0] || target[0] == '/' || strstr(rest, "../");
+}
+
 static bool may_pass(const struct held_passing *passing, struct history *history, const char *path,
                      struct snapshot_change change)
 {
     char name[PATH_MAX];
     const char *relative = path_relative_to(path, history->repository.work_tree);
-    if ((passing->index && !held_index_has(passing->index, change.path, change.new)) ||
+    if (is_link_out(change.new) ||
+        (passing->index && !held_index_has(passing->index, change.path, change.new)) ||
         !(change.new ? !change.old || is_stored(history, change.old)
                      : git_commit_lacks(&history->objects, &history->head, relative)))
         return false;

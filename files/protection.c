@@ -24,6 +24,41 @@ static void remember(struct protection *protection, struct strings *list, const 
         error_set(&protection->failure, "out of memory");
 }
 
+static void add_pair(struct protection *protection, const char *from, const char *to)
+{
+    if (!strings_add(&protection->references, from) || !strings_add(&protection->references, to))
+        error_set(&protection->failure, "out of memory");
+}
+
+static void add_way(struct protection *protection, const char *from, const struct strings *links,
+                    const char *real)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        add_pair(protection, from, links->items[i]);
+        from = links->items[i];
+    }
+    add_pair(protection, from, real);
+}
+
+void protection_add_reference(struct protection *protection, const char *from, const char *path)
+{
+    char real[PATH_MAX];
+    AUTO_STRINGS struct strings links = {0};
+    if (path_resolve(path, real, &links) || errno == ENOENT || errno == ENOTDIR)
+        add_way(protection, from, &links, real);
+}
+
+bool protection_leads_into(const struct protection *protection, const char *folder)
+{
+    const struct strings *pairs = &protection->references;
+    for (size_t i = 0; i + 1 < pairs->count; i += 2)
+        if (!path_is_within(pairs->items[i], folder) &&
+            path_is_within(pairs->items[i + 1], folder) &&
+            !protection_is_lifted(protection, pairs->items[i + 1]))
+            return true;
+    return false;
+}
+
 void protection_add(struct protection *protection, const char *path)
 {
     protection_add_as(protection, path, CLASS_LOCKED);
@@ -50,6 +85,8 @@ void protection_add_as(struct protection *protection, const char *path, enum pro
         return;
     for (size_t i = 0; i < links.count; i++)
         remember(protection, &protection->present, links.items[i], CLASS_LOCKED);
+    if (links.count && (exists || is_absent))
+        add_way(protection, links.items[0], &links, real);
     if (exists || is_absent)
         remember(protection, exists ? &protection->present : &protection->absent, real,
                  links.count || is_closed ? CLASS_LOCKED : class);
@@ -137,5 +174,6 @@ void protection_clear(struct protection *protection)
         strings_clear(&protection->globs[class]);
     }
     strings_clear(&protection->git_configs);
+    strings_clear(&protection->references);
     map_clear(&protection->known, NULL);
 }

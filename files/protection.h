@@ -18,6 +18,7 @@ struct protection {
     struct strings of_class[CLASS_COUNT]; /* parts of `present` and `absent` */
     struct strings globs[CLASS_COUNT];    /* in pairs: a folder, and a glob below it */
     struct strings git_configs;           /* the repositories' own */
+    struct strings references;            /* in pairs: a link or work tree, and where it leads */
     struct map known;                     /* `present` and `absent` */
     struct error failure;                 /* set once anything has failed */
 };
@@ -33,6 +34,12 @@ void protection_add_as(struct protection *protection, const char *path,
 /* The same for a path that is known to be absent, with no link on the way. */
 void protection_add_missing(struct protection *protection, const char *path,
                             enum protection_class class);
+
+/* Notes that a program which works at `from` will obey `path`. */
+void protection_add_reference(struct protection *protection, const char *from, const char *path);
+
+/* Whether a link or a git setting outside `folder` leads to a protected path in it. */
+bool protection_leads_into(const struct protection *protection, const char *folder);
 
 /* Protects whatever comes to match `glob` in `folder`. What matches now must be added by itself. */
 void protection_add_glob(struct protection *protection, const char *folder, const char *glob,

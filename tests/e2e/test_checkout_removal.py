@@ -74,3 +74,35 @@ def test_no_part_goes_alone(box):
                         "git -C lib rm -q .bashrc", "rm trees/one/.git", "git worktree remove trees/one"],
                        "--protect", "trees/one/f")
     box.prepare("test -d sub/.git/hooks -a -f lib/.git -a -f lib/.bashrc -a -f trees/one/.git -a -f trees/one/f -a -f .git/worktrees/one/HEAD")
+
+
+def test_only_gits_own_samples_are_dropped(box):
+    box.prepare("git init -q sub; mkdir sub/.vscode; echo mine >sub/.vscode/launch.sample")
+    kept, = re.findall("it is kept as (.*)", box.run("rm", "-rf", "sub").stderr)
+    assert (Path(kept) / "launch.sample").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("reference", ["git config core.hooksPath lib/.githooks", "git config include.path ../lib/.gitconfig",
+                                       "ln -s lib/.bashrc .zshrc"])
+def test_a_checkout_stays_if_something_outside_it_obeys_its_files(box, reference):
+    box.prepare(f"mkdir lib/.githooks; touch lib/.gitconfig lib/.githooks/x; {reference}")
+    assert box.run("rm", "-rf", "lib").returncode != 0
+    box.prepare("test -f lib/.githooks/x -a -f lib/.gitconfig -a -f lib/.bashrc")
+
+
+def test_a_checkout_goes_with_hooks_of_its_own(box):
+    box.prepare("git config core.hooksPath .githooks; git -C lib config core.hooksPath .githooks; mkdir {.,lib,trees/one}/.githooks")
+    box.ok("-c", "git worktree remove trees/one && rm -rf lib")
+
+
+def test_moving_or_linking_into_a_checkout_leaves_its_files(box):
+    box.prepare("git init -q sub; echo mine >sub/.envrc")
+    result = box.run("-c", "set -e; mkdir d; mv f sub; mv d trees; ln -s ../x lib")
+    assert (result.returncode, result.stderr) == (0, "")
+    box.prepare("test -f sub/f -a -f sub/.envrc -a -f sub/.git/config -a -f trees/one/.git -a -f lib/.envrc")
+
+
+@pytest.mark.parametrize("replace", ["mv other lib", "ln -s other lib", "mkdir lib; ln -s x lib; rm -r lib; mv other lib"])
+def test_what_is_brought_in_its_place_is_checked(box, replace):
+    result = box.run("-c", f"set -e; rm -rf lib; mkdir other; echo jail >other/.envrc; {replace}")
+    assert result.returncode == 0 and "to restore it" in result.stderr and not (box.work / "lib/.envrc").exists()

@@ -203,3 +203,11 @@ def test_a_hidden_tracked_file_is_not_emptied(box, history):
     assert result.stdout == "example\nprivate/deep/tool\n" and "staged version" in result.stderr
     assert box.prepare("git show --name-only --format=") == "f\n"
     assert box.ok(*hide, "--hide", ".git", "cat", ".env.example") == ""
+
+
+def test_an_old_symlink_passes_only_if_it_stays_in_its_directory(box, history):
+    box.prepare("""git switch -qc links; cd .vscode; mkdir d; ln -s ../settings.json d/in; ln -s settings.json in
+        ln -s ../f tasks.json; ln -s ../../f d/out; ln -s "$PWD/../f" absolute; git add .; git commit -qm links; git switch -q main""")
+    box.ok("-c", "git switch -q links; echo jail >f")
+    assert changes(box) == dict.fromkeys([".vscode/tasks.json", ".vscode/d/out", ".vscode/absolute"], "added")
+    box.prepare("test -L .vscode/in -a -L .vscode/d/in; ! grep -R jail .vscode")
