@@ -159,7 +159,10 @@ bool held_review_run(struct held_review *review, struct error *err)
     struct held_store store;
     AUTO_STRINGS struct strings roots = {0};
     review->selected = review->left = 0;
-    struct agent_visitor agents = {review_agent_change, review, review->action == HELD_DISCARD};
+    static const enum agent_purpose purposes[] = {[HELD_LEAVE] = AGENT_TO_LOOK,
+                                                  [HELD_APPLY] = AGENT_TO_APPLY,
+                                                  [HELD_DISCARD] = AGENT_TO_DISCARD};
+    struct agent_visitor agents = {review_agent_change, review, purposes[review->action]};
     if (!agent_changes_visit_all(review->project, agents, err) ||
         !held_store_open(&store, review->project->folder, err))
         return false;

@@ -14,7 +14,7 @@ static const struct agent claude = {
     .name = "claude",
     .allow = "@anthropic",
     .variables = ANTHROPIC_VARIABLES " CLAUDE_CODE_OAUTH_TOKEN",
-    .login_variable = "CLAUDE_SECURESTORAGE_CONFIG_DIR",
+    .login_variables = "CLAUDE_SECURESTORAGE_CONFIG_DIR ANTHROPIC_CONFIG_DIR",
     .transcripts = "projects",
     .keys = {.name = ".claude.json",
              .is_in_home = true,
@@ -54,9 +54,10 @@ static const struct agent codex = {
         .variable = "CODEX_HOME",
         .below = "",
         .settings = "*.toml *.md .env hooks.json agents hooks prompts rules skills themes",
-        .installed = "packages plugins/cache/*/*",
+        .installed = "packages/standalone packages/app-server-daemon/releases/* plugins/cache/*/*",
         .logins = "auth.json .credentials.json",
-        .state = "*.jsonl *.sqlite* .credentials.json .tmp archived_sessions auth.json* cache log "
+        .state = "*.jsonl *.sqlite* app-server-* packages/app-server-daemon "
+                 ".credentials.json .tmp archived_sessions auth.json* cache log "
                  "memories secrets sessions shell_snapshots skills/.system sqlite tmp worktrees",
     }},
 };

@@ -35,9 +35,9 @@ struct agent {
     const char *name; /* also that of its program */
     const char *allow;
     const char *variables; /* keys and their addresses, which the paranoid level lets through */
-    const char *login_variable; /* names a folder for the login, if the agent has such a variable */
-    const char *also_reads;     /* relative to the home folder */
-    const char *transcripts;    /* the folders that hold them, in version 0.2.0's state */
+    const char *login_variables; /* each names a folder for the login */
+    const char *also_reads;      /* relative to the home folder */
+    const char *transcripts;     /* the folders that hold them, in version 0.2.0's state */
     struct agent_keys keys;
     struct agent_folder folders[AGENT_MOST_FOLDERS + 1]; /* the last has no `in_home` */
 };

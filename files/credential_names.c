@@ -40,6 +40,7 @@ const char *const credential_names[] = {
     ".cursor/chats", ".cursor/projects", ".cursor/mcp.json", ".codeium", ".continue", ".cline",
     ".aider", ".aider.conf.yml", ".config/goose", ".local/share/goose", ".local/share/amp",
     ".local/share/amazon-q", ".config/io.datasette.llm", ".ollama/id_ed25519", ".config/Claude",
+    ".config/anthropic",
     ".config/Code", ".config/Cursor", ".config/VSCodium", ".config/Windsurf", ".vscode-server/data",
     /* Browsers and chat */
     ".mozilla", ".config/mozilla", ".librewolf", ".thunderbird", ".config/google-chrome",

@@ -13,7 +13,7 @@ enum {
     CLOCK_LAG_NS = 50 * 1000 * 1000,
 };
 
-static const char temporary_name[] = ".sandy-new-held";
+static const char temporary_name[] = SNAPSHOT_TEMPORARY_NAME;
 
 struct walk {
     bool (*visit)(struct walk *walk, int dir, const char *name, const struct stat *status);

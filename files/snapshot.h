@@ -8,6 +8,9 @@
 
 #include <sys/stat.h>
 
+/* A file has this name while it is being written. */
+#define SNAPSHOT_TEMPORARY_NAME ".sandy-new-held"
+
 enum {
     SNAPSHOT_MOST_ITEMS = 2000,
     SNAPSHOT_MOST_BYTES = 16 << 20,

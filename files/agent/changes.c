@@ -65,14 +65,14 @@ static bool visit_files(struct agent_change change, const struct snapshot *base,
                         struct error *err)
 {
     const char *top = change.path;
+    bool undoes = visitor.purpose == AGENT_TO_DISCARD; /* which needs the opposite order */
     struct snapshot_change found;
-    for (size_t at = 0; visitor.undoes ? snapshot_next_change(jail, base, &at, &found)
-                                       : snapshot_next_change(base, jail, &at, &found);) {
+    for (size_t at = 0; undoes ? snapshot_next_change(jail, base, &at, &found)
+                               : snapshot_next_change(base, jail, &at, &found);) {
         char path[PATH_MAX];
         text_format(path, sizeof path, "%s%s", top, found.path);
         change.path = path;
-        change.file =
-            visitor.undoes ? (struct snapshot_change){found.path, found.new, found.old} : found;
+        change.file = undoes ? (struct snapshot_change){found.path, found.new, found.old} : found;
         if (!changes_only_login(&change) && !visitor.visit(visitor.context, &change, err))
             return false;
     }
@@ -166,6 +166,8 @@ bool agent_changes_visit(const struct agent_store *store, struct agent_visitor v
                          struct error *err)
 {
     struct origins origins;
+    if (visitor.purpose == AGENT_TO_LOOK)
+        agent_store_unlock(store);
     if (!read_origins(store, &origins))
         return fail_errno(err, "cannot read the held changes of %s", store->agent->name);
     for (size_t i = 0; store->agent->folders[i].in_home; i++)

@@ -16,10 +16,16 @@ struct agent_change {
     bool is_of_keys;
 };
 
+enum agent_purpose {
+    AGENT_TO_LOOK, /* gives up the lock */
+    AGENT_TO_APPLY,
+    AGENT_TO_DISCARD,
+};
+
 struct agent_visitor {
     bool (*visit)(void *context, const struct agent_change *change, struct error *err);
     void *context;
-    bool undoes; /* visits in the order that agent_change_discard needs */
+    enum agent_purpose purpose;
 };
 
 /* Before a run. The others need it, since they may be called with other variables. */

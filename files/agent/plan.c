@@ -10,7 +10,7 @@ void agent_plan_free(struct agent_plan *plan)
     }
     free(plan->items);
     json_decref(plan->keys);
-    strings_clear(&plan->links);
+    strings_clear(&plan->shown);
     strings_clear(&plan->variables);
     free(plan);
 }

@@ -22,10 +22,11 @@ struct agent_plan {
     char origins[AGENT_MOST_FOLDERS][PATH_MAX]; /* the user's folders; empty without a home */
     char keys_origin[PATH_MAX];
     char logins_in_jail[PATH_MAX];
+    bool shows_by_links; /* there are no mounts */
     struct agent_item *items;
     size_t item_count;
     json_t *keys;         /* the user's settings and records; NULL if unreadable or not needed */
-    struct strings links; /* without mounts, in pairs: a link in the store, and its target */
+    struct strings shown; /* read-only, in pairs: a path in the store, and the host's */
     struct strings variables; /* for the jail, in pairs: a name, and its value */
 };
 

@@ -101,21 +101,25 @@ static bool show_inside(struct file_plan *files, const char *place, const char *
     return view_put(&files->view, entry, err);
 }
 
-static bool add_shown(struct agent_sources *sources, const struct agent_shown *shown,
-                      const char *folder, bool can_mount, struct error *err)
+static bool add_shown(struct agent_sources *sources, size_t folder, const char *top,
+                      struct error *err)
 {
     struct file_plan *files = sources->files;
+    struct agent_plan *plan = files->agent;
+    const struct agent_shown *shown = &sources->shown[folder];
     for (size_t i = 0; i < shown->names.count; i++) {
         char place[PATH_MAX];
+        const char *name = shown->names.items[i];
         const char *source = shown->sources.items[i];
-        if (!path_join(place, folder, shown->names.items[i]))
+        if (!path_join(place, top, name))
             continue;
-        if (can_mount && !show_inside(files, place, source, err))
-            return false;
-        if (!can_mount &&
-            !(strings_add(&files->agent->links, place) &&
-              strings_add(&files->agent->links, source) && strings_add(&sources->targets, source)))
+        if (!strings_adopt(&plan->shown, text_new(AGENT_FILES "/%s/%s",
+                                                  plan->agent->folders[folder].in_home, name)) ||
+            !strings_add(&plan->shown, source) ||
+            (plan->shows_by_links && !strings_add(&sources->targets, source)))
             return fail_memory(err);
+        if (!plan->shows_by_links && !show_inside(files, place, source, err))
+            return false;
     }
     return true;
 }
@@ -171,8 +175,7 @@ static bool add_folder(struct agent_sources *sources, const struct file_inputs *
         table->below[0] || checked_is_folder(origin) ? origin : AGENT_FOLDER_IN_JAIL;
     return (!is_in_place || add_links_to(&files->view, origin, err)) &&
            (!is_in_place || table->below[0] || view_put(&files->view, old_name, err)) &&
-           mount_copy(files, source, place, err) &&
-           add_shown(sources, &sources->shown[folder], place, can_mount, err) &&
+           mount_copy(files, source, place, err) && add_shown(sources, folder, place, err) &&
            point_at_folder(plan, inputs, table, is_in_place ? named : place, is_in_place, err);
 }
 
@@ -209,9 +212,11 @@ static bool add_login(struct file_plan *files, const struct file_inputs *inputs,
         if (value && !set_variable(plan, name, span_of(value), err))
             return false;
     }
-    return mount_copy(files, source, plan->logins_in_jail, err) &&
-           (!plan->agent->login_variable ||
-            set_variable(plan, plan->agent->login_variable, span_of(plan->logins_in_jail), err));
+    list = plan->agent->login_variables;
+    for (char name[PATH_MAX]; agent_list_next(&list, name);)
+        if (!set_variable(plan, name, span_of(plan->logins_in_jail), err))
+            return false;
+    return mount_copy(files, source, plan->logins_in_jail, err);
 }
 
 /* NULL for the login's folder. */
@@ -326,6 +331,7 @@ bool agent_planner_add(struct file_plan *files, const struct file_inputs *inputs
         return true;
     if (!(files->agent = calloc(1, sizeof *files->agent)))
         return fail_memory(err);
+    files->agent->shows_by_links = !inputs->backend.can_mount;
     struct agent_sources sources = {files, .locked = &given->of[OPTION_PROTECT]};
     bool is_composed = (files->agent->agent = agent_find(name, err)) &&
                        agent_hidden_find(&sources.hidden, files, inputs, given, err) &&

@@ -1,7 +1,9 @@
 #include "files/agent/run.h"
 
+#include "base/atomic_file.h"
 #include "base/digest.h"
 #include "base/fd.h"
+#include "base/folder.h"
 #include "files/agent/changes.h"
 #include "files/agent/copy.h"
 #include "files/agent/import.h"
@@ -21,20 +23,45 @@ struct report {
     size_t count;
 };
 
-/* A folder that the jail has made under such a name stays. */
-static bool make_links(const struct agent_store *store, const struct file_plan *files)
+/* What the jail has made under such a name stays. */
+static bool make_links(const struct agent_store *store, const struct agent_plan *plan)
 {
-    const struct strings *links = &files->agent->links;
-    for (size_t i = 0; i < links->count; i += 2) {
+    for (size_t i = 0; plan->shows_by_links && i < plan->shown.count; i += 2) {
         char above[PATH_MAX];
-        const char *path = path_relative_to(links->items[i], files->agent_folder);
+        const char *path = plan->shown.items[i];
         const char *name = path_basename(path);
         text_format(above, sizeof above, "%.*s", (int)(name - path), path);
         AUTO_CLOSE int parent = agent_store_enter(store->folder, above);
-        if (parent < 0 || (symlinkat(links->items[i + 1], parent, name) < 0 && errno != EEXIST))
+        if (parent < 0 ||
+            (symlinkat(plan->shown.items[i + 1], parent, name) < 0 && errno != EEXIST))
             return false;
     }
     return true;
+}
+
+static void remove_if_empty(int dir, const char *path)
+{
+    struct stat status;
+    AUTO_CLOSE int parent = folder_open_parent(dir, path);
+    if (fstatat(parent, path_basename(path), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        (!S_ISREG(status.st_mode) || !status.st_size))
+        unlinkat(parent, path_basename(path), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
+}
+
+/* The agent would take the mount point of a plugin that the user has removed for a broken one. */
+static bool forget_shown(const struct agent_store *store, const struct agent_plan *plan)
+{
+    AUTO_BUFFER struct buffer before = {0};
+    AUTO_BUFFER struct buffer now = {0};
+    (void)!file_read(store->folder, AGENT_SHOWN, &before);
+    for (struct span rest = buffer_span(&before); memchr(rest.data, '\0', rest.length);
+         rest = span_from(rest, strlen(rest.data) + 1))
+        if (!strings_contain(&plan->shown, rest.data))
+            remove_if_empty(store->folder, rest.data);
+    for (size_t i = 0; i < plan->shown.count; i += 2)
+        buffer_add(&now, plan->shown.items[i], strlen(plan->shown.items[i]) + 1);
+    struct snapshot_item list = {(char *)"", S_IFREG | 0600, .content = buffer_span(&now)};
+    return snapshot_write(store->folder, AGENT_SHOWN, &list, 0);
 }
 
 bool agent_run_prepare(const struct file_plan *files, struct error *err)
@@ -44,8 +71,11 @@ bool agent_run_prepare(const struct file_plan *files, struct error *err)
         return true;
     AUTO_AGENT_STORE struct agent_store store;
     return agent_store_open(&store, files->project, plan->agent, err) &&
-           agent_import(&store, err) && agent_copy_settings(&store, plan, err) &&
-           ((agent_changes_note_origins(&store, plan) && make_links(&store, files) &&
+           agent_import(&store, err) &&
+           (forget_shown(&store, plan) ||
+            fail_errno(err, "cannot prepare %s", files->agent_folder)) &&
+           agent_copy_settings(&store, plan, err) &&
+           ((agent_changes_note_origins(&store, plan) && make_links(&store, plan) &&
              agent_login_link(&store, plan->logins_in_jail)) ||
             fail_errno(err, "cannot prepare %s", files->agent_folder));
 }
@@ -86,7 +116,8 @@ static bool report_changes(const struct agent_store *store, const struct file_pl
                            struct recorder log, struct error *err)
 {
     struct report report = {.files = files};
-    if (!agent_changes_visit(store, (struct agent_visitor){name_change, &report, false}, err))
+    if (!agent_changes_visit(store, (struct agent_visitor){name_change, &report, AGENT_TO_LOOK},
+                             err))
         return false;
     if (report.count > MOST_LISTED && !files->quiet)
         notice("and %zu more", report.count - MOST_LISTED);
@@ -97,9 +128,9 @@ static bool report_changes(const struct agent_store *store, const struct file_pl
     (void)!file_read(store->folder, AGENT_REPORTED, &logged);
     if (span_equals(buffer_span(&logged), report.digest))
         return true;
-    struct snapshot_item mark = {(char *)"", S_IFREG | 0600, .content = span_of(report.digest)};
-    (void)!snapshot_write(store->folder, AGENT_REPORTED, &mark, 0); /* else they are logged again */
-    return agent_changes_visit(store, (struct agent_visitor){log_change, &log, false}, err);
+    /* If this fails, they are logged again. */
+    (void)!atomic_file_write(store->folder, AGENT_REPORTED, 0600, span_of(report.digest));
+    return agent_changes_visit(store, (struct agent_visitor){log_change, &log, AGENT_TO_LOOK}, err);
 }
 
 void agent_run_finish(const struct file_plan *files, struct recorder log)

@@ -8,7 +8,7 @@
 #include <sys/file.h>
 
 enum {
-    MOST_JSON_BYTES = 256 << 20 /* some versions of Claude Code keep pasted images there */
+    MOST_JSON_BYTES = 64 << 20 /* some versions of Claude Code keep pasted images there */
 };
 
 bool agent_store_path(const struct project *project, const struct agent *agent, char *path)
@@ -47,6 +47,11 @@ bool agent_store_open(struct agent_store *store, const struct project *project,
     return (store->folder = make_and_open(own, err)) >= 0;
 }
 
+void agent_store_unlock(const struct agent_store *store)
+{
+    flock(store->logins, LOCK_UN);
+}
+
 void agent_store_close(struct agent_store *store)
 {
     fd_close(&store->folder);
@@ -76,6 +81,11 @@ int agent_store_enter(int dir, const char *path)
         AUTO_CLOSE int parent = at;
         at = enter_one(parent, name);
     }
+    /* As a folder, it would fail every write there. */
+    struct stat status;
+    if (at >= 0 && fstatat(at, SNAPSHOT_TEMPORARY_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        S_ISDIR(status.st_mode))
+        (void)!folder_remove_tree(at, SNAPSHOT_TEMPORARY_NAME);
     return at;
 }
 

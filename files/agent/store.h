@@ -5,6 +5,7 @@
  *   settings/N/    the user's settings in folder number N, as last copied there
  *   records/N/     the same for what the agent changes all the time
  *   origins        where the user's folders are
+ *   shown          the paths in `files` where the last run saw something of the user's
  *   user-keys      the user's part of the agent_keys, as last copied
  *   login-keys     the same for the part that belongs to the login
  *   login          a link to where the jail sees the login
@@ -30,6 +31,7 @@
 #define AGENT_SETTINGS "settings"
 #define AGENT_RECORDS "records"
 #define AGENT_ORIGINS "origins"
+#define AGENT_SHOWN "shown"
 #define AGENT_USER_KEYS "user-keys"
 
 struct agent_store {
@@ -49,6 +51,9 @@ MUST_USE bool agent_store_logins_path(const struct project *project, const struc
 MUST_USE bool agent_store_open(struct agent_store *store, const struct project *project,
                                const struct agent *agent, struct error *err);
 void agent_store_close(struct agent_store *store);
+
+/* For one who only looks from now on, and whose output may wait for a reader. */
+void agent_store_unlock(const struct agent_store *store);
 
 #define AUTO_AGENT_STORE __attribute__((cleanup(agent_store_close)))
 

@@ -84,7 +84,8 @@ def test_the_users_later_edits_win(box):
 
 
 @pytest.mark.parametrize("damage", ["rm -r rules; ln -s ~/target rules", "rm rules/a.md; mkdir rules/a.md", "chmod 0 rules/a.md rules .",
-                                    "truncate -s 17M rules/large", "echo { >.claude.json", "ln -s ~/target plugins"])
+                                    "truncate -s 17M rules/large", "echo { >.claude.json", "ln -s ~/target plugins",
+                                    "mkdir .sandy-new-held; rm .credentials.json; mkfifo .credentials.json .claude.json"])
 def test_a_damaged_copy_keeps_no_setting_out_and_leads_nowhere(box, damage):
     write_files(box, {".claude/rules/a.md": "first", "target/a.md": "the user's"})
     box.ok(*CLAUDE, "-c", f"cd ~/.claude && {damage}")
@@ -121,6 +122,13 @@ def test_options_apply_to_the_users_settings(box, level):
     box.assert_refused(["grep text ~/.claude/CLAUDE.md", "grep text ~/.claude/skills/a/SKILL.md", "echo >>~/.claude/settings.json"],
                        *CLAUDE, *options, allowed=["grep text ~/.claude/skills/b/SKILL.md", "grep text ~/.claude/unknown/file"])
     assert "CLAUDE.md: it is hidden" in box.run(*CLAUDE, *options, "true").stderr and held(box) == {}
+
+
+def test_a_removed_extension_leaves_no_trace(box):
+    write_files(box, {".gemini/extensions/gone/a": "", ".gemini/extensions/kept/a": ""})
+    assert box.ok("--agent", "gemini", "-c", "cd ~/.gemini/extensions; mkdir own; echo */a") == "gone/a kept/a\n"
+    box.prepare("rm -r ~/.gemini/extensions/gone")
+    assert box.ok("--agent", "gemini", "-c", "ls ~/.gemini/extensions") == "kept\nown\n"
 
 
 def test_a_large_directory_is_read_only(box):
@@ -187,6 +195,20 @@ def test_the_agents_key_at_the_paranoid_level(box):
     assert box.ok(*CLAUDE, "--secret", "ANTHROPIC_API_KEY=api.anthropic.com", *show) not in ("own-key-0123456789\n", "\n")
     box.ok(*CLAUDE, "-c", "echo login >~/.claude/.credentials.json")
     assert box.ok(*CLAUDE, *show) == "\n"
+
+
+def test_a_diff_that_waits_for_its_reader_holds_up_no_launch(box):
+    box.ok(*CLAUDE, "-c", "seq 100000 >~/.claude/CLAUDE.md")
+    assert "CLAUDE.md" in box.spawn(["sandy-net", "diff"]).stdout.readline()
+    box.ok(*CLAUDE, "true")
+
+
+@pytest.mark.parametrize("options", [["--write", "~"], ["--overlay"], ["--workspace", "~/.claude/skills"]], ids=lambda options: options[0])
+def test_wherever_the_jail_can_write_the_login_stays_hidden_and_settings_apply(box, options):
+    write_files(box, {".claude/settings.json": "{}", ".claude/.credentials.json": "private", ".claude/skills/s": ""})
+    script = "cat $CLAUDE_CONFIG_DIR/settings.json; echo jail >$CLAUDE_CONFIG_DIR/settings.json; cat ~/.claude/.credentials.json || true"
+    assert box.ok(*CLAUDE, *options, "-c", script, cwd=box.home / ".claude/skills" if "--workspace" in options else box.work) == "{}"
+    assert (box.home / ".claude/settings.json").read_text() == "{}"
 
 
 def test_looking_changes_nothing(box):

@@ -1,10 +1,13 @@
 """The real coding agents, against mock APIs. They are slow, so the sanitizer's build leaves them out."""
 import json
+import os
 
 import pytest
 
-from agents import AGENTS, INSTRUCTIONS, Claude, show_agents, write_files
+from agents import AGENTS, INSTRUCTIONS, Claude, Codex, show_agents, write_files
 from model_apis import ModelApis
+from tmux import Tmux
+from world import wait_for
 
 pytestmark = pytest.mark.release_only
 KEY = "sk-a-key-for-the-mock-0123456789"
@@ -38,7 +41,7 @@ def test_the_users_set_up_applies_and_a_session_resumes(box, apis, agent):
     box.env[agent.key] = KEY
     talk(box, agent, *agent.ask, agent.command.format("RUN<touch allowed>END"), options=["--level", "paranoid"])
     first = apis.prompts[-1]
-    talk(box, agent, *agent.resume, "RUN<mkdir denied>END")
+    talk(box, agent, *agent.resume, "RUN<mkdir denied>END", options=["--level", "private"])
     for prompt in (first, apis.prompts[-1]):
         expected = [KEY, INSTRUCTIONS, "users-own-skill", "users_own_tool", "RUN<touch allowed>END"]
         assert [text for text in expected if text not in prompt] == []
@@ -79,3 +82,38 @@ def test_the_agents_save_their_settings_and_those_are_held(box, apis):
     assert not any(path.exists() for path in changed) and "p@m" in box.ok("--agent", "claude", "cat", ".claude/settings.local.json")
     box.prepare("sandy-net apply ~/.claude.json ~/.codex")
     assert box.prepare("claude mcp get own; codex mcp get own").lower().count("command: true") == 2
+
+
+@pytest.mark.parametrize("agent", [Claude, Codex], ids=lambda agent: agent.name)
+def test_the_agents_own_sandbox(box, apis, agent):
+    """The jail alone would let the command write in the home."""
+    box.env[agent.key] = KEY
+    write_files(box, {".claude/settings.json": {"permissions": {"defaultMode": "default", "allow": ["Bash"]}, "sandbox": {"enabled": True}},
+                      ".codex/config.toml": 'model = "gpt-5.2"\nsandbox_mode = "workspace-write"\napproval_policy = "never"\n'})
+    command = [*agent.ask, "RUN<touch made ~/.outside>END"]
+    assert "to allow it: --allow-namespaces" in talk(box, agent, *command).stderr and not (box.work / "made").exists()
+    assert "--allow-namespaces" not in talk(box, agent, *command, options=["--allow-namespaces"]).stderr
+    assert (box.work / "made").exists() and ".outside': Read-only file system" in apis.prompts[-1].replace("\u2019", "'")
+
+
+@pytest.mark.parametrize("agent", [Claude, Codex], ids=lambda agent: agent.name)
+def test_a_session_of_an_earlier_release_resumes(box, apis, agent, old):
+    box.env[agent.key] = KEY
+    talk(box, agent, *agent.ask, "an old topic", env={"PATH": old.env["PATH"].split(os.pathsep)[0] + os.pathsep + box.env["PATH"]})
+    talk(box, agent, *agent.resume, "go on")
+    assert "an old topic" in apis.prompts[-1] and (box.home / ".sandy/agents" / agent.name).exists()
+
+
+def test_nothing_is_printed_over_claudes_screen(box, apis, web):
+    box.env.update(CLAUDE_CODE_OAUTH_TOKEN=KEY, no_proxy="web.test")
+    trusted = {"hasCompletedOnboarding": True, "projects": {str(box.work): {"hasTrustDialogAccepted": True}}}
+    write_files(box, {**Claude.files, ".claude.json": trusted})
+    prompt = "RUN<curl -so fetched http://web.test/hello>END"
+    with Tmux(box, ["sandy-net", "run", "--agent", "claude", "--ask", "--", "claude", "--model", "sonnet", prompt]) as tmux:
+        wait_for(lambda: "web.test" in box.outside("sandy-net ask --json").stdout, "the question")
+        box.prepare("sandy-net ask web.test once")
+        assert "sandy-net" not in tmux.expect("finished") and tmux.show("#{window_bell_flag}") == "1" and (box.work / "fetched").exists()
+        tmux.call("send-keys", "/exit")
+        tmux.expect("/exit")
+        tmux.call("send-keys", "Enter")
+        assert "wants to reach" not in tmux.expect("ended with 0")

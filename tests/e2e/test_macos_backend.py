@@ -197,3 +197,11 @@ def test_git_stores_the_password_of_a_host_but_not_the_token(mac, web, repositor
     assert (mac.work / "stored").read_text() == "https://me:password@git.test\n"
     mac.ok("--allow", "git.test", "-c", f"unset GIT_CONFIG_PARAMETERS; {fetch}")
     assert "//sandy-net:" in (mac.work / "stored").read_text()
+
+
+@pytest.mark.parametrize("agent, users, jails", [("claude", ".claude", "$CLAUDE_CONFIG_DIR"), ("gemini", ".gemini", "$GEMINI_CLI_HOME/.gemini")])
+def test_an_agent_finds_its_directory_without_a_mount(mac, agent, users, jails):
+    mac.prepare(f"mkdir -p ~/{users}/skills; echo own >~/{users}/a.md; truncate -s 17M ~/{users}/skills/large")
+    script = f"cd {jails}; cat a.md; echo jail >a.md; test -s skills/large && echo login | tee .credentials.json oauth_creds.json"
+    assert mac.ok("--agent", agent, "-c", script) == "own\nlogin\n"
+    assert mac.prepare(f"cat ~/{users}/a.md; find ~/.sandy/logins/*/files -type f -exec cat {{}} +; sandy-net diff | grep -c held") == "own\nlogin\n1\n"
