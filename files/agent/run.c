@@ -39,13 +39,33 @@ static bool make_links(const struct agent_store *store, const struct agent_plan 
     return true;
 }
 
+/* Codex keeps above its releases a link to one, and notes on that choice. It fails on stale ones.
+ */
+static void forget_release(int dir, const char *release)
+{
+    char path[PATH_MAX];
+    char target[PATH_MAX] = "";
+    text_format(path, sizeof path, "%s", release);
+    path_to_parent(path);
+    AUTO_CLOSE int above = folder_open_parent(dir, path);
+    if (readlinkat(above, "current", target, sizeof target - 1) < 0 ||
+        strcmp(path_basename(target), path_basename(release)) != 0)
+        return;
+    AUTO_FOLDER DIR *notes = folder_open(above, ".");
+    for (struct folder_entry entry; folder_next(notes, &entry);)
+        if (entry.type != DT_DIR)
+            unlinkat(above, entry.name, 0);
+}
+
 static void remove_if_empty(int dir, const char *path)
 {
     struct stat status;
     AUTO_CLOSE int parent = folder_open_parent(dir, path);
     if (fstatat(parent, path_basename(path), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        (!S_ISREG(status.st_mode) || !status.st_size))
-        unlinkat(parent, path_basename(path), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
+        (!S_ISREG(status.st_mode) || !status.st_size) &&
+        unlinkat(parent, path_basename(path), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0) == 0 &&
+        strstr(path, "/releases/"))
+        forget_release(dir, path);
 }
 
 /* The agent would take the mount point of a plugin that the user has removed for a broken one. */

@@ -131,6 +131,15 @@ def test_a_removed_extension_leaves_no_trace(box):
     assert box.ok("--agent", "gemini", "-c", "ls ~/.gemini/extensions") == "kept\nown\n"
 
 
+def test_a_removed_release_of_codex_is_not_current_any_more(box):
+    daemon = "~/.codex/packages/app-server-daemon"
+    box.prepare(f"mkdir -p {daemon}/releases/1")
+    box.ok("--agent", "codex", "-c", f"ln -s releases/1 {daemon}/current")
+    assert box.ok("--agent", "codex", "-c", f"ls {daemon}") == "current\nreleases\n"
+    box.prepare(f"rmdir {daemon}/releases/1")
+    assert box.ok("--agent", "codex", "-c", f"ls {daemon}") == "releases\n"
+
+
 def test_a_large_directory_is_read_only(box):
     box.prepare("mkdir -p ~/dotfiles/skills ~/.claude; truncate -s 17M ~/dotfiles/skills/large; ln -s ../dotfiles/skills ~/.claude")
     box.assert_refused(["touch ~/.claude/skills/new"], *CLAUDE, "--level", "paranoid", allowed=["test -s ~/.claude/skills/large"])

@@ -204,4 +204,5 @@ def test_an_agent_finds_its_directory_without_a_mount(mac, agent, users, jails):
     mac.prepare(f"mkdir -p ~/{users}/skills; echo own >~/{users}/a.md; truncate -s 17M ~/{users}/skills/large")
     script = f"cd {jails}; cat a.md; echo jail >a.md; test -s skills/large && echo login | tee .credentials.json oauth_creds.json"
     assert mac.ok("--agent", agent, "-c", script) == "own\nlogin\n"
-    assert mac.prepare(f"cat ~/{users}/a.md; find ~/.sandy/logins/*/files -type f -exec cat {{}} +; sandy-net diff | grep -c held") == "own\nlogin\n1\n"
+    kept = mac.prepare(f"cat ~/{users}/a.md; find ~/.sandy/logins/*/files -type f -exec cat {{}} +; sandy-net diff | grep -c held")
+    assert kept == "own\nlogin\n1\n"
