@@ -112,6 +112,11 @@ class Box:
                                cwd or self.work, shlex.join(map(str, under)), *commands], cwd=self.folder, **more)
         assert (result.returncode, result.stdout) == (0, ""), f"these fail without a jail too:\n{result.stdout}\n{result.stderr}"
 
+    def tolerate_leaks_in(self, library):
+        """The confined supervisor can read the list only because a variable of the C library names it too."""
+        (self.folder / "leaks").write_text(f"leak:{library}\n")
+        self.env.update(HOSTALIASES=str(self.folder / "leaks"), LSAN_OPTIONS=f"suppressions={self.folder}/leaks:print_suppressions=0")
+
     def jail(self, *options, **more):
         return Jail(self, options, more)
 

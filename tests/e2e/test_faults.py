@@ -174,8 +174,7 @@ def test_each_allocation_failing(box, launches):
     ledger = Ledger(box)
     assert launches.run(ledger.prefix).returncode == 0
     # OpenSSL loses parts of its table of names when an allocation fails while it fills that.
-    (box.folder / "leaks").write_text("leak:libcrypto.so\n")
-    box.env["LSAN_OPTIONS"] = f"suppressions={box.folder}/leaks:print_suppressions=0"
+    box.tolerate_leaks_in("libcrypto.so")
     launches.sweep([(process, turn + 1) for process in Ledger.PROCESSES for turn in range(ledger.made(process))], launch)
 
 

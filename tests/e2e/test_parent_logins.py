@@ -17,6 +17,12 @@ def servers(world, name_server):
         parents.start_ntlm_squid(world, port, scheme)
 
 
+@pytest.fixture(autouse=True)
+def leaks_of_the_plug_in(box):
+    box.tolerate_leaks_in("gssntlmssp.so")
+    box.env["ASAN_OPTIONS"] += ":fast_unwind_on_malloc=0"  # to see past OpenSSL
+
+
 @pytest.mark.parametrize("scheme", PORTS)
 @pytest.mark.parametrize("first", ["connect", "http"])
 def test_ntlm(box, origin, scheme, first):

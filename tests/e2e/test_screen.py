@@ -12,6 +12,7 @@ PROGRAM = """
 import curses, subprocess, sys
 def main(screen):
     screen.border()
+    screen.refresh()  # so that the text comes last
     screen.addstr(5, 5, "a full screen")
     while (key := screen.getkey()) != "q":
         if key == "f":

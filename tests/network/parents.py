@@ -85,7 +85,7 @@ def start_kerberos_squid(world, port):
 
 def start_socks(world, port):
     with world.internet():
-        world.serve(["microsocks", "-p", port, "-u", USER, "-P", PASSWORD], (ORIGIN, port), world.folder("socks"))
+        world.serve(["microsocks", "-p", port, "-u", USER, "-P", PASSWORD], (ORIGIN, port), world.folder(f"socks-{port}"))
 
 
 def start_fronts(world, web, squid_port, plain_port, tls_port):
