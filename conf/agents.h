@@ -4,6 +4,11 @@
 
 #include "base/error.h"
 
+#define AGENT_FOLDER_IN_JAIL "/run/sandy-agent"
+
+/* Starts the source of the settings that --agent adds. */
+#define SOURCE_AGENT "--agent "
+
 enum {
     AGENT_MOST_FOLDERS = 3
 };

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "conf/admin_path.h"
+#include "conf/agents.h"
 #include "conf/pac_setting.h"
 #include "conf/parent_url.h"
 #include "conf/rule.h"
@@ -224,7 +225,8 @@ bool ceiling_check(const struct config *expanded, const struct project *project,
     for (enum option_id id = 0; expanded->admin && id < OPTION_COUNT; id++) {
         const struct settings *all = &expanded->settings[id];
         for (size_t i = option_adds_up(id) || !all->count ? 0 : all->count - 1; i < all->count; i++)
-            if (!ceiling_check_value(expanded->admin, project, id, all->items[i], err))
+            if (!(id == OPTION_ENV && text_starts_with(all->items[i].source, SOURCE_AGENT)) &&
+                !ceiling_check_value(expanded->admin, project, id, all->items[i], err))
                 return false;
     }
     return true;

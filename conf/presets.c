@@ -25,8 +25,16 @@ static bool add_agent(struct config *config, const char *name, struct error *err
 {
     const struct agent *agent = agent_find(name, err);
     char source[64];
-    text_format(source, sizeof source, "--agent %s", name);
-    return agent && config_add(config, OPTION_ALLOW, span_of(agent->allow), source, err);
+    char assignment[128];
+    text_format(source, sizeof source, SOURCE_AGENT "%s", name);
+    if (!agent || !config_add(config, OPTION_ALLOW, span_of(agent->allow), source, err))
+        return false;
+    /* For `check` to show. The plan gives the variable this name of the folder, or its usual one.
+     */
+    text_format(assignment, sizeof assignment, "%s=" AGENT_FOLDER_IN_JAIL,
+                agent->folders->variable);
+    return agent->folders->below[0] ||
+           config_add(config, OPTION_ENV, span_of(assignment), source, err);
 }
 
 /* A value, split around a place where a rule or a group stands. */

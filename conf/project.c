@@ -87,7 +87,8 @@ static bool has_entries(const char *parent, const char *name)
 
 /*
  * An overlay's paths start at its own workspace, and a home layer has its own logins. So a
- * subfolder that has been a workspace keeps those layers (see files/layer.h) until they are empty.
+ * subfolder that has been a workspace keeps those layers (see files/layer/layer.h) until they are
+ * empty.
  */
 static void choose_root(struct project *project, const char *root)
 {

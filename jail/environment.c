@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "ca/java_store.h"
+#include "conf/agents.h"
 #include "conf/values.h"
 #include "jail/ports.h"
 #include "jail/secret_variables.h"
@@ -164,6 +165,8 @@ static bool apply_options(struct strings *environment, const struct file_inputs 
     const struct settings *wanted = &inputs->config->settings[OPTION_ENV];
     for (size_t i = 0; i < wanted->count; i++) {
         const char *given = wanted->items[i].value;
+        if (text_starts_with(wanted->items[i].source, SOURCE_AGENT))
+            continue;
         const char *value =
             strchr(given, '=') ? strchr(given, '=') + 1 : file_inputs_variable(inputs, given);
         char *name = strndup(given, name_of(given).length);
