@@ -1,9 +1,9 @@
 #include "cli/overlay_changes.h"
 
 #include "cli/held_changes.h"
-#include "files/apply_changes.h"
-#include "files/baseline.h"
-#include "files/sweep.h"
+#include "files/apply/apply_changes.h"
+#include "files/apply/baseline.h"
+#include "files/sweep/sweep.h"
 #include "supervisor/service.h"
 
 #include <string.h>

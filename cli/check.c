@@ -8,7 +8,7 @@
 #include "conf/npmrc.h"
 #include "conf/parent_chain.h"
 #include "conf/policy.h"
-#include "files/settings_copies.h"
+#include "files/secrets/settings_copies.h"
 #include "jail/jail.h"
 #include "jail/planner.h"
 #include "jail/secret_variables.h"

@@ -2,7 +2,7 @@
 #include "cli/held_changes.h"
 #include "cli/overlay_changes.h"
 
-#include "files/staging.h"
+#include "files/apply/staging.h"
 
 /* An apply that was killed has left copies on the host. An overlay that cannot be read goes too. */
 static bool empty_overlay(const struct layer *layer, const char *workspace, struct error *err)

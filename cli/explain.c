@@ -4,7 +4,7 @@
 #include "conf/presets.h"
 #include "files/agent/planner.h"
 #include "files/file_planner.h"
-#include "files/held_paths.h"
+#include "files/held/paths.h"
 #include "jail/jail.h"
 #include "proxy/dial/interfaces.h"
 #include "proxy/http/rewrite.h"

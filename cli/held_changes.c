@@ -3,8 +3,8 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "files/agent/changes.h"
-#include "files/held_exit.h"
-#include "files/held_host.h"
+#include "files/held/exit.h"
+#include "files/held/host.h"
 
 #include <errno.h>
 #include <string.h>

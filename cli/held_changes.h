@@ -2,8 +2,8 @@
 #pragma once
 
 #include "conf/project.h"
-#include "files/changes.h"
-#include "files/snapshot.h"
+#include "files/apply/changes.h"
+#include "files/apply/snapshot.h"
 
 enum held_action {
     HELD_LEAVE,

@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "cli/confirm.h"
 #include "conf/host.h"
-#include "files/git_config.h"
+#include "files/git/config.h"
 #include "jail/jail.h"
 
 #include <fcntl.h>

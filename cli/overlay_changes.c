@@ -2,11 +2,11 @@
 
 #include "base/exit_status.h"
 #include "cli/held_changes.h"
-#include "files/baseline.h"
+#include "files/apply/baseline.h"
 #include "files/file_planner.h"
-#include "files/git_layout.h"
-#include "files/held_paths.h"
-#include "files/repository_parts.h"
+#include "files/git/layout.h"
+#include "files/git/repository_parts.h"
+#include "files/held/paths.h"
 
 #include <stdio.h>
 #include <string.h>

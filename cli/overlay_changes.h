@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "files/changes.h"
+#include "files/apply/changes.h"
 #include "files/file_plan.h"
 
 struct review {

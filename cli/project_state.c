@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/folder.h"
 #include "conf/project.h"
-#include "files/held_exit.h"
+#include "files/held/exit.h"
 #include "review/read/source.h"
 
 #include <errno.h>

@@ -1,110 +1,26 @@
 sandy_library(files
     SOURCES
-        absent_names.c
-        agent/changes.c
-        agent/copy.c
-        agent/hidden.c
-        agent/import.c
-        agent/json_edit.c
-        agent/login.c
-        agent/plan.c
-        agent/planner.c
-        agent/run.c
-        agent/sources.c
-        agent/store.c
-        agent_secrets.c
-        apply_changes.c
-        asked_names.c
-        authorship.c
-        awaited_changes.c
-        baseline.c
-        changes.c
-        checkout_removal.c
-        commit_groups.c
-        config_edits.c
-        conflicts.c
-        credential_names.c
-        credentials.c
-        devices.c
-        file_inputs.c
-        file_plan.c
-        file_plan_codec.c
-        file_planner.c
-        fingerprint.c
-        former_remotes.c
-        git_config.c
-        git_entries.c
-        git_history.c
-        git_index.c
-        git_keys.c
-        git_layout.c
-        git_merge.c
-        git_objects.c
-        git_pack.c
-        git_path.c
-        git_repository.c
-        given_paths.c
-        gpg_agent.c
-        held_excludes.c
-        held_exit.c
-        held_git.c
-        held_host.c
-        held_index.c
-        held_passing.c
-        held_paths.c
-        held_placing.c
-        held_run.c
-        held_staged.c
-        held_store.c
-        held_sync.c
-        held_view.c
-        held_warning.c
-        hidden_tracked.c
-        home_entries.c
-        home_layer.c
-        host_listing.c
-        host_state.c
-        inspection_files.c
-        layer.c
-        layer_groups.c
-        layer_mark.c
-        layer_merge.c
-        layer_outdated.c
-        level.c
-        mount_point_names.c
-        listed_grants.c
-        admin_paths.c
-        path_glob.c
-        prior_commits.c
-        open_trees.c
-        private_home.c
-        protected_names.c
-        protected_view.c
-        protection.c
-        protection_search.c
-        quarantine.c
-        redact.c
-        redact_shell.c
-        redact_xml.c
-        removable.c
-        repository_parts.c
-        run_check.c
-        run_layers.c
-        search_path.c
-        settings_copies.c
-        settings_files.c
-        shell_paths.c
-        snapshot.c
-        sockets.c
-        ssh_keys.c
-        staging.c
-        sweep.c
-        sweep_entry.c
-        sweep_hook_targets.c
-        sweep_repository.c
-        system_files.c
-        view.c
-        view_codec.c
-        view_links.c
-        violations.c
+        admin_paths.c devices.c file_inputs.c file_plan.c file_plan_codec.c file_planner.c
+        given_paths.c gpg_agent.c hidden_tracked.c inspection_files.c level.c listed_grants.c
+        mount_point_names.c path_glob.c protected_names.c protected_view.c protection.c
+        protection_search.c search_path.c sockets.c ssh_keys.c system_files.c view.c view_codec.c
+        view_links.c violations.c
+        agent/changes.c agent/copy.c agent/hidden.c agent/import.c agent/json_edit.c agent/login.c
+        agent/plan.c agent/planner.c agent/run.c agent/sources.c agent/store.c
+        apply/apply_changes.c apply/baseline.c apply/changes.c apply/commit_groups.c
+        apply/conflicts.c apply/fingerprint.c apply/host_listing.c apply/host_state.c
+        apply/snapshot.c apply/staging.c
+        git/checkout_removal.c git/config.c git/config_edits.c git/entries.c git/former_remotes.c
+        git/history.c git/index.c git/keys.c git/layout.c git/merge.c git/objects.c git/pack.c
+        git/path.c git/prior_commits.c git/repository.c git/repository_parts.c
+        held/excludes.c held/exit.c held/git.c held/host.c held/index.c held/passing.c held/paths.c
+        held/placing.c held/run.c held/staged.c held/store.c held/sync.c held/view.c held/warning.c
+        layer/groups.c layer/home_entries.c layer/home_layer.c layer/layer.c layer/mark.c
+        layer/merge.c layer/outdated.c layer/removable.c layer/run_layers.c
+        secrets/agent_secrets.c secrets/credential_names.c secrets/credentials.c
+        secrets/private_home.c secrets/redact.c secrets/redact_shell.c secrets/redact_xml.c
+        secrets/settings_copies.c secrets/settings_files.c secrets/shell_paths.c
+        sweep/absent_names.c sweep/asked_names.c sweep/authorship.c sweep/awaited_changes.c
+        sweep/entry.c sweep/hook_targets.c sweep/open_trees.c sweep/quarantine.c sweep/repository.c
+        sweep/run_check.c sweep/sweep.c
     USES audit base ca conf PkgConfig::zlib)

@@ -3,8 +3,8 @@
 #include "base/checked_stat.h"
 #include "conf/admin_path.h"
 #include "conf/ceiling.h"
-#include "files/credentials.h"
 #include "files/path_glob.h"
+#include "files/secrets/credentials.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* What a back end can do with files, and its tables. The planner knows a back end only by this. */
 #pragma once
 
-#include "files/layer_mark.h"
-#include "files/layer_ticket.h"
+#include "files/layer/mark.h"
+#include "files/layer/ticket.h"
 #include "files/view.h"
 
 struct hidden_path {

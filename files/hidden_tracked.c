@@ -1,8 +1,8 @@
 #include "files/hidden_tracked.h"
 
 #include "base/checked_stat.h"
-#include "files/git_index.h"
-#include "files/git_repository.h"
+#include "files/git/index.h"
+#include "files/git/repository.h"
 
 #include <string.h>
 

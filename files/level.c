@@ -2,7 +2,7 @@
 
 #include "base/checked_stat.h"
 #include "ca/bundle.h"
-#include "files/home_entries.h"
+#include "files/layer/home_entries.h"
 #include "files/view_links.h"
 
 #include <fcntl.h>

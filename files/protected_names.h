@@ -1,4 +1,4 @@
-/* The one table of names that programs outside the jail run or obey. git_layout.h adds git's. */
+/* The one table of names that programs outside the jail run or obey. git/layout.h adds git's. */
 #pragma once
 
 #include "base/compiler.h"

@@ -3,9 +3,9 @@
 #include "audit/logfile.h"
 #include "base/checked_stat.h"
 #include "conf/values.h"
-#include "files/former_remotes.h"
-#include "files/git_layout.h"
-#include "files/held_paths.h"
+#include "files/git/former_remotes.h"
+#include "files/git/layout.h"
+#include "files/held/paths.h"
 #include "files/protection_search.h"
 
 #include <errno.h>

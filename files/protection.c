@@ -1,7 +1,7 @@
 #include "files/protection.h"
 
 #include "base/text.h"
-#include "files/held_store.h"
+#include "files/held/store.h"
 #include "files/path_glob.h"
 
 #include <errno.h>

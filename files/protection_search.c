@@ -2,7 +2,7 @@
 
 #include "base/checked_stat.h"
 #include "base/folder.h"
-#include "files/git_layout.h"
+#include "files/git/layout.h"
 #include "files/protected_names.h"
 
 #include <ctype.h>

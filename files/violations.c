@@ -1,7 +1,7 @@
 #include "files/violations.h"
 
 #include "conf/config.h"
-#include "files/held_paths.h"
+#include "files/held/paths.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 
 #include "audit/recorder.h"
 #include "base/process.h"
-#include "files/authorship.h"
 #include "files/file_plan.h"
+#include "files/sweep/authorship.h"
 
 enum file_op {
     FILE_WRITE,

@@ -4,7 +4,7 @@
 #include "audit/logfile.h"
 #include "base/codec.h"
 #include "base/self_exec.h"
-#include "files/run_layers.h"
+#include "files/layer/run_layers.h"
 #include "jail/write_notify.h"
 
 /* The guard's descriptors. */

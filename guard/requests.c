@@ -6,7 +6,7 @@
 #include "base/thread.h"
 #include "ca/bundle.h"
 #include "conf/rule.h"
-#include "files/absent_names.h"
+#include "files/sweep/absent_names.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "files/file_plan.h"
-#include "files/layer_ticket.h"
+#include "files/layer/ticket.h"
 #include "jail/ports.h"
 
 enum limit {

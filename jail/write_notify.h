@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "files/held_run.h"
+#include "files/held/run.h"
 #include "files/violations.h"
 
 /* What the back end's jail_await has collected for this; -1 where there is none. */
 struct write_notify_handles {
     int fds[6];
-    int name_events; /* for files/absent_names.h */
+    int name_events; /* for files/sweep/absent_names.h */
 };
 
 #define WRITE_NOTIFY_NO_HANDLES ((struct write_notify_handles){{-1, -1, -1, -1, -1, -1}, -1})

@@ -3,7 +3,7 @@
 #include "base/exit_status.h"
 #include "base/fd.h"
 #include "base/screen.h"
-#include "files/run_layers.h"
+#include "files/layer/run_layers.h"
 #include "jail/jail.h"
 #include "jail/planner.h"
 #include "proxy/host_socket.h"

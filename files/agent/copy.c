@@ -2,8 +2,8 @@
 
 #include "base/fd.h"
 #include "base/folder.h"
-#include "files/held_sync.h"
-#include "files/removable.h"
+#include "files/held/sync.h"
+#include "files/layer/removable.h"
 
 #include <errno.h>
 #include <stdio.h>

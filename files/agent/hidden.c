@@ -1,7 +1,7 @@
 #include "files/agent/hidden.h"
 
 #include "base/checked_stat.h"
-#include "files/credentials.h"
+#include "files/secrets/credentials.h"
 
 #include <string.h>
 

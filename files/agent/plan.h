@@ -3,7 +3,7 @@
 
 #include "base/list.h"
 #include "conf/agents.h"
-#include "files/snapshot.h"
+#include "files/apply/snapshot.h"
 
 #include <jansson.h>
 #include <limits.h>

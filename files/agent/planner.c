@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define AGENT_FOLDER_IN_JAIL "/run/sandy-agent"
 #define LOGINS_IN_JAIL "/run/sandy-login"
 
 static bool set_variable(struct agent_plan *plan, const char *name, struct span value,

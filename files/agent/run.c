@@ -8,7 +8,7 @@
 #include "files/agent/copy.h"
 #include "files/agent/import.h"
 #include "files/agent/login.h"
-#include "files/held_sync.h"
+#include "files/held/sync.h"
 
 #include <errno.h>
 #include <string.h>

@@ -24,7 +24,7 @@
 #include "conf/agents.h"
 #include "conf/project.h"
 #include "files/agent/json_edit.h"
-#include "files/snapshot.h"
+#include "files/apply/snapshot.h"
 
 #define AGENT_STORES "agents"
 #define AGENT_FILES "files"

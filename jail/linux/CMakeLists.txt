@@ -7,15 +7,16 @@ add_custom_command(OUTPUT seccomp_filters.h
 
 # What runs inside the jail. The binary has it too, for `doctor` and for init_start.c's fallback.
 add_library(init_code STATIC
-    landlock.c namespace_advice.c notified_call.c path_walk.c seccomp_filters.h
-    init/capture.c init/channel.c init/confine.c init/covers.c init/exec_command.c init/init.c
-    init/kept_fds.c init/nested_mounts.c init/nested_root.c
-    init/held_mounts.c init/id_filter.c init/layer_contexts.c init/shared_home.c
-    init/limits.c init/mount_api.c init/mounts.c init/netlink.c init/network.c init/overlay.c
-    init/plan.c init/private_folder.c init/queries.c init/remount_watch.c init/signals.c init/socket_address.c
+    landlock.c namespace_advice.c notified_call.c seccomp_filters.h
+    init/capture.c init/channel.c init/confine.c init/covers.c init/exec_command.c
+    init/held_mounts.c init/id_filter.c init/init.c init/kept_fds.c init/layer_contexts.c
+    init/limits.c init/mount_api.c init/mounts.c init/nested_mounts.c init/nested_root.c
+    init/netlink.c init/network.c init/overlay.c init/plan.c init/private_folder.c init/queries.c
+    init/remount_watch.c init/shared_home.c init/signals.c init/socket_address.c
     init/socket_caller.c init/socket_files.c init/socket_guard.c init/socket_message.c
-    init/socket_owner.c init/socket_perform.c init/socket_privilege.c
-    init/streams.c init/system_mounts.c init/watch_sharing.c init/workload.c)
+    init/socket_owner.c init/socket_perform.c init/socket_privilege.c init/streams.c
+    init/system_mounts.c init/watch_sharing.c init/workload.c
+    notify/path_walk.c)
 target_link_libraries(init_code PUBLIC jail PRIVATE warnings)
 target_include_directories(init_code PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -49,14 +50,16 @@ set_source_files_properties(init_image.c PROPERTIES OBJECT_DEPENDS ${init_progra
     COMPILE_DEFINITIONS INIT_PROGRAM="${init_program}" COMPILE_OPTIONS -fno-lto)
 
 add_library(linux_backend OBJECT
-    backend.c call_authorship.c call_paths.c cgroup.c confinement.c control_transport.c exec_client.c held_calls.c
-    call_configs.c calling_program.c held_moves.c
-    kept_relays.c mount_table.c namespace_calls.c nested_paths.c restored_covers.c
-    init_image.c init_start.c jail.c job.c probe.c resources.c socket_forward.c socket_protection.c
-    layer_calls.c layer_copy_up.c layer_join.c layer_rename.c
+    backend.c cgroup.c confinement.c control_transport.c exec_client.c init_image.c init_start.c
+    jail.c job.c layer_join.c probe.c resources.c socket_protection.c supervisor_files.c
+    ../../proxy/linux/platform.c
+    notify/call_authorship.c notify/call_configs.c notify/call_paths.c notify/calling_program.c
+    notify/held_calls.c notify/held_moves.c notify/layer_calls.c notify/layer_copy_up.c
+    notify/layer_rename.c notify/mount_table.c notify/namespace_calls.c notify/nested_paths.c
+    notify/restored_covers.c notify/socket_forward.c notify/write_notify.c
     pac/engine.c pac/process.c pac/script.c
-    input_relay.c output_relay.c standard_streams.c stream_relay.c
-    supervisor_files.c write_notify.c ../../proxy/linux/platform.c)
+    streams/input_relay.c streams/kept_relays.c streams/output_relay.c streams/standard_streams.c
+    streams/stream_relay.c)
 target_link_libraries(linux_backend PUBLIC init_code PRIVATE warnings)
 add_dependencies(linux_backend init_code)
 if(NOT SANDY_SANITIZE)

@@ -5,7 +5,7 @@
 #include "base/fd.h"
 #include "jail/linux/init/exec_command.h"
 #include "jail/linux/init/signals.h"
-#include "jail/linux/standard_streams.h"
+#include "jail/linux/streams/standard_streams.h"
 
 #include <string.h>
 #include <sys/signalfd.h>

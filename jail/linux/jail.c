@@ -3,7 +3,7 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
-#include "files/held_store.h"
+#include "files/held/store.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/init.h"
 #include "jail/linux/init/mount_api.h"
@@ -11,11 +11,11 @@
 #include "jail/linux/init/queries.h"
 #include "jail/linux/init_start.h"
 #include "jail/linux/job.h"
-#include "jail/linux/kept_relays.h"
 #include "jail/linux/namespace_advice.h"
 #include "jail/linux/resources.h"
 #include "jail/linux/socket_protection.h"
-#include "jail/linux/standard_streams.h"
+#include "jail/linux/streams/kept_relays.h"
+#include "jail/linux/streams/standard_streams.h"
 #include "proxy/io/watch.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "jail/jail.h"
 
 #include "base/fd.h"
-#include "files/layer.h"
+#include "files/layer/layer.h"
 #include "jail/linux/cgroup.h"
 #include "jail/linux/init/capture.h"
 #include "jail/linux/init/confine.h"

@@ -18,7 +18,7 @@ def published_credentials():
 
 
 def test_the_published_list_is_the_real_one():
-    table = (SOURCE / "files/credential_names.c").read_text()
+    table = (SOURCE / "files/secrets/credential_names.c").read_text()
     assert sorted(re.findall(r'"(.+?)",', table)) == sorted(published_credentials())
 
 

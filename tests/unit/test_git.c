@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "files/git_entries.h"
-#include "files/git_keys.h"
-#include "files/git_merge.h"
-#include "files/git_pack.h"
+#include "files/git/entries.h"
+#include "files/git/keys.h"
+#include "files/git/merge.h"
+#include "files/git/pack.h"
 #include "files/path_glob.h"
 
 TEST(keys_are_judged_with_their_values)

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/buffer.h"
-#include "files/git_index.h"
+#include "files/git/index.h"
 
 static void add_zeros(struct buffer *index, size_t count)
 {

@@ -1,5 +1,5 @@
 /* What counts as a secret, and copies of files without them. Every secret here is made up. */
-#include "files/redact.h"
+#include "files/secrets/redact.h"
 
 #include "conf/npmrc.h"
 #include "unit.h"

@@ -28,7 +28,7 @@ enum jail_handle {
     HANDLE_ROOT,
     HANDLE_WRITES,          /* the seccomp listener */
     HANDLE_SOCKET_CALLS,    /* see socket_forward.h */
-    HANDLE_HELD_MOUNTS,     /* see files/held_mount.h */
+    HANDLE_HELD_MOUNTS,     /* see files/held/mount.h */
     HANDLE_LAYER_CONTEXTS,  /* see layer_contexts.h */
     HANDLE_RESTORED_COVERS, /* see restored_covers.h */
     HANDLE_NAME_EVENTS,     /* see watch_sharing.h */

@@ -2,7 +2,7 @@
 
 #include "base/fd.h"
 #include "base/path.h"
-#include "files/held_mount.h"
+#include "files/held/mount.h"
 #include "jail/linux/init/mount_api.h"
 
 #include <errno.h>

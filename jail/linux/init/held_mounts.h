@@ -1,4 +1,4 @@
-/* Mounts the copies of held files that the file guard asks for. See files/held_run.h. */
+/* Mounts the copies of held files that the file guard asks for. See files/held/run.h. */
 #pragma once
 
 #include "files/view.h"

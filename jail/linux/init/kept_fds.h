@@ -1,4 +1,4 @@
-/* The jail's side of --keep-fd. jail/linux/kept_relays.h says what enters how. */
+/* The jail's side of --keep-fd. jail/linux/streams/kept_relays.h says what enters how. */
 #pragma once
 
 #include "base/path.h"

@@ -15,7 +15,7 @@ struct init_settings {
     struct limit_plan limits;
     struct ports host_ports, named_ports;
     char held_folder[PATH_MAX]; /* on the host; empty if nothing can be held */
-    int home_turn, home_mount;  /* see files/layer_ticket.h */
+    int home_turn, home_mount;  /* see files/layer/ticket.h */
     uint64_t timeout_ms;
     bool quiet, has_terminal;
     bool allows_namespaces; /* only together with the next */

@@ -1,7 +1,7 @@
-/* Init's part in sharing the home layer: see files/home_layer.h. */
+/* Init's part in sharing the home layer: see files/layer/home_layer.h. */
 #pragma once
 
-#include "files/layer_mark.h"
+#include "files/layer/mark.h"
 #include "files/view.h"
 
 struct shared_home {

@@ -1,7 +1,7 @@
 #include "jail/linux/init/socket_caller.h"
 
 #include "base/fd.h"
-#include "jail/linux/path_walk.h"
+#include "jail/linux/notify/path_walk.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,5 @@
-/* The jail's side of descriptors 0, 1 and 2. jail/linux/standard_streams.h says what enters how. */
+/* The jail's side of descriptors 0, 1 and 2. jail/linux/streams/standard_streams.h says what enters
+ * how. */
 #pragma once
 
 #include "base/path.h"

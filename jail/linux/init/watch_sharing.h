@@ -1,7 +1,7 @@
 /*
  * A user has only 128 inotify instances, so init and the file guard share one. Both add watches to
  * it. Init alone reads it, since covers must come back whatever the guard is waiting for, and it
- * passes all events on. files/absent_names.c is the other end.
+ * passes all events on. files/sweep/absent_names.c is the other end.
  *
  * Until there is an instance, a packet is one byte, with the instance if init has got one.
  */

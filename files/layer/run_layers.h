@@ -1,0 +1,27 @@
+/* The layers and folders that one run needs on the host: the changes that planning leaves out. */
+#pragma once
+
+#include "files/file_inputs.h"
+#include "files/file_plan.h"
+#include "files/layer/layer.h"
+
+struct run_layers {
+    struct layer home, workspace;
+    int held_lock; /* see held_store_join */
+};
+
+#define RUN_LAYERS_NONE \
+    ((struct run_layers){.home.lock = -1, .workspace.lock = -1, .held_lock = -1})
+
+/* Before planning. Puts their paths in `inputs`. Release them, and the ticket, also on failure. */
+MUST_USE bool run_layers_take(struct run_layers *layers, struct layer_ticket *ticket,
+                              struct file_inputs *inputs, struct error *err);
+
+/* After planning. Also readies the agent's folders, and records the commits that the jail finds. */
+MUST_USE bool run_layers_make_folders(const struct file_plan *files, struct error *err);
+
+/* After a run. One that ended before layer_tidy counts as having written. It needs no lock. */
+void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files,
+                               bool has_written);
+
+void run_layers_release(struct run_layers *layers);

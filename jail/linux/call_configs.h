@@ -1,8 +1,0 @@
-/* Tells files/config_edits.h of the calls on git configurations that no mount protects. */
-#pragma once
-
-#include "jail/linux/call_paths.h"
-
-/* Before a call goes ahead. True if it has been carried out here instead, and has succeeded. */
-MUST_USE bool call_configs_follow(const struct reported_call *reported,
-                                  const struct call_path found[2]);

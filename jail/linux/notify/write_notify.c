@@ -1,0 +1,368 @@
+#include "jail/write_notify.h"
+
+#include "base/fd.h"
+#include "base/thread.h"
+#include "files/held/git.h"
+#include "files/held/paths.h"
+#include "jail/linux/filter.h"
+#include "jail/linux/init/channel.h"
+#include "jail/linux/notified_call.h"
+#include "jail/linux/notify/call_authorship.h"
+#include "jail/linux/notify/call_configs.h"
+#include "jail/linux/notify/call_paths.h"
+#include "jail/linux/notify/calling_program.h"
+#include "jail/linux/notify/held_calls.h"
+#include "jail/linux/notify/held_moves.h"
+#include "jail/linux/notify/layer_calls.h"
+#include "jail/linux/notify/namespace_calls.h"
+#include "jail/linux/notify/restored_covers.h"
+#include "jail/linux/notify/socket_forward.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    COPIES_PER_REFRESH = 16,
+    REFRESH_MS = 500,
+    CATCH_UP_MS = 2, /* after a call that may be git's last */
+};
+
+/* One for the process. It has a thread of its own, because the caller waits for every answer. */
+static struct write_notify {
+    size_t refreshes_skipped;
+    int listener, root;
+    struct violations *violations;
+    struct held_run *held; /* NULL if nothing can be held */
+    struct held_git git;
+    struct checkout_removal checkouts;
+    struct socket_forward sockets;
+    struct namespace_calls namespaces;
+    struct nested_paths nested;
+    struct layer_calls layers;
+    struct restored_covers covers;
+    uint64_t calls;
+    bool running;
+    pthread_t thread;
+} state;
+
+static void record(const struct write_notify *notify, const struct reported_call *reported,
+                   const struct attempt *attempt, const struct violation *violation)
+{
+    struct process who;
+    thread_identify((pid_t)reported->request->pid, &who, &(mode_t){0});
+    violations_record(notify->violations, attempt, violation, &who);
+}
+
+static struct held_call describe_held(const struct reported_call *reported)
+{
+    const struct writing_call *call = reported->call;
+    const __u64 *arguments = reported->request->data.args;
+    struct process who;
+    mode_t mask;
+    thread_identify((pid_t)reported->request->pid, &who, &mask);
+    struct held_call held = {call->kind,
+                             .is_from_git = calling_program_is_git(reported->request->pid)};
+    if (call->kind == CALL_OPENS) {
+        struct open_request how = call_paths_open_request(reported);
+        held.flags = how.flags;
+        held.mode = S_IFREG | (how.mode & ACCESSPERMS & ~mask);
+    } else if (call->is_for_folders) {
+        held.flags = AT_REMOVEDIR;
+        held.mode = S_IFDIR | (arguments[call->names[0].path] & ACCESSPERMS & ~mask);
+    } else if (call->number == SYS_unlinkat || call->number == SYS_renameat2) {
+        held.flags = (uint32_t)arguments[call->number == SYS_unlinkat ? 2 : 4];
+    }
+    return held;
+}
+
+static void answer_with_file(const struct write_notify *notify, uint64_t id, int fd, uint64_t flags)
+{
+    AUTO_CLOSE int owned = fd;
+    struct seccomp_notif_addfd added = {id, SECCOMP_ADDFD_FLAG_SEND, (uint32_t)owned,
+                                        .newfd_flags = flags & O_CLOEXEC};
+    if (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &added) < 0)
+        notified_call_answer(notify->listener, id, -errno);
+}
+
+/* `paths[which]` is held. A name that the call cannot change is NULL. */
+static void answer_held(const struct write_notify *notify, const struct reported_call *reported,
+                        struct call_path *const paths[2], size_t which)
+{
+    uint64_t id = reported->request->id;
+    struct held_call call = describe_held(reported);
+    for (size_t i = 0; i < COUNT_OF(call.names); i++)
+        call.names[i] = paths[i] ? &paths[i]->attempt : NULL;
+    struct held_answer answer = held_calls_answer(notify->held, &call);
+    for (size_t i = 0; i < COUNT_OF(call.names) && answer.kind == HELD_CONTINUE; i++)
+        if (paths[i] && call_paths_is_covered(reported, paths[i]))
+            answer = (struct held_answer){HELD_REFUSED, ESTALE, -1};
+    if (answer.kind == HELD_REFUSED) {
+        struct violation violation = {
+            "protected", held_describe_error(answer.error), "--unprotect",
+            protection_covering(&notify->violations->files->protection, paths[which]->attempt.path),
+            true};
+        record(notify, reported, &paths[which]->attempt, &violation);
+    }
+    if (answer.kind == HELD_CONTINUE)
+        notified_call_continue(notify->listener, id);
+    else if (answer.kind == HELD_OPENED)
+        answer_with_file(notify, id, answer.fd, call.flags);
+    else
+        notified_call_answer(notify->listener, id,
+                             answer.kind == HELD_RETURN ? -answer.error : -EROFS);
+}
+
+static bool is_held(const struct write_notify *notify, const char *path)
+{
+    const struct file_plan *files = notify->violations->files;
+    return notify->held && protection_covering(&files->protection, path) &&
+           held_paths_place(files, path) == HELD_IN_STORE;
+}
+
+/* The first thing that git does is to open /dev/null for reading and writing. */
+static bool is_start_of_git(const struct reported_call *reported, const struct call_path *found)
+{
+    return reported->call->kind == CALL_OPENS && !strcmp(found->attempt.path, "/dev/null") &&
+           (call_paths_open_request(reported).flags & O_ACCMODE) == O_RDWR &&
+           calling_program_is_git(reported->request->pid);
+}
+
+static void follow_git(struct write_notify *notify, const struct reported_call *reported,
+                       struct call_path *const paths[2])
+{
+    if (!notify->held)
+        return;
+    held_run_finish_removal(notify->held);
+    if (paths[0] && is_start_of_git(reported, paths[0]))
+        held_git_start(&notify->git);
+    else if (paths[0])
+        held_git_hear(&notify->git, paths[0]->attempt.path,
+                      paths[1] ? paths[1]->attempt.path : NULL);
+}
+
+/* True if the call has been answered. */
+static bool answer_checkout_removal(struct write_notify *notify,
+                                    const struct reported_call *reported,
+                                    const struct attempt *attempt)
+{
+    const struct file_plan *files = notify->violations->files;
+    if (!notify->held || !files->can_hold || attempt->op != FILE_REMOVE ||
+        !checkout_removal_may_concern(files, attempt->path))
+        return false;
+    struct remover remover;
+    enum checkout_answer answer =
+        calling_program_removes(reported->request->pid, &remover)
+            ? checkout_removal_answer(&notify->checkouts, &remover, attempt->path)
+            : CHECKOUT_UNCONCERNED;
+    strings_clear(&remover.operands);
+    if (answer == CHECKOUT_UNCONCERNED)
+        return false;
+    if (answer == CHECKOUT_IN_USE)
+        record(
+            notify, reported, attempt,
+            &(struct violation){"protected", "its worktree is still there", .must_refuse = true});
+    notified_call_answer(notify->listener, reported->request->id,
+                         answer == CHECKOUT_IN_USE ? -EROFS : 0);
+    return true;
+}
+
+static bool is_git_mv_of_held_paths(const struct write_notify *notify,
+                                    const struct reported_call *reported,
+                                    const struct attempt *attempt)
+{
+    return notify->held && attempt->op == FILE_RENAME && S_ISDIR(attempt->existing) &&
+           map_get(&notify->violations->files->view.pinned, span_of(attempt->path)) &&
+           calling_program_is_git(reported->request->pid) &&
+           held_moves_can_empty(notify->held, attempt->path);
+}
+
+/*
+ * `mv f folder` and `ln -s f folder` first try the folder's own name. That call must not count as a
+ * denial, nor as one that may have replaced the folder. True if it has been answered.
+ */
+static bool answer_probe_of_folder(const struct write_notify *notify,
+                                   const struct reported_call *reported,
+                                   const struct attempt *attempt, size_t which)
+{
+    const struct writing_call *call = reported->call;
+    bool needs_free_name =
+        call->number == SYS_renameat2
+            ? which && reported->request->data.args[4] == RENAME_NOREPLACE
+            : attempt->op == FILE_CREATE && call->kind != CALL_OPENS && !call->is_for_folders;
+    if (!needs_free_name || !S_ISDIR(attempt->existing) ||
+        !(authorship_follows(attempt->path) ||
+          map_get(&notify->violations->files->view.pinned, span_of(attempt->path))))
+        return false;
+    notified_call_answer(notify->listener, reported->request->id, -EEXIST);
+    return true;
+}
+
+/* Logs any violation. True if the call has been answered. */
+static bool refuse_violation(const struct write_notify *notify,
+                             const struct reported_call *reported, const struct call_path *found)
+{
+    struct violation violation;
+    if (!violations_judge(notify->violations, &found->attempt, &violation) ||
+        !call_paths_has_folder(reported, found))
+        return false;
+    record(notify, reported, &found->attempt, &violation);
+    if (!violation.must_refuse)
+        return false;
+    call_authorship_add_failure(reported);
+    notified_call_answer(notify->listener, reported->request->id, -EROFS);
+    return true;
+}
+
+static void answer_write(struct write_notify *notify, const struct seccomp_notif *request)
+{
+    const struct writing_call *call = writing_calls;
+    while (call < writing_calls + COUNT_OF(writing_calls) - 1 && call->number != request->data.nr)
+        call++;
+    struct reported_call reported = {notify->violations, notify->root, request, call,
+                                     notify->sockets.has_namespaces ? &notify->nested : NULL};
+    struct call_path found[2];
+    struct call_path *paths[2] = {NULL, NULL};
+    size_t held = SIZE_MAX;
+    for (size_t which = 0; which < COUNT_OF(found); which++)
+        found[which].may_change = found[which].is_unknown = found[which].is_apart = false;
+    for (size_t which = 0; which < COUNT_OF(call->names) && (!which || call->names[which].path);
+         which++) {
+        const struct attempt *attempt = &found[which].attempt;
+        if (!call_paths_describe(&reported, which, &found[which]))
+            continue;
+        paths[which] = &found[which];
+        found[which].may_change = true;
+        if (answer_checkout_removal(notify, &reported, attempt))
+            return;
+        if (is_held(notify, attempt->path) ||
+            (!which && is_git_mv_of_held_paths(notify, &reported, attempt)))
+            held = call_paths_has_folder(&reported, paths[which]) ? which : held;
+        else if (answer_probe_of_folder(notify, &reported, attempt, which) ||
+                 refuse_violation(notify, &reported, paths[which]))
+            return;
+    }
+    call_authorship_add(&reported, found);
+    if (held != SIZE_MAX && call->kind == CALL_RENAMES &&
+        (found[0].is_apart || found[1].is_apart)) {
+        notified_call_answer(notify->listener, request->id, -EXDEV);
+        return;
+    }
+    if (held != SIZE_MAX) {
+        answer_held(notify, &reported, paths, held);
+        return;
+    }
+    follow_git(notify, &reported, paths);
+    if (call_configs_follow(&reported, found)) {
+        notified_call_answer(notify->listener, request->id, 0);
+        return;
+    }
+    layer_calls_prepare(&notify->layers, &reported, found);
+    notified_call_continue(notify->listener, request->id);
+}
+
+static void answer_next_call(struct write_notify *notify)
+{
+    struct seccomp_notif request = {0};
+    if (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
+        return; /* the caller was interrupted or killed */
+    if (namespace_calls_answer(&notify->namespaces, notify->listener, &request) ||
+        socket_forward_call(&notify->sockets, notify->listener, &request))
+        return;
+    notify->calls++;
+    held_git_catch_up(&notify->git);
+    answer_write(notify, &request);
+}
+
+/* Returns how long the next may wait, for poll. */
+static int refresh_if_due(struct write_notify *notify, int64_t *due)
+{
+    if (!notify->held)
+        return -1;
+    held_git_catch_up(&notify->git);
+    if (time_monotonic_ms() >= *due) {
+        held_run_finish_removal(notify->held);
+        /* Less often where there are many copies, so that an idle jail stays cheap. */
+        if (notify->refreshes_skipped++ >= notify->held->seen.count / COPIES_PER_REFRESH) {
+            notify->refreshes_skipped = 0;
+            held_run_refresh(notify->held);
+        }
+        held_git_warn(&notify->git);
+        *due = time_monotonic_ms() + REFRESH_MS;
+    }
+    int64_t left = *due - time_monotonic_ms();
+    return notify->git.lock[0] ? CATCH_UP_MS : (int)LARGER(left, 0);
+}
+
+static void *answer_calls(void *argument)
+{
+    struct write_notify *notify = argument;
+    struct pollfd watched[] = {{.fd = notify->listener, .events = POLLIN},
+                               {.fd = notify->sockets.channel, .events = POLLIN},
+                               {.fd = notify->covers.socket, .events = POLLIN}};
+    int64_t due = time_monotonic_ms() + REFRESH_MS;
+    while (!(watched[0].revents & (POLLHUP | POLLNVAL))) {
+        if (poll(watched, COUNT_OF(watched), refresh_if_due(notify, &due)) < 0)
+            continue;
+        if (watched[1].revents)
+            socket_forward_log_denials(&notify->sockets, notify->violations);
+        if (watched[1].revents & POLLHUP)
+            watched[1].fd = -1;
+        if (watched[2].revents)
+            restored_covers_receive(&notify->covers, notify->violations->files);
+        if (watched[2].revents & POLLHUP)
+            watched[2].fd = -1;
+        if (watched[0].revents & POLLIN)
+            answer_next_call(notify);
+        if (notify->sockets.has_namespaces)
+            restored_covers_tell(&notify->covers, notify->violations);
+    }
+    return NULL;
+}
+
+bool write_notify_start(struct write_notify_handles handles, struct violations *violations,
+                        struct held_run *held, struct error *err)
+{
+    state = (struct write_notify){.listener = handles.fds[HANDLE_WRITES],
+                                  .root = handles.fds[HANDLE_ROOT],
+                                  .held = handles.fds[HANDLE_HELD_MOUNTS] >= 0 ? held : NULL,
+                                  .git.run = held,
+                                  .violations = violations,
+                                  .layers.contexts = handles.fds[HANDLE_LAYER_CONTEXTS],
+                                  .covers.socket = handles.fds[HANDLE_RESTORED_COVERS],
+                                  .sockets.channel = handles.fds[HANDLE_SOCKET_CALLS]};
+    if (state.listener < 0) {
+        fd_close(&state.root);
+        return true;
+    }
+    state.namespaces = (struct namespace_calls){.violations = violations, .init = &state.sockets};
+    state.nested.jail_root = state.root;
+    state.nested.project_folder = violations->files->project->folder;
+    if (state.held) {
+        state.checkouts =
+            (struct checkout_removal){held->files, &held->view, &held->quarantine, {0}};
+        held_run_attach(held, state.root, handles.fds[HANDLE_HELD_MOUNTS]);
+    }
+    violations->authorship->hears_calls = true;
+    ioctl(state.listener, NOTIFY_SET_FLAGS, NOTIFY_SYNCHRONOUS_WAKE_UP);
+    state.running = thread_start(&state.thread, answer_calls, &state);
+    return state.running || fail_errno(err, "cannot watch the jail's writes");
+}
+
+bool write_notify_finish(void)
+{
+    if (!state.running)
+        return true;
+    pthread_join(state.thread, NULL);
+    nested_paths_clear(&state.nested);
+    strings_clear(&state.covers.paths);
+    authorship_stop_awaiting(state.violations->authorship);
+    held_git_clear(&state.git);
+    strings_clear(&state.checkouts.removed);
+    fd_close(&state.root);
+    return state.calls;
+}
