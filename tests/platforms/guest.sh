@@ -12,6 +12,7 @@ packages_of_the_whole_suite=(gdb nodejs npm default-jdk-headless redis-server op
 need_image() {
     local out=$root/build/platforms/$1 packages=("${packages_of_every_guest[@]}") recipe
     [[ $1 != debian* ]] || packages+=("${packages_of_the_whole_suite[@]}")
+    if [ "$2" = trixie ]; then packages+=(libllhttp9.2); fi
     if [ "$3" = arm64 ]; then packages+=(gdb); fi
     recipe=$({ echo "$@" "${packages[@]}" && cat "$root/tests/platforms/make-image"; } | sha256sum)
     [ "$recipe" != "$(cat "$out/recipe" 2>/dev/null)" ] || return 0
