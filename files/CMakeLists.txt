@@ -13,8 +13,9 @@ sandy_library(files
         git/checkout_removal.c git/config.c git/config_edits.c git/entries.c git/former_remotes.c
         git/history.c git/index.c git/keys.c git/layout.c git/merge.c git/objects.c git/pack.c
         git/path.c git/prior_commits.c git/repository.c git/repository_parts.c
-        held/excludes.c held/exit.c held/git.c held/host.c held/index.c held/passing.c held/paths.c
-        held/placing.c held/run.c held/staged.c held/store.c held/sync.c held/view.c held/warning.c
+        held/excludes.c held/exit.c held/git.c held/host.c held/index.c held/link_targets.c
+        held/passing.c held/paths.c held/placing.c held/run.c held/staged.c held/store.c held/sync.c
+        held/view.c held/warning.c
         layer/groups.c layer/home_entries.c layer/home_layer.c layer/layer.c layer/mark.c
         layer/merge.c layer/outdated.c layer/removable.c layer/run_layers.c
         secrets/agent_secrets.c secrets/credential_names.c secrets/credentials.c

@@ -5,6 +5,7 @@
 #include "conf/values.h"
 #include "files/git/former_remotes.h"
 #include "files/git/layout.h"
+#include "files/held/link_targets.h"
 #include "files/held/paths.h"
 #include "files/protection_search.h"
 
@@ -86,6 +87,7 @@ bool protected_view_find(struct file_plan *files, const struct config *config,
     }
     add_given(protection, given, OPTION_PROTECT, CLASS_LOCKED);
     add_given(protection, given, OPTION_HOLD, CLASS_HELD);
+    held_link_targets_add(files, whole_workspace);
     if (!former_remotes_protect(files, err))
         return false;
     *err = protection->failure;

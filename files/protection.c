@@ -90,6 +90,13 @@ void protection_add_as(struct protection *protection, const char *path, enum pro
     if (exists || is_absent)
         remember(protection, exists ? &protection->present : &protection->absent, real,
                  links.count || is_closed ? CLASS_LOCKED : class);
+    if (exists && class == CLASS_HELD && !strings_add(&protection->found_held, real))
+        error_set(&protection->failure, "out of memory");
+}
+
+void protection_add_link(struct protection *protection, const char *link)
+{
+    remember(protection, &protection->present, link, CLASS_LOCKED);
 }
 
 void protection_add_missing(struct protection *protection, const char *path,
@@ -173,6 +180,7 @@ void protection_clear(struct protection *protection)
         strings_clear(&protection->of_class[class]);
         strings_clear(&protection->globs[class]);
     }
+    strings_clear(&protection->found_held);
     strings_clear(&protection->git_configs);
     strings_clear(&protection->references);
     map_clear(&protection->known, NULL);

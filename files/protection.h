@@ -17,6 +17,7 @@ struct protection {
     struct strings channels;              /* sockets and FIFOs met on the way */
     struct strings of_class[CLASS_COUNT]; /* parts of `present` and `absent` */
     struct strings globs[CLASS_COUNT];    /* in pairs: a folder, and a glob below it */
+    struct strings found_held;            /* what the held names that exist resolve to */
     struct strings git_configs;           /* the repositories' own */
     struct strings references;            /* in pairs: a link or work tree, and where it leads */
     struct map known;                     /* `present` and `absent` */
@@ -34,6 +35,9 @@ void protection_add_as(struct protection *protection, const char *path,
 /* The same for a path that is known to be absent, with no link on the way. */
 void protection_add_missing(struct protection *protection, const char *path,
                             enum protection_class class);
+
+/* Locks a symlink that has no other on its way, but not its target. */
+void protection_add_link(struct protection *protection, const char *link);
 
 /* Notes that a program which works at `from` will obey `path`. */
 void protection_add_reference(struct protection *protection, const char *from, const char *path);
