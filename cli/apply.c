@@ -42,6 +42,7 @@ static void choose(const struct review *review, struct change *items, size_t cou
     for (size_t i = 0; i < count; i++) {
         items[i].is_selected = review_selects(review, &items[i]);
         items[i].is_protected = review_protects(review, &items[i]);
+        items[i].lacks_naming = items[i].is_protected && review_yields_to_naming(review, &items[i]);
     }
 }
 

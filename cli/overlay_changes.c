@@ -75,22 +75,20 @@ bool review_selects(const struct review *review, const struct change *change)
     return path_is_within_any(path, &review->selection);
 }
 
-/* As for the held changes of other runs, naming one is what takes it over. */
-static bool is_held_and_named(const struct review *review, const char *path)
+static bool is_held(const struct review *review, const char *path)
 {
     char root[PATH_MAX];
     return held_paths_find_root(&review->files.protection, path, root) &&
-           !strings_contain(&review->files.protection.git_configs, root) &&
-           held_review_names(review->files.project, &review->selection, path);
+           !strings_contain(&review->files.protection.git_configs, root);
 }
 
 /* A link or file in the place of a folder would decide what the protected names in it lead to. */
-bool review_protects(const struct review *review, const struct change *change)
+static bool protects(const struct review *review, const struct change *change, bool is_named)
 {
     const struct protection *protection = &review->files.protection;
     char path[PATH_MAX];
     if (!path_join(path, review->files.project->workspace, change->path) ||
-        (protection_covering(protection, path) && !is_held_and_named(review, path)) ||
+        (protection_covering(protection, path) && !(is_named && is_held(review, path))) ||
         (!protection_is_lifted(protection, path) && repository_parts_arm(&review->changes, change)))
         return true;
     for (size_t i = 0;
@@ -99,6 +97,20 @@ bool review_protects(const struct review *review, const struct change *change)
             strcmp(protection->absent.items[i], path) != 0)
             return true;
     return false;
+}
+
+/* As for the held changes of other runs, naming one is what takes it over. */
+bool review_protects(const struct review *review, const struct change *change)
+{
+    const struct project *project = review->files.project;
+    char path[PATH_MAX];
+    return !path_join(path, project->workspace, change->path) ||
+           protects(review, change, held_review_names(project, &review->selection, path));
+}
+
+bool review_yields_to_naming(const struct review *review, const struct change *change)
+{
+    return !protects(review, change, true);
 }
 
 void review_print(const struct change *change, const char *remark)

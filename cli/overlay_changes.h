@@ -27,6 +27,9 @@ MUST_USE bool review_read(struct review *review, struct error *err);
 bool review_selects(const struct review *review, const struct change *change);
 bool review_protects(const struct review *review, const struct change *change);
 
+/* Whether `apply` would take the change if it were named. */
+bool review_yields_to_naming(const struct review *review, const struct change *change);
+
 /* Prints "M path", escaped, with a remark unless that is NULL. */
 void review_print(const struct change *change, const char *remark);
 

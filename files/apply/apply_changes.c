@@ -257,6 +257,8 @@ static void make_changes(struct application *run, bool overrides_conflicts)
         const struct change *change = &changes->items[i];
         if (!change->is_selected)
             note_undone(run, i);
+        else if (change->lacks_naming)
+            refuse(run, i, strdup("skipped: held; name it to apply it"));
         else if (change->is_protected)
             refuse(run, i, strdup("skipped: protected; see --unprotect"));
         else if (change->conflicts && !overrides_conflicts)

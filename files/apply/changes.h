@@ -43,7 +43,8 @@ struct change {
 
     /* For apply_changes. */
     bool is_selected, is_protected;
-    char *refusal; /* set by apply_changes */
+    bool lacks_naming; /* it is protected only until the user names it */
+    char *refusal;     /* set by apply_changes */
 };
 
 struct changes {

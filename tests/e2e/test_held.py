@@ -211,6 +211,22 @@ def test_links_in_a_held_folder_are_never_followed(box):
     assert box.ok("cat", ".vscode/a", ".vscode/d/x") == "newer\nnewer\n" and box.prepare("cat ~/papers/*") == "mine\n"
 
 
+@pytest.mark.parametrize("options", [[], ["--overlay"]])
+def test_what_links_in_a_held_folder_lead_to_is_held(box, options):
+    box.prepare("""mkdir -p .claude/hooks/deep scripts skill; echo old | tee t.json scripts/x scripts/y far free
+        ln -s ../t.json .vscode/tasks.json; ln -s ../absent .vscode/launch.json; ln -s .. .vscode/top; ln -s loop .vscode/loop
+        ln -s scripts step; ln -s ../../../step/x .claude/hooks/deep/x; ln -s ../../skill .claude/hooks; ln -s ../far skill""")
+    targets = "t.json absent scripts/x skill/new far"
+    box.ok(*options, "-c", f"echo new | tee {targets} scripts/y free .vscode/a && ! rm step")
+    if options:
+        box.outside("sandy-net apply")
+    else:
+        box.assert_refused(["mv scripts moved"])
+    assert box.prepare("grep -rl new . | sort").split() == ["./free", "./scripts/y"]
+    box.prepare(f"sandy-net apply {targets}")
+    assert box.prepare("cat .vscode/{tasks,launch}.json .claude/hooks/{deep/x,skill/new,skill/far}") == "new\n" * 5
+
+
 def test_the_store_is_out_of_reach(box):
     box.ok("-c", "echo new >.envrc")
     find = "find /run ~/.sandy -name jails -o -name base 2>/dev/null || true"
@@ -219,7 +235,9 @@ def test_the_store_is_out_of_reach(box):
 
 def test_under_an_overlay_they_wait_there_until_named(box):
     box.ok("--overlay", "-c", "echo new | tee .envrc .vscode/a .mcp.json free")
-    assert box.outside("sandy-net apply").returncode == 1 and box.prepare("grep -rl new .") == "./free\n"
+    bare = box.outside("sandy-net apply")
+    assert bare.returncode == 1 and box.prepare("grep -rl new .") == "./free\n"
+    assert "M .envrc (skipped: held; name it to apply it)" in bare.stdout and "--unprotect" not in bare.stdout
     box.prepare("sandy-net apply .envrc .vscode .mcp.json")
     assert box.prepare("cat .envrc .vscode/a .mcp.json") == "new\n" * 3
 
