@@ -210,6 +210,11 @@ def test_a_kept_descriptor_gives_no_more_access(box, kernel):
     assert outcome(" ".join([*kernel, "sandy-net run --keep-fd 3,4,5,6"])) == "2 3 earlier 1 piped later sent left 644 644 644".split()
 
 
+def test_a_refused_write_names_the_kept_descriptor(box):
+    box.prepare("echo old >~/in; sandy-net run --keep-fd 3 sh -c '! echo >/dev/fd/3' 3<~/in")
+    assert [(record["op"], record["path"], record["reason"]) for record in box.log(verdict="deny")] == [("write", "/dev/fd/3", "read-only")]
+
+
 def test_sockets_and_shared_files_pass_as_they_are(box):
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     memory, counter = os.memfd_create("shared"), os.eventfd(0)

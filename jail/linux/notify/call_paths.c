@@ -178,6 +178,18 @@ static bool resolve_nested(const struct reported_call *reported, size_t which, b
     return found->is_apart || (place != NESTED_UNKNOWN && resolve(reported, path, false, found));
 }
 
+/* A file that is passed in has a mount of its own, so /proc gives its path as "/". */
+static bool name_if_passed(const struct reported_call *reported, struct call_path *found)
+{
+    struct attempt *attempt = &found->attempt;
+    struct stat status;
+    if (strcmp(attempt->path, "/") != 0 || !found->start[0] ||
+        fstatat(reported->root, found->start, &status, 0) < 0 || S_ISDIR(status.st_mode))
+        return false;
+    attempt->existing = status.st_mode & S_IFMT;
+    return text_format(attempt->path, PATH_MAX, "/dev/fd/%s", path_basename(found->start));
+}
+
 int call_paths_open_folder(const struct reported_call *reported, const struct call_path *found)
 {
     char folder[PATH_MAX];
@@ -231,6 +243,7 @@ bool call_paths_describe(const struct reported_call *reported, size_t which,
                                                !resolve(reported, path, follow, found);
     if (found->is_unknown || found->is_apart)
         return false;
+    found->is_passed = name_if_passed(reported, found);
     if (attempt->op == FILE_WRITE && !attempt->existing)
         attempt->op = FILE_CREATE;
     bool may_create = which || call->kind == CALL_CREATES || flags & O_CREAT;

@@ -20,6 +20,7 @@ struct call_path {
     bool may_change;          /* what call_paths_describe returned */
     bool is_unknown;          /* the name could not be read or followed */
     bool is_apart;            /* see NESTED_APART */
+    bool is_passed;           /* a descriptor from outside, whose file has no path in the jail */
     struct nested_name given; /* only with `nested` */
     char start[64];           /* the last link in /proc that the path goes through, or empty */
 };

@@ -206,7 +206,14 @@ static bool answer_probe_of_folder(const struct write_notify *notify,
 static bool refuse_violation(const struct write_notify *notify,
                              const struct reported_call *reported, const struct call_path *found)
 {
-    struct violation violation;
+    struct violation violation = {"read-only", "it was passed in as read-only",
+                                  .must_refuse = false};
+    if (found->is_passed) {
+        /* Its read-only mount refuses the call, unless that writes to a device or a FIFO. */
+        if (found->attempt.op != FILE_WRITE || S_ISREG(found->attempt.existing))
+            record(notify, reported, &found->attempt, &violation);
+        return false;
+    }
     if (!violations_judge(notify->violations, &found->attempt, &violation) ||
         !call_paths_has_folder(reported, found))
         return false;
