@@ -183,16 +183,25 @@ static bool is_scheme(struct span word)
            span_equals(word, "token");
 }
 
+/* Of what stands between a name and the value assigned to it, also in an array; or 0. */
+static size_t assignment_length(struct span rest)
+{
+    static const char *const signs[] = {"=", ":=", ":-", "+=", "]=", "]+=", "\"]=", "']="};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (span_starts_nocase(rest, signs[i]))
+            return strlen(signs[i]);
+    return 0;
+}
+
 /* NAME=VALUE, ${NAME:-VALUE}, "NAME": "VALUE", a header, or an option and its argument. */
 static bool find_after_name(struct span name, struct span rest, struct span *place)
 {
-    bool is_assigned = starts_with_any(rest, "=") || span_starts_nocase(rest, ":=") ||
-                       span_starts_nocase(rest, ":-");
+    bool is_assigned = assignment_length(rest) > 0;
     bool is_argument = starts_with_any(rest, " ") && span_starts_nocase(name, "--");
     struct span after_gap = skip(rest, "\\\"' \t");
     bool is_described = starts_with_any(after_gap, ":=");
     if (is_assigned)
-        *place = take_value(span_from(rest, rest.data[0] == '=' ? 1 : 2));
+        *place = take_value(span_from(rest, assignment_length(rest)));
     else if (is_argument || is_described || (is_scheme(name) && starts_with_any(rest, " ")))
         *place = take_value(skip(is_described ? span_from(after_gap, 1) : rest, " \t"));
     else
@@ -223,7 +232,8 @@ static bool find_after_key(struct span key, struct span rest, struct span *place
 static bool find_in_command(struct span word, struct span rest, struct span *place)
 {
     bool is_curl = span_equals(word, "curl");
-    bool has_gap = span_equals(word, "sshpass") ||
+    bool is_redis = span_equals(word, "redis-cli") || span_equals(word, "valkey-cli");
+    bool has_gap = is_redis || span_equals(word, "sshpass") ||
                    (span_equals(word, "docker") && span_starts_nocase(rest, " login "));
     if (!is_curl && !has_gap && !span_starts_nocase(word, "mysql"))
         return false;
@@ -234,7 +244,7 @@ static bool find_in_command(struct span word, struct span rest, struct span *pla
             *place = span_from(login, span_find(login, ":") + 1);
             return true;
         }
-        if (!is_curl && option.length >= 2 && !memcmp(option.data, "-p", 2)) {
+        if (!is_curl && option.length >= 2 && !memcmp(option.data, is_redis ? "-a" : "-p", 2)) {
             *place = take_value(has_gap && option.length == 2 ? skip(rest, " \t")
                                                               : span_from(option, 2));
             return true;

@@ -201,9 +201,14 @@ void redact_settings(struct redaction *redaction, struct span text)
     if (span_starts_nocase(text, "\xef\xbb\xbf"))
         text = span_from(text, 3);
     while (text.length) {
+        struct span ahead = text;
+        if (redaction->is_properties && span_starts_nocase(span_trim(take_line(&ahead)), "!")) {
+            text = ahead;
+            continue;
+        }
         struct span whole = take_setting(&text);
         struct span line = redact_without_comment(whole);
-        struct span ahead = text;
+        ahead = text;
         /* A password may start with a '#' as well. */
         bool is_comment = !span_trim(line).length;
         struct span next = take_line(&ahead);

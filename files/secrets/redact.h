@@ -9,6 +9,7 @@ struct redaction {
     const struct stand_ins *stand_ins; /* already in the place of their values */
     const struct config *config;       /* says which variables the jail gets */
     bool removes_secrets;              /* and comments, where old ones are often kept */
+    bool is_properties;                /* Java's, where a '!' starts a comment too */
     size_t removed;                    /* counts the secrets */
     struct buffer out;
 };

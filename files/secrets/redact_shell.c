@@ -148,6 +148,38 @@ static bool replace_setting(struct script *script, struct span word)
     return true;
 }
 
+/* `NAME = VALUE` assigns nothing, but people write it. Returns the length up to VALUE, or 0. */
+static size_t spaced_sign_length(struct span word, struct span after)
+{
+    if (name_length(word) < word.length || !is_upper_case(word))
+        return 0;
+    size_t at = 0;
+    size_t signs = 0;
+    for (; at < after.length && is_any(after.data[at], " \t="); at++)
+        signs += after.data[at] == '=';
+    return signs == 1 ? at : 0;
+}
+
+static bool replace_spaced(struct script *script, struct span word)
+{
+    size_t sign = spaced_sign_length(word, script->rest);
+    if (!sign)
+        return false;
+    struct span value = span_from(script->rest, sign);
+    value.length = word_length(value);
+    if (!replace_assignment(script->redaction, word, '=', value))
+        return false;
+    take(script, sign + value.length);
+    return true;
+}
+
+/* Of the `=` or `+=` after the name that starts the word; or 0. */
+static size_t sign_length(struct span word)
+{
+    struct span rest = span_from(word, name_length(word));
+    return span_starts_nocase(rest, "+=") ? 2 : span_starts_nocase(rest, "=");
+}
+
 static void copy_word(struct script *script)
 {
     struct span word = take(script, LARGER(word_length(script->rest), 1));
@@ -155,10 +187,11 @@ static void copy_word(struct script *script)
     bool is_setting = script->expects_name && word.data[0] != '-';
     script->expects_name = (script->expects_name && !is_setting) || span_equals(word, "set") ||
                            span_equals(word, "setenv") || span_equals(word, "SETUVAR");
-    bool is_replaced =
-        name.length && span_starts_nocase(span_from(word, name.length), "=")
-            ? replace_assignment(script->redaction, name, '=', span_from(word, name.length + 1))
-            : is_setting && replace_setting(script, word);
+    bool is_replaced = name.length && sign_length(word)
+                           ? replace_assignment(script->redaction, name, '=',
+                                                span_from(word, name.length + sign_length(word)))
+                       : is_setting ? replace_setting(script, word)
+                                    : replace_spaced(script, word);
     if (is_replaced)
         return;
     /* A sign can span words, as in `--password x`, so those without a name are taken together. */
@@ -168,7 +201,7 @@ static void copy_word(struct script *script)
          !is_any(ahead.data[1], SEPARATORS "#");
          ahead = span_from(script->rest, more)) {
         struct span next = {ahead.data + 1, word_length(span_from(ahead, 1))};
-        if (span_starts_nocase(span_from(next, name_length(next)), "=") ||
+        if (sign_length(next) || spaced_sign_length(next, span_from(ahead, 1 + next.length)) ||
             span_equals(next, "set") || span_equals(next, "setenv"))
             break;
         more += 1 + next.length;

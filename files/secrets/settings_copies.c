@@ -86,8 +86,10 @@ static bool removes_secrets(const struct copying *copying, const struct source *
 static bool redact(const struct copying *copying, struct source *source,
                    struct redaction *redaction)
 {
-    *redaction = (struct redaction){&copying->inputs->stand_ins, copying->inputs->config,
-                                    .removes_secrets = removes_secrets(copying, source)};
+    *redaction =
+        (struct redaction){&copying->inputs->stand_ins, copying->inputs->config,
+                           .removes_secrets = removes_secrets(copying, source),
+                           .is_properties = text_ends_with(source->place, "/gradle.properties")};
     source->has_stand_in = stand_ins_apply(redaction->stand_ins, buffer_bytes(&source->content),
                                            buffer_length(&source->content));
     struct span text = buffer_span(&source->content);

@@ -196,10 +196,32 @@ static bool soon_sources_variable(struct span rest)
     return false;
 }
 
+/* With what quoted or escaped spaces join to it. */
+static struct span whole_word(struct span word, const char *line_end)
+{
+    size_t most = (size_t)(line_end - word.data);
+    char quote = '\0';
+    size_t at = 0;
+    /* A quote at its end closes a string that the word lies in. */
+    if (span_find(word, "\"'\\") == word.length - 1 && word.data[word.length - 1] != '\\')
+        return word;
+    for (; at < most; at++) {
+        char byte = word.data[at];
+        if (byte == '\\' && at + 1 < most && word.data[at + 1] == ' ')
+            at++;
+        else if (quote ? byte == quote : byte == '"' || byte == '\'')
+            quote = (char)(quote ? '\0' : byte);
+        else if (strchr(SEPARATORS, byte) && !(quote && byte == ' '))
+            break;
+    }
+    return quote || at < word.length ? word : (struct span){word.data, at};
+}
+
 /* `after` is the rest of the script. */
 static bool find_in_line(struct shell_scope *scope, struct span line, struct span after,
                          struct strings *sourced, struct strings *named)
 {
+    const char *line_end = line.data + line.length;
     bool is_in_loop_list = false;
     bool sources = false;
     struct span previous = span_of("");
@@ -212,9 +234,10 @@ static bool find_in_line(struct shell_scope *scope, struct span line, struct spa
         is_in_loop_list &= !span_equals(word, "do");
         bool is_sourced = is_in_loop_list || sources;
         sources = is_source_command(previous, word);
+        struct span whole = whole_word(word, line_end);
         bool is_noted = name.length && span_starts_nocase(span_from(word, name.length), "=")
-                            ? note_assignment(scope, name, span_from(word, name.length + 1))
-                        : is_sourced ? shell_paths_expand(scope, word, sourced)
+                            ? note_assignment(scope, name, span_from(whole, name.length + 1))
+                        : is_sourced ? shell_paths_expand(scope, whole, sourced)
                                      : add_mentioned(scope, word, named);
         if (!is_noted)
             return false;

@@ -169,6 +169,17 @@ def test_only_what_is_sourced_is_copied(box):
     assert box.ok(*PRIVATE, "-c", "ls ~").split() == [*"abcde", "project"]
 
 
+def test_a_sourced_path_may_have_spaces(box):
+    write(box, {".bashrc": '. "$HOME/a 1"; source ~/b\\ 2\nC="$HOME/c  3"\n[ -r "$C" ] && . "$C"\nsh -c "true; . ~/d" "e"\n',
+                **dict.fromkeys(["a", "a 1", "b 2", "c  3", "d"], "mine")})
+    assert box.ok(*PRIVATE, "-c", "ls ~").splitlines() == ["a 1", "b 2", "c  3", "d", "project"]
+
+
+def test_only_in_properties_does_an_exclamation_mark_start_a_comment(box):
+    write(box, {".gradle/gradle.properties": " ! it's hunter2 \\\na=1\n", ".gitignore": "!kept\n"})
+    assert box.ok(*PRIVATE, "-c", "cat ~/.gradle/gradle.properties ~/.gitignore") == "a=1\n!kept\n"
+
+
 def test_git_keeps_a_first_include_and_a_long_alias(box):
     write(box, {".gitconfig": '\ufeff[include]\n\tpath = .more\n', ".more": '[alias]\n\ttwo = "!f() { \\\n\t\techo a ; echo b ; \\\n\t}; f"\n'})
     assert box.ok(*PRIVATE, "git", "two") == "a\nb\n"
