@@ -120,6 +120,15 @@ static enum step pass_parents_response(struct connection *conn, struct exchange 
     return pass_response_head(conn, exchange);
 }
 
+/* Not over TLS, where browsers too take that for a head that someone has cut short. */
+static bool may_end_without_blank_line(const struct connection *conn,
+                                       const struct http_message *response)
+{
+    return !conn->origin->tls && response->awaited == HTTP_AWAITS_FIELD &&
+           !buffer_length(&response->line) && response->parser.status_code >= HTTP_STATUS_OK &&
+           response->request_method != HTTP_CONNECT;
+}
+
 enum step exchange_read_response(struct connection *conn, struct exchange *exchange)
 {
     enum io result = stream_flush(conn->client);
@@ -136,6 +145,12 @@ enum step exchange_read_response(struct connection *conn, struct exchange *excha
     result = stream_fill(conn->origin);
     if (result == IO_DONE || result == IO_WAIT)
         return result == IO_DONE ? STEP_AGAIN : STEP_WAIT;
+    if (result == IO_END && may_end_without_blank_line(conn, response)) {
+        response->is_ambiguous = true;
+        buffer_add_text(&conn->origin->in, "\r\n");
+        if (!conn->origin->in.failed)
+            return STEP_AGAIN;
+    }
     struct refusal refusal;
     if ((conn->inspected_name || conn->reach == REACH_HTTPS) && tls_failure(conn->origin)) {
         tls_explain_origin_failure(conn, &refusal);

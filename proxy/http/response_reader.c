@@ -43,16 +43,20 @@ static void add_text(struct http_message *response, struct span text)
 static const char *read_status_line(struct http_message *response, struct span line)
 {
     struct span version;
-    struct span code;
     uint64_t status;
-    if (!span_starts_nocase(line, "HTTP/") || !span_next_word(&line, " \t", &version) ||
-        !span_next_word(&line, " \t", &code) || code.length != 3 ||
-        !span_to_number(code, 999, &status) || status < HTTP_STATUS_CONTINUE)
+    if (!span_starts_nocase(line, "HTTP/") || !span_next_word(&line, " \t", &version))
+        return not_http;
+    while (line.length && (line.data[0] == ' ' || line.data[0] == '\t'))
+        line = span_from(line, 1);
+    struct span code = {line.data, 0};
+    while (code.length < line.length && isdigit((unsigned char)line.data[code.length]))
+        code.length++;
+    if (code.length != 3 || !span_to_number(code, 999, &status) || status < HTTP_STATUS_CONTINUE)
         return not_http;
     response->parser.http_major = 1;
     response->parser.http_minor = !span_equals_nocase(version, "HTTP/1.0");
     response->parser.status_code = (uint16_t)status;
-    add_text(response, span_trim(line));
+    add_text(response, span_trim(span_from(line, code.length)));
     response->awaited = HTTP_AWAITS_FIELD;
     return NULL;
 }

@@ -24,6 +24,7 @@ ANSWERS = [
     (STATUS + b"Transfer-Encoding: identity\r\n" + LENGTH, b"Content-Length: 2", False),
     (STATUS + b"Content-Length: 2\r\n" + LENGTH, b"Content-Length: 2", False),
     (STATUS + b"X-A: b\r\n\tc\r\n" + LENGTH, b"X-A: b c\r\nContent-Length: 2", False),
+    (b"HTTP/1.1 200OK\r\n" + LENGTH, b"Content-Length: 2", True),
     (STATUS + b"X A: b\r\n" + LENGTH, b"Content-Length: 2", False),
     (b"HTTP/1.1 200 OK\nContent-Length: 2\n\nok", b"Content-Length: 2", True),
     (STATUS + b"X-A: %s\r\n" % (b"a" * 70000) + LENGTH, b"X-A: %s\r\nContent-Length: 2" % (b"a" * 70000), True),
@@ -37,7 +38,7 @@ def test_curl_accepts_these_answers_with_and_without_the_jail(box, origin):
         for answer, _, _ in ANSWERS:
             with origin.accept() as server:
                 server.head()
-                server.sendall(answer.replace(b" OK", b" OK\r\nConnection: close", 1))
+                server.sendall(answer.replace(b"OK", b"OK\r\nConnection: close", 1))
         result = finish(client)
         assert (result.stdout, result.stderr) == ("ok" * len(ANSWERS), "")
 
@@ -61,6 +62,20 @@ def test_answers_are_passed_on_in_clean_form(box, web, origin, origins_trusted, 
                     assert server.head()
                 else:
                     assert server.rest() == b""
+
+
+def test_a_head_may_end_with_the_connection(box, origin):
+    fetch = ["curl", "-s", "-o", "/dev/null", "-w", "%{http_code} %header{x-a} %{exitcode}", f"http://web.test:{origin.port}/"]
+
+    def outcome(client, fields):
+        with origin.accept() as server:
+            server.head()
+            server.sendall(STATUS + fields)
+        return finish(client).stdout
+
+    for fields, expected in (b"X-A: b\r\n", "200 b 0"), (b"X-A: b\r\nContent-Length: 2\r\n", "200 b 18"):
+        assert outcome(box.spawn(fetch), fields) == outcome(box.start("--allow", "web.test", *fetch), fields) == expected
+    assert outcome(box.start("--allow", "web.test", *fetch), b"X-A: b") == "502  0"
 
 
 def test_http2_values_are_trimmed_and_invalid_response_fields_dropped(box, web, origin, origins_trusted):
