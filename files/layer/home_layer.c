@@ -14,6 +14,7 @@
 enum {
     TURN_PATIENCE_MS = 10000,
     TURN_POLL_US = 500,
+    EXIT_PATIENCE_MS = 1000,
 };
 
 enum outcome {
@@ -28,6 +29,7 @@ struct taking {
     struct layer_ticket *ticket;
     const struct file_inputs *inputs;
     int marks;
+    int64_t began_ms;
 };
 
 static enum outcome lock_failure(const struct taking *taking, struct error *err)
@@ -46,7 +48,10 @@ static enum outcome join(const struct taking *taking, struct layer_mark mark, st
         return TAKEN;
     bool has_ended =
         err->code == ESRCH || !layer_mark_find(taking->marks, &now) || now.holder != mark.holder;
-    return has_ended ? TRY_AGAIN : UNAVAILABLE;
+    /* A process that is exiting refuses to be entered a moment before it drops its mark. */
+    bool may_be_ending =
+        err->code == EPERM && time_monotonic_ms() < taking->began_ms + EXIT_PATIENCE_MS;
+    return has_ended || may_be_ending ? TRY_AGAIN : UNAVAILABLE;
 }
 
 static enum outcome try_turn(const struct taking *taking, struct error *err)
@@ -66,7 +71,7 @@ static enum outcome try_turn(const struct taking *taking, struct error *err)
 /* Not for ever: the user may have suspended the other launch. */
 static enum outcome await_turn(const struct taking *taking, struct error *err)
 {
-    for (int64_t end = time_monotonic_ms() + TURN_PATIENCE_MS; time_monotonic_ms() < end;) {
+    while (time_monotonic_ms() < taking->began_ms + TURN_PATIENCE_MS) {
         enum outcome outcome = try_turn(taking, err);
         if (outcome != TRY_AGAIN)
             return outcome;
@@ -91,7 +96,7 @@ static enum outcome take(struct layer *layer, unsigned number, struct layer_tick
     if (!inputs->backend.can_overlay)
         return TAKEN;
     AUTO_CLOSE int marks = layer_mark_open(layer->path);
-    struct taking taking = {layer, ticket, inputs, marks};
+    struct taking taking = {layer, ticket, inputs, marks, time_monotonic_ms()};
     if (marks < 0 || !path_join(name, layer->path, "turn") ||
         (ticket->turn = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
         return lock_failure(&taking, err);

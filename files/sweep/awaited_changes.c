@@ -1,6 +1,7 @@
 #include "files/sweep/awaited_changes.h"
 
 #include "base/path.h"
+#include "base/system.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

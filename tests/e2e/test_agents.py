@@ -13,7 +13,7 @@ pytestmark = pytest.mark.release_only
 KEY = "sk-a-key-for-the-mock-0123456789"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def installation(world):
     return ModelApis(world), show_agents(world)
 

@@ -1,4 +1,5 @@
 """Jails that are idle, suspended, or many."""
+import contextlib
 import http.client
 import json
 import os
@@ -27,7 +28,10 @@ def processes_of(supervisor):
 
 def watches_of(pid):
     """The watches of each inotify descriptor."""
-    texts = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
+    texts = []
+    for path in Path(f"/proc/{pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # it has been closed since
+            texts.append(path.read_text())
     return [lines for text in texts if (lines := {line for line in text.splitlines() if line.startswith("inotify wd")})]
 
 

@@ -1,5 +1,6 @@
 """nginx on the internet side, for every name: files, git over smart HTTP, and TLS."""
 import subprocess
+import time
 
 from world import ORIGIN
 
@@ -64,8 +65,9 @@ def issue(folder, name, *options, key="ec", signer=None, is_expired=False):
             "-days", "2", "-subj", f"/CN=test {name}", "-keyout", f"{name}.key", "-out", f"{name}.pem", *options,
             *(["-addext", "authorityKeyIdentifier=none"] if is_expired else signing))
     if is_expired:  # only a self-signed certificate can be signed anew
-        openssl("x509", "-in", f"{name}.pem", "-out", "signed-anew", "-days", "-1", *(signing or ["-key", f"{name}.key"]))
+        openssl("x509", "-in", f"{name}.pem", "-out", "signed-anew", "-days", "0", *(signing or ["-key", f"{name}.key"]))
         (folder / "signed-anew").rename(folder / f"{name}.pem")
+        time.sleep(1.1)  # from 3.4, openssl takes no end before the start
 
 
 def make_certificates(folder):
