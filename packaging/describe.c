@@ -1,8 +1,9 @@
-/* describe man|bash|zsh|fish: prints the manual page or completions, from the tables of the
- * program. */
+/* describe man|bash|zsh|fish|options: prints the manual page, completions, or the options of `run`
+ * as lines of JSON, from the tables of the program. */
 #include "cli/arguments.h"
 #include "conf/values.h"
 
+#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -175,13 +176,38 @@ static void print_fish(void)
         print_fish_option(option);
 }
 
+static void json_option(const struct command *command, const struct option *option)
+{
+    (void)command;
+    enum option_id id = (enum option_id)(option - option_table);
+    const char *shape = option->shape == SHAPE_FLAG       ? "flag"
+                        : option->shape == SHAPE_OPTIONAL ? "optional"
+                        : option_adds_up(id)              ? "list"
+                                                          : "single";
+    json_t *row =
+        json_pack("{ss ss ss? ss? ss sb sb}", "name", option->name, "shape", shape, "value",
+                  option->value_name, "choices", choices_of(option), "help", option->help, "number",
+                  option_takes_numbers(id), "path", option->validate == value_check_path);
+    json_dumpf(row, stdout, 0);
+    printf("\n");
+    json_decref(row);
+}
+
+static void print_run_options(void)
+{
+    print_options(&command_run, json_option);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*print)(void);
-    } forms[] = {
-        {"man", print_man}, {"bash", print_bash}, {"zsh", print_zsh}, {"fish", print_fish}};
+    } forms[] = {{"man", print_man},
+                 {"bash", print_bash},
+                 {"zsh", print_zsh},
+                 {"fish", print_fish},
+                 {"options", print_run_options}};
     for (size_t i = 0; argc == 2 && i < COUNT_OF(forms); i++) {
         if (!strcmp(argv[1], forms[i].name)) {
             forms[i].print();
