@@ -108,19 +108,29 @@ need_test_programs() {
     need libcmocka-dev libc-ares-dev golang-go:go
 }
 
-# The real coding agents, at the versions that tests/agents pins. Their install scripts would run them.
-need_agents() {
-    local folder=$root/build/agents
-    need npm:npm
+# need_npm_packages MANIFEST FOLDER installs what a package.json pins, and runs no install script.
+need_npm_packages() {
+    local folder=$root/$2
+    need nodejs:node npm:npm
     mkdir -p "$folder"
     (
         flock 9 # scripts may run side by side
-        ! cmp -s "$root/tests/agents/package.json" "$folder/installed" || exit 0
-        echo "Installing the coding agents into build/agents." >&2
-        cp "$root/tests/agents/package.json" "$folder"
+        ! cmp -s "$root/$1" "$folder/installed" || exit 0
+        echo "Installing the packages of $1 into $2." >&2
+        cp "$root/$1" "$folder/package.json"
         npm install --prefix "$folder" --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error >&2
         cp "$folder/package.json" "$folder/installed"
     ) 9>"$folder/lock"
+}
+
+# The real coding agents. Their install scripts would run them.
+need_agents() {
+    need_npm_packages tests/agents/package.json build/agents
+}
+
+# Puts eslint and tsc into build/node/node_modules/.bin.
+need_node_tools() {
+    need_npm_packages tests/lint/package.json build/node
 }
 
 # Debian has neither of them. pnpm's install script is not needed to run its binary.
