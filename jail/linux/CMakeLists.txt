@@ -54,6 +54,7 @@ add_library(linux_backend OBJECT
     jail.c job.c layer_join.c probe.c resources.c socket_protection.c supervisor_files.c
     ../../proxy/linux/platform.c
     notify/call_authorship.c notify/call_configs.c notify/call_paths.c notify/calling_program.c
+    notify/caller_memory.c notify/exec_calls.c
     notify/held_calls.c notify/held_moves.c notify/layer_calls.c notify/layer_copy_up.c
     notify/layer_rename.c notify/mount_table.c notify/namespace_calls.c notify/nested_paths.c
     notify/restored_covers.c notify/socket_forward.c notify/write_notify.c

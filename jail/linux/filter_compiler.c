@@ -246,6 +246,7 @@ static void add_reporting_rules(scmp_filter_ctx filter)
 {
     static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
     answer_user_namespaces(filter, SCMP_ACT_NOTIFY);
+    answer_all(filter, "execve execveat", SCMP_ACT_NOTIFY); /* see notify/exec_calls.h */
     for (const struct writing_call *call = writing_calls;
          call < writing_calls + COUNT_OF(writing_calls); call++) {
         for (uint64_t bit = S_IXOTH; call->number == SYS_fchmod && bit <= S_IXUSR; bit <<= 3)

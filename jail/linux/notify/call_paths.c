@@ -3,28 +3,18 @@
 #include "base/fd.h"
 #include "files/held/store.h"
 #include "jail/linux/notified_call.h"
+#include "jail/linux/notify/caller_memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
     MOST_LINKS = 40
 };
-
-/* A read that runs into an unmapped page returns what came before it. */
-static size_t read_memory(unsigned pid, uint64_t address, void *out, size_t size)
-{
-    void *remote;
-    memcpy(&remote, &address, sizeof remote);
-    ssize_t length = process_vm_readv((pid_t)pid, &(struct iovec){out, size}, 1,
-                                      &(struct iovec){remote, size}, 1, 0);
-    return (size_t)LARGER(length, 0);
-}
 
 static bool read_link(int dir, const char *link, char *out)
 {
@@ -37,8 +27,7 @@ static bool read_given(const struct reported_call *reported, size_t which, char 
 {
     const struct seccomp_notif *request = reported->request;
     uint64_t address = request->data.args[reported->call->names[which].path - 1];
-    return memchr(given, '\0', read_memory(request->pid, address, given, 256)) ||
-           memchr(given, '\0', read_memory(request->pid, address, given, PATH_MAX));
+    return caller_memory_path((pid_t)request->pid, address, given);
 }
 
 static int starting_folder(const struct reported_call *reported, size_t which)
@@ -210,7 +199,7 @@ struct open_request call_paths_open_request(const struct reported_call *reported
     const struct writing_call *call = reported->call;
     struct open_request how = {0};
     if (call->number == SYS_openat2)
-        read_memory(request->pid, request->data.args[2], &how, sizeof how);
+        caller_memory_read((pid_t)request->pid, request->data.args[2], &how, sizeof how);
     else if (call->flags)
         how = (struct open_request){request->data.args[call->flags - 1],
                                     request->data.args[call->flags]};

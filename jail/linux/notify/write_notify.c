@@ -11,6 +11,7 @@
 #include "jail/linux/notify/call_configs.h"
 #include "jail/linux/notify/call_paths.h"
 #include "jail/linux/notify/calling_program.h"
+#include "jail/linux/notify/exec_calls.h"
 #include "jail/linux/notify/held_calls.h"
 #include "jail/linux/notify/held_moves.h"
 #include "jail/linux/notify/layer_calls.h"
@@ -42,6 +43,7 @@ static struct write_notify {
     struct checkout_removal checkouts;
     struct socket_forward sockets;
     struct namespace_calls namespaces;
+    struct exec_calls execs;
     struct nested_paths nested;
     struct layer_calls layers;
     struct restored_covers covers;
@@ -277,7 +279,8 @@ static void answer_next_call(struct write_notify *notify)
     struct seccomp_notif request = {0};
     if (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
         return; /* the caller was interrupted or killed */
-    if (namespace_calls_answer(&notify->namespaces, notify->listener, &request) ||
+    if (exec_calls_answer(&notify->execs, notify->listener, &request) ||
+        namespace_calls_answer(&notify->namespaces, notify->listener, &request) ||
         socket_forward_call(&notify->sockets, notify->listener, &request))
         return;
     notify->calls++;
@@ -347,6 +350,7 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
         return true;
     }
     state.namespaces = (struct namespace_calls){.violations = violations, .init = &state.sockets};
+    state.execs = (struct exec_calls){.violations = violations};
     state.nested.jail_root = state.root;
     state.nested.project_folder = violations->files->project->folder;
     if (state.held) {
