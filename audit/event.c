@@ -5,9 +5,10 @@ enum {
 };
 
 static const char *const kind_names[] = {
-    [EVENT_RUN] = "run",         [EVENT_NET] = "net",   [EVENT_DNS] = "dns",
-    [EVENT_HTTP] = "http",       [EVENT_FILE] = "file", [EVENT_POLICY] = "policy",
-    [EVENT_SYSCALL] = "syscall",
+    [EVENT_RUN] = "run",         [EVENT_NET] = "net",           [EVENT_DNS] = "dns",
+    [EVENT_HTTP] = "http",       [EVENT_FILE] = "file",         [EVENT_POLICY] = "policy",
+    [EVENT_SYSCALL] = "syscall", [EVENT_EXEC] = "exec",         [EVENT_CHANGE] = "change",
+    [EVENT_READ] = "read",       [EVENT_PROGRESS] = "progress",
 };
 
 static const char *const verdict_names[] = {
@@ -56,9 +57,20 @@ void event_format_fields(const struct event *event, struct buffer *line)
     json_add_text(line, "detail", event->detail);
     json_add_text(line, "fix", event->fix);
     add_number(line, "pid", unless_zero(event->pid));
+    add_number(line, "ppid", unless_zero(event->ppid));
     json_add_text(line, "exe", event->exe);
+    json_add_text(line, "args", event->args);
+    json_add_text(line, "cwd", event->cwd);
+    json_add_text(line, "chain", event->chain);
     add_number(line, "bytes_up", event->bytes_up);
     add_number(line, "bytes_down", event->bytes_down);
+    add_number(line, "open_up", event->open_up);
+    add_number(line, "open_down", event->open_down);
     add_number(line, "ms", event->ms);
+    add_number(line, "call", unless_zero(event->call));
+    json_add_text(line, "within", event->within);
+    json_add_text(line, "name", event->name);
+    json_add_text(line, "project", event->project);
+    json_add_text(line, "command", event->command);
     add_number(line, "count", unless_zero(event->count));
 }

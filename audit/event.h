@@ -13,6 +13,10 @@ enum event_kind {
     EVENT_FILE,
     EVENT_POLICY,
     EVENT_SYSCALL,
+    EVENT_EXEC,
+    EVENT_CHANGE,
+    EVENT_READ,
+    EVENT_PROGRESS,
 };
 
 enum verdict {
@@ -47,6 +51,16 @@ struct event {
     const char *exe;
     struct optional_number bytes_up, bytes_down, ms;
     uint64_t count;
+    unsigned ppid; /* the nearest ancestor that has started a program */
+    const char *args, *cwd, *chain;
+    struct optional_number open_up, open_down;
+    uint64_t call;
+    const char *within;
+    const char *name, *project, *command; /* of a run */
+
+    /* The rest is not logged. */
+    struct span words; /* a program's arguments, each ending in NUL, from which `args` is made */
+    unsigned host_pid; /* of a program that starts */
     bool is_announced; /* the user has been told already, so the summary only counts it */
 };
 

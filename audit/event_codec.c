@@ -1,16 +1,28 @@
 #include "audit/event_codec.h"
 
+/* The file guard cannot speak for the proxy or for the run. */
+static bool is_guards(enum event_kind kind)
+{
+    return kind == EVENT_SYSCALL || kind == EVENT_EXEC || kind == EVENT_CHANGE ||
+           kind == EVENT_READ;
+}
+
 void event_transfer(struct codec *codec, struct event *event)
 {
-    const char **texts[] = {&event->op,     &event->path, &event->reason,
-                            &event->detail, &event->fix,  &event->exe};
+    const char **texts[] = {&event->op,  &event->path, &event->rule, &event->reason, &event->detail,
+                            &event->fix, &event->exe,  &event->cwd,  &event->within};
     CODEC_VALUE(codec, event->kind);
     CODEC_VALUE(codec, event->verdict);
     CODEC_VALUE(codec, event->pid);
+    CODEC_VALUE(codec, event->ppid);
+    CODEC_VALUE(codec, event->host_pid);
     CODEC_VALUE(codec, event->count);
+    CODEC_VALUE(codec, event->call);
     CODEC_VALUE(codec, event->is_announced);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         codec_text(codec, texts[i]);
-    event->kind = event->kind == EVENT_SYSCALL ? EVENT_SYSCALL : EVENT_FILE;
-    codec->failed |= event->verdict > VERDICT_ERROR || !event->op;
+    codec_span(codec, &event->words);
+    event->kind = is_guards(event->kind) ? event->kind : EVENT_FILE;
+    codec->failed |=
+        event->verdict > VERDICT_ERROR || !(event->kind == EVENT_EXEC ? event->exe : event->op);
 }

@@ -4,6 +4,6 @@
 #include "audit/event.h"
 #include "base/codec.h"
 
-/* Only the fields that events on files and calls have. What is read borrows its texts from the
- * message. */
+/* Only the fields that events on files, programs and calls have. What is read borrows its texts
+ * from the message. */
 void event_transfer(struct codec *codec, struct event *event);

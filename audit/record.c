@@ -9,10 +9,12 @@ enum {
 };
 
 const char *const field_names[FIELDS_KNOWN] = {
-    "ts",     "run",    "kind",   "verdict",  "op",         "host", "port",    "addr",
-    "via",    "parent", "method", "path",     "status",     "rule", "reason",  "detail",
-    "fix",    "pid",    "exe",    "bytes_up", "bytes_down", "ms",   "count",   "seq",
-    "number", "user",   "level",  "v",        "hash",       "prev", "rotated", "latest",
+    "ts",     "run",     "kind",    "verdict",  "op",         "host",      "port",   "addr",
+    "via",    "parent",  "method",  "path",     "status",     "rule",      "reason", "detail",
+    "fix",    "pid",     "exe",     "bytes_up", "bytes_down", "ms",        "count",  "seq",
+    "number", "user",    "level",   "ppid",     "args",       "cwd",       "chain",  "call",
+    "within", "name",    "project", "command",  "open_up",    "open_down", "v",      "hash",
+    "prev",   "rotated", "latest",
 };
 
 struct scanner {

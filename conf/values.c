@@ -251,8 +251,10 @@ bool value_check_kind(struct span value, struct error *err)
 {
     char kind[16];
     text_format(kind, sizeof kind, "%.*s", (int)value.length, value.data);
-    return value_lists("run,net,dns,http,file,syscall,policy", kind) ||
-           reject(value, "run, net, dns, http, file, syscall or policy", err);
+    return value_lists("run,net,dns,http,progress,file,change,read,exec,syscall,policy", kind) ||
+           reject(value,
+                  "run, net, dns, http, progress, file, change, read, exec, syscall or policy",
+                  err);
 }
 
 uint64_t value_bytes(const char *size)

@@ -32,9 +32,10 @@ static const char *choices_of(const struct option *option)
 {
     return option->validate == value_check_level      ? "permissive standard private paranoid"
            : option->validate == value_check_fallback ? "fail warn"
-           : option->validate == value_check_kind     ? "run net dns http file syscall policy"
-           : option->validate == value_check_os       ? "macos"
-                                                      : NULL;
+           : option->validate == value_check_kind
+               ? "run net dns http progress file change read exec syscall policy"
+           : option->validate == value_check_os ? "macos"
+                                                : NULL;
 }
 
 static void man_option(const struct command *command, const struct option *option)

@@ -109,6 +109,13 @@ static bool doubts_secrets(const struct service *service)
     return !service->has_checked_secrets && secret_source_is_given(service->config);
 }
 
+const char *service_name(const struct service *service, char own[OWN_NAME_SIZE])
+{
+    const char *given = config_value(service->config, OPTION_NAME);
+    text_format(own, OWN_NAME_SIZE, "%s", service->audit.run);
+    return given ? given : own;
+}
+
 bool service_log_start(struct service *service, const char *level, struct error *err)
 {
     struct event *start = &service->start;
@@ -119,6 +126,9 @@ bool service_log_start(struct service *service, const char *level, struct error 
     start->pid = (unsigned)getpid();
     start->path = service->project->workspace;
     start_record_add_user(level ? level : config_value(service->config, OPTION_LEVEL), &identity);
+    json_add_text(&identity, "name", service_name(service, (char[OWN_NAME_SIZE]){0}));
+    json_add_text(&identity, "project", service->project->workspace);
+    json_add_text(&identity, "command", start->exe);
     if (!doubts_secrets(service))
         start_record_add_policy(service->config, &service->rules->chain, &policy);
     return (!identity.failed && !policy.failed &&

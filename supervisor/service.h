@@ -70,3 +70,10 @@ void service_stop(struct service *service);
 
 /* Reports `failure` if there was one, logs the end, prints the summary, and returns the status. */
 int service_close(struct service *service, int status, const struct error *failure);
+
+enum {
+    OWN_NAME_SIZE = 9
+};
+
+/* That of --name, or else the start of the run's id, in `own`. */
+const char *service_name(const struct service *service, char own[OWN_NAME_SIZE]);

@@ -7,7 +7,7 @@ _sandy_net() {
     2:ca:ca:[!-]* | 2:ca:ca:) words='init show path' ;;
     *:--level:*) words='permissive standard private paranoid' ;;
     *:--if-unavailable:*) words='fail warn' ;;
-    *:--kind:*) words='run net dns http file syscall policy' ;;
+    *:--kind:*) words='run net dns http progress file change read exec syscall policy' ;;
     *:--os:*) words='macos' ;;
     *:run:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --upstream-pac --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --auto-secrets --write --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --allow-namespaces --device --gpu --gpg-agent --keep-fd --timeout --memory --cpus --pids --level --if-unavailable --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet' ;;
     *:proxy:*:-*) words='--help --allow --deny --allow-private --connect-timeout --listen --token --upstream-proxy --upstream-pac --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --level --workspace --config --audit-log --log-size --log-keep --quiet' ;;

@@ -89,7 +89,7 @@ complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l de
 complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l since -x -d 'nothing before this'
 complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l until -x -d 'nothing after this'
 complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l host -x -d 'only these hosts'
-complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l kind -x -a 'run net dns http file syscall policy' -d 'only run, net, dns, http, file, syscall or policy'
+complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l kind -x -a 'run net dns http progress file change read exec syscall policy' -d 'only this kind, such as net, file, exec or change'
 complete -c sandy-net -n '__fish_seen_subcommand_from log learn report ui' -l run -x -d 'only this run; the start of its id will do'
 complete -c sandy-net -n '__fish_seen_subcommand_from log' -l follow -d 'wait for more records'
 complete -c sandy-net -n '__fish_seen_subcommand_from log' -l summary -d 'count by destination, file and process'

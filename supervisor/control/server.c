@@ -285,10 +285,8 @@ static void on_caller(void *owner)
 
 bool control_open(struct control *control, const struct service *service, struct error *err)
 {
-    const char *name = config_value(service->config, OPTION_NAME);
-    char own[sizeof control->name];
-    text_format(own, sizeof own, "%.8s", service->audit.run);
-    name = name ? name : own;
+    char own[OWN_NAME_SIZE];
+    const char *name = service_name(service, own);
     if ((control->listener = control_listen(service->project, name, err)) < 0)
         return false;
     text_format(control->name, sizeof control->name, "%s", name);
