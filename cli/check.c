@@ -141,7 +141,8 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
 {
     struct parent_chain chain;
     struct plan plan = {0};
-    struct plan_inputs inputs = {.backend = jail_backend(), .passwords = &chain.passwords};
+    struct plan_inputs inputs = {.backend = jail_backend_for(&invocation->config),
+                                 .passwords = &chain.passwords};
     AUTO_STRINGS struct strings secrets = {0};
     bool valid = parent_chain_build(&chain, &invocation->config, err) &&
                  file_inputs_read(&inputs.files, &invocation->config, &invocation->project,

@@ -163,7 +163,7 @@ static bool explain_path(const struct invocation *invocation, const char *text, 
     struct file_inputs inputs;
     bool valid = project_absolute_path(&invocation->project, text, path, err) &&
                  file_inputs_read(&inputs, &invocation->config, &invocation->project,
-                                  jail_backend()->files, err) &&
+                                  jail_backend_for(&invocation->config)->files, err) &&
                  file_plan_build(&files, &inputs, err);
     file_plan_print_notices(&files);
     if (valid) {

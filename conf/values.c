@@ -241,6 +241,22 @@ bool value_check_fallback(struct span value, struct error *err)
            reject(value, "fail or warn", err);
 }
 
+bool value_check_backend(struct span value, struct error *err)
+{
+    return span_equals(value, "native") || span_equals(value, "docker") ||
+           span_equals(value, "podman") || span_equals(value, "wasi") ||
+           reject(value, "native, docker, podman or wasi", err);
+}
+
+/* An engine would take a leading dash for an option. */
+bool value_check_image(struct span value, struct error *err)
+{
+    bool valid = value.length && value.length <= 512;
+    for (size_t i = 0; valid && i < value.length; i++)
+        valid = isalnum((unsigned char)value.data[i]) || (i && strchr("._-/:@", value.data[i]));
+    return valid || reject(value, "an image's name, such as debian:12", err);
+}
+
 bool value_check_os(struct span value, struct error *err)
 {
     return span_equals(value, "macos") ||

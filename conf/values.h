@@ -43,6 +43,8 @@ bool value_check_name(struct span value, struct error *err);
 bool value_check_group(struct span value, struct error *err); /* "NAME RULE" */
 bool value_check_level(struct span value, struct error *err);
 bool value_check_fallback(struct span value, struct error *err);
+bool value_check_backend(struct span value, struct error *err);
+bool value_check_image(struct span value, struct error *err);
 bool value_check_os(struct span value, struct error *err);
 bool value_check_method(struct span value, struct error *err);
 bool value_check_kind(struct span value, struct error *err);

@@ -18,8 +18,16 @@ struct trust_service {
     const char *warning; /* shown with it */
 };
 
+struct launcher;
+struct plan;
+struct plan_inputs;
+
 struct backend {
     struct file_backend files;
+    const char *unavailable; /* if set, it cannot run here; completes "is not available " */
+
+    /* If set, it takes no other option of `run`. The list ends in OPTION_COUNT. */
+    const enum option_id *supported_options;
     const struct refused_option *refused_options; /* ends in a NULL reason; or NULL */
 
     /* Each is NULL if the back end has the ability, and otherwise completes "is not available ". */
@@ -36,4 +44,10 @@ struct backend {
     const char *weaknesses;                    /* on this machine, for the start record; or NULL */
     const char *publish_warning;               /* shown if a port is published; or NULL */
     bool has_profile;                          /* `sandy-net profile` needs no --os */
+
+    /* The planner's last step, for what only this back end needs or refuses; or NULL. */
+    bool (*finish_plan)(struct plan *plan, const struct plan_inputs *inputs, struct error *err);
+
+    /* NULL if the jail is the system's own. See jail/linux/launcher.h. */
+    const struct launcher *launcher;
 };

@@ -18,8 +18,11 @@ struct jail_outcome {
     bool interrupted;          /* that was Ctrl-C, and a shell above is waiting to hear so */
 };
 
-/* What this back end can do on this machine. */
+/* What the native back end can do on this machine. */
 const struct backend *jail_backend(void);
+
+/* The one that --backend names. The planner refuses it if it cannot run here. */
+const struct backend *jail_backend_for(const struct config *config);
 
 /* False only if this machine offers no isolation at all, whatever the project and options. */
 MUST_USE bool jail_is_possible(struct error *err);
@@ -35,7 +38,8 @@ int jail_enter(char *const *words);
  * Starts what needs no plan, which then goes on while that is made. No child process, thread or
  * event loop may exist yet: limits may move this process to a new cgroup.
  */
-MUST_USE struct jail *jail_create(struct limits limits, struct error *err);
+MUST_USE struct jail *jail_create(const struct backend *backend, struct limits limits,
+                                  struct error *err);
 
 /* Starts building. Still no thread or event loop may exist. */
 MUST_USE bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,

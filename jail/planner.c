@@ -23,6 +23,33 @@ static bool refuse_if_given(const struct config *config, enum option_id id, cons
     return !is_given || fail(err, "--%s is not available %s", option_table[id].name, reason);
 }
 
+static bool is_supported(const struct backend *backend, enum option_id id)
+{
+    const char *commands = option_table[id].only_for;
+    if (!backend->supported_options || (commands && commands[0] && !value_lists(commands, "run")))
+        return true;
+    const enum option_id *listed = backend->supported_options;
+    while (*listed != OPTION_COUNT && *listed != id)
+        listed++;
+    return *listed == id;
+}
+
+static bool check_backend(const struct config *config, const struct backend *backend,
+                          struct error *err)
+{
+    const char *name = config_value(config, OPTION_BACKEND);
+    if (backend->unavailable)
+        return fail(err, "--backend %s is not available %s", name, backend->unavailable);
+    if (!backend->supported_options)
+        return refuse_if_given(config, OPTION_IMAGE, "without --backend docker or podman", err);
+    char reason[48];
+    text_format(reason, sizeof reason, "with --backend %s", name);
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        if (!is_supported(backend, id) && !refuse_if_given(config, id, reason, err))
+            return false;
+    return true;
+}
+
 /* What needs an ability is refused without it, also if the back end's own list forgets that. */
 static bool check_options(const struct config *config, const struct backend *backend,
                           struct error *err)
@@ -115,7 +142,7 @@ bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct erro
         .timeout_ms = value_thousandths(config_value(config, OPTION_TIMEOUT)),
     };
     ports_named_in_rules(&plan->named_ports, config);
-    return check_options(config, backend, err) &&
+    return check_backend(config, backend, err) && check_options(config, backend, err) &&
            (!backend->lacks_own_ports ||
             ports_published_unchanged(&plan->listening_ports, config, backend->lacks_own_ports,
                                       err)) &&
@@ -123,5 +150,6 @@ bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct erro
            file_plan_build(&plan->files, &inputs->files, err) && keep_fds(plan, config, err) &&
            grant_namespaces(plan, config, backend, err) &&
            grant_trust_service(plan, config, backend->trust_service, err) &&
-           environment_build(&plan->environment, &plan->files, inputs, err);
+           environment_build(&plan->environment, &plan->files, inputs, err) &&
+           (!backend->finish_plan || backend->finish_plan(plan, inputs, err));
 }

@@ -34,8 +34,9 @@ static const char *choices_of(const struct option *option)
            : option->validate == value_check_fallback ? "fail warn"
            : option->validate == value_check_kind
                ? "run net dns http progress file change read exec syscall policy"
-           : option->validate == value_check_os ? "macos"
-                                                : NULL;
+           : option->validate == value_check_backend ? "native docker podman wasi"
+           : option->validate == value_check_os      ? "macos"
+                                                     : NULL;
 }
 
 static void man_option(const struct command *command, const struct option *option)

@@ -23,6 +23,7 @@ enum {
 
 struct run {
     const struct run_request *request;
+    const struct backend *backend;
     struct service service;
     struct live live;
     struct control control;
@@ -36,10 +37,10 @@ struct run {
     struct jail_outcome outcome;
 };
 
-static bool publish_ports(const struct service *service, struct error *err)
+static bool publish_ports(const struct service *service, const struct backend *backend,
+                          struct error *err)
 {
     const struct settings *published = &service->config->settings[OPTION_PUBLISH];
-    const struct backend *backend = jail_backend();
     if (published->count && backend->publish_warning)
         notice("%s", backend->publish_warning);
     for (size_t i = 0; !backend->lacks_own_ports && i < published->count; i++)
@@ -88,7 +89,7 @@ static bool start_proxy(struct run *run, struct error *err)
                                  .token = jail_token(run->jail),
                                  .authority = run->inspection.authority,
                                  .secrets = &run->inspection.secrets};
-    return service_start(service, own, err) && publish_ports(service, err) &&
+    return service_start(service, own, err) && publish_ports(service, run->backend, err) &&
            live_begin(&run->live, service, run->request->sources, err) &&
            control_begin(&run->control, err);
 }
@@ -114,7 +115,7 @@ static void announce_launch(int launched, off_t said)
 static bool supervise(struct run *run, struct error *err)
 {
     struct service *service = &run->service;
-    service->start.detail = jail_backend()->weaknesses;
+    service->start.detail = run->backend->weaknesses;
     struct jail_events events = {service_stopper(service), {live_reload_and_report, &run->live}};
     /* The jail takes longest, so it gets its plan before the guard takes a processor. */
     bool is_building = jail_build(run->jail, &run->plan, audit_recorder(&service->audit), err);
@@ -202,7 +203,7 @@ static int conclude(struct run *run, const struct config *config)
 static bool make_plan(struct run *run, struct error *err)
 {
     const struct run_request *request = run->request;
-    struct plan_inputs inputs = {.backend = jail_backend(),
+    struct plan_inputs inputs = {.backend = run->backend,
                                  .command = request->command,
                                  .passwords = &run->service.rules->chain.passwords};
     if (!file_inputs_read(&inputs.files, request->config, request->sources->project,
@@ -229,7 +230,8 @@ static bool prepare(struct run *run, struct error *err)
     if (!inspection_prepare(&run->inspection, &to_scrub, err))
         return false;
     run->service.has_checked_secrets = true;
-    if (!(run->jail = jail_create(plan_limits(request->config), err)) || !make_plan(run, err))
+    if (!(run->jail = jail_create(run->backend, plan_limits(request->config), err)) ||
+        !make_plan(run, err))
         return false;
     /* A new file there would be the jail's to change until it had been covered. */
     if (run->plan.files.holds_audit_log)
@@ -241,8 +243,10 @@ int supervisor_run(const struct run_request *request)
 {
     const struct config *config = request->config;
     const struct project *project = request->sources->project;
-    struct run run = {
-        .request = request, .layers = RUN_LAYERS_NONE, .home_ticket = LAYER_TICKET_NONE};
+    struct run run = {.request = request,
+                      .backend = jail_backend_for(config),
+                      .layers = RUN_LAYERS_NONE,
+                      .home_ticket = LAYER_TICKET_NONE};
     struct error err;
     struct error lack;
     if (!service_open(&run.service, config, project, &err)) {
@@ -253,7 +257,8 @@ int supervisor_run(const struct run_request *request)
         return EXIT_REFUSED;
     }
     run.service.start.exe = request->command[0];
-    if (config_is(config, OPTION_IF_UNAVAILABLE, "warn") && !jail_is_possible(&lack)) {
+    if (config_is(config, OPTION_IF_UNAVAILABLE, "warn") &&
+        config_is(config, OPTION_BACKEND, "native") && !jail_is_possible(&lack)) {
         int status = EXIT_REFUSED;
         bool ran = unconfined_run(request, &run.service, &lack, &status, &err);
         return service_close(&run.service, status, ran ? NULL : &err);

@@ -34,6 +34,12 @@ const struct backend *jail_backend(void)
     return &seatbelt_backend;
 }
 
+const struct backend *jail_backend_for(const struct config *config)
+{
+    static const struct backend other = {.unavailable = "on macOS"};
+    return config_is(config, OPTION_BACKEND, "native") ? &seatbelt_backend : &other;
+}
+
 bool jail_is_possible(struct error *err)
 {
     return access(sandbox_tool, X_OK) == 0 || fail_errno(err, "cannot run %s", sandbox_tool);
@@ -105,9 +111,9 @@ static bool build(struct jail *jail, const char *id, struct error *err)
                           &environment, err);
 }
 
-struct jail *jail_create(struct limits limits, struct error *err)
+struct jail *jail_create(const struct backend *backend, struct limits limits, struct error *err)
 {
-    (void)limits; /* the planner refuses them */
+    (void)backend, (void)limits; /* the planner refuses other back ends, and limits */
     struct jail *jail = calloc(1, sizeof *jail);
     if (jail)
         jail->listener = -1;

@@ -61,6 +61,7 @@ add_library(linux_backend OBJECT
     pac/engine.c pac/process.c pac/script.c
     streams/input_relay.c streams/kept_relays.c streams/output_relay.c streams/standard_streams.c
     streams/stream_relay.c)
+target_sources(linux_backend PRIVATE backend_choice.c)
 target_link_libraries(linux_backend PUBLIC init_code PRIVATE warnings)
 add_dependencies(linux_backend init_code)
 if(NOT SANDY_SANITIZE)

@@ -11,6 +11,7 @@
 #include "jail/linux/init/queries.h"
 #include "jail/linux/init_start.h"
 #include "jail/linux/job.h"
+#include "jail/linux/launcher.h"
 #include "jail/linux/namespace_advice.h"
 #include "jail/linux/resources.h"
 #include "jail/linux/socket_protection.h"
@@ -27,7 +28,9 @@
 #include <unistd.h>
 
 struct jail {
-    pid_t init;
+    pid_t init; /* 0 with a launcher */
+    const struct launcher *launcher;
+    struct launch launch;
     int channel, plan_socket;
     struct standard_streams streams;
     struct kept_relays kept;
@@ -79,6 +82,8 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
     memcpy(sent.settings.streams, jail->streams.each, sizeof sent.settings.streams);
     while (plan->command[sent.command.count])
         sent.command.count++;
+    if (jail->launcher && !jail->launcher->start(&jail->launch, plan, &sent, err))
+        return false;
     return init_plan_send(socket, &sent) || errno == EPIPE || errno == ECONNRESET ||
            fail_errno(err, "cannot send the jail its plan");
 }
@@ -92,6 +97,11 @@ static bool start_init(struct jail *jail, struct error *err)
     jail->plan_socket = plan_socket[0];
     jail->channel = channel[0];
     jail->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+    if (has_sockets && jail->launcher) {
+        jail->launch.channel = channel[1];
+        jail->launch.plan_socket = plan_socket[1];
+        return true;
+    }
     if (has_sockets)
         jail->init = init_start(channel[1], plan_socket[1], err);
     else
@@ -116,7 +126,7 @@ const char *jail_token(const struct jail *jail)
     return NULL;
 }
 
-struct jail *jail_create(struct limits limits, struct error *err)
+struct jail *jail_create(const struct backend *backend, struct limits limits, struct error *err)
 {
     struct jail *jail = calloc(1, sizeof *jail);
     if (!jail) {
@@ -124,6 +134,10 @@ struct jail *jail_create(struct limits limits, struct error *err)
         return NULL;
     }
     jail->channel = jail->plan_socket = -1;
+    jail->launcher = backend->launcher;
+    jail->launch = (struct launch){limits, .channel = -1, .plan_socket = -1};
+    if (jail->launcher)
+        limits = (struct limits){0};
     for (size_t i = 0; i < HANDLE_COUNT; i++)
         jail->handles[i] = -1;
     job_open(&jail->job);
@@ -292,6 +306,10 @@ void jail_end(struct jail *jail)
         while (waitpid(jail->init, NULL, 0) < 0 && errno == EINTR)
             continue;
     }
+    if (jail->launcher) {
+        shutdown(jail->channel, SHUT_RDWR);
+        jail->launcher->end(&jail->launch);
+    }
     job_close(&jail->job);
 }
 
@@ -307,6 +325,8 @@ struct jail_outcome jail_destroy(struct jail *jail)
         outcome.status = EXIT_REFUSED;
     fd_close(&jail->channel);
     fd_close(&jail->plan_socket);
+    fd_close(&jail->launch.channel);
+    fd_close(&jail->launch.plan_socket);
     for (size_t i = 0; i < HANDLE_COUNT; i++)
         fd_close(&jail->handles[i]);
     free(jail);

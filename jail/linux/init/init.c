@@ -123,17 +123,23 @@ static bool start_remounting(const struct init *init, struct held_mounts held, s
     return remount_watch_start(&init->plan.view, held, sockets, err);
 }
 
-static bool build(struct init *init, struct error *err)
+static bool build_surroundings(struct init *init, struct error *err)
+{
+    struct init_plan *plan = &init->plan;
+    struct held_mounts held;
+    return network_begin(&init->network, init->channel, err) && receive_plan(init, err) &&
+           streams_reopen(plan->settings.streams, err) && kept_fds_reopen(&plan->kept, err) &&
+           mounts_build(plan, &held, err) && network_enter(&init->network, err) &&
+           (!plan->settings.allows_namespaces || nested_root_enter(plan->directory, err)) &&
+           start_remounting(init, held, err);
+}
+
+static bool build(struct init *init, init_adopter *adopt, struct error *err)
 {
     static const int heard[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
     struct init_plan *plan = &init->plan;
-    struct held_mounts held;
-    if (!isolate_self(err) || !network_begin(&init->network, init->channel, err) ||
-        !receive_plan(init, err) || !streams_reopen(plan->settings.streams, err) ||
-        !kept_fds_reopen(&plan->kept, err) || !mounts_build(plan, &held, err) ||
-        !network_enter(&init->network, err) ||
-        (plan->settings.allows_namespaces && !nested_root_enter(plan->directory, err)) ||
-        !start_remounting(init, held, err) || !open_handles(init, err) || !confine(init, err) ||
+    if (!isolate_self(err) || !(adopt ? adopt(plan, err) : build_surroundings(init, err)) ||
+        !open_handles(init, err) || !confine(init, err) ||
         !workload_prepare(plan, &init->workload, err))
         return false;
     streams_leave_to_workload(plan->settings.streams);
@@ -241,9 +247,14 @@ static void obey(struct init *init)
 
 _Noreturn void init_main(void)
 {
+    init_main_adopting(NULL);
+}
+
+_Noreturn void init_main_adopting(init_adopter *adopt)
+{
     static struct init init = {.channel = INIT_CHANNEL_FD}; /* its threads use it too */
     struct error err;
-    if (!build(&init, &err)) {
+    if (!build(&init, adopt, &err)) {
         channel_send_error(init.channel, &err);
         _exit(EXIT_REFUSED);
     }

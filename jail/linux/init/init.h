@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "jail/linux/init/plan.h"
+
 #include "base/self_exec.h"
 
 enum {
@@ -13,3 +15,10 @@ enum {
 
 /* Expects new namespaces, all capabilities in them, and all signals to be blocked. */
 _Noreturn void init_main(void);
+
+/*
+ * For process 1 of a container, whose files and network an engine has built. `adopt` receives the
+ * plan, and does what is left to do of those.
+ */
+typedef bool init_adopter(struct init_plan *plan, struct error *err);
+_Noreturn void init_main_adopting(init_adopter *adopt);

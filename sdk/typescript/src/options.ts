@@ -89,6 +89,10 @@ export interface Options {
   readonly level?: "permissive" | "standard" | "private" | "paranoid" | undefined;
   /** `--if-unavailable fail|warn`: warn runs with no jail if this machine has none. */
   readonly ifUnavailable?: "fail" | "warn" | undefined;
+  /** `--backend NAME`: what builds the jail: native, docker, podman or wasi. */
+  readonly backend?: "native" | "docker" | "podman" | "wasi" | undefined;
+  /** `--image NAME`: the image for --backend docker or podman. */
+  readonly image?: string | undefined;
   /** `--agent NAME`: set up for claude, codex, gemini or opencode. */
   readonly agent?: string | undefined;
   /** `--workspace DIR`: the project's folder, instead of the repository's root. */
@@ -164,6 +168,8 @@ export const OPTIONS: Readonly<Record<keyof Options, { option: string; shape: Sh
   pids: { option: "--pids", shape: "single" },
   level: { option: "--level", shape: "single" },
   ifUnavailable: { option: "--if-unavailable", shape: "single" },
+  backend: { option: "--backend", shape: "single" },
+  image: { option: "--image", shape: "single" },
   agent: { option: "--agent", shape: "single" },
   workspace: { option: "--workspace", shape: "single" },
   config: { option: "--config", shape: "list" },

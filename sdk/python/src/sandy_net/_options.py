@@ -95,6 +95,10 @@ class Options:
     """`--level LEVEL`: permissive, standard, private or paranoid."""
     if_unavailable: Literal["fail", "warn"] | None = None
     """`--if-unavailable fail|warn`: warn runs with no jail if this machine has none."""
+    backend: Literal["native", "docker", "podman", "wasi"] | None = None
+    """`--backend NAME`: what builds the jail: native, docker, podman or wasi."""
+    image: str | None = None
+    """`--image NAME`: the image for --backend docker or podman."""
     agent: str | None = None
     """`--agent NAME`: set up for claude, codex, gemini or opencode."""
     workspace: str | PathLike[str] | None = None
@@ -168,6 +172,8 @@ SHAPES = {
     "pids": "single",
     "level": "single",
     "if-unavailable": "single",
+    "backend": "single",
+    "image": "single",
     "agent": "single",
     "workspace": "single",
     "config": "list",

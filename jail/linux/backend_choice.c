@@ -1,0 +1,8 @@
+/* The back ends that Linux has. */
+#include "jail/jail.h"
+
+const struct backend *jail_backend_for(const struct config *config)
+{
+    static const struct backend other = {.unavailable = "in this build"};
+    return config_is(config, OPTION_BACKEND, "native") ? jail_backend() : &other;
+}
