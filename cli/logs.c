@@ -6,6 +6,12 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    DAY_MS = 24 * 3600 * 1000
+};
 
 static bool read_time(const struct config *config, enum option_id id, bool *is_given,
                       int64_t *time_ms, struct error *err)
@@ -28,6 +34,28 @@ static bool read_time(const struct config *config, enum option_id id, bool *is_g
     return true;
 }
 
+static bool is_date(const char *text)
+{
+    return text && strlen(text) == strlen("2026-01-31") && text[4] == '-';
+}
+
+/* A date is the start of its day, and scripts rely on `--since MONDAY --until TUESDAY` being one.
+ */
+static void settle_period(struct query *query, const struct config *config)
+{
+    const char *since = config_value(config, OPTION_SINCE);
+    const char *until = config_value(config, OPTION_UNTIL);
+    bool is_one_day = is_date(until) && since && query->since_ms >= query->until_ms &&
+                      query->since_ms < query->until_ms + DAY_MS;
+    if (is_one_day)
+        query->until_ms += DAY_MS - 1;
+    if (since && until && query->since_ms > query->until_ms)
+        notice("warning: --since %s is after --until %s, so no record can match", since, until);
+    else if (is_date(until) && !is_one_day && isatty(STDERR_FILENO))
+        notice("--until %s stops where that day begins; to include it, use --until %sT23:59:59.999",
+               until, until);
+}
+
 static bool add_in_lower_case(struct strings *list, const struct settings *given)
 {
     for (size_t i = 0; i < given->count; i++) {
@@ -41,6 +69,8 @@ static bool add_in_lower_case(struct strings *list, const struct settings *given
 
 static bool read_query(struct query *query, const struct config *config, struct error *err)
 {
+    const char *jail = config_value(config, OPTION_LOGGED_JAIL);
+    text_format(query->jail.name, sizeof query->jail.name, "%s", jail ? jail : "");
     query->only_denied = config_flag(config, OPTION_DENIED);
     return read_time(config, OPTION_SINCE, &query->has_since, &query->since_ms, err) &&
            read_time(config, OPTION_UNTIL, &query->has_until, &query->until_ms, err) &&
@@ -93,8 +123,7 @@ static bool reads_all_projects(const struct invocation *invocation)
     return config_flag(&invocation->config, OPTION_ALL_PROJECTS);
 }
 
-bool logs_open(struct reader *reader, const struct invocation *invocation, const char *default_run,
-               struct error *err)
+static bool add_logs(struct reader *reader, const struct invocation *invocation, struct error *err)
 {
     if (!read_query(&reader->query, &invocation->config, err) ||
         (reads_all_projects(invocation) && !add_all_projects(reader, &invocation->project, err)))
@@ -102,11 +131,37 @@ bool logs_open(struct reader *reader, const struct invocation *invocation, const
     for (char **file = invocation->rest; *file; file++)
         if (!reader_add_file(reader, *file, err))
             return false;
-    if (!*invocation->rest && !reads_all_projects(invocation) &&
-        !(add_own_log(reader, invocation, err) && add_directory_log(reader, invocation, err)))
+    return *invocation->rest || reads_all_projects(invocation) ||
+           (add_own_log(reader, invocation, err) && add_directory_log(reader, invocation, err));
+}
+
+static bool choose_last_run_of_jail(struct query *query, const struct invocation *invocation,
+                                    struct error *err)
+{
+    struct stat status;
+    for (char **file = invocation->rest; *file; file++)
+        if (!strcmp(*file, "-") || (stat(*file, &status) == 0 && !S_ISREG(status.st_mode)))
+            return fail(err,
+                        "a pipe cannot be searched for a jail's last run; name one with --run");
+    struct reader search = {0};
+    bool is_found = add_logs(&search, invocation, err) &&
+                    (reader_find_last_run_of_jail(&search, query->run, sizeof query->run) ||
+                     (reader_check(&search, err) &&
+                      fail(err, "that jail has only delegated runs; name one with --run")));
+    reader_clear(&search);
+    return is_found;
+}
+
+bool logs_open(struct reader *reader, const struct invocation *invocation, const char *default_run,
+               struct error *err)
+{
+    if (!add_logs(reader, invocation, err))
         return false;
+    settle_period(&reader->query, &invocation->config);
     const char *run = config_value(&invocation->config, OPTION_RUN);
     run = run ? run : default_run;
+    if (run && !strcmp(run, "last") && reader->query.jail.name[0])
+        return choose_last_run_of_jail(&reader->query, invocation, err);
     if (run && !strcmp(run, "last"))
         return reader_choose_last_run(reader) ||
                fail(err,

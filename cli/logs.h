@@ -6,7 +6,8 @@
 
 #define LOGS_HELP                                                                         \
     "Reads the project's log, or the files named; - is standard input. TIME is such as\n" \
-    "90s, 30m, 2h or 7d ago, or 2026-01-31, or 2026-01-31T12:00 in UTC.\n"
+    "90s, 30m, 2h or 7d ago, or 2026-01-31, or 2026-01-31T12:00 in UTC. The same date\n"  \
+    "for --since and --until means that whole day.\n"
 
 /* `default_run` stands for --run unless it is NULL. Clear the reader also after a failure. */
 MUST_USE bool logs_open(struct reader *reader, const struct invocation *invocation,

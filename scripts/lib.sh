@@ -148,6 +148,18 @@ need_package_managers() {
     ) 9>"$folder/lock"
 }
 
+# This package carries the schema as its makers export it, and turns it into JSON Schema.
+need_ocsf_schema() {
+    local version=1.2.0
+    need python3-jsonschema
+    mkdir -p "$root/build/ocsf"
+    (
+        flock 9 # scripts may run side by side
+        [ -e "$root/build/ocsf/ocsf_json_schema-$version.dist-info" ] ||
+            pip_run install --only-binary :all: --upgrade --target "$root/build/ocsf" ocsf-json-schema==$version
+    ) 9>"$root/build/ocsf/lock"
+}
+
 # What the test network and the benchmark run on.
 need_test_network() {
     need python3 iproute2:ip util-linux:unshare mount:mount openssl:openssl curl:curl \

@@ -29,10 +29,10 @@ _sandy_net() {
     *:apply:*:-*) words='--help --protect --hold --unprotect --search-depth --workspace --config --force --yes' ;;
     *:discard:*:-*) words='--help --workspace --home --yes' ;;
     *:prune:*:-*) words='--help --force --yes' ;;
-    *:log:*:-*) words='--help --workspace --audit-log --all-projects --denied --since --until --host --kind --run --follow --summary --csv --verify --json' ;;
-    *:learn:*:-*) words='--help --workspace --audit-log --all-projects --denied --since --until --host --kind --run --write --json --yes' ;;
-    *:report:*:-*) words='--help --workspace --audit-log --all-projects --denied --since --until --host --kind --run --output' ;;
-    *:ui:*:-*) words='--help --all-projects --denied --since --until --host --kind --run --port' ;;
+    *:log:*:-*) words='--help --workspace --audit-log --all-projects --denied --since --until --host --kind --run --jail --follow --summary --runs --ocsf --csv --verify --json' ;;
+    *:learn:*:-*) words='--help --workspace --audit-log --all-projects --denied --since --until --host --kind --run --jail --write --json --yes' ;;
+    *:report:*:-*) words='--help --workspace --audit-log --all-projects --denied --since --until --host --kind --run --jail --output' ;;
+    *:ui:*:-*) words='--help --all-projects --denied --since --until --host --kind --run --jail --port' ;;
     *:ca:*:-*) words='--help --json --force --yes' ;;
     *:doctor:*:-*) words='--help --upstream-proxy --upstream-pac --json' ;;
     *:profile:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --upstream-pac --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --auto-secrets --write --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --allow-namespaces --device --gpu --gpg-agent --keep-fd --timeout --memory --cpus --pids --level --if-unavailable --backend --image --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --fail-on-deny --quiet --os' ;;

@@ -52,7 +52,7 @@ bool query_matches(const struct query *query, const struct record *record)
             record->verdict == VERDICT_WOULD_DENY) &&
            (!query->has_since || record->time_ms >= query->since_ms) &&
            (!query->has_until || record->time_ms <= query->until_ms) &&
-           matches_run(query, record) &&
+           matches_run(query, record) && jail_filter_matches(&query->jail, record) &&
            (!query->hosts.count || matches_host(&query->hosts, record));
 }
 
@@ -130,6 +130,17 @@ bool reader_choose_last_run(struct reader *reader)
     return latest.id[0];
 }
 
+bool reader_find_last_run_of_jail(struct reader *reader, char *run, size_t size)
+{
+    run[0] = '\0';
+    reader->skipped = MOST_WARNINGS; /* the reader that follows will give them */
+    for (const struct record *record; (record = reader_next_any(reader));)
+        if (jail_filter_matches(&reader->query.jail, record) && !record->of[FIELD_WITHIN].length &&
+            (!run[0] || record_is(record, FIELD_OP, "start")))
+            record_text(record, FIELD_RUN, run, size);
+    return run[0];
+}
+
 static void on_skip(void *owner, struct place place, bool has_hash)
 {
     struct reader_log *log = owner;
@@ -158,6 +169,8 @@ const struct record *reader_next_any(struct reader *reader)
     reader->current = earliest;
     reader->has_seen_run =
         reader->has_seen_run || (earliest && matches_run(&reader->query, earliest->next));
+    if (earliest)
+        jail_filter_note(&reader->query.jail, earliest->next);
     if (earliest && reader->findings)
         verifier_check(&earliest->verifier, earliest->next, source_place(earliest->source));
     return earliest ? earliest->next : NULL;
@@ -189,7 +202,13 @@ bool reader_check(const struct reader *reader, struct error *err)
     for (size_t i = 0; i < reader->count; i++)
         if ((errno = source_error(reader->logs[i].source)))
             return fail_errno(err, "cannot read %s", source_name(reader->logs[i].source));
+    const struct jail_filter *jail = &reader->query.jail;
+    if (jail->failed)
+        return fail_memory(err);
     /* An empty answer would read as "nothing happened". */
+    if (jail->name[0] && !jail->runs.count && !reader->follows)
+        return fail(err, "the log has no jail %s; `sandy-net log --runs` lists the names",
+                    jail->name);
     return reader->has_seen_run || !reader->query.run[0] || reader->follows ||
            fail(err, "the log has no run %s", reader->query.run);
 }
@@ -209,4 +228,5 @@ void reader_clear(struct reader *reader)
     free(reader->logs);
     strings_clear(&reader->query.hosts);
     strings_clear(&reader->query.kinds);
+    jail_filter_clear(&reader->query.jail);
 }

@@ -1,6 +1,7 @@
 /* The records of several logs, merged by time, and the filters on them. */
 #pragma once
 
+#include "review/read/jail_filter.h"
 #include "review/read/verify.h"
 
 /* A zeroed one lets everything through. */
@@ -10,6 +11,7 @@ struct query {
     int64_t since_ms, until_ms;
     struct strings hosts, kinds; /* globs in lower case; names */
     char run[64];                /* the start of an id */
+    struct jail_filter jail;
 };
 
 bool query_matches(const struct query *query, const struct record *record);
@@ -48,6 +50,10 @@ bool reader_has_files(const struct reader *reader);
 /* Narrows the query to the run that began last. False if there is none. */
 MUST_USE bool reader_choose_last_run(struct reader *reader);
 
+/* The same among the runs of the query's jail. It uses the reader up, and leaves the id in `run`.
+ */
+MUST_USE bool reader_find_last_run_of_jail(struct reader *reader, char *run, size_t size);
+
 /* The next record, whether the query matches it or not; NULL if there is none for now. */
 const struct record *reader_next_any(struct reader *reader);
 const struct record *reader_next(struct reader *reader);
@@ -55,7 +61,7 @@ const struct record *reader_next(struct reader *reader);
 /* For following: looks for new files and projects. */
 void reader_refresh(struct reader *reader);
 
-/* Fails if some file could not be read to its end, or none had the query's run. */
+/* Fails if some file could not be read to its end, or none had the query's run or jail. */
 MUST_USE bool reader_check(const struct reader *reader, struct error *err);
 
 void reader_list_unfinished(const struct reader *reader, struct findings *findings);

@@ -22,9 +22,8 @@ static bool is_all_printable(struct span text)
     return !others;
 }
 
-void export_json(const struct record *record, struct buffer *out)
+void export_ascii(struct span rest, struct buffer *out)
 {
-    struct span rest = span_trim(record->line);
     while (rest.length) {
         size_t plain = 0;
         while (plain < rest.length && is_printable(rest.data[plain]))
@@ -34,6 +33,11 @@ void export_json(const struct record *record, struct buffer *out)
         if (rest.length) /* a control can only be white space between values */
             rest = span_from(rest, (uint8_t)rest.data[0] < ' ' ? 1 : json_add_character(out, rest));
     }
+}
+
+void export_json(const struct record *record, struct buffer *out)
+{
+    export_ascii(span_trim(record->line), out);
     buffer_add_u8(out, '\n');
 }
 

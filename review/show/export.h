@@ -3,6 +3,9 @@
 
 #include "audit/record.h"
 
+/* Appends valid JSON, or the inside of a string of it, with all but ASCII escaped. */
+void export_ascii(struct span rest, struct buffer *out);
+
 /* The line as it is, except that it is always ASCII. */
 void export_json(const struct record *record, struct buffer *out);
 

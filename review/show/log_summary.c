@@ -1,31 +1,16 @@
 #include "review/show/log_summary.h"
 
 #include "review/show/export.h"
-#include "review/show/row.h"
 #include "review/show/table.h"
 #include "review/show/tally.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-/* The counts, the sizes and the times, each followed by `separator`. */
-static void write_counts(const struct counts *counts, char separator, bool is_for_people,
-                         struct buffer *out)
-{
-    const uint64_t numbers[] = {counts->allowed,    counts->requests, counts->denied,
-                                counts->would_deny, counts->failed,   counts->bytes_up,
-                                counts->bytes_down};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        if (is_for_people && i + 2 >= COUNT_OF(numbers))
-            row_write_size(numbers[i], out);
-        else
-            buffer_add_decimal(out, numbers[i]);
-        buffer_add(out, &separator, 1);
-    }
-    char time[TIME_TEXT_SIZE];
-    buffer_add_text(out, time_format(counts->first_ms, time));
-    buffer_add(out, &separator, 1);
-    buffer_add_text(out, time_format(counts->last_ms, time));
-}
+enum {
+    MOST_LISTED_ACTIONS = 40
+};
 
 static bool print_table(const struct groups *groups, const char *title)
 {
@@ -37,31 +22,60 @@ static bool print_table(const struct groups *groups, const char *title)
     table.keeps_last = true;
     for (size_t i = 0; i < groups->count; i++) {
         const struct counts *counts = &groups->items[i]->counts;
-        struct buffer *cells = table_row(&table, counts->denied       ? VERDICT_DENY
-                                                 : counts->would_deny ? VERDICT_WOULD_DENY
-                                                 : counts->failed     ? VERDICT_ERROR
-                                                                      : VERDICT_ALLOW);
+        struct buffer *cells = table_row(&table, counts_verdict(counts));
         buffer_add_text(cells, groups->items[i]->name);
         buffer_add_u8(cells, '\0');
-        write_counts(counts, '\0', true, cells);
+        counts_write_cells(counts, '\0', true, cells);
         buffer_add_u8(cells, '\0');
     }
     return table_flush(&table);
+}
+
+/* A build has thousands of these, which would push the destinations off the screen. */
+static bool print_actions(const struct groups *groups, const char *title)
+{
+    const char *const titles[] = {title, "TIMES", "REFUSED", "FIRST", "LAST", "FIX"};
+    struct table table;
+    table_begin(&table, titles, COUNT_OF(titles) - (groups->items[0]->fix ? 0 : 1));
+    table.right_aligned = 0x6;
+    table.keeps_last = true;
+    size_t i = 0;
+    for (; i < groups->count && (i < MOST_LISTED_ACTIONS || groups->items[i]->fix); i++) {
+        const struct group *group = groups->items[i];
+        const struct counts *counts = &group->counts;
+        char first[TIME_TEXT_SIZE];
+        char last[TIME_TEXT_SIZE];
+        struct buffer *cells = table_row(&table, counts_verdict(counts));
+        buffer_format(cells, "%s%c%" PRIu64 "%c%" PRIu64 "%c%s%c%s%c", group->name, '\0',
+                      counts_actions(counts), '\0',
+                      counts->denied + counts->would_deny + counts->failed, '\0',
+                      time_format(counts->first_ms, first), '\0',
+                      time_format(counts->last_ms, last), '\0');
+        const char *fix = group->fix ? group->fix : "";
+        if (table.column_count == COUNT_OF(titles))
+            buffer_format(cells, "%.*s%c", (int)strcspn(fix, "\n"), fix, '\0');
+    }
+    bool is_whole = table_flush(&table);
+    if (i < groups->count)
+        printf("and %zu more, which --json and --csv list\n", groups->count - i);
+    return is_whole;
 }
 
 static bool print_export(const struct groups *groups, const char *grouping, bool as_json)
 {
     for (size_t i = 0; i < groups->count; i++) {
         const struct group *group = groups->items[i];
+        struct counts counts = group->counts;
+        counts.allowed += counts_actions(&counts);
         AUTO_BUFFER struct buffer line = {.limit = 64 << 20};
         buffer_format(&line, as_json ? "{\"group\":\"%s\"" : "%s,", grouping);
         if (as_json) {
             json_add_text(&line, "name", group->name);
-            counts_write_json(&group->counts, &line);
+            counts_write_json(&counts, &line);
         } else {
             export_csv_cell(span_of(group->name), &line);
             buffer_add_text(&line, ",");
-            write_counts(&group->counts, ',', false, &line);
+            counts_write_cells(&counts, ',', false, &line);
         }
         buffer_add_text(&line, as_json ? "}\n" : "\r\n");
         if (line.failed)
@@ -73,19 +87,22 @@ static bool print_export(const struct groups *groups, const char *grouping, bool
 
 static bool print_tally(struct tally *tally, enum log_summary_format format)
 {
-    static const char *const titles[GROUPING_COUNT] = {"DESTINATION", "FILE", "PROCESS"};
+    static const char *const titles[GROUPING_COUNT] = {
+        "DESTINATION", "FILE",    "PROCESS", "PROGRAM",     "CREATED",
+        "CHANGED",     "REMOVED", "READ",    "SYSTEM CALL",
+    };
     bool as_json = format == LOG_SUMMARY_JSON;
     bool as_csv = format == LOG_SUMMARY_CSV;
     bool is_whole = !tally->failed;
     if (as_csv)
-        printf("group,name,allowed,requests,denied,would_deny,failed,bytes_up,bytes_down,first,"
-               "last\r\n");
+        printf("group,name," COUNTS_CSV_TITLES "\r\n");
     for (enum grouping by = 0; is_whole && by < GROUPING_COUNT; by++) {
         groups_sort_by_denials(&tally->of[by]);
         if (as_json || as_csv)
             is_whole = print_export(&tally->of[by], grouping_names[by], as_json);
         else if (by == BY_DESTINATION || tally->of[by].count)
-            is_whole = printf("%s", by ? "\n" : "") >= 0 && print_table(&tally->of[by], titles[by]);
+            is_whole = printf("%s", by ? "\n" : "") >= 0 &&
+                       (by <= BY_PROCESS ? print_table : print_actions)(&tally->of[by], titles[by]);
     }
     return is_whole;
 }

@@ -1,4 +1,4 @@
-/* The totals of a log by destination, file and process, on standard output. */
+/* The totals of a log by destination, file, process and program, on standard output. */
 #pragma once
 
 #include "review/read/reader.h"

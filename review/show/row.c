@@ -40,9 +40,21 @@ void row_write_size(uint64_t bytes, struct buffer *out)
     buffer_add_text(out, units[unit]);
 }
 
+/* `args` has the words after the program's name, and so also the script that is in `path`. */
+static void write_command(const struct record *record, struct buffer *out)
+{
+    const struct span *of = record->of;
+    add("", of[FIELD_EXE], out);
+    add(" ", of[FIELD_ARGS].length ? of[FIELD_ARGS] : of[FIELD_PATH], out);
+}
+
 static void write_subject(const struct record *record, struct buffer *out)
 {
     const struct span *of = record->of;
+    if (record_is(record, FIELD_KIND, "exec")) {
+        write_command(record, out);
+        return;
+    }
     bool is_network = of[FIELD_HOST].length && !record_is(record, FIELD_KIND, "policy");
     struct span verb = is_network ? of[FIELD_METHOD] : of[FIELD_OP];
     add("", verb, out);
@@ -55,19 +67,38 @@ static void write_subject(const struct record *record, struct buffer *out)
         add(" ", of[FIELD_RULE], out);
 }
 
+static void write_bytes(const struct record *record, size_t start, struct buffer *out)
+{
+    bool is_progress = record_is(record, FIELD_KIND, "progress");
+    if (!record->of[is_progress ? FIELD_OPEN_UP : FIELD_BYTES_UP].length)
+        return;
+    buffer_add_text(out, buffer_length(out) > start ? ", sent " : "sent ");
+    row_write_size(record_number(record, is_progress ? FIELD_OPEN_UP : FIELD_BYTES_UP), out);
+    buffer_add_text(out, ", received ");
+    row_write_size(record_number(record, is_progress ? FIELD_OPEN_DOWN : FIELD_BYTES_DOWN), out);
+    buffer_add_text(out, is_progress ? " more, still open" : "");
+}
+
 static void write_note(const struct record *record, struct buffer *out)
 {
     const struct span *of = record->of;
+    const struct span none = {"", 0};
+    bool is_exec = record_is(record, FIELD_KIND, "exec");
     size_t start = buffer_length(out);
     const struct {
         const char *label;
         struct span value;
     } parts[] = {
         {"", of[FIELD_DETAIL].length ? of[FIELD_DETAIL] : of[FIELD_REASON]},
-        {"", record_is(record, FIELD_KIND, "net") ? of[FIELD_OP] : span_of("")},
+        {"", record_is(record, FIELD_KIND, "net") ? of[FIELD_OP] : none},
+        {"pid ", is_exec ? of[FIELD_PID] : none},
+        {"parent ", is_exec ? of[FIELD_PPID] : none},
         {"number ", of[FIELD_NUMBER]},
         {"by ", of[FIELD_USER]},
         {"level ", of[FIELD_LEVEL]},
+        {"jail ", of[FIELD_NAME]},
+        {"within ", of[FIELD_WITHIN]},
+        {"call ", of[FIELD_CALL]},
         {"status ", of[FIELD_STATUS]},
         {"more times: ", of[FIELD_COUNT]},
     };
@@ -76,12 +107,8 @@ static void write_note(const struct record *record, struct buffer *out)
             buffer_add_text(out, ", ");
         add(parts[i].label, parts[i].value, out);
     }
-    if (!of[FIELD_BYTES_UP].length)
-        return;
-    buffer_add_text(out, buffer_length(out) > start ? ", sent " : "sent ");
-    row_write_size(record_number(record, FIELD_BYTES_UP), out);
-    buffer_add_text(out, ", received ");
-    row_write_size(record_number(record, FIELD_BYTES_DOWN), out);
+    write_bytes(record, start, out);
+    add(buffer_length(out) > start ? ", from " : "from ", of[FIELD_CHAIN], out);
 }
 
 static void write_time(const struct record *record, struct buffer *out)
@@ -96,7 +123,7 @@ static void write_time(const struct record *record, struct buffer *out)
     buffer_add(out, ts.data, SMALLER(ts.length, CLOCK_LENGTH));
 }
 
-static struct span last_name_of(struct span path)
+struct span row_last_name(struct span path)
 {
     size_t start = path.length;
     while (start && path.data[start - 1] != '/')
@@ -109,7 +136,7 @@ void row_write(const struct record *record, struct buffer *out)
     struct span run = record->of[FIELD_RUN];
     run.length = memchr(run.data, '\\', run.length) ? run.length : SMALLER(run.length, RUN_DIGITS);
     const struct span plain[] = {run, record->of[FIELD_VERDICT], record->of[FIELD_KIND],
-                                 last_name_of(record->of[FIELD_EXE])};
+                                 row_last_name(record->of[FIELD_EXE])};
     write_time(record, out);
     buffer_add_u8(out, '\0');
     for (size_t i = 0; i < COUNT_OF(plain); i++) {

@@ -22,5 +22,8 @@ void row_write(const struct record *record, struct buffer *out);
 /* Appends HOST:PORT, or just the host of a look-up. */
 void row_write_destination(const struct record *record, struct buffer *out);
 
+/* What follows the last slash. */
+struct span row_last_name(struct span path);
+
 /* Such as "1.5 MiB". */
 void row_write_size(uint64_t bytes, struct buffer *out);

@@ -14,13 +14,20 @@ static const char *text_of(const struct record *record, enum field field,
     return record->of[field].length ? record_text(record, field, texts[field], TEXT_SIZE) : NULL;
 }
 
+static enum event_kind kind_of(const struct record *record)
+{
+    return record_is(record, FIELD_KIND, "file")      ? EVENT_FILE
+           : record_is(record, FIELD_KIND, "syscall") ? EVENT_SYSCALL
+           : record_is(record, FIELD_KIND, "exec")    ? EVENT_EXEC
+           : record_is(record, FIELD_KIND, "read")    ? EVENT_READ
+                                                      : EVENT_NET;
+}
+
 static void add_record(struct summary *summary, const struct record *record)
 {
     char texts[FIELDS_IN_CSV][TEXT_SIZE];
     struct event event = {
-        .kind = record_is(record, FIELD_KIND, "file")      ? EVENT_FILE
-                : record_is(record, FIELD_KIND, "syscall") ? EVENT_SYSCALL
-                                                           : EVENT_NET,
+        .kind = kind_of(record),
         .verdict = record->verdict,
         .op = record_text(record, FIELD_OP, texts[FIELD_OP], TEXT_SIZE),
         .host = text_of(record, FIELD_HOST, texts),
@@ -30,6 +37,8 @@ static void add_record(struct summary *summary, const struct record *record)
         .reason = record_text(record, FIELD_REASON, texts[FIELD_REASON], TEXT_SIZE),
         .detail = text_of(record, FIELD_DETAIL, texts),
         .fix = text_of(record, FIELD_FIX, texts),
+        .exe = text_of(record, FIELD_EXE, texts),
+        .rule = text_of(record, FIELD_RULE, texts),
         .count = record_weight(record),
     };
     char moved[TEXT_SIZE + 32];

@@ -7,7 +7,7 @@
 #include "audit/event.h"
 
 enum {
-    TABLE_MOST_COLUMNS = 12
+    TABLE_MOST_COLUMNS = 13
 };
 
 struct table {

@@ -11,7 +11,14 @@ enum {
     LONGEST_TEXT = 1024,
 };
 
-const char *const grouping_names[GROUPING_COUNT] = {"destination", "file", "process"};
+const char *const grouping_names[GROUPING_COUNT] = {
+    "destination", "file", "process", "program", "created", "changed", "removed", "read", "syscall",
+};
+
+static bool went_ahead(const struct record *record)
+{
+    return record->verdict == VERDICT_ALLOW || record->verdict == VERDICT_NONE;
+}
 
 /* A connection counts when it opens, and its bytes, with those of its requests, when it closes. */
 void counts_add(struct counts *counts, const struct record *record)
@@ -22,6 +29,13 @@ void counts_add(struct counts *counts, const struct record *record)
         counts->requests += weight;
     else if (record->verdict == VERDICT_ALLOW && record_is(record, FIELD_KIND, "net"))
         counts->allowed += record_is(record, FIELD_OP, "close") ? 0 : weight;
+    else if (went_ahead(record) && record_is(record, FIELD_KIND, "exec"))
+        counts->programs += weight;
+    else if (went_ahead(record) && record_is(record, FIELD_KIND, "change"))
+        counts->changes += weight;
+    else if (went_ahead(record) && record_is(record, FIELD_KIND, "read"))
+        counts->reads += weight;
+    counts->held += record_is(record, FIELD_REASON, "held") ? weight : 0;
     counts->denied += record->verdict == VERDICT_DENY ? weight : 0;
     counts->would_deny += record->verdict == VERDICT_WOULD_DENY ? weight : 0;
     counts->failed += record->verdict == VERDICT_ERROR ? weight : 0;
@@ -81,6 +95,13 @@ static bool collect(char **list, const struct record *record, enum field field)
     return longer;
 }
 
+static enum field field_of(enum grouping grouping)
+{
+    return grouping == BY_PROCESS || grouping == BY_PROGRAM ? FIELD_EXE
+           : grouping == BY_SYSCALL                         ? FIELD_OP
+                                                            : FIELD_PATH;
+}
+
 static void add_to(struct tally *tally, enum grouping grouping, const struct record *record)
 {
     struct buffer *name = &tally->scratch;
@@ -88,7 +109,7 @@ static void add_to(struct tally *tally, enum grouping grouping, const struct rec
     if (grouping == BY_DESTINATION)
         row_write_destination(record, name);
     else
-        record_show(record->of[grouping == BY_FILE ? FIELD_PATH : FIELD_EXE], name);
+        record_show(record->of[field_of(grouping)], name);
     bool is_denial = record->verdict == VERDICT_DENY || record->verdict == VERDICT_WOULD_DENY;
     struct group *group = group_named(
         &tally->of[grouping], buffer_length(name) ? buffer_span(name) : span_of("(unknown)"),
@@ -97,10 +118,23 @@ static void add_to(struct tally *tally, enum grouping grouping, const struct rec
     if (!group)
         return;
     counts_add(&group->counts, record);
-    if (is_denial && grouping != BY_PROCESS)
+    if ((is_denial || grouping == BY_SYSCALL) && grouping != BY_PROCESS)
         tally->failed |= !collect(&group->process, record, FIELD_EXE) ||
                          !collect(&group->reason, record, FIELD_REASON) ||
                          !collect(&group->fix, record, FIELD_FIX);
+}
+
+static enum grouping grouping_of(const struct record *record)
+{
+    if (record_is(record, FIELD_KIND, "change"))
+        return record_is(record, FIELD_OP, "create")   ? BY_CREATED
+               : record_is(record, FIELD_OP, "remove") ? BY_REMOVED
+                                                       : BY_CHANGED;
+    return record_is(record, FIELD_KIND, "file")      ? BY_FILE
+           : record_is(record, FIELD_KIND, "exec")    ? BY_PROGRAM
+           : record_is(record, FIELD_KIND, "read")    ? BY_READ
+           : record_is(record, FIELD_KIND, "syscall") ? BY_SYSCALL
+                                                      : BY_DESTINATION;
 }
 
 void tally_add(struct tally *tally, const struct record *record)
@@ -110,9 +144,17 @@ void tally_add(struct tally *tally, const struct record *record)
         return;
     tally->scratch.limit = 8 << 20;
     counts_add(&tally->total, record);
-    if (!record_is(record, FIELD_KIND, "syscall"))
-        add_to(tally, record_is(record, FIELD_KIND, "file") ? BY_FILE : BY_DESTINATION, record);
-    add_to(tally, BY_PROCESS, record);
+    enum grouping grouping = grouping_of(record);
+    if (grouping == BY_DESTINATION && went_ahead(record) && !record->of[FIELD_HOST].length)
+        return; /* a kind from a later release */
+    add_to(tally, grouping, record);
+    if (grouping == BY_DESTINATION || (grouping != BY_PROGRAM && !went_ahead(record)))
+        add_to(tally, BY_PROCESS, record);
+}
+
+uint64_t counts_actions(const struct counts *counts)
+{
+    return counts->programs + counts->changes + counts->reads;
 }
 
 static int larger_first(uint64_t a, uint64_t b)
@@ -125,6 +167,7 @@ static int compare_bytes_sent(const void *left, const void *right)
     const struct group *a = *(struct group *const *)left;
     const struct group *b = *(struct group *const *)right;
     int order = larger_first(a->counts.bytes_up, b->counts.bytes_up);
+    order = order ? order : larger_first(counts_actions(&a->counts), counts_actions(&b->counts));
     return order ? order : strcmp(a->name, b->name);
 }
 
@@ -146,6 +189,33 @@ void groups_sort_by_bytes_sent(struct groups *groups)
 {
     if (groups->count)
         qsort(groups->items, groups->count, sizeof(struct group *), compare_bytes_sent);
+}
+
+enum verdict counts_verdict(const struct counts *counts)
+{
+    return counts->denied       ? VERDICT_DENY
+           : counts->would_deny ? VERDICT_WOULD_DENY
+           : counts->failed     ? VERDICT_ERROR
+                                : VERDICT_ALLOW;
+}
+
+void counts_write_cells(const struct counts *counts, char separator, bool is_for_people,
+                        struct buffer *out)
+{
+    const uint64_t numbers[] = {counts->allowed,    counts->requests, counts->denied,
+                                counts->would_deny, counts->failed,   counts->bytes_up,
+                                counts->bytes_down};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if (is_for_people && i + 2 >= COUNT_OF(numbers))
+            row_write_size(numbers[i], out);
+        else
+            buffer_add_decimal(out, numbers[i]);
+        buffer_add(out, &separator, 1);
+    }
+    char time[TIME_TEXT_SIZE];
+    buffer_add_text(out, time_format(counts->first_ms, time));
+    buffer_add(out, &separator, 1);
+    buffer_add_text(out, time_format(counts->last_ms, time));
 }
 
 void counts_write_json(const struct counts *counts, struct buffer *out)

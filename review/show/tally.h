@@ -1,4 +1,4 @@
-/* Counts records by destination, by file and by process, in bounded memory. */
+/* Counts records by destination, file, process and program, in bounded memory. */
 #pragma once
 
 #include "audit/record.h"
@@ -7,6 +7,8 @@
 struct counts {
     uint64_t allowed; /* connections */
     uint64_t requests, denied, would_deny, failed, bytes_up, bytes_down;
+    uint64_t programs, changes, reads; /* that went ahead */
+    uint64_t held;                     /* the denials that are changes which stayed in the jail */
     int64_t first_ms, last_ms;
     uint64_t records;
 };
@@ -26,8 +28,14 @@ struct groups {
 
 enum grouping {
     BY_DESTINATION,
-    BY_FILE,
-    BY_PROCESS,
+    BY_FILE,    /* that was refused */
+    BY_PROCESS, /* that connected, or was refused something */
+    BY_PROGRAM, /* that was started, or refused */
+    BY_CREATED,
+    BY_CHANGED,
+    BY_REMOVED,
+    BY_READ,
+    BY_SYSCALL,
     GROUPING_COUNT,
 };
 
@@ -44,9 +52,21 @@ struct tally {
 void counts_add(struct counts *counts, const struct record *record);
 void tally_add(struct tally *tally, const struct record *record);
 
+/* Programs, changes and reads together. A group has only one of them. */
+uint64_t counts_actions(const struct counts *counts);
+
 /* Each puts the largest first. */
 void groups_sort_by_denials(struct groups *groups);
 void groups_sort_by_bytes_sent(struct groups *groups);
+
+/* The worst of them, for a colour. */
+enum verdict counts_verdict(const struct counts *counts);
+
+#define COUNTS_CSV_TITLES "allowed,requests,denied,would_deny,failed,bytes_up,bytes_down,first,last"
+
+/* Appends the counts, the sizes and the times, with `separator` between them. */
+void counts_write_cells(const struct counts *counts, char separator, bool is_for_people,
+                        struct buffer *out);
 
 /* Appends the counts as members of a JSON object, each with a comma before it. */
 void counts_write_json(const struct counts *counts, struct buffer *out);

@@ -148,7 +148,7 @@ def log(stage):
         return float(report[0]) + float(report[1]), int(report[2]) / 1024
 
     subprocess.run([sys.executable, SOURCE / "tests/bench/long_log.py", stage.home / "long.log", "1000000"], check=True)
-    options = ["log", "log --json", "log --csv", "log --summary", "log --verify", "report -o ../report.html"]
+    options = ["log", "log --json", "log --csv", "log --summary", "log --runs", "log --ocsf", "log --verify", "report -o ../report.html"]
     samples = {option: [usage(option) for _ in range(min(ROUNDS, 3))] for option in options}
     for column, (title, unit) in enumerate([("CPU time for a million records", "s"), ("Peak memory for them", "MiB")]):
         report(title, unit, {option: [sample[column] for sample in taken] for option, taken in samples.items()})

@@ -6,6 +6,7 @@
 
 #include "review/read/verify.h"
 #include "review/show/export.h"
+#include "review/show/ocsf.h"
 #include "review/show/row.h"
 #include "review/show/tally.h"
 
@@ -84,6 +85,18 @@ static void check_json(const struct record *record)
     REQUIRE(again.time_ms == record->time_ms && again.verdict == record->verdict);
 }
 
+static void check_ocsf(const struct record *record, const struct run *run)
+{
+    AUTO_BUFFER struct buffer event = {0};
+    ocsf_write(record, run, "1.0", &event);
+    json_error_t problem;
+    json_auto_t *given = json_loadb(record->line.data, record->line.length,
+                                    JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+    json_auto_t *written = json_loadb(buffer_span(&event).data, buffer_length(&event),
+                                      JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+    REQUIRE(written || !given);
+}
+
 /* Its list is too large to be zeroed for every input, and only the counted part is read. */
 static struct findings *no_findings(void)
 {
@@ -120,6 +133,7 @@ static void read_as_log(struct span input)
 {
     struct verifier verifier = {.findings = no_findings()};
     struct tally tally = {0};
+    struct runs runs = {.most = 4};
     struct place place = {"log", 1};
     for (struct span line; span_next_word(&input, "\n", &line); place.line++) {
         AUTO_FREE char *copy = exact_copy(line);
@@ -133,6 +147,7 @@ static void read_as_log(struct span input)
         check_row(&record);
         check_csv(&record);
         check_json(&record);
+        check_ocsf(&record, runs_add(&runs, &record, true));
         verifier_check(&verifier, &record, place);
         tally_add(&tally, &record);
     }
@@ -141,6 +156,8 @@ static void read_as_log(struct span input)
     check_groups(&tally);
     verifier_clear(&verifier);
     tally_clear(&tally);
+    REQUIRE(runs.count <= runs.most && runs.count == runs.by_id.count);
+    runs_clear(&runs);
 }
 
 static void write_first_record(const char *detail, struct buffer *line)
