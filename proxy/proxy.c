@@ -140,9 +140,9 @@ size_t proxy_questions(const struct proxy *proxy, struct pending_question *out, 
     return questions_list(proxy, out, most);
 }
 
-bool proxy_is_asking(const struct proxy *proxy, const char *host)
+uint64_t proxy_question_id(const struct proxy *proxy, const char *host)
 {
-    return questions_has(proxy, host);
+    return questions_id(proxy, host);
 }
 
 void proxy_answer(struct proxy *proxy, const char *host, bool granted)

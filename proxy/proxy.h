@@ -35,7 +35,7 @@ MUST_USE bool proxy_replace_policy(struct proxy *proxy, const struct policy *pol
 
 /* What waits for the user under --ask, newest first. */
 size_t proxy_questions(const struct proxy *proxy, struct pending_question *out, size_t most);
-bool proxy_is_asking(const struct proxy *proxy, const char *host);
+uint64_t proxy_question_id(const struct proxy *proxy, const char *host); /* 0 if none waits */
 void proxy_answer(struct proxy *proxy, const char *host, bool granted);
 
 /* Stops accepting, and wakes `done` once the open connections have ended, which may be at once. */

@@ -21,6 +21,7 @@ struct proxy {
     LIST_HEAD(, listener) listeners;
     LIST_HEAD(, connection) connections;
     LIST_HEAD(, question) questions;
+    uint64_t last_question_id;
     uint8_t
         own_ports[65536 / 8]; /* a bit for each port where a door is, and no server of a client */
     int spare_fd;             /* closed when descriptors run out, so one client can be told why */

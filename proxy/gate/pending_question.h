@@ -5,5 +5,7 @@
 
 struct pending_question {
     struct endpoint target;
-    char exe[256]; /* escaped */
+    char exe[256];        /* escaped */
+    uint64_t id;          /* from 1; a later question about the same host has another */
+    uint64_t deadline_ms; /* by the clock of the loop */
 };

@@ -70,6 +70,8 @@ static struct question *question_for(const struct connection *conn)
         return question;
     question->proxy = proxy;
     question->shown.target = conn->target;
+    question->shown.id = ++proxy->last_question_id;
+    question->shown.deadline_ms = uv_now(proxy->loop) + ANSWER_TIMEOUT_MS;
     const char *exe = conn->exe ? conn->exe : "a program";
     text_escape(question->shown.exe, sizeof question->shown.exe, exe, strlen(exe));
     LIST_INSERT_HEAD(&proxy->questions, question, link);
@@ -114,9 +116,10 @@ size_t questions_list(const struct proxy *proxy, struct pending_question *out, s
     return count;
 }
 
-bool questions_has(const struct proxy *proxy, const char *host)
+uint64_t questions_id(const struct proxy *proxy, const char *host)
 {
-    return find(proxy, host, &(size_t){0});
+    const struct question *question = find(proxy, host, &(size_t){0});
+    return question ? question->shown.id : 0;
 }
 
 void questions_answer(struct proxy *proxy, const char *host, bool granted)

@@ -9,7 +9,7 @@ enum consent questions_hold(struct connection *conn, struct refusal *refusal);
 
 /* Newest first. */
 size_t questions_list(const struct proxy *proxy, struct pending_question *out, size_t most);
-bool questions_has(const struct proxy *proxy, const char *host);
+uint64_t questions_id(const struct proxy *proxy, const char *host);
 void questions_answer(struct proxy *proxy, const char *host, bool granted);
 
 /* Closes the questions that a new policy decides by itself. */

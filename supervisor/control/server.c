@@ -38,6 +38,13 @@ static json_t *text_of(const char *bytes)
     return json_string(text_escape(shown, sizeof shown, bytes, strlen(bytes)));
 }
 
+static json_t *describe_question(const struct pending_question *question, uint64_t now_ms)
+{
+    return json_pack("{s:s,s:i,s:s,s:I,s:I}", "host", question->target.host.name, "port",
+                     question->target.port, "exe", question->exe, "id", (json_int_t)question->id,
+                     "ms_left", (json_int_t)(LARGER(question->deadline_ms, now_ms) - now_ms));
+}
+
 static bool tell_status(struct request *request)
 {
     const struct control *control = request->control;
@@ -46,9 +53,7 @@ static bool tell_status(struct request *request)
     struct pending_question pending[64];
     json_t *questions = json_array();
     for (size_t i = proxy_questions(service->proxy, pending, COUNT_OF(pending)); i-- > 0;)
-        json_array_append_new(questions,
-                              json_pack("{s:s,s:i,s:s}", "host", pending[i].target.host.name,
-                                        "port", pending[i].target.port, "exe", pending[i].exe));
+        json_array_append_new(questions, describe_question(&pending[i], uv_now(&service->loop)));
     json_object_set(request->reply, "terminals", control->terminals);
     if (service->audit.everything.folder >= 0)
         json_object_set_new(request->reply, "log", text_of(service->audit.everything.path));
@@ -92,6 +97,12 @@ static bool add_rules(struct request *request)
     bool allows = !strcmp(request->op, "allow");
     return live_add(request->control->live, allows ? OPTION_ALLOW : OPTION_DENY, request->value,
                     allows ? "sandy-net allow" : "sandy-net deny", &request->err);
+}
+
+static bool judge(struct request *request)
+{
+    return judge_answer(&request->control->judge, request->control->live, request->message,
+                        request->reply, &request->err);
 }
 
 static bool add_port(struct request *request)
@@ -144,7 +155,12 @@ static bool answer(struct request *request)
         return fail(&request->err, "the answer is once, run, always or no");
     if (!host_parse(span_of(request->host), &host.host, &request->err))
         return false;
-    if (!proxy_is_asking(live->service->proxy, host.host.name))
+    uint64_t waiting = proxy_question_id(live->service->proxy, host.host.name);
+    json_t *meant = json_object_get(request->message, "id");
+    if (waiting && meant && (uint64_t)json_integer_value(meant) != waiting)
+        return fail(&request->err, "that question has ended, and another about %s waits",
+                    host.host.name);
+    if (!waiting)
         return fail(&request->err, "no question about %s is waiting", host.host.name);
     endpoint_format(&host, rule);
     if (!strcmp(choice, "always") && !save_rule(request, request->host))
@@ -214,6 +230,7 @@ static bool dispatch(struct request *request)
         {"host-port", add_port}, {"reload", reload},
         {"answer", answer},      {"stop", stop},
         {"exec", accept_exec},   {"disguise", replace_secrets},
+        {"judge", judge},
     };
     const char *reason = jail_backend()->lacks_live_changes;
     if (reason && value_lists("publish,host-port,exec", request->op))
@@ -313,6 +330,7 @@ void control_end(struct control *control)
     control_unlink(control->project, control->name);
     json_decref(control->terminals);
     timer_stop(&control->pause);
+    judge_clear(&control->judge);
     watch_stop(&control->watch);
     fd_close(&control->listener);
     fd_close(&control->saved_status);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jail/jail.h"
+#include "supervisor/control/judge.h"
 #include "supervisor/control/live.h"
 
 #include <jansson.h>
@@ -20,6 +21,7 @@ struct control {
     uint64_t saved_total; /* of the counts in that file */
     struct watch *watch;
     struct timer pause;
+    struct judge judge;
     LIST_HEAD(, caller) callers;
 };
 
