@@ -37,10 +37,11 @@ def test_a_verdict_is_what_a_connection_gets(box, origin, dns):
 def test_rules_come_back_in_their_canonical_spelling(box):
     typed = {"HTTPS://Web.Test.:8443/": "web.test:8443", "bücher.test": "xn--bcher-kva.test", ".a.test:1-9": ".a.test:1-9",
              "[2001:DB8::]/32:443": "[2001:db8::]/32:443", "::ffff:192.0.2.1": "192.0.2.1", "*:22": "*:22", "a*.b.test": "a*.b.test"}
-    with box.jail("--name", "dev"):
+    (box.home / "groups.json").write_text(json.dumps({"groups": {"own": ["a.test", "*.b.test"]}}))
+    with box.jail("--name", "dev", "--config", "~/groups.json"):
         for rules in (typed, typed.values()):
             assert list(judge(box, " ".join(rules))) == list(typed.values())
-        assert "registry.npmjs.org" in judge(box, "@")
+        assert list(judge(box, "@own")) == ["a.test", "*.b.test"]
 
 
 def test_an_answer_with_an_id_goes_to_no_later_question(box, origin):
