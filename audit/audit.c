@@ -193,12 +193,33 @@ bool audit_record(struct audit *audit, const struct event *event)
 {
     pthread_mutex_lock(&audit->lock);
     summary_add(&audit->summary, event);
+    for (struct audit_observer *each = audit->observers; each; each = each->next)
+        each->observe(each->context, event);
     bool may_flood =
         (event_is_denial(event) || event->verdict == VERDICT_ERROR) && !event->is_announced;
     bool written = may_flood ? record_folding(audit, event) : write_event(audit, event);
     audit->lost += !may_flood && !written;
     pthread_mutex_unlock(&audit->lock);
     return written;
+}
+
+void audit_add_observer(struct audit *audit, struct audit_observer *observer)
+{
+    pthread_mutex_lock(&audit->lock);
+    observer->next = audit->observers;
+    audit->observers = observer;
+    pthread_mutex_unlock(&audit->lock);
+}
+
+void audit_remove_observer(struct audit *audit, const struct audit_observer *observer)
+{
+    pthread_mutex_lock(&audit->lock);
+    struct audit_observer **link = &audit->observers;
+    while (*link && *link != observer)
+        link = &(*link)->next;
+    if (*link)
+        *link = observer->next;
+    pthread_mutex_unlock(&audit->lock);
 }
 
 static void record_in(void *audit, const struct event *event)

@@ -12,6 +12,13 @@
 
 #include <pthread.h>
 
+/* Hears of each event before it is folded, under the log's lock and on any thread. */
+struct audit_observer {
+    void (*observe)(void *context, const struct event *event);
+    void *context;
+    struct audit_observer *next;
+};
+
 struct audit {
     pthread_mutex_t lock; /* audit_record may be called from any thread */
     struct logfile everything;
@@ -26,6 +33,7 @@ struct audit {
     bool failing;
     uint64_t lost;
     struct summary summary;
+    struct audit_observer *observers;
 };
 
 /* Opens `file`, or if that is NULL, audit.log and violations.log in `folder`. */
@@ -41,6 +49,9 @@ MUST_USE bool audit_start(struct audit *audit, const struct event *start, struct
 
 /* False if the record could not be written; the user has then been told. */
 bool audit_record(struct audit *audit, const struct event *event);
+
+void audit_add_observer(struct audit *audit, struct audit_observer *observer);
+void audit_remove_observer(struct audit *audit, const struct audit_observer *observer);
 
 /* Its events go to audit_record. */
 struct recorder audit_recorder(struct audit *audit);

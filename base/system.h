@@ -46,6 +46,15 @@ MUST_USE bool system_path_of(int fd, char *path);
 /* What `ps` shows for the calling process, where the system would not go by its program. */
 void system_set_process_name(const char *name);
 
+/*
+ * Does to a forked process what exec would: it loses its capabilities, and others of its user may
+ * read its memory.
+ */
+MUST_USE bool system_act_as_new_program(void);
+
+/* Whether a file of its own is mounted at the path. */
+bool system_is_mount_point(const char *path);
+
 /* An empty file that has no name, and lives in memory. */
 MUST_USE int system_memory_file(const char *label);
 

@@ -16,6 +16,7 @@ struct invocation {
     char *arguments;  /* all of them, in one piece */
     size_t arguments_length;
     bool wants_help;
+    const char *default_level; /* of the command */
 };
 
 /* The command to run in a jail: that of -c, or the other words, or $SHELL. False if memory ran out.
@@ -32,6 +33,7 @@ struct command {
     } settings;
     bool takes_command;                              /* options end at the first other word */
     int (*run)(const struct invocation *invocation); /* returns the exit status */
+    const char *default_level;                       /* NULL for that of `run` */
 };
 
 extern const struct command command_run, command_proxy, command_init, command_trust, command_check,

@@ -32,7 +32,7 @@ static bool check_control_fd(const struct config *given, struct error *err)
 
 static int invoke(const struct command *command, char **words)
 {
-    struct invocation invocation = {.arguments = *words};
+    struct invocation invocation = {.arguments = *words, .default_level = command->default_level};
     for (char **word = words; *word && *word == invocation.arguments + invocation.arguments_length;
          word++)
         invocation.arguments_length += strlen(*word) + 1;

@@ -26,7 +26,9 @@ static int run(const struct invocation *invocation)
     if (!kept_fds_check(&invocation->config, &err))
         return command_status(false, &err);
     prepare_project(invocation);
-    struct sources sources = {.project = &invocation->project, .given = &invocation->given};
+    struct sources sources = {.project = &invocation->project,
+                              .given = &invocation->given,
+                              .default_level = invocation->default_level};
     struct run_request request = {
         &invocation->config,          &sources, command.items, invocation->arguments,
         invocation->arguments_length, -1};

@@ -53,8 +53,12 @@ bool settings_load(const struct command *command, struct invocation *invocation,
     if (command->settings == SETTINGS_UNUSED)
         return config_merge(&invocation->config, &invocation->given, err);
 
-    struct sources sources = {&invocation->project, &invocation->given, NULL, false,
-                              command->settings == SETTINGS_TO_OBEY ? ask_for_trust : show_anyway};
+    struct sources sources = {&invocation->project,
+                              &invocation->given,
+                              NULL,
+                              false,
+                              command->settings == SETTINGS_TO_OBEY ? ask_for_trust : show_anyway,
+                              invocation->default_level};
     AUTO_STRINGS struct strings remarks = {0};
     if (!sources_load(&invocation->config, &sources, &remarks, err) ||
         !presets_expand(&invocation->config, err) ||

@@ -142,6 +142,9 @@ bool sources_load(struct config *config, const struct sources *sources, struct s
     if (!path_join(own, sources->project->state, "config.json"))
         return fail_errno(err, "cannot read the settings in %s", sources->project->state);
     return admin_policy_load(config, sources->project, remarks, err) &&
+           (!sources->default_level ||
+            config_add(config, OPTION_LEVEL, span_of(sources->default_level),
+                       "the command's default", err)) &&
            admin_policy_add_single_values(config, err) &&
            add_file(config, own, false, false, remarks, err) &&
            relative_paths_restrict(config, sources->project, sources->project->workspace, err) &&

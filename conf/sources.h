@@ -13,6 +13,8 @@ struct sources {
     /* Decides on a project's settings that need approval. NULL refuses them. */
     bool (*on_unapproved)(const struct project_settings *settings, const struct project *project,
                           struct error *err);
+
+    const char *default_level; /* unless NULL, weaker than every source */
 };
 
 /*

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/exit_status.h"
 #include "base/text.h"
+#include "jail/builtins/builtins.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 
 _Noreturn void command_replace_process(char *const *command)
 {
+    builtins_run(command);
     execvp(command[0], command);
     int error = errno;
     const char *name = command[0];

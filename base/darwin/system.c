@@ -98,6 +98,19 @@ void system_set_process_name(const char *name)
     setprogname(name);
 }
 
+/* A process here has no capabilities, and is never closed to its user. */
+bool system_act_as_new_program(void)
+{
+    return true;
+}
+
+/* Only folders can be. */
+bool system_is_mount_point(const char *path)
+{
+    (void)path;
+    return false;
+}
+
 int system_memory_file(const char *label)
 {
     (void)label;

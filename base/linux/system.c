@@ -4,6 +4,7 @@
 #include "base/fd.h"
 
 #include <limits.h>
+#include <linux/capability.h>
 #include <linux/openat2.h>
 #include <linux/sockios.h>
 #include <stdalign.h>
@@ -85,6 +86,20 @@ bool system_path_of(int fd, char *path)
 void system_set_process_name(const char *name)
 {
     prctl(PR_SET_NAME, name);
+}
+
+bool system_act_as_new_program(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    return syscall(SYS_capset, &header, none) == 0 && prctl(PR_SET_DUMPABLE, 1UL) == 0;
+}
+
+bool system_is_mount_point(const char *path)
+{
+    struct statx status;
+    return statx(AT_FDCWD, path, 0, 0, &status) == 0 &&
+           (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
 }
 
 int system_memory_file(const char *label)

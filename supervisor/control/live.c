@@ -45,6 +45,7 @@ static bool install(struct live *live, const struct config *stored, const struct
     }
     config_clear(&live->current);
     live->current = next;
+    live->has_changed = true;
     return config_merge(&live->added, more, err);
 }
 

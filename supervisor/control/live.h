@@ -14,7 +14,8 @@ struct live {
     struct sources sources;
     struct config stored;  /* the sources as last read */
     struct config added;   /* by commands since the launch */
-    struct config current; /* both, expanded; kept only to tell which changes need a restart */
+    struct config current; /* both, expanded */
+    bool has_changed;      /* until then, `current` is empty */
     struct buffer replacement;
 
     struct strings files;

@@ -15,7 +15,8 @@
 #include <unistd.h>
 
 enum {
-    PAUSE_MS = 50 /* while descriptors have run out */
+    PAUSE_MS = 50, /* while descriptors have run out */
+    MOST_TOLD_RULES = 200,
 };
 
 struct caller {
@@ -45,15 +46,23 @@ static json_t *describe_question(const struct pending_question *question, uint64
                      "ms_left", (json_int_t)(LARGER(question->deadline_ms, now_ms) - now_ms));
 }
 
+static json_t *list_questions(void *owner)
+{
+    const struct control *control = owner;
+    struct service *service = control->live->service;
+    struct pending_question pending[64];
+    json_t *questions = json_array();
+    for (size_t i = proxy_questions(service->proxy, pending, COUNT_OF(pending)); i-- > 0;)
+        json_array_append_new(questions, describe_question(&pending[i], uv_now(&service->loop)));
+    return questions;
+}
+
 static bool tell_status(struct request *request)
 {
     const struct control *control = request->control;
     struct service *service = control->live->service;
     struct summary counts = audit_counts(&service->audit);
-    struct pending_question pending[64];
-    json_t *questions = json_array();
-    for (size_t i = proxy_questions(service->proxy, pending, COUNT_OF(pending)); i-- > 0;)
-        json_array_append_new(questions, describe_question(&pending[i], uv_now(&service->loop)));
+    json_t *questions = list_questions(request->control);
     json_object_set(request->reply, "terminals", control->terminals);
     if (service->audit.everything.folder >= 0)
         json_object_set_new(request->reply, "log", text_of(service->audit.everything.path));
@@ -176,9 +185,43 @@ static bool answer(struct request *request)
     return true;
 }
 
+static void stop_jail(void *owner)
+{
+    const struct control *control = owner;
+    jail_stop(control->jail);
+}
+
 static bool stop(struct request *request)
 {
-    jail_stop(request->control->jail);
+    stop_jail(request->control);
+    return true;
+}
+
+static bool accept_events(struct request *request)
+{
+    return !request->control->events || fail(&request->err, "this jail has its `serve` already");
+}
+
+static void stream_events(struct caller *caller)
+{
+    struct control *control = caller->control;
+    watch_stop(&caller->watch);
+    control->events =
+        event_stream_open(control->live->service, fd_take(&caller->fd),
+                          (struct event_stream_owner){control, list_questions, stop_jail});
+}
+
+/* The first few, which fit into a packet. */
+static bool tell_rules(struct request *request)
+{
+    const struct live *live = request->control->live;
+    const struct config *config = live->has_changed ? &live->current : live->service->config;
+    for (enum option_id id = OPTION_ALLOW; id <= OPTION_DENY; id++) {
+        json_t *rules = json_array();
+        for (size_t i = 0; i < SMALLER(config->settings[id].count, (size_t)MOST_TOLD_RULES); i++)
+            json_array_append_new(rules, text_of(config->settings[id].items[i].value));
+        json_object_set_new(request->reply, option_table[id].name, rules);
+    }
     return true;
 }
 
@@ -230,7 +273,8 @@ static bool dispatch(struct request *request)
         {"host-port", add_port}, {"reload", reload},
         {"answer", answer},      {"stop", stop},
         {"exec", accept_exec},   {"disguise", replace_secrets},
-        {"judge", judge},
+        {"judge", judge},        {"events", accept_events},
+        {"rules", tell_rules},
     };
     const char *reason = jail_backend()->lacks_live_changes;
     if (reason && value_lists("publish,host-port,exec", request->op))
@@ -267,7 +311,9 @@ static void on_request(void *owner)
     bool hands_over = done && answered && !strcmp(request.op, "exec");
     if (hands_over)
         jail_exec(caller->control->jail, caller->fd);
-    if (hands_over || !answered)
+    if (done && answered && !strcmp(request.op, "events"))
+        stream_events(caller);
+    if (hands_over || !answered || caller->fd < 0)
         drop(caller);
 }
 
@@ -328,6 +374,7 @@ void control_end(struct control *control)
     if (!control->name[0])
         return;
     control_unlink(control->project, control->name);
+    event_stream_close(&control->events);
     json_decref(control->terminals);
     timer_stop(&control->pause);
     judge_clear(&control->judge);

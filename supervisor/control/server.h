@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jail/jail.h"
+#include "supervisor/control/event_stream.h"
 #include "supervisor/control/judge.h"
 #include "supervisor/control/live.h"
 
@@ -22,6 +23,7 @@ struct control {
     struct watch *watch;
     struct timer pause;
     struct judge judge;
+    struct event_stream *events; /* or NULL */
     LIST_HEAD(, caller) callers;
 };
 
