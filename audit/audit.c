@@ -25,6 +25,7 @@ static bool open_in_folder(struct audit *audit, const char *folder, struct reten
 static void renew_budget(struct audit *audit)
 {
     audit->folds.budget = audit->everything.retention.most_bytes / 2;
+    audit->progress_budget = audit->everything.retention.most_bytes / QUOTA_PARTS_OF_LOG;
 }
 
 bool audit_open(struct audit *audit, const char *folder, const char *file,
@@ -140,6 +141,21 @@ static bool write_event(struct audit *audit, const struct event *event)
     return note_outcome(audit, make_ready(audit) && append(audit, &fields, event_is_denial(event)));
 }
 
+/* For the table of programs, which is used under the lock. */
+static void write_program(void *context, const struct event *event)
+{
+    struct audit *audit = context;
+    audit->lost += !write_event(audit, event);
+}
+
+/* The records of the programs that led to it come first. */
+static bool write_with_chain(struct audit *audit, const struct event *event)
+{
+    if (event->chain)
+        programs_list_chain(&audit->programs, programs_behind(&audit->programs, event));
+    return write_event(audit, event);
+}
+
 static bool write_count(struct audit *audit, struct fold *fold)
 {
     AUTO_BUFFER struct buffer fields = {0};
@@ -155,6 +171,8 @@ bool audit_start(struct audit *audit, const struct event *start, struct span ide
                  struct span policy)
 {
     struct logfile *log = &audit->everything;
+    programs_begin(&audit->programs, (struct recorder){.record = write_program, .context = audit},
+                   log->retention.most_bytes, start->path);
     logfile_lock(log);
     enum logfile_state state = logfile_check(log);
     bool is_ready = state == LOGFILE_OUTDATED ? logfile_renew(log) : state == LOGFILE_READY;
@@ -182,23 +200,59 @@ static bool record_folding(struct audit *audit, const struct event *event)
     enum fold_action action = folds_add(&audit->folds, event, &fold);
     if (action != FOLD_WRITE_EVENT)
         return action == FOLD_NOTHING ? !audit->failing : write_count(audit, fold);
-    bool written = write_event(audit, event);
+    bool written = write_with_chain(audit, event);
     if (fold && written)
         fold->unwritten -= LARGER(event->count, 1);
     audit->lost += !fold && !written;
     return written;
 }
 
-bool audit_record(struct audit *audit, const struct event *event)
+/* What is left out here is still in the connection's last record. */
+static bool record_progress(struct audit *audit, const struct event *event)
 {
-    pthread_mutex_lock(&audit->lock);
+    uint64_t size = quota_size_of(event);
+    if (size > audit->progress_budget)
+        return false;
+    audit->progress_budget -= size;
+    return write_event(audit, event);
+}
+
+/* Where a connection begins, and for whatever was refused. */
+static bool needs_chain(const struct event *event)
+{
+    return event->kind != EVENT_RUN && event->pid && !event->chain &&
+           (event->verdict == VERDICT_ALLOW ? event->kind == EVENT_NET && !event->ms.present
+                                            : event->verdict != VERDICT_NONE);
+}
+
+static bool record_locked(struct audit *audit, const struct event *event)
+{
     summary_add(&audit->summary, event);
     for (struct audit_observer *each = audit->observers; each; each = each->next)
         each->observe(each->context, event);
+    if (event->kind == EVENT_PROGRESS)
+        return record_progress(audit, event);
+    if (event->kind == EVENT_EXEC && event->verdict == VERDICT_ALLOW) {
+        programs_add(&audit->programs, event);
+        return !audit->failing;
+    }
     bool may_flood =
         (event_is_denial(event) || event->verdict == VERDICT_ERROR) && !event->is_announced;
-    bool written = may_flood ? record_folding(audit, event) : write_event(audit, event);
+    bool written = may_flood ? record_folding(audit, event) : write_with_chain(audit, event);
     audit->lost += !may_flood && !written;
+    return written;
+}
+
+bool audit_record(struct audit *audit, const struct event *given)
+{
+    char chain[CHAIN_TEXT_SIZE];
+    struct event event = *given;
+    pthread_mutex_lock(&audit->lock);
+    const struct program *last =
+        needs_chain(given) ? programs_behind(&audit->programs, given) : NULL;
+    if (last)
+        event.chain = programs_describe_chain(&audit->programs, last, chain);
+    bool written = record_locked(audit, &event);
     pthread_mutex_unlock(&audit->lock);
     return written;
 }
@@ -238,6 +292,7 @@ void audit_write_counts(struct audit *audit)
     for (struct fold *fold = audit->folds.first; fold && !audit->failing; fold = fold->next)
         if (fold->unwritten && folds_spend(&audit->folds, strlen(fold->fields)))
             write_count(audit, fold);
+    programs_write_counts(&audit->programs, false);
     pthread_mutex_unlock(&audit->lock);
 }
 
@@ -247,6 +302,7 @@ void audit_end(struct audit *audit, const struct event *end)
     for (struct fold *fold = audit->folds.first; fold; fold = fold->next)
         if (fold->unwritten && !write_count(audit, fold))
             audit->lost++;
+    programs_write_counts(&audit->programs, true);
     if (audit->sequence)
         write_event(audit, end);
     pthread_mutex_unlock(&audit->lock);
@@ -274,5 +330,6 @@ void audit_close(struct audit *audit)
     logfile_close(&audit->denials);
     buffer_clear(&audit->identity);
     folds_clear(&audit->folds);
+    programs_clear(&audit->programs);
     summary_clear(&audit->summary);
 }

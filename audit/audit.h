@@ -7,6 +7,7 @@
 #include "audit/fold.h"
 #include "audit/hash_chain.h"
 #include "audit/logfile.h"
+#include "audit/programs.h"
 #include "audit/recorder.h"
 #include "audit/summary.h"
 
@@ -30,6 +31,8 @@ struct audit {
     bool needs_continue_record;
     uint64_t rotations;
     struct folds folds;
+    struct programs programs;
+    uint64_t progress_budget; /* bytes */
     bool failing;
     uint64_t lost;
     struct summary summary;

@@ -1,8 +1,13 @@
 #include "audit/event_codec.h"
 
-/* The file guard cannot speak for the proxy or for the run. */
-static bool is_guards(enum event_kind kind)
+#include <string.h>
+
+/* The file guard cannot speak for the proxy, nor start or end the run. */
+static bool is_guards(const struct event *event)
 {
+    enum event_kind kind = event->kind;
+    if (kind == EVENT_RUN)
+        return event->op && (!strcmp(event->op, "folded") || !strcmp(event->op, "unrecorded"));
     return kind == EVENT_SYSCALL || kind == EVENT_EXEC || kind == EVENT_CHANGE ||
            kind == EVENT_READ;
 }
@@ -22,7 +27,7 @@ void event_transfer(struct codec *codec, struct event *event)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         codec_text(codec, texts[i]);
     codec_span(codec, &event->words);
-    event->kind = is_guards(event->kind) ? event->kind : EVENT_FILE;
+    event->kind = is_guards(event) ? event->kind : EVENT_FILE;
     codec->failed |=
         event->verdict > VERDICT_ERROR || !(event->kind == EVENT_EXEC ? event->exe : event->op);
 }

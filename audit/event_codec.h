@@ -7,3 +7,11 @@
 /* Only the fields that events on files, programs and calls have. What is read borrows its texts
  * from the message. */
 void event_transfer(struct codec *codec, struct event *event);
+
+/* Whether the supervisor answers once it has recorded the event. A program's connections must find
+ * it there. */
+static inline bool event_is_awaited(const struct event *event)
+{
+    return event->verdict != VERDICT_ALLOW ||
+           (event->kind != EVENT_CHANGE && event->kind != EVENT_READ);
+}

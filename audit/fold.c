@@ -46,19 +46,39 @@ static struct fold *overflow_fold(struct folds *folds, const struct event *event
     return fold || fields.failed ? fold : add_fold(folds, event, buffer_span(&fields));
 }
 
+static size_t subject_of(const struct event *event)
+{
+    return event->kind == EVENT_FILE   ? 1
+           : event->kind == EVENT_READ ? 2
+           : event->kind == EVENT_EXEC ? 3
+                                       : 0;
+}
+
+/* So that a second script that calls the same host is named, however often the first has. */
+static bool has_new_chain(struct fold *fold, const struct event *event)
+{
+    uint32_t hash = event->chain ? (uint32_t)map_hash(span_of(event->chain)) | 1 : 0;
+    for (size_t i = 0; hash && i < COUNT_OF(fold->chains) && fold->chains[i] != hash; i++)
+        if (!fold->chains[i])
+            return (fold->chains[i] = hash);
+    return false;
+}
+
 enum fold_action folds_add(struct folds *folds, const struct event *event, struct fold **found)
 {
     struct event alike = *event;
-    alike.pid = 0;
+    alike.pid = alike.ppid = 0;
+    alike.chain = NULL;
     alike.count = 0;
     AUTO_BUFFER struct buffer text = {0};
     event_format_fields(&alike, &text);
     struct span fields = buffer_span(&text);
+    size_t full_length = fields.length + (event->chain ? strlen(event->chain) : 0);
     struct fold *fold = map_get(&folds->by_fields, fields);
-    size_t *listed = &folds->listed[event->kind == EVENT_FILE][event_is_denial(event)];
+    size_t *listed = &folds->listed[subject_of(event)][event_is_denial(event)];
     /* A new kind pays for its first record, and for its last count. */
     bool is_new = !fold && !text.failed && *listed < MOST_FOLDS &&
-                  folds_spend(folds, 2 * fields.length + RECORD_OVERHEAD);
+                  folds_spend(folds, fields.length + full_length + RECORD_OVERHEAD);
     *listed += is_new;
     bool is_listed = fold || is_new;
     if (!fold)
@@ -67,7 +87,8 @@ enum fold_action folds_add(struct folds *folds, const struct event *event, struc
         return FOLD_WRITE_EVENT;
     fold->seen++;
     fold->unwritten += LARGER(event->count, 1);
-    if (is_new || (is_listed && fold->seen <= WRITTEN_IN_FULL && folds_spend(folds, fields.length)))
+    bool deserves_record = has_new_chain(fold, event) || fold->seen <= WRITTEN_IN_FULL;
+    if (is_new || (is_listed && deserves_record && folds_spend(folds, full_length)))
         return FOLD_WRITE_EVENT;
     if (fold->seen < fold->next_report || (is_listed && !folds_spend(folds, fields.length)))
         return FOLD_NOTHING;

@@ -7,10 +7,11 @@
 #include "audit/event.h"
 #include "base/map.h"
 
-/* Denials that are the same but for time and process id. */
+/* Denials that are the same but for time, process id and chain. */
 struct fold {
     struct fold *next;
     uint64_t seen, unwritten, next_report;
+    uint32_t chains[32]; /* hashes of those that have a record */
     bool is_denial;
     char fields[]; /* as event_format_fields writes them */
 };
@@ -19,7 +20,7 @@ struct folds {
     struct map by_fields;
     struct fold *first;
     uint64_t budget;     /* bytes */
-    size_t listed[2][2]; /* by whether they are about files, and denials: none hides the others */
+    size_t listed[4][2]; /* by what they are about, and by verdict: none hides the others */
     bool has_overflowed;
 };
 

@@ -9,6 +9,11 @@ enum {
     LINE_SIZE = 1024
 };
 
+static bool is_about_file(const struct event *event)
+{
+    return event->kind == EVENT_FILE || event->kind == EVENT_READ;
+}
+
 static void describe(const struct event *event, char *line)
 {
     static const char *const verbs[] = {
@@ -19,7 +24,7 @@ static void describe(const struct event *event, char *line)
     char raw[LINE_SIZE];
     bool was_sent = event->reason && !strcmp(event->reason, "secret-withheld");
     text_format(raw, sizeof raw, "%s", was_sent ? "withheld a secret from" : verbs[event->verdict]);
-    if (event->kind == EVENT_FILE) {
+    if (is_about_file(event)) {
         text_append(raw, sizeof raw, " %s %s", event->op, event->path ? event->path : "...");
     } else if (event->kind == EVENT_SYSCALL) {
         text_format(raw, sizeof raw, "blocked the system call %s", event->op);
@@ -83,8 +88,8 @@ void summary_add(struct summary *summary, const struct event *event)
         event->kind == EVENT_RUN)
         return;
     if (event->verdict == VERDICT_DENY)
-        ++*(event->kind == EVENT_FILE ? &summary->file_denials : &summary->network_denials);
-    if (event->is_announced)
+        ++*(is_about_file(event) ? &summary->file_denials : &summary->network_denials);
+    if (event->is_announced || (event->reason && !strcmp(event->reason, "has-fallback")))
         return;
     struct summary_line *line = line_for(summary, event);
     *(line ? &line->count : &summary->unlisted) += LARGER(event->count, 1);

@@ -12,9 +12,9 @@ struct map_node {
 
 /* Eight bytes a step, seeded by address-space randomisation because the workload chooses some keys.
  */
-static uint64_t hash_of(struct span key)
+uint64_t map_hash(struct span key)
 {
-    uint64_t hash = (uintptr_t)&hash_of + key.length;
+    uint64_t hash = (uintptr_t)&map_hash + key.length;
     for (uint64_t word; key.length; key = span_from(key, sizeof word)) {
         word = 0;
         memcpy(&word, key.data, SMALLER(key.length, sizeof word));
@@ -27,7 +27,7 @@ static uint64_t hash_of(struct span key)
 
 static struct map_node **find_link(const struct map *map, struct span key)
 {
-    uint64_t hash = hash_of(key);
+    uint64_t hash = map_hash(key);
     struct map_node **link = &map->buckets[hash & (map->bucket_count - 1)];
     while (*link && !((*link)->hash == hash && (*link)->length == key.length &&
                       !memcmp((*link)->key, key.data, key.length)))
@@ -72,7 +72,7 @@ bool map_add(struct map *map, struct span key, void *value)
     struct map_node *node = malloc(sizeof *node + key.length);
     if (!node)
         return false;
-    *node = (struct map_node){.value = value, .hash = hash_of(key), .length = key.length};
+    *node = (struct map_node){.value = value, .hash = map_hash(key), .length = key.length};
     memcpy(node->key, key.data, key.length);
     link_node(map, node);
     map->count++;

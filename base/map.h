@@ -8,6 +8,9 @@ struct map {
     size_t bucket_count, count;
 };
 
+/* The same for the same key, but only within one process. */
+uint64_t map_hash(struct span key);
+
 void *map_get(const struct map *map, struct span key);
 
 /* The key must not be in the map yet. False if memory ran out. */

@@ -5,5 +5,6 @@
 
 struct process {
     unsigned pid;
+    unsigned ppid; /* if it has started no program itself, the nearest ancestor that has */
     char exe[PATH_MAX];
 };

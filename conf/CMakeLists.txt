@@ -7,6 +7,7 @@ sandy_library(conf
         parent_chain.c parent_url.c percent.c policy.c presets.c project.c project_trust.c
         relative_paths.c repository.c request_path.c request_policy.c request_rule.c rule.c rule_text.c
         ruleset.c sources.c srt.c srt_inspection.c values.c
+        argument_mask.c record_scope.c
         auto_secrets.c known_tokens.c npmrc.c secret_names.c secret_signs.c stand_ins.c
     USES base llhttp PkgConfig::idn2 PkgConfig::jansson)
 sandy_embed(conf presets.json)

@@ -263,6 +263,15 @@ bool value_check_os(struct span value, struct error *err)
            reject(value, "macos, the one system that has profiles", err);
 }
 
+bool value_check_record(struct span value, struct error *err)
+{
+    static const char *const words[] = {"programs", "changes", "args", "reads", "none"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (span_equals(value, words[i]))
+            return true;
+    return reject(value, "programs, changes, args, reads or none", err);
+}
+
 bool value_check_kind(struct span value, struct error *err)
 {
     char kind[16];

@@ -47,6 +47,7 @@ bool value_check_backend(struct span value, struct error *err);
 bool value_check_image(struct span value, struct error *err);
 bool value_check_os(struct span value, struct error *err);
 bool value_check_method(struct span value, struct error *err);
+bool value_check_record(struct span value, struct error *err);
 bool value_check_kind(struct span value, struct error *err);
 bool value_check_variable(struct span value, struct error *err);
 bool value_check_assignment(struct span value, struct error *err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conf/project.h"
+#include "conf/record_scope.h"
 #include "files/agent/plan.h"
 #include "files/protection.h"
 #include "files/view.h"
@@ -23,6 +24,7 @@ struct file_plan {
     bool scratch_is_closed; /* without mounts, a VIEW_SCRATCH folder cannot be used at all */
     bool allows_namespaces; /* so a process can have other mounts than the view */
     bool holds_audit_log;   /* the log is in a folder that the jail can write */
+    struct record_scope records;
     struct view view;
     struct protection protection;
     struct strings trees;      /* where writes reach the host at once */

@@ -241,6 +241,7 @@ static void start(struct file_plan *files, const struct config *config,
         .is_private = config_is(config, OPTION_LEVEL, "private"),
         .protection = {.home = project->home, .project_folder = project->folder},
         .quiet = config_flag(config, OPTION_QUIET),
+        .records = record_scope_of(config),
     };
 }
 

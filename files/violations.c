@@ -160,6 +160,7 @@ void violations_record(struct violations *violations, const struct attempt *atte
     suggest(violations, attempt, violation, fix, sizeof fix);
     event.fix = is_admins ? "" : fix;
     event.pid = who->pid;
+    event.ppid = who->ppid;
     event.exe = who->exe;
     recorder_add(&violations->log, &event);
 }

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/file_broker.h"
 #include "base/thread.h"
+#include "conf/argument_mask.h"
 #include "guard/process.h"
 
 #include <errno.h>
@@ -63,8 +64,11 @@ static bool record_event(const struct guard *guard)
     event_transfer(&message, &event);
     if (message.failed)
         return false;
+    char args[ARGUMENTS_TEXT_SIZE];
+    if (guard->secrets && event.kind == EVENT_EXEC && event.words.length)
+        event.args = arguments_mask(guard->secrets, event.exe, event.words, args);
     audit_record(guard->audit, &event);
-    return fd_send_packet(guard->events, "", 1, -1);
+    return !event_is_awaited(&event) || fd_send_packet(guard->events, "", 1, -1);
 }
 
 static bool record_unlisted_call(const struct guard *guard)

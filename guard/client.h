@@ -12,6 +12,7 @@ struct guard {
     int events, requests, reports;
     struct unlisted_calls calls; /* for confine_supervisor, which takes them */
     struct audit *audit;
+    const struct strings *secrets; /* to mask in arguments; NULL unless those are recorded */
     pthread_t recorder;
     bool has_plan, is_recording, is_ready;
 };

@@ -34,8 +34,8 @@ static void send_event(void *unused, const struct event *event)
     struct event copy = *event;
     event_transfer(&message, &copy);
     pthread_mutex_lock(&lock);
-    bool is_recorded =
-        codec_send(GUARD_EVENTS, &message, -1) && fd_read_exactly(GUARD_EVENTS, &(char){0}, 1);
+    bool is_recorded = codec_send(GUARD_EVENTS, &message, -1) &&
+                       (!event_is_awaited(event) || fd_read_exactly(GUARD_EVENTS, &(char){0}, 1));
     pthread_mutex_unlock(&lock);
     if (!is_recorded)
         notice("the file guard cannot send a record to the audit log");
@@ -61,6 +61,18 @@ static bool begin(struct guard_process *guard, struct error *err)
              run_check_begin(&guard->check, &plan->files, log, err)));
 }
 
+static void report_unrecorded(const struct guard_process *guard)
+{
+    static const char detail[] = "programs, changes and reads are not recorded, since that needs "
+                                 "seccomp notification on Linux";
+    const struct record_scope *scope = &guard->plan.files.records;
+    if (scope->programs || scope->changes || scope->reads)
+        recorder_add(&guard->violations.log,
+                     &(struct event){.kind = EVENT_RUN, .op = "unrecorded", .detail = detail});
+    if (scope->is_asked_for)
+        notice("--record: %s", detail);
+}
+
 static bool start_watching(struct guard_process *guard, struct error *err)
 {
     struct write_notify_handles handles;
@@ -68,7 +80,10 @@ static bool start_watching(struct guard_process *guard, struct error *err)
         return fail_errno(err, "the file guard cannot receive the jail");
     guard->check.absent_names.shared_events = handles.name_events;
     screen_postpone_notices();
-    return guard->is_watching = write_notify_start(handles, &guard->violations, &guard->held, err);
+    guard->is_watching = write_notify_start(handles, &guard->violations, &guard->held, err);
+    if (guard->is_watching && !guard->check.authorship.hears_calls)
+        report_unrecorded(guard);
+    return guard->is_watching;
 }
 
 static void keep_overlay(const struct guard_process *guard)

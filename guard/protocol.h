@@ -10,7 +10,7 @@
 /* The guard's descriptors. */
 enum {
     GUARD_ORDERS = SELF_EXEC_FIRST_FD, /* from the supervisor; each is answered with an error */
-    GUARD_EVENTS,   /* for the log; each is answered with a byte once it has been recorded */
+    GUARD_EVENTS,   /* for the log; see event_is_awaited for those that are answered with a byte */
     GUARD_REQUESTS, /* see base/file_broker.h */
     GUARD_PEER,     /* these two are a struct unlisted_calls */
     GUARD_REPORTS,

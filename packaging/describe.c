@@ -35,6 +35,7 @@ static const char *choices_of(const struct option *option)
            : option->validate == value_check_kind
                ? "run net dns http progress file change read exec syscall policy"
            : option->validate == value_check_backend ? "native docker podman wasi"
+           : option->validate == value_check_record  ? "programs changes args reads none"
            : option->validate == value_check_os      ? "macos"
                                                      : NULL;
 }

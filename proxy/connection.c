@@ -27,6 +27,7 @@ void connection_find_processes(const struct client_network *clients,
     clients->find_processes(clients->context, sockets, count, found);
     for (size_t i = 0; i < count; i++) {
         conns[i]->pid = found[i].pid;
+        conns[i]->ppid = found[i].pid ? found[i].ppid : 0;
         conns[i]->exe = found[i].pid ? strdup(found[i].exe) : NULL;
     }
 }

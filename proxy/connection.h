@@ -46,7 +46,7 @@ struct connection {
     enum reach reach;
     bool stays_in_jail; /* the target is on the client's own loopback */
     enum consent consent;
-    unsigned pid;
+    unsigned pid, ppid; /* as in base/process.h */
     char *exe;
     char *rule;
     struct strings inner_hosts;     /* other hosts named in the tunnel */
@@ -54,6 +54,13 @@ struct connection {
     struct refusal *origin_failure; /* if set, every request gets this answer */
     struct question *question;
     uint64_t opened_at;
+    struct connection_progress {
+        bool is_open;      /* in the log */
+        uint64_t up, down; /* what progress records have told */
+        uint64_t seen;     /* both ways, at the last look */
+        uint64_t told_at;
+        bool is_moving; /* it was at that time, so a last few bytes are worth a record */
+    } progress;
 
     struct parent *parent; /* its own copy; NULL for a direct connection */
     bool forwards_http;    /* requests go to the parent itself, with no tunnel */

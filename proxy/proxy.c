@@ -5,6 +5,7 @@
 #include "proxy/dial/resolver.h"
 #include "proxy/dns/server.h"
 #include "proxy/driver.h"
+#include "proxy/gate/log.h"
 #include "proxy/gate/questions.h"
 #include "proxy/io/platform.h"
 #include "proxy/listener.h"
@@ -184,6 +185,13 @@ uint64_t proxy_progress(const struct proxy *proxy)
         sum += outward->sent - platform_unsent(outward->fd);
     }
     return sum;
+}
+
+void proxy_log_progress(struct proxy *proxy)
+{
+    struct connection *conn;
+    LIST_FOREACH (conn, &proxy->connections, link)
+        gate_log_progress(conn);
 }
 
 void proxy_free(struct proxy *proxy)

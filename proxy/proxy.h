@@ -55,3 +55,6 @@ uint64_t proxy_progress(const struct proxy *proxy);
  * to release the handles.
  */
 void proxy_free(struct proxy *proxy);
+
+/* Logs the bytes of the connections that are still open. Call about once a second. */
+void proxy_log_progress(struct proxy *proxy);

@@ -9,6 +9,7 @@
 #include "proxy/host_socket.h"
 #include "supervisor/control/server.h"
 #include "supervisor/inspect/inspection.h"
+#include "supervisor/recorded_arguments.h"
 #include "supervisor/service.h"
 #include "supervisor/unconfined.h"
 
@@ -230,6 +231,12 @@ static bool prepare(struct run *run, struct error *err)
     if (!inspection_prepare(&run->inspection, &to_scrub, err))
         return false;
     run->service.has_checked_secrets = true;
+    if (record_scope_of(request->config).args) {
+        if (!recorded_arguments_list_secrets(request->config, &run->inspection.secrets,
+                                             &run->service.secret_values))
+            return fail_memory(err);
+        run->service.command = request->command;
+    }
     if (!(run->jail = jail_create(run->backend, plan_limits(request->config), err)) ||
         !make_plan(run, err))
         return false;

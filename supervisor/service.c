@@ -20,7 +20,7 @@ struct retention service_log_retention(const struct config *config)
 }
 
 enum {
-    COUNTS_INTERVAL_MS = 2000
+    PROGRESS_INTERVAL_MS = 1000, /* counts are written every other time */
 };
 
 static bool open_log(struct service *service, const struct project *project, struct error *err)
@@ -128,7 +128,7 @@ bool service_log_start(struct service *service, const char *level, struct error 
     start_record_add_user(level ? level : config_value(service->config, OPTION_LEVEL), &identity);
     json_add_text(&identity, "name", service_name(service, (char[OWN_NAME_SIZE]){0}));
     json_add_text(&identity, "project", service->project->workspace);
-    json_add_text(&identity, "command", start->exe);
+    start_record_add_command(start->exe, service->command, &service->secret_values, &identity);
     if (!doubts_secrets(service))
         start_record_add_policy(service->config, &service->rules->chain, &policy);
     return (!identity.failed && !policy.failed &&
@@ -165,6 +165,7 @@ bool service_confine(struct service *service, struct guard_plan *plan, struct er
         !guard_instruct(&service->guard, plan, err))
         return false;
     confine(service, plan->has_jail, unconfined);
+    service->guard.secrets = service->command ? &service->secret_values : NULL;
     return guard_start_recording(&service->guard, &service->audit, err);
 }
 
@@ -212,8 +213,11 @@ bool service_watch_guard(struct service *service, struct error *err)
 static void write_counts(void *owner)
 {
     struct service *service = owner;
-    audit_write_counts(&service->audit);
-    timer_start(&service->counts_due, &service->loop, COUNTS_INTERVAL_MS,
+    if (service->proxy)
+        proxy_log_progress(service->proxy);
+    if (service->ticks++ % 2 == 0)
+        audit_write_counts(&service->audit);
+    timer_start(&service->counts_due, &service->loop, PROGRESS_INTERVAL_MS,
                 (struct waker){write_counts, service});
 }
 
@@ -278,6 +282,7 @@ int service_close(struct service *service, int status, const struct error *failu
     audit_close(&service->audit);
     guard_close(&service->guard);
     pac_file_close(&service->pac);
+    strings_clear(&service->secret_values);
     policy_release(&service->rules);
     return status;
 }

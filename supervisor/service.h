@@ -13,7 +13,9 @@ struct service {
     const struct project *project;
     const struct policy *rules; /* the policy in force */
     struct audit audit;
-    struct event start; /* the caller may add to it */
+    struct event start;   /* the caller may add to it */
+    char *const *command; /* with the next, only for --record args */
+    struct strings secret_values;
     uint64_t opened_at_ns;
     struct guard guard; /* the caller starts it */
     struct watch *guard_watch;
@@ -21,6 +23,7 @@ struct service {
     uv_loop_t loop;
     bool has_loop, woken;
     struct timer counts_due;
+    unsigned ticks; /* of that timer */
     struct proxy *proxy;
     struct pac_file pac;
     const char *limit_reached; /* the option, for the last record and the summary */

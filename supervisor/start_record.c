@@ -2,6 +2,7 @@
 
 #include "audit/event.h"
 #include "base/digest.h"
+#include "conf/argument_mask.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -20,6 +21,21 @@ void start_record_add_user(const char *level, struct buffer *out)
     json_add_text(out, "user", name && *name ? name : id);
     json_add_number(out, "uid", getuid());
     json_add_text(out, "level", level);
+}
+
+void start_record_add_command(const char *program, char *const *command,
+                              const struct strings *secrets, struct buffer *out)
+{
+    char args[ARGUMENTS_TEXT_SIZE];
+    AUTO_BUFFER struct buffer words = {0};
+    if (command)
+        arguments_pack(command + 1, &words);
+    AUTO_FREE char *line =
+        buffer_length(&words) && !words.failed
+            ? text_new("%s %s", program,
+                       arguments_mask(secrets, program, buffer_span(&words), args))
+            : NULL;
+    json_add_text(out, "command", line ? line : program);
 }
 
 static void write_value(enum option_id id, const char *value, struct buffer *out)

@@ -133,9 +133,11 @@ static void find_processes(void *context, const struct client_socket *sockets, s
                            struct process *found)
 {
     const struct jail *jail = context;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        found[i].ppid = 0;
         if (!tools_find_owner(jail->workload.pid, &sockets[i], &found[i]))
             found[i].pid = 0;
+    }
 }
 
 struct client_network jail_network(struct jail *jail)

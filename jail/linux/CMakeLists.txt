@@ -7,7 +7,7 @@ add_custom_command(OUTPUT seccomp_filters.h
 
 # What runs inside the jail. The binary has it too, for `doctor` and for init_start.c's fallback.
 add_library(init_code STATIC
-    landlock.c namespace_advice.c notified_call.c seccomp_filters.h
+    landlock.c lineage.c namespace_advice.c notified_call.c seccomp_filters.h
     init/capture.c init/channel.c init/confine.c init/covers.c init/exec_command.c
     init/held_mounts.c init/id_filter.c init/init.c init/kept_fds.c init/layer_contexts.c
     init/limits.c init/mount_api.c init/mounts.c init/nested_mounts.c init/nested_root.c
@@ -58,6 +58,8 @@ add_library(linux_backend OBJECT
     notify/held_calls.c notify/held_moves.c notify/layer_calls.c notify/layer_copy_up.c
     notify/layer_rename.c notify/mount_table.c notify/namespace_calls.c notify/nested_paths.c
     notify/restored_covers.c notify/socket_forward.c notify/write_notify.c
+    notify/call_refusals.c notify/change_watch.c notify/file_record.c notify/open_writers.c
+    notify/read_calls.c notify/started_programs.c
     pac/engine.c pac/process.c pac/script.c
     streams/input_relay.c streams/kept_relays.c streams/output_relay.c streams/standard_streams.c
     streams/stream_relay.c)

@@ -7,6 +7,7 @@
  */
 #include "jail/linux/allowed_calls.h"
 #include "jail/linux/filter.h"
+#include "jail/linux/refused_calls.h"
 #include "jail/linux/writing_calls.h"
 
 #include <errno.h>
@@ -32,50 +33,9 @@ enum {
 /* isatty uses this from glibc 2.42 on. Its structure is in a header that clashes with glibc's. */
 #define TCGETS_2 _IOC(_IOC_READ, 'T', 0x2A, 44)
 
-/* These are for --allow-namespaces. */
-#define NAMESPACE_CALLS "mount umount2 pivot_root chroot setns"
-
-/*
- * These stay out even then, and programs use mount instead. They can make a mount namespace without
- * the jail's mounts, and lift the flags of one that is attached nowhere, as an input file's is.
- */
-#define NEWER_MOUNT_CALLS "open_tree move_mount fsopen fsconfig fsmount fspick mount_setattr"
-
-static const char *const forbidden[] = {
-    /* files that no mount shows */
-    "open_by_handle_at",
-    /* large kernel surfaces */
-    "bpf",
-    "perf_event_open",
-    "userfaultfd",
-    /* the machine as a whole */
-    "init_module",
-    "finit_module",
-    "delete_module",
-    "kexec_load",
-    "kexec_file_load",
-    "reboot",
-    "swapon",
-    "swapoff",
-    "acct",
-    "syslog",
-    "quotactl",
-    "quotactl_fd",
-    "iopl",
-    "ioperm",
-    "vhangup",
-    /* no namespace separates the keyrings */
-    "add_key",
-    "request_key",
-    "keyctl",
-};
-
 /* Their arguments are out of a filter's sight. On ENOSYS, programs use the older calls. */
 static const char *const absent[] = {"clone3", "io_uring_setup", "io_uring_enter",
                                      "io_uring_register"};
-
-/* Typing into the terminal, and switching its line discipline or console. */
-static const unsigned long forbidden_ioctls[] = {TIOCSTI, TIOCLINUX, TIOCSETD, TIOCCONS};
 
 static void check(int result, const char *what)
 {
@@ -116,14 +76,10 @@ static void answer_all(scmp_filter_ctx filter, const char *names, uint32_t actio
         answer(filter, call, action, 0, NULL);
 }
 
-static void add_common_jail_rules(scmp_filter_ctx filter)
+static void add_jail_rules(scmp_filter_ctx filter)
 {
-    for (size_t i = 0; i < COUNT_OF(forbidden); i++)
-        answer(filter, forbidden[i], SCMP_ACT_ERRNO(EPERM), 0, NULL);
     for (size_t i = 0; i < COUNT_OF(absent); i++)
         answer(filter, absent[i], SCMP_ACT_ERRNO(ENOSYS), 0, NULL);
-    for (size_t i = 0; i < COUNT_OF(forbidden_ioctls); i++)
-        answer_if(filter, "ioctl", EPERM, int_is(1, forbidden_ioctls[i]));
 
     for (unsigned family = 0; family < SOCKET_FAMILIES_CHECKED; family++) {
         if (family == AF_UNIX || family == AF_INET || family == AF_INET6 || family == AF_NETLINK)
@@ -133,12 +89,6 @@ static void add_common_jail_rules(scmp_filter_ctx filter)
     }
 }
 
-static void add_jail_rules(scmp_filter_ctx filter)
-{
-    add_common_jail_rules(filter);
-    answer_all(filter, NAMESPACE_CALLS " " NEWER_MOUNT_CALLS, SCMP_ACT_ERRNO(EPERM));
-}
-
 /* A later flag can ask for a mount namespace without the jail's mounts. */
 static void add_nesting_jail_rules(scmp_filter_ctx filter)
 {
@@ -146,24 +96,40 @@ static void add_nesting_jail_rules(scmp_filter_ctx filter)
                               CLONE_SYSVSEM | CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS |
                               CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET |
                               CLONE_NEWTIME;
-    add_common_jail_rules(filter);
+    add_jail_rules(filter);
     answer_all(filter, NEWER_MOUNT_CALLS, SCMP_ACT_ERRNO(ENOSYS));
     for (uint64_t bit = 1; bit; bit <<= 1)
         if (!(bit & reviewed))
             answer_if(filter, "unshare", EINVAL, has_bit(0, bit));
 }
 
-/* Every other kind of namespace needs a capability, which only this one could give. */
-static void answer_user_namespaces(scmp_filter_ctx filter, uint32_t action)
+static void answer_forbidden(scmp_filter_ctx filter, uint32_t action)
+{
+    answer_all(filter, FORBIDDEN_CALLS, action);
+    for (size_t i = 0; i < COUNT_OF(forbidden_ioctls); i++) {
+        struct scmp_arg_cmp request = int_is(1, forbidden_ioctls[i]);
+        answer(filter, "ioctl", action, 1, &request);
+    }
+}
+
+/* Every other kind of namespace needs a capability, which only a user namespace could give. */
+static void answer_refused(scmp_filter_ctx filter, uint32_t action)
 {
     struct scmp_arg_cmp makes_one = has_bit(0, CLONE_NEWUSER);
     answer(filter, "clone", action, 1, &makes_one);
     answer(filter, "unshare", action, 1, &makes_one);
+    answer_all(filter, NAMESPACE_CALLS " " NEWER_MOUNT_CALLS, action);
+    answer_forbidden(filter, action);
 }
 
 static void add_no_namespace_rules(scmp_filter_ctx filter)
 {
-    answer_user_namespaces(filter, SCMP_ACT_ERRNO(EPERM));
+    answer_refused(filter, SCMP_ACT_ERRNO(EPERM));
+}
+
+static void add_forbidding_rules(scmp_filter_ctx filter)
+{
+    answer_forbidden(filter, SCMP_ACT_ERRNO(EPERM));
 }
 
 /* A call that this architecture lacks, or that this libseccomp does not know, stays unlisted. */
@@ -245,7 +211,7 @@ static void add_async_rules(scmp_filter_ctx filter)
 static void add_reporting_rules(scmp_filter_ctx filter)
 {
     static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
-    answer_user_namespaces(filter, SCMP_ACT_NOTIFY);
+    answer_refused(filter, SCMP_ACT_NOTIFY);                /* see notify/namespace_calls.h */
     answer_all(filter, "execve execveat", SCMP_ACT_NOTIFY); /* see notify/exec_calls.h */
     for (const struct writing_call *call = writing_calls;
          call < writing_calls + COUNT_OF(writing_calls); call++) {
@@ -266,7 +232,6 @@ static void add_socket_reporting_rules(scmp_filter_ctx filter)
 {
     static const char *const calls[] = {"bind", "connect", "sendmsg", "sendmmsg"};
     add_reporting_rules(filter);
-    answer_all(filter, "mount umount2 pivot_root", SCMP_ACT_NOTIFY); /* see namespace_calls.h */
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         answer(filter, calls[i], SCMP_ACT_NOTIFY, 0, NULL);
     answer(filter, "sendto", SCMP_ACT_NOTIFY, 1, &SCMP_CMP(4, SCMP_CMP_NE, 0));
@@ -345,6 +310,7 @@ int main(int argc, char **argv)
     print_filter("jail_filter", SCMP_ACT_ALLOW, add_jail_rules);
     print_filter("nesting_jail_filter", SCMP_ACT_ALLOW, add_nesting_jail_rules);
     print_filter("no_namespace_filter", SCMP_ACT_ALLOW, add_no_namespace_rules);
+    print_filter("forbidding_filter", SCMP_ACT_ALLOW, add_forbidding_rules);
     print_filter("supervisor_filter", SCMP_ACT_NOTIFY, add_supervisor_rules);
     print_filter("file_guard_filter", SCMP_ACT_NOTIFY, add_file_guard_rules);
     print_filter("pac_script_filter", SCMP_ACT_ERRNO(EPERM), add_pac_script_rules);

@@ -59,6 +59,7 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
                      .home_mount = plan->home_ticket->mount,
                      .timeout_ms = plan->timeout_ms,
                      .quiet = plan->quiet,
+                     .records_reads = plan->files.records.reads,
                      .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) ||
                                      isatty(2) || jail->kept.has_terminal,
                      .allows_namespaces = plan->files.allows_namespaces,

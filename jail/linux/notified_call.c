@@ -1,6 +1,7 @@
 #include "jail/linux/notified_call.h"
 
 #include "base/fd.h"
+#include "jail/linux/lineage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,14 +61,47 @@ pid_t thread_status_id_in_jail(const struct buffer *status, const char *label)
     return (pid_t)read_number(status, label, 2, 10);
 }
 
+void thread_read_program(pid_t thread, char *exe)
+{
+    char path[32];
+    text_format(path, sizeof path, "/proc/%d/exe", thread);
+    ssize_t length = readlink(path, exe, PATH_MAX - 1);
+    exe[LARGER(length, 0)] = '\0';
+}
+
+/* Init is no program of the run. */
+static unsigned ancestor_in_jail(unsigned on_host)
+{
+    AUTO_BUFFER struct buffer status = {0};
+    pid_t id = on_host && thread_status_read((pid_t)on_host, &status)
+                   ? thread_status_id_in_jail(&status, "NStgid:")
+                   : 0;
+    return id > 1 ? (unsigned)id : 0;
+}
+
+static struct thread_family family_of(const struct buffer *status, bool always_needs_ancestor)
+{
+    unsigned on_host = (unsigned)thread_status_number(status, "Tgid:", 10);
+    struct lineage lineage = lineage_read(AT_FDCWD, on_host, always_needs_ancestor);
+    return (struct thread_family){(unsigned)thread_status_id_in_jail(status, "NStgid:"),
+                                  ancestor_in_jail(lineage.ancestor), on_host,
+                                  lineage.has_own_program};
+}
+
+struct thread_family thread_family_read(pid_t thread)
+{
+    AUTO_BUFFER struct buffer status = {0};
+    return thread_status_read(thread, &status) ? family_of(&status, true)
+                                               : (struct thread_family){0};
+}
+
 void thread_identify(pid_t thread, struct process *who, mode_t *mask)
 {
     AUTO_BUFFER struct buffer status = {0};
     bool is_read = thread_status_read(thread, &status);
-    who->pid = is_read ? (unsigned)thread_status_id_in_jail(&status, "NStgid:") : 0;
+    struct thread_family family = is_read ? family_of(&status, false) : (struct thread_family){0};
+    who->pid = family.pid;
+    who->ppid = family.ppid;
     *mask = is_read ? (mode_t)thread_status_number(&status, "Umask:", 8) : 077;
-    char path[32];
-    text_format(path, sizeof path, "/proc/%d/exe", thread);
-    ssize_t length = readlink(path, who->exe, sizeof who->exe - 1);
-    who->exe[LARGER(length, 0)] = '\0';
+    thread_read_program(thread, who->exe);
 }

@@ -23,5 +23,16 @@ uint64_t thread_status_number(const struct buffer *status, const char *label, in
  * namespaces. */
 pid_t thread_status_id_in_jail(const struct buffer *status, const char *label);
 
+/* `exe` holds PATH_MAX bytes. */
+void thread_read_program(pid_t thread, char *exe);
+
+/* All zero if the thread has gone. */
+struct thread_family {
+    unsigned pid, ppid; /* in the jail; the second is the nearest ancestor that started a program */
+    unsigned host_pid;
+    bool has_own_program;
+};
+struct thread_family thread_family_read(pid_t thread);
+
 /* A notification has the id of a thread on the host; the log wants the process in the jail. */
 void thread_identify(pid_t thread, struct process *who, mode_t *mask);

@@ -5,15 +5,18 @@
 enum {
     SAME_LOOKUP_MS = 250,
     LONGEST_LOGGED_PATH = 1024,
+    LEAST_PROGRESS_BYTES = 64 * 1024,
+    LONGEST_PROGRESS_MS = 30000,
 };
 
 static bool record(const struct connection *conn, struct event event, const char *host,
                    uint16_t port, const struct ip *address)
 {
     char shown[IP_TEXT_SIZE];
-    event.kind = event.method ? EVENT_HTTP : EVENT_NET;
+    event.kind = event.kind ? event.kind : event.method ? EVENT_HTTP : EVENT_NET;
     event.via = conn->via;
     event.pid = conn->pid;
+    event.ppid = conn->ppid;
     event.exe = conn->exe;
     char parent[ENDPOINT_TEXT_SIZE];
     if (conn->parent && event.verdict != VERDICT_DENY)
@@ -75,6 +78,7 @@ void gate_log_name_refusal(struct proxy *proxy, const struct client_socket *aske
         clients->find_processes(clients->context, asker, 1, &process);
     if (process.pid) {
         event.pid = process.pid;
+        event.ppid = process.ppid;
         event.exe = process.exe;
     }
     audit_record(proxy->settings.audit, &event);
@@ -89,6 +93,7 @@ static bool refuse_unrecorded(const struct connection *conn, struct refusal *ref
 bool gate_log_open(struct connection *conn, struct refusal *refusal)
 {
     conn->opened_at = uv_now(conn->proxy->loop);
+    conn->progress = (struct connection_progress){!conn->stays_in_jail, .told_at = conn->opened_at};
     struct event event = {.verdict = VERDICT_ALLOW, .op = "open", .rule = conn->rule};
     return conn->stays_in_jail || /* like those that go there without the proxy */
            record(conn, event, conn->target.host.name, conn->target.port, &conn->address) ||
@@ -100,16 +105,49 @@ bool gate_can_record(const struct connection *conn, struct refusal *refusal)
     return !audit_is_failing(conn->proxy->settings.audit) || refuse_unrecorded(conn, refusal);
 }
 
+/* When the bytes have grown by a quarter, or have stopped, or now and then. */
+static bool is_progress_due(const struct connection *conn, uint64_t total, uint64_t now)
+{
+    uint64_t told = conn->progress.up + conn->progress.down;
+    bool is_overdue = now - conn->progress.told_at >= LONGEST_PROGRESS_MS;
+    if (total - told < LEAST_PROGRESS_BYTES)
+        return total > told &&
+               (is_overdue || (told && total == conn->progress.seen && conn->progress.is_moving));
+    return is_overdue || total == conn->progress.seen || total - told >= told / 4;
+}
+
+void gate_log_progress(struct connection *conn)
+{
+    if (!conn->progress.is_open || !conn->origin)
+        return;
+    uint64_t now = uv_now(conn->proxy->loop);
+    uint64_t up = conn->origin->sent;
+    uint64_t down = conn->origin->received;
+    struct event event = {.kind = EVENT_PROGRESS,
+                          .open_up = SOME_NUMBER(up - conn->progress.up),
+                          .open_down = SOME_NUMBER(down - conn->progress.down)};
+    /* Most connections end before their second look, and need no such record. */
+    if (conn->progress.seen && is_progress_due(conn, up + down, now) &&
+        record(conn, event, conn->target.host.name, conn->target.port, &conn->address))
+        conn->progress = (struct connection_progress){
+            true, up, down, .told_at = now, .is_moving = up + down != conn->progress.seen};
+    conn->progress.seen = up + down;
+}
+
 void gate_log_close(struct connection *conn)
 {
+    bool has_told = conn->progress.up || conn->progress.down;
     struct event event = {
         .verdict = VERDICT_ALLOW,
         .op = "close",
         .rule = conn->rule,
         .bytes_up = SOME_NUMBER(conn->origin->sent),
         .bytes_down = SOME_NUMBER(conn->origin->received),
+        .open_up = {has_told, conn->progress.up},
+        .open_down = {has_told, conn->progress.down},
         .ms = SOME_NUMBER(uv_now(conn->proxy->loop) - conn->opened_at),
     };
+    conn->progress.is_open = false;
     if (!conn->stays_in_jail)
         record(conn, event, conn->target.host.name, conn->target.port, &conn->address);
 }

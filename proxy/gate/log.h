@@ -13,6 +13,9 @@ void gate_log_refusal(struct connection *conn, const struct refusal *refusal);
 MUST_USE bool gate_log_open(struct connection *conn, struct refusal *refusal);
 void gate_log_close(struct connection *conn);
 
+/* Logs the bytes so far, if enough are new. Call about once a second. */
+void gate_log_progress(struct connection *conn);
+
 /* The same check for a request, which is logged only when it ends. */
 MUST_USE bool gate_can_record(const struct connection *conn, struct refusal *refusal);
 

@@ -20,7 +20,23 @@ static bool went_ahead(const struct record *record)
     return record->verdict == VERDICT_ALLOW || record->verdict == VERDICT_NONE;
 }
 
-/* A connection counts when it opens, and its bytes, with those of its requests, when it closes. */
+/* A close record repeats what progress records have told, though a filter may have left those out.
+ */
+static void add_bytes(uint64_t *total, uint64_t *of_open, const struct record *record,
+                      enum field at_close, enum field while_open)
+{
+    uint64_t told = record_number(record, while_open);
+    if (!record->of[at_close].length) {
+        *total += told;
+        *of_open += told;
+        return;
+    }
+    uint64_t counted = SMALLER(told, *of_open);
+    *total += record_number(record, at_close) - counted;
+    *of_open -= counted;
+}
+
+/* A connection counts when it opens. Its bytes include those of its requests. */
 void counts_add(struct counts *counts, const struct record *record)
 {
     bool is_request = record_is(record, FIELD_KIND, "http");
@@ -39,9 +55,10 @@ void counts_add(struct counts *counts, const struct record *record)
     counts->denied += record->verdict == VERDICT_DENY ? weight : 0;
     counts->would_deny += record->verdict == VERDICT_WOULD_DENY ? weight : 0;
     counts->failed += record->verdict == VERDICT_ERROR ? weight : 0;
-    if (!is_request && record->of[FIELD_BYTES_UP].length) {
-        counts->bytes_up += record_number(record, FIELD_BYTES_UP);
-        counts->bytes_down += record_number(record, FIELD_BYTES_DOWN);
+    if (!is_request && (record->of[FIELD_BYTES_UP].length || record->of[FIELD_OPEN_UP].length)) {
+        add_bytes(&counts->bytes_up, &counts->open_up, record, FIELD_BYTES_UP, FIELD_OPEN_UP);
+        add_bytes(&counts->bytes_down, &counts->open_down, record, FIELD_BYTES_DOWN,
+                  FIELD_OPEN_DOWN);
     }
     if (!counts->records || record->time_ms < counts->first_ms)
         counts->first_ms = record->time_ms;

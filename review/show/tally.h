@@ -9,6 +9,7 @@ struct counts {
     uint64_t requests, denied, would_deny, failed, bytes_up, bytes_down;
     uint64_t programs, changes, reads; /* that went ahead */
     uint64_t held;                     /* the denials that are changes which stayed in the jail */
+    uint64_t open_up, open_down; /* how many of the bytes are of connections that have not closed */
     int64_t first_ms, last_ms;
     uint64_t records;
 };

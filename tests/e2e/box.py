@@ -120,10 +120,14 @@ class Box:
     def jail(self, *options, **more):
         return Jail(self, options, more)
 
-    def log(self, name="audit.log", **wanted):
+    def whole_log(self, name="audit.log", **wanted):
         records = [json.loads(line) for path in self.home.glob(f".sandy/sandboxes/*/{name}")
                    for line in path.read_text().splitlines()]
         return [record for record in records if wanted.items() <= record.items()]
+
+    def log(self, name="audit.log", **wanted):
+        """Programs, changes and reads that went ahead, and progress, come only when their `kind` is asked for."""
+        return [record for record in self.whole_log(name, **wanted) if "kind" in wanted or not is_activity(record)]
 
     def close(self):
         reports = []
@@ -136,6 +140,11 @@ class Box:
                 if stream:
                     stream.close()
         assert not reports, "a sanitizer stopped these"
+
+
+def is_activity(record):
+    return (record["kind"] in ("exec", "change", "read", "progress") and record.get("verdict", "allow") == "allow"
+            or record.get("op") in ("folded", "unrecorded"))
 
 
 def finish(process, input=None):

@@ -43,9 +43,9 @@ def test_where_the_log_lives(box):
     box.ok("true", env={"SANDY_HOME": str(box.folder / "state")})
     assert list(box.folder.glob(f"state/sandboxes/{folder.name}/audit.log"))
 
-    box.ok("--audit-log", box.folder / "own.log", "-c", DENIED)
+    box.ok("--audit-log", box.folder / "own.log", "curl", "-s", "denied.test")
     lines = (box.folder / "own.log").read_text().splitlines()
-    assert [json.loads(line)["kind"] for line in lines] == ["run", "net", "run"]
+    assert [json.loads(line)["kind"] for line in lines] == ["run", "exec", "net", "run"]
     assert len(box.log()) == 2
 
 

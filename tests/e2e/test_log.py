@@ -24,7 +24,7 @@ def two_runs(box, web):
 
 
 def test_filters(box, two_runs):
-    everything = box.log()
+    everything = box.whole_log()
     assert records(box) == everything
     second = everything[-1]["run"]
     denials = [record for record in everything if record.get("verdict") == "deny"]
@@ -32,14 +32,14 @@ def test_filters(box, two_runs):
     assert records(box, "--host '*.DENIED.test'") == denials[:2] and records(box, "--kind file,dns") == denials[2:]
     assert records(box, "--host a.denied.test:80") == denials[:1] and records(box, "--host '*:81'") == []
     assert records(box, "--since 2024-02-29 --until 2999-12-31") == everything
-    assert records(box, "--run last") == records(box, "--run", second[:8]) == box.log(run=second)
+    assert records(box, "--run last") == records(box, "--run", second[:8]) == box.whole_log(run=second)
     assert records(box, "--since 2h") == everything and records(box, "--until 1d") == records(box, "--since 2999-01-01") == []
     assert records(box, "--denied --since", denials[1]["ts"], "--until", denials[1]["ts"]) == [denials[1]]
 
 
 def test_which_logs(box, two_runs):
     box.prepare("mkdir ../other; cd ../other; sandy-net run true; sandy-net run --audit-log ~/own.log true")
-    assert len(records(box, "--all-projects")) == len(records(box)) + 2 == len(box.log())
+    assert len(records(box, "--all-projects")) == len(records(box)) + 3 == len(box.whole_log())
     assert records(box, "--all-projects --run last")[0]["path"] == str(box.home / "other")
     assert records(box, "~/own.log") == records(box, "--audit-log ~/own.log") == records(box, "- <~/own.log") != []
 
@@ -56,7 +56,7 @@ def test_bad_requests(box, options, reason):
 
 def test_the_table_is_aligned_and_whole(box):
     long_name = ".".join(["x" * 60] * 3) + ".test"
-    box.ok("-c", f"{FETCH.format('a.test')}; {FETCH.format('a-longer-name.test')}")
+    box.ok("--record", "none", "-c", f"{FETCH.format('a.test')}; {FETCH.format('a-longer-name.test')}")
     title, _, first, second, _ = box.prepare("sandy-net log").splitlines()
     assert title.index("NOTE") == first.index("not on the") == second.index("not on the") and "\x1b" not in first
     assert re.fullmatch(r"[\d-]{10} [\d:]{8} +\w{8} +deny +net +curl +a.test:80 +not on the allowlist", first)
@@ -102,13 +102,13 @@ def test_a_log_of_which_only_a_rotated_file_is_left(box):
 
 
 def test_torn_and_foreign_lines_are_skipped(box):
-    box.ok("--audit-log", "~/own.log", "true")
+    box.ok("--audit-log", "~/own.log", "--record", "none", "true")
     path = box.home / "own.log"
     start, end = path.read_bytes().splitlines()
     path.write_bytes(b"\n".join([b"hello", b'{"a": 1}', b"x" * (3 << 20), b"\0\xff", start, start[:70] + end, end[:50]]))
     box.ok("--audit-log", "~/own.log", "true")
     result = box.outside("sandy-net log --json ~/own.log")
-    assert [json.loads(line)["op"] for line in result.stdout.splitlines()] == ["start", "end"] * 2
+    assert [json.loads(line)["op"] for line in result.stdout.splitlines()] == ["start", "end", "start", "spawn", "end"]
     assert re.findall(r"own.log:(\d+): skipped", result.stderr) == ["1", "2", "3", "4", "6", "7"] and result.returncode == 0
     assert box.outside("sandy-net log --verify ~/own.log").returncode == 0
 
@@ -122,7 +122,7 @@ def test_a_log_from_before_chains_opens_whole(box):
     assert "allow old.test" in box.prepare("sandy-net learn old.log")
     box.ok("--audit-log", "old.log", "true")
     assert box.prepare("sandy-net log --json old.log").splitlines()[:2] == lines
-    assert re.search("without a chain(?s:.*)intact: 2 records", box.prepare("sandy-net log --verify old.log"))
+    assert re.search("without a chain(?s:.*)intact: 3 records", box.prepare("sandy-net log --verify old.log"))
 
 
 def test_follow_across_rotation(box, web):

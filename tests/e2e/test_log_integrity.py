@@ -57,7 +57,7 @@ def test_the_chain_is_as_the_manual_says(box):
 ])
 def test_verify(box, damage, status, finding):
     for _ in range(3):
-        box.ok("--audit-log", "own.log", "-c", DENIALS.format(3))
+        box.ok("--audit-log", "own.log", "--record", "none", "-c", DENIALS.format(3))
     box.prepare(f"sed -i '{damage}' own.log")
     result = verify(box, "own.log")
     assert result.returncode == status and re.search(finding, result.stdout.splitlines()[0]), result.stdout
@@ -100,7 +100,7 @@ def test_size_is_bounded_and_numbers_go_on(box, web):
 def test_a_flood_is_counted_and_pushes_nothing_out(box, flood):
     box.ok(*SMALL, "-c", f"curl -s http://evidence.test/ '{flood}' >/dev/null")
     records = read(box)
-    assert (records[0]["op"], records[1]["host"]) == ("start", "evidence.test") and len(records) < 100
+    assert (records[0]["op"], read(box, "--kind", "net")[0]["host"]) == ("start", "evidence.test") and len(records) < 100
     for log in (records, box.log("violations.log")):
         assert sum(record.get("count", 1) for record in log if record.get("verdict") == "deny") == 3001
     assert verify(box).returncode == 0

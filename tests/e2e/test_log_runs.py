@@ -63,9 +63,9 @@ def test_filters_choose_runs_and_leave_their_rows_whole(box, three_runs):
 
 
 def test_the_filter_by_jail(box, three_runs):
-    assert records(box, "--jail fetch") == box.log(run=three_runs[0]) + box.log(run=three_runs[1])
-    assert records(box, "--jail", three_runs[2][:8]) == box.log(run=three_runs[2])
-    assert records(box, "--jail fetch --run last") == box.log(run=three_runs[1])
+    assert records(box, "--jail fetch") == box.whole_log(run=three_runs[0]) + box.whole_log(run=three_runs[1])
+    assert records(box, "--jail", three_runs[2][:8]) == box.whole_log(run=three_runs[2])
+    assert records(box, "--jail fetch --run last") == box.whole_log(run=three_runs[1])
     assert [record["host"] for record in records(box, "--jail fetch --denied")] == ["a.denied.test", "b.denied.test"]
     assert re.findall(r"allow (\S+)", box.prepare("sandy-net learn --jail fetch")) == ["b.denied.test"]
     assert "b.denied.test" in box.prepare("sandy-net report -o - --jail fetch")

@@ -64,7 +64,7 @@ def test_a_real_run(box, web, origins_trusted):
     box.run("--name", "probe", "--allow", "web.test", "--inspect", "--deny-request", "PUT web.test/**", "-c", """
         curl -s https://web.test/hello; curl -s -X PUT https://web.test/x; curl -s http://denied.test; getent hosts other.test
         touch /usr/planted; unshare -U true; exit 3""")
-    found, log = events(box), box.log()
+    found, log = events(box), box.whole_log()
     assert [event["metadata"]["uid"] for event in found] == [record["hash"] for record in log]
     assert [event["time"] for event in found] == [round(1000 * datetime.fromisoformat(record["ts"]).timestamp()) for record in log]
     assert {(event["device"]["name"], event["actor"]["session"]["uid"], event["actor"]["user"]["name"]) for event in found} == {

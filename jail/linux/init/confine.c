@@ -18,6 +18,9 @@
 
 #include "seccomp_filters.h"
 
+/* What the filters that are loaded later must know of this jail. */
+static bool has_nesting_filter, reports_reads;
+
 /* The empty bounding set and the locked bits keep uid 0 from regaining anything at exec. */
 static bool forbid_new_capabilities(void)
 {
@@ -47,6 +50,12 @@ bool confine_calls(void)
 bool confine_forbid_namespaces(void)
 {
     return FILTER_LOAD(no_namespace_filter, 0) == 0;
+}
+
+bool confine_unreported_thread(void)
+{
+    return has_nesting_filter ? FILTER_LOAD(forbidding_filter, 0) == 0
+                              : confine_forbid_namespaces();
 }
 
 bool confine_for_terminal(void)
@@ -114,17 +123,43 @@ bool confine_self(const struct view *view, bool has_terminal, bool allows_namesp
         return fail_errno(err, "cannot drop privileges");
     if (!(allows_namespaces ? apply_landlock_scopes(err) : apply_landlock(view, err)))
         return false;
+    has_nesting_filter = allows_namespaces;
     if (!(allows_namespaces ? FILTER_LOAD(nesting_jail_filter, 0) == 0 : confine_calls()) ||
         (has_terminal && !confine_for_terminal()))
         return fail_errno(err, "cannot load the seccomp filter");
     return true;
 }
 
+void confine_include_reads(bool is_wanted)
+{
+    reports_reads = is_wanted;
+}
+
+/* The jail's own filter has killed a call of another architecture, whatever this one says. */
+static int load_reporting(const struct sock_filter *rest, size_t count, unsigned long flags)
+{
+    static const struct sock_filter opens[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+#ifdef SYS_open
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_open, 1, 0),
+#endif
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+    };
+    if (!reports_reads)
+        return filter_load(rest, count, flags);
+    struct sock_filter whole[BPF_MAXINSNS];
+    memcpy(whole, opens, sizeof opens);
+    memcpy(whole + COUNT_OF(opens), rest, count * sizeof *rest);
+    return filter_load(whole, COUNT_OF(opens) + count, flags);
+}
+
 int confine_report_calls(bool with_sockets)
 {
+    const struct sock_filter *filter = with_sockets ? socket_reporting_filter : reporting_filter;
+    size_t count = with_sockets ? COUNT_OF(socket_reporting_filter) : COUNT_OF(reporting_filter);
     unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
-    if (with_sockets)
-        return FILTER_LOAD(socket_reporting_filter, flags | FILTER_WAIT_KILLABLE);
-    int listener = FILTER_LOAD(reporting_filter, flags | FILTER_WAIT_KILLABLE);
-    return listener < 0 && errno == EINVAL ? FILTER_LOAD(reporting_filter, flags) : listener;
+    int listener = load_reporting(filter, count, flags | FILTER_WAIT_KILLABLE);
+    return listener < 0 && errno == EINVAL && !with_sockets ? load_reporting(filter, count, flags)
+                                                            : listener;
 }

@@ -5,7 +5,8 @@
 
 /*
  * Everything but the capabilities that the thread has now, so that it can pass some to another, and
- * user namespaces. One of the last two functions below must follow for those.
+ * user namespaces and the calls of refused_calls.h. For those, every thread must go on to
+ * confine_report_calls, confine_forbid_namespaces or confine_unreported_thread.
  */
 MUST_USE bool confine_self(const struct view *view, bool has_terminal, bool allows_namespaces,
                            struct error *err);
@@ -26,3 +27,9 @@ MUST_USE int confine_report_calls(bool with_sockets);
 
 /* Where there is no listener to refuse them. Failure leaves errno set. */
 MUST_USE bool confine_forbid_namespaces(void);
+
+/* Before confine_report_calls, for --record reads: every call that opens a file is reported too. */
+void confine_include_reads(bool is_wanted);
+
+/* For a thread of init that the listener must not hear. It may mount if the workload may. */
+MUST_USE bool confine_unreported_thread(void);

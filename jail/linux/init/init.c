@@ -93,6 +93,7 @@ static bool report_writes(const struct init *init, struct error *err)
 static bool confine(const struct init *init, struct error *err)
 {
     const struct init_plan *plan = &init->plan;
+    confine_include_reads(plan->settings.records_reads);
     if (!confine_self(&plan->view, plan->settings.has_terminal, plan->settings.allows_namespaces,
                       err))
         return false;

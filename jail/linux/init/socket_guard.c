@@ -154,9 +154,10 @@ static void await(sem_t *event)
 /* The filtered thread cannot send the listener: its sendmsg would wait for that very listener. */
 static void *start_serving(void *unused)
 {
+    bool is_confined = confine_unreported_thread();
     await(&guard.has_listener);
     bool is_ready =
-        socket_privilege_reduce() &&
+        is_confined && socket_privilege_reduce() &&
         sigaction(TICK_SIGNAL, &(struct sigaction){.sa_handler = on_tick}, NULL) == 0 &&
         channel_send(guard.init_channel, MESSAGE_HANDLE, HANDLE_WRITES, guard.listener) &&
         take_own_descriptors() && socket_files_grant(guard.view);

@@ -2,6 +2,7 @@
 
 #include "base/folder.h"
 #include "jail/linux/init/netlink.h"
+#include "jail/linux/lineage.h"
 
 #include <linux/inet_diag.h>
 #include <linux/sock_diag.h>
@@ -112,6 +113,8 @@ static void describe(const struct socket_owners *owners, unsigned pid, struct pr
     ssize_t length = readlinkat(owners->processes, path, found->exe, sizeof found->exe - 1);
     found->exe[LARGER(length, 0)] = '\0';
     found->pid = pid;
+    unsigned ancestor = lineage_read(owners->processes, pid, false).ancestor;
+    found->ppid = ancestor > 1 ? ancestor : 0;
 }
 
 bool socket_owner_find(struct socket_owners *owners, const struct client_socket *socket,

@@ -208,6 +208,18 @@ struct open_request call_paths_open_request(const struct reported_call *reported
     return how;
 }
 
+bool call_paths_find(const struct reported_call *reported, size_t which, bool follow,
+                     struct call_path *found)
+{
+    char path[PATH_MAX];
+    found->start[0] = '\0';
+    found->is_apart = false;
+    found->is_unknown = reported->nested ? !resolve_nested(reported, which, follow, found)
+                                         : !read_name(reported, which, path, found) ||
+                                               !resolve(reported, path, follow, found);
+    return !found->is_unknown && !found->is_apart;
+}
+
 bool call_paths_describe(const struct reported_call *reported, size_t which,
                          struct call_path *found)
 {
@@ -223,14 +235,9 @@ bool call_paths_describe(const struct reported_call *reported, size_t which,
     attempt->op =
         is_exclusive || (call->kind == CALL_LINKS && which) ? FILE_CREATE : ops[call->kind];
     bool follow = (attempt->op == FILE_WRITE && !(flags & O_NOFOLLOW)) || attempt->op == FILE_CHMOD;
-    char path[PATH_MAX];
-    found->start[0] = '\0';
     if (!(flags & (O_ACCMODE | O_CREAT | O_TRUNC)))
         return false;
-    found->is_unknown = reported->nested ? !resolve_nested(reported, which, follow, found)
-                                         : !read_name(reported, which, path, found) ||
-                                               !resolve(reported, path, follow, found);
-    if (found->is_unknown || found->is_apart)
+    if (!call_paths_find(reported, which, follow, found))
         return false;
     found->is_passed = name_if_passed(reported, found);
     if (attempt->op == FILE_WRITE && !attempt->existing)

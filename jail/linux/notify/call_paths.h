@@ -31,6 +31,10 @@ struct open_request {
 };
 struct open_request call_paths_open_request(const struct reported_call *reported);
 
+/* Fills in only the attempt's path and what is there. False if the jail has no such path. */
+MUST_USE bool call_paths_find(const struct reported_call *reported, size_t which, bool follow,
+                              struct call_path *found);
+
 /* False for a name that the call cannot change. */
 MUST_USE bool call_paths_describe(const struct reported_call *reported, size_t which,
                                   struct call_path *found);

@@ -4,6 +4,7 @@
 #include "jail/linux/notified_call.h"
 #include "jail/linux/notify/caller_memory.h"
 #include "jail/linux/notify/path_walk.h"
+#include "jail/linux/notify/started_programs.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -83,7 +84,7 @@ const struct strings *exec_call_arguments(struct exec_call *call)
 /* Every program that starts passes here, while its caller still waits. */
 static void let_through(struct exec_calls *calls, int listener, struct exec_call *call)
 {
-    (void)calls;
+    started_program_record(calls->violations, call);
     notified_call_continue(listener, call->request->id);
 }
 

@@ -1,34 +1,12 @@
 #include "jail/linux/notify/namespace_calls.h"
 
 #include "jail/linux/init/nested_mounts.h"
+#include "jail/linux/notify/call_refusals.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
-/* Programs try such a call to see what they may do, so it is no denial for --fail-on-deny. */
-static void refuse(struct namespace_calls *calls, int listener,
-                   const struct seccomp_notif *notification)
-{
-    bool is_unshare = notification->data.nr == SYS_unshare;
-    if (!calls->has_logged[is_unshare]) {
-        struct process who;
-        thread_identify((pid_t)notification->pid, &who, &(mode_t){0});
-        recorder_add(&calls->violations->log,
-                     &(struct event){.kind = EVENT_SYSCALL,
-                                     .verdict = VERDICT_ERROR,
-                                     .op = is_unshare ? "unshare" : "clone",
-                                     .reason = "namespace",
-                                     .detail = "a program's own sandbox needs a user namespace",
-                                     .fix = "--allow-namespaces",
-                                     .pid = who.pid,
-                                     .exe = who.exe});
-    }
-    calls->has_logged[is_unshare] = true;
-    notified_call_answer(listener, notification->id, -EPERM);
-}
-
-/* Without the grant, the jail's filter refuses these before they get here. */
+/* Without the grant, these have been refused by now. */
 static void answer_mount(const struct namespace_calls *calls, int listener,
                          const struct seccomp_notif *notification)
 {
@@ -45,8 +23,12 @@ bool namespace_calls_answer(struct namespace_calls *calls, int listener,
 {
     int number = notification->data.nr;
     uint64_t flags = notification->data.args[0];
+    if (call_refusals_answer(calls->violations, listener, notification))
+        return true;
     if (number == SYS_mount || number == SYS_umount2 || number == SYS_pivot_root) {
         answer_mount(calls, listener, notification);
+    } else if (number == SYS_chroot || number == SYS_setns) {
+        notified_call_continue(listener, notification->id);
     } else if ((number != SYS_clone && number != SYS_unshare) || !(flags & CLONE_NEWUSER)) {
         return false;
     } else if (calls->violations->files->allows_namespaces) {
@@ -54,7 +36,7 @@ bool namespace_calls_answer(struct namespace_calls *calls, int listener,
         calls->init->has_shared_descriptors |= number == SYS_clone && flags & CLONE_FILES;
         notified_call_continue(listener, notification->id);
     } else {
-        refuse(calls, listener, notification);
+        call_refusals_refuse_namespace(calls->violations, listener, notification);
     }
     return true;
 }

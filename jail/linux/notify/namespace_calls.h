@@ -1,4 +1,5 @@
-/* In the file guard: answers the calls that make a user namespace, or change the mounts in one. */
+/* In the file guard: answers the calls that make a user namespace or change the mounts in one, and
+ * through call_refusals.h those that no jail may make. */
 #pragma once
 
 #include "jail/linux/notify/socket_forward.h"
@@ -7,7 +8,6 @@
 struct namespace_calls {
     struct violations *violations;
     struct socket_forward *init;
-    bool has_logged[2]; /* a refusal of clone, and one of unshare */
 };
 
 /* False if the call is of another kind, and so still needs an answer. */

@@ -12,6 +12,7 @@
 #include "jail/linux/notify/call_paths.h"
 #include "jail/linux/notify/calling_program.h"
 #include "jail/linux/notify/exec_calls.h"
+#include "jail/linux/notify/file_record.h"
 #include "jail/linux/notify/held_calls.h"
 #include "jail/linux/notify/held_moves.h"
 #include "jail/linux/notify/layer_calls.h"
@@ -110,6 +111,8 @@ static void answer_held(const struct write_notify *notify, const struct reported
             true};
         record(notify, reported, &paths[which]->attempt, &violation);
     }
+    if (answer.kind == HELD_RETURN && !answer.error)
+        file_record_note_done(reported);
     if (answer.kind == HELD_CONTINUE)
         notified_call_continue(notify->listener, id);
     else if (answer.kind == HELD_OPENED)
@@ -237,8 +240,12 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     struct call_path found[2];
     struct call_path *paths[2] = {NULL, NULL};
     size_t held = SIZE_MAX;
-    for (size_t which = 0; which < COUNT_OF(found); which++)
-        found[which].may_change = found[which].is_unknown = found[which].is_apart = false;
+    if (file_record_only_reads(&reported)) {
+        notified_call_continue(notify->listener, request->id);
+        return;
+    }
+    found[0].may_change = found[0].is_unknown = found[0].is_apart = false;
+    found[1].may_change = found[1].is_unknown = found[1].is_apart = false;
     for (size_t which = 0; which < COUNT_OF(call->names) && (!which || call->names[which].path);
          which++) {
         const struct attempt *attempt = &found[which].attempt;
@@ -256,6 +263,7 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
             return;
     }
     call_authorship_add(&reported, found);
+    file_record_expect(&reported, found);
     if (held != SIZE_MAX && call->kind == CALL_RENAMES &&
         (found[0].is_apart || found[1].is_apart)) {
         notified_call_answer(notify->listener, request->id, -EXDEV);
@@ -279,6 +287,7 @@ static void answer_next_call(struct write_notify *notify)
     struct seccomp_notif request = {0};
     if (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
         return; /* the caller was interrupted or killed */
+    file_record_hear(&request);
     if (exec_calls_answer(&notify->execs, notify->listener, &request) ||
         namespace_calls_answer(&notify->namespaces, notify->listener, &request) ||
         socket_forward_call(&notify->sockets, notify->listener, &request))
@@ -316,7 +325,8 @@ static void *answer_calls(void *argument)
                                {.fd = notify->covers.socket, .events = POLLIN}};
     int64_t due = time_monotonic_ms() + REFRESH_MS;
     while (!(watched[0].revents & (POLLHUP | POLLNVAL))) {
-        if (poll(watched, COUNT_OF(watched), refresh_if_due(notify, &due)) < 0)
+        if (poll(watched, COUNT_OF(watched), file_record_catch_up(refresh_if_due(notify, &due))) <
+            0)
             continue;
         if (watched[1].revents)
             socket_forward_log_denials(&notify->sockets, notify->violations);
@@ -331,6 +341,7 @@ static void *answer_calls(void *argument)
         if (notify->sockets.has_namespaces)
             restored_covers_tell(&notify->covers, notify->violations);
     }
+    file_record_finish();
     return NULL;
 }
 
@@ -358,6 +369,7 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
             (struct checkout_removal){held->files, &held->view, &held->quarantine, {0}};
         held_run_attach(held, state.root, handles.fds[HANDLE_HELD_MOUNTS]);
     }
+    file_record_begin(violations, state.root, state.held);
     violations->authorship->hears_calls = true;
     ioctl(state.listener, NOTIFY_SET_FLAGS, NOTIFY_SYNCHRONOUS_WAKE_UP);
     state.running = thread_start(&state.thread, answer_calls, &state);

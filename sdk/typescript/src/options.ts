@@ -115,6 +115,8 @@ export interface Options {
   readonly logSize?: string | number | undefined;
   /** `--log-keep N`: keep this many rotated files. */
   readonly logKeep?: string | number | undefined;
+  /** `--record LIST|none`: log args and reads, besides programs and changes. */
+  readonly record?: readonly ("programs" | "changes" | "args" | "reads" | "none")[] | undefined;
   /** `--fail-on-deny net,file`: turn success into exit 123 if anything was denied. */
   readonly failOnDeny?: boolean | string | undefined;
   /** `--quiet`: print no summary of what was blocked. */
@@ -181,6 +183,7 @@ export const OPTIONS: Readonly<Record<keyof Options, { option: string; shape: Sh
   auditLog: { option: "--audit-log", shape: "single" },
   logSize: { option: "--log-size", shape: "single" },
   logKeep: { option: "--log-keep", shape: "single" },
+  record: { option: "--record", shape: "list" },
   failOnDeny: { option: "--fail-on-deny", shape: "optional" },
   quiet: { option: "--quiet", shape: "flag" },
 };

@@ -121,6 +121,8 @@ class Options:
     """`--log-size SIZE`: rotate the audit log at this size."""
     log_keep: str | float | None = None
     """`--log-keep N`: keep this many rotated files."""
+    record: Sequence[Literal["programs", "changes", "args", "reads", "none"]] | None = None
+    """`--record LIST|none`: log args and reads, besides programs and changes."""
     fail_on_deny: bool | str | None = None
     """`--fail-on-deny net,file`: turn success into exit 123 if anything was denied."""
     quiet: bool = False
@@ -185,6 +187,7 @@ SHAPES = {
     "audit-log": "single",
     "log-size": "single",
     "log-keep": "single",
+    "record": "list",
     "fail-on-deny": "optional",
     "quiet": "flag",
 }
