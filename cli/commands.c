@@ -47,7 +47,8 @@ bool command_flush_output(struct error *err)
 
 bool invocation_command(const struct invocation *invocation, struct strings *command)
 {
-    const char *shell = getenv("SHELL");
+    /* An image need not have the user's shell. */
+    const char *shell = config_value(&invocation->config, OPTION_IMAGE) ? NULL : getenv("SHELL");
     if (invocation->shell_text && !(strings_add(command, "/bin/sh") && strings_add(command, "-c") &&
                                     strings_add(command, invocation->shell_text)))
         return false;

@@ -6,6 +6,7 @@
 #include "cli/settings.h"
 #include "conf/values.h"
 #include "guard/process.h"
+#include "jail/container/runner.h"
 #include "jail/jail.h"
 #include "jail/pac_process.h"
 
@@ -77,6 +78,8 @@ int main(int argc, char **argv)
         return jail_enter(argv + 2);
     if (!strcmp(argv[1], GUARD_ENTRY_WORD))
         guard_main();
+    if (!strcmp(argv[1], RUNNER_ENTRY_WORD))
+        runner_main();
     if (!strcmp(argv[1], PAC_ENTRY_WORD))
         pac_process_main();
     if (!strcmp(argv[1], "--version")) {

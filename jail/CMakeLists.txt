@@ -1,6 +1,6 @@
 sandy_library(jail
     SOURCES command.c environment.c plan.c planner.c ports.c probe_report.c secret_variables.c
-        tool_variables.c
+        outside_program.c tool_variables.c
         builtins/builtins.c builtins/file_commands.c
         darwin/backend.c darwin/profile.c
     USES audit base ca conf files proxy)
@@ -10,4 +10,5 @@ sandy_embed(jail darwin/baseline.sb)
 add_subdirectory(darwin)
 if(NOT APPLE)
     add_subdirectory(linux)
+    add_subdirectory(container)
 endif()

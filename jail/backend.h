@@ -35,7 +35,8 @@ struct backend {
     const char *lacks_own_ports;    /* the jail shares the host's loopback */
     const char *lacks_live_changes; /* a running jail takes no new port and no `exec` */
 
-    bool can_keep_fds; /* the workload can get descriptors above 2 */
+    bool can_keep_fds;         /* the workload can get descriptors above 2 */
+    bool routes_only_loopback; /* so names must resolve to addresses there */
 
     /* For --allow-namespaces; NULL if it never can. `lack` completes the same words. */
     bool (*can_nest_namespaces)(struct error *lack);

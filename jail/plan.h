@@ -20,6 +20,11 @@ enum {
     MOST_KEPT_FDS = 64
 };
 
+struct container_plan {
+    const char *engine, *image;
+    char host_name[65];
+};
+
 /* A zeroed one is empty. */
 struct plan {
     char *const *command;
@@ -32,7 +37,9 @@ struct plan {
     struct ports listening_ports; /* of --publish, where the jail has the host's ports */
     int kept_fds[MOST_KEPT_FDS];  /* above 2, and each only once */
     size_t kept_count;
-    uint64_t timeout_ms; /* 0 for none */
+    uint64_t timeout_ms;    /* 0 for none */
+    char runtime[PATH_MAX]; /* a container engine's client, or a WASI runtime; or empty */
+    struct container_plan container;
     bool uses_trust_service;
     bool quiet;
 };

@@ -89,3 +89,12 @@ void ports_named_in_rules(struct ports *ports, const struct config *config)
         }
     }
 }
+
+void ports_leave_published(struct ports *ports, const struct config *config)
+{
+    const struct settings *published = &config->settings[OPTION_PUBLISH];
+    for (size_t i = 0; i < published->count; i++)
+        for (size_t at = ports->count; at-- > 0;)
+            if (ports->items[at] == value_port_pair(published->items[i].value).jail)
+                ports->items[at] = ports->items[--ports->count];
+}

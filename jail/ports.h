@@ -25,3 +25,6 @@ MUST_USE bool ports_published_unchanged(struct ports *ports, const struct config
 
 /* The usual ones and those in rules, as many as fit, for kernels that cannot capture all. */
 void ports_named_in_rules(struct ports *ports, const struct config *config);
+
+/* Takes out the jail's side of each --publish, where a server is going to listen. */
+void ports_leave_published(struct ports *ports, const struct config *config);

@@ -21,4 +21,5 @@ struct client_network {
                            struct process *found);
     /* Like platform_tcp_socket, in the clients' network. */
     int (*open_socket)(void *context, int family);
+    bool routes_only_loopback; /* so names must resolve to addresses there */
 };

@@ -42,6 +42,7 @@ struct proxy *proxy_new(uv_loop_t *loop, const struct proxy_settings *settings, 
     proxy->loop = loop;
     proxy->settings = *settings;
     proxy->settings.policy = policy_retain(settings->policy);
+    proxy->names.is_on_loopback = settings->clients.routes_only_loopback;
     proxy->spare_fd = -1;
     if ((!settings->pac || (proxy->pac = pac_new(proxy)) || fail_memory(err)) &&
         copy_token(proxy, err) && prepare_trust(proxy, settings->policy, err))

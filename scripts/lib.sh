@@ -128,6 +128,25 @@ need_agents() {
     need_npm_packages tests/agents/package.json build/agents
 }
 
+# Docker is only unpacked, since its package would start a daemon, and replace another Docker.
+need_container_engines() {
+    local folder=$root/build/docker
+    need podman:podman runc:runc uidmap:newuidmap busybox-static:busybox
+    [ ! -e "$folder/usr/sbin/dockerd" ] || return 0
+    echo "Unpacking Docker into build/docker." >&2
+    update_package_lists
+    rm -rf "$folder.new"
+    mkdir -p "$folder.new"
+    (
+        cd "$folder.new"
+        local packages=(docker.io containerd) archive
+        [ -z "$(apt-cache madison docker-cli)" ] || packages+=(docker-cli) # from Debian 13
+        apt-get download -qq -o APT::Sandbox::User="$(id -un)" "${packages[@]}" >&2
+        for archive in *.deb; do dpkg-deb --extract "$archive" . && rm "$archive"; done
+    )
+    mv -T "$folder.new" "$folder"
+}
+
 # Puts eslint and tsc into build/node/node_modules/.bin.
 need_node_tools() {
     need_npm_packages tests/lint/package.json build/node

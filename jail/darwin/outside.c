@@ -3,6 +3,7 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "jail/container/runner.h"
 #include "jail/pac_process.h"
 #include "jail/write_notify.h"
 
@@ -34,6 +35,11 @@ int pac_process_start(pid_t *pid, struct error *err)
 }
 
 _Noreturn void pac_process_main(void)
+{
+    _exit(EXIT_REFUSED);
+}
+
+_Noreturn void runner_main(void)
 {
     _exit(EXIT_REFUSED);
 }

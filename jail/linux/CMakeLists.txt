@@ -56,7 +56,7 @@ add_library(linux_backend OBJECT
     notify/call_authorship.c notify/call_configs.c notify/call_paths.c notify/calling_program.c
     notify/caller_memory.c notify/exec_calls.c
     notify/held_calls.c notify/held_moves.c notify/layer_calls.c notify/layer_copy_up.c
-    notify/layer_rename.c notify/mount_table.c notify/namespace_calls.c notify/nested_paths.c
+    notify/layer_rename.c notify/namespace_calls.c notify/nested_paths.c
     notify/restored_covers.c notify/socket_forward.c notify/write_notify.c
     notify/call_refusals.c notify/change_watch.c notify/file_record.c notify/open_writers.c
     notify/read_calls.c notify/started_programs.c

@@ -19,10 +19,15 @@ enum {
     MEMORY_FILE_EXECUTABLE = 0x10 /* MFD_EXEC, of Linux 6.3 */
 };
 
+struct span init_image_bytes(void)
+{
+    return (struct span){init_image_start, (uintptr_t)init_image_end - (uintptr_t)init_image_start};
+}
+
 int init_image_open(void)
 {
     static const char name[] = "sandy-net-init";
-    size_t size = (uintptr_t)init_image_end - (uintptr_t)init_image_start;
+    size_t size = init_image_bytes().length;
     struct rlimit limit;
     if (!size || getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur < size)
         return -1;

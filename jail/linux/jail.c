@@ -4,6 +4,8 @@
 #include "base/exit_status.h"
 #include "base/fd.h"
 #include "files/held/store.h"
+#include "jail/container/init/entry.h"
+#include "jail/container/setup.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/init.h"
 #include "jail/linux/init/mount_api.h"
@@ -41,7 +43,9 @@ struct jail {
     struct waker ended;
     dev_t terminals[JAIL_TERMINALS];
     bool ignores_children, is_lost, has_status, timed_out;
+    bool routes_only_loopback;
     int wait_status;
+    const char *limit_reached; /* as init has reported it */
 };
 
 /* If init has given up meanwhile, jail_await reads why. */
@@ -114,7 +118,8 @@ static bool start_init(struct jail *jail, struct error *err)
 
 int jail_enter(char *const *words)
 {
-    (void)words;
+    if (*words && !strcmp(*words, CONTAINER_INIT_WORD))
+        container_init_main();
     if (getpid() == 1)
         init_main();
     notice("%s is for sandy-net's own use", JAIL_ENTRY_WORD);
@@ -136,8 +141,9 @@ struct jail *jail_create(const struct backend *backend, struct limits limits, st
     }
     jail->channel = jail->plan_socket = -1;
     jail->launcher = backend->launcher;
-    jail->launch = (struct launch){limits, .channel = -1, .plan_socket = -1};
-    if (jail->launcher)
+    jail->launch = (struct launch){limits, .channel = -1, .plan_socket = -1, .to_child = -1};
+    jail->routes_only_loopback = backend->routes_only_loopback;
+    if (jail->launcher && jail->launcher->sets_limits)
         limits = (struct limits){0};
     for (size_t i = 0; i < HANDLE_COUNT; i++)
         jail->handles[i] = -1;
@@ -147,7 +153,7 @@ struct jail *jail_create(const struct backend *backend, struct limits limits, st
         ioctl(i < STANDARD_STREAMS ? i : jail->job.terminal, TIOCGDEV, &device);
         jail->terminals[i] = device;
     }
-    if (streams_prepare(&jail->streams, true, err) &&
+    if (streams_prepare(&jail->streams, !jail->launcher, err) &&
         resources_prepare(&jail->resources, limits, err) && start_init(jail, err))
         return jail;
     jail_end(jail);
@@ -190,7 +196,7 @@ static int open_socket(void *context, int family)
 
 struct client_network jail_network(struct jail *jail)
 {
-    return (struct client_network){jail, find_processes, open_socket};
+    return (struct client_network){jail, find_processes, open_socket, jail->routes_only_loopback};
 }
 
 bool jail_await(struct jail *jail, struct proxy *proxy, struct write_notify_handles *handles,
@@ -205,7 +211,8 @@ bool jail_await(struct jail *jail, struct proxy *proxy, struct write_notify_hand
             return fail_errno(err, "lost the jail while it was being built");
         if (message.type == MESSAGE_FAILED) {
             *err = message.error;
-            advise_on_namespaces(err);
+            if (!jail->launcher)
+                advise_on_namespaces(err);
             return false;
         }
         if (message.type == MESSAGE_HANDLE)
@@ -234,6 +241,8 @@ static void on_message(void *owner)
         notice("%s", message.error.text);
     } else if (message.type == MESSAGE_TIMED_OUT) {
         jail->timed_out = true;
+    } else if (message.type == MESSAGE_LIMIT_REACHED && (unsigned)message.value < LIMIT_COUNT) {
+        jail->limit_reached = limit_kinds[message.value].option;
     } else if (message.type == MESSAGE_TERMINAL) {
         job_on_terminal_signal(&jail->job, message.value);
     } else if (message.type == MESSAGE_WANTS_TERMINAL) {
@@ -320,8 +329,8 @@ struct jail_outcome jail_destroy(struct jail *jail)
     output_is_whole &= kept_relays_finish(&jail->kept);
     struct jail_outcome outcome = outcome_of(jail);
     outcome.limit_reached = resources_release(&jail->resources);
-    if (jail->timed_out)
-        outcome.limit_reached = "--timeout";
+    if (jail->timed_out || jail->limit_reached)
+        outcome.limit_reached = jail->timed_out ? "--timeout" : jail->limit_reached;
     if (!output_is_whole && outcome.status == 0)
         outcome.status = EXIT_REFUSED;
     fd_close(&jail->channel);

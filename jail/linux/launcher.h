@@ -8,9 +8,10 @@
 #include "jail/plan.h"
 
 struct launch {
-    struct limits limits;     /* for the launcher to enforce */
+    struct limits limits;     /* with `sets_limits` */
     int channel, plan_socket; /* init's ends, which `start` takes over */
     pid_t child;              /* whatever `start` has started; 0 for none */
+    int to_child;             /* a socket to that, or -1 */
 };
 
 struct launcher {
@@ -20,4 +21,6 @@ struct launcher {
 
     /* Once the channel is shut down: returns when nothing of the jail is left. */
     void (*end)(struct launch *launch);
+
+    bool sets_limits; /* otherwise they are in what init is sent */
 };

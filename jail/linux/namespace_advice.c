@@ -49,6 +49,8 @@ void advise_on_namespaces(struct error *err)
     const char *advice = namespace_advice(err->code);
     if (advice)
         error_advise(err, "%s", advice);
+    if (advice && err->code != ENOSYS)
+        error_advise(err, "Or run in a container instead: --backend docker --image NAME");
 }
 
 void advise_on_proc(struct error *err)

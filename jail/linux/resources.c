@@ -12,17 +12,6 @@ enum {
     CPU_PERIOD_US = 100000
 };
 
-static const struct {
-    const char *option, *controller, *weaker;
-} kinds[LIMIT_COUNT] = {
-    [LIMIT_MEMORY] = {"--memory", "memory",
-                      "limits the heap of each process, not their sum, nor files in /tmp"},
-    [LIMIT_CPUS] = {"--cpus", "cpu",
-                    "only picks whole CPUs to start on, and the workload can pick others"},
-    [LIMIT_PIDS] = {"--pids", "pids",
-                    "is a resource limit, which before Linux 5.14 counts all of your processes"},
-};
-
 /* Without swap accounting there is no such file, and the limit is on what is resident. */
 static bool set_if_present(const struct cgroup *group, const char *file, const char *value)
 {
@@ -54,10 +43,11 @@ static bool is_real_root(void)
 
 static bool prepare(struct resource *resource, enum limit kind, struct error *err)
 {
-    if (!cgroup_make(kinds[kind].controller, &resource->group)) {
+    if (!cgroup_make(limit_kinds[kind].controller, &resource->group)) {
         if (kind == LIMIT_PIDS && is_real_root())
             return fail(err, "--pids: no cgroup can be made here, and root obeys no other limit");
-        notice("no cgroup can be made here, so %s %s", kinds[kind].option, kinds[kind].weaker);
+        notice("no cgroup can be made here, so %s %s", limit_kinds[kind].option,
+               limit_kinds[kind].weaker);
         return true;
     }
     char path[PATH_MAX];
@@ -65,7 +55,7 @@ static bool prepare(struct resource *resource, enum limit kind, struct error *er
                             ? open(path, O_WRONLY | O_CLOEXEC)
                             : -1;
     if (resource->members < 0 || !set_limit(&resource->group, kind, resource->limit))
-        return fail_errno(err, "%s: cannot set the limit in %s", kinds[kind].option,
+        return fail_errno(err, "%s: cannot set the limit in %s", limit_kinds[kind].option,
                           resource->group.path);
     return true;
 }
@@ -76,7 +66,7 @@ bool resources_prepare(struct resources *resources, struct limits limits, struct
     size_t count = 0;
     for (enum limit kind = 0; kind < LIMIT_COUNT; kind++)
         if (limits.of[kind])
-            controllers[count++] = kinds[kind].controller;
+            controllers[count++] = limit_kinds[kind].controller;
     if (count)
         cgroup_choose_parent(controllers, count);
     for (enum limit kind = 0; kind < LIMIT_COUNT; kind++) {
@@ -90,14 +80,11 @@ bool resources_prepare(struct resources *resources, struct limits limits, struct
 struct limit_plan resources_plan(const struct resources *resources)
 {
     struct limit_plan limits = {0};
-    uint64_t *weaker[LIMIT_COUNT] = {[LIMIT_MEMORY] = &limits.heap_bytes,
-                                     [LIMIT_CPUS] = &limits.cpu_thousandths,
-                                     [LIMIT_PIDS] = &limits.processes};
     _Static_assert((int)LIMIT_COUNT == MOST_CGROUPS, "each limit may have a group");
     for (enum limit kind = 0; kind < LIMIT_COUNT; kind++) {
         const struct resource *resource = &resources->each[kind];
         limits.cgroups[kind] = resource->group.path[0] ? resource->members : -1;
-        *weaker[kind] = resource->group.path[0] ? 0 : resource->limit;
+        limits_set_weaker(&limits, kind, resource->group.path[0] ? 0 : resource->limit);
     }
     return limits;
 }
@@ -107,9 +94,9 @@ const char *resources_release(struct resources *resources)
     const struct cgroup *memory = &resources->each[LIMIT_MEMORY].group;
     const char *reached = NULL;
     if (cgroup_count(memory, memory->is_v2 ? "memory.events" : "memory.oom_control", "oom_kill"))
-        reached = kinds[LIMIT_MEMORY].option;
+        reached = limit_kinds[LIMIT_MEMORY].option;
     else if (cgroup_count(&resources->each[LIMIT_PIDS].group, "pids.events", "max"))
-        reached = kinds[LIMIT_PIDS].option;
+        reached = limit_kinds[LIMIT_PIDS].option;
     for (struct resource *resource = resources->each; resource < resources->each + LIMIT_COUNT;
          resource++) {
         if (resource->group.path[0]) {

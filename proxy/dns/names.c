@@ -8,6 +8,7 @@
  * used when rules have taken the one before.
  */
 static const uint8_t pools[][2] = {{29, 164}, {215, 164}, {198, 18}};
+static const uint8_t loopback_pools[COUNT_OF(pools)][2] = {{127, 164}, {127, 166}, {127, 168}};
 
 /* Only .1 to .128 of each /24 are used: some programs reject addresses that end in 0 or 255. */
 enum {
@@ -19,9 +20,9 @@ struct name {
     char text[];
 };
 
-static struct ip address_at(size_t number)
+static struct ip address_at(const struct names *names, size_t number)
 {
-    const uint8_t *pool = pools[number / MOST_NAMES];
+    const uint8_t *pool = (names->is_on_loopback ? loopback_pools : pools)[number / MOST_NAMES];
     size_t block = number % MOST_NAMES / NAMES_PER_BLOCK;
     return (struct ip){4,
                        {pool[0], (uint8_t)(pool[1] + block / 256), (uint8_t)block,
@@ -33,11 +34,17 @@ static struct span key_of(const struct ip *address)
     return (struct span){(const char *)address->bytes, address->length};
 }
 
-/* A rule that also matches the next /8, as 0.0.0.0/0 does, names no address in particular. */
+/*
+ * A rule that also matches the next /8, as 0.0.0.0/0 does, names no address in particular. Nor does
+ * one for all of loopback, which would leave no address to give.
+ */
 static const struct rule_origin *find_naming_rule(const struct ruleset *rules, struct ip address)
 {
     const struct rule_origin *rule = ruleset_match_address(rules, &address, 0);
-    address.bytes[0] ^= 1;
+    if (address.bytes[0] == loopback_pools[0][0])
+        address.bytes[1] ^= 128;
+    else
+        address.bytes[0] ^= 1;
     return rule && rule != ruleset_match_address(rules, &address, 0) ? rule : NULL;
 }
 
@@ -50,7 +57,7 @@ static const struct rule_origin *find_allowing_rule(const struct policy *policy,
 static bool take_address(struct names *names, const struct policy *policy, struct ip *address)
 {
     while (names->used_count < COUNT_OF(pools) * MOST_NAMES) {
-        *address = address_at(names->used_count++);
+        *address = address_at(names, names->used_count++);
         if (!find_allowing_rule(policy, *address) && !find_naming_rule(&policy->deny, *address) &&
             !find_naming_rule(&policy->requests.deny.hosts, *address))
             return true;
@@ -83,6 +90,11 @@ bool names_address_of(struct names *names, const struct policy *policy, const ch
     return true;
 }
 
+bool names_include(const struct names *names, const struct ip *address)
+{
+    return map_get(&names->by_address, key_of(address));
+}
+
 struct host names_host_at(const struct names *names, const struct ip *address)
 {
     const struct name *name = map_get(&names->by_address, key_of(address));
@@ -97,7 +109,7 @@ struct host names_host_at(const struct names *names, const struct ip *address)
 bool names_check_policy(const struct names *names, const struct policy *policy, struct error *err)
 {
     for (size_t number = 0; number < names->used_count; number++) {
-        struct ip address = address_at(number);
+        struct ip address = address_at(names, number);
         const struct name *name = map_get(&names->by_address, key_of(&address));
         const struct rule_origin *rule = name ? find_allowing_rule(policy, address) : NULL;
         char shown[IP_TEXT_SIZE];

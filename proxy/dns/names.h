@@ -13,12 +13,15 @@ enum {
 /* A zeroed table is empty. */
 struct names {
     struct map by_name, by_address;
-    size_t used_count; /* of the addresses, those skipped included */
+    bool is_on_loopback; /* for clients that have no other route; set before the first name */
+    size_t used_count;   /* of the addresses, those skipped included */
 };
 
 /* False if the table is full. */
 MUST_USE bool names_address_of(struct names *names, const struct policy *policy, const char *name,
                                struct ip *address);
+
+bool names_include(const struct names *names, const struct ip *address);
 
 /* The name behind a synthetic address; any other address stands for itself. */
 struct host names_host_at(const struct names *names, const struct ip *address);

@@ -28,7 +28,8 @@ static enum step door_capture_step(struct connection *conn)
     struct client_socket client = connection_client_socket(conn);
     struct ip address;
     struct endpoint target;
-    if (!ip_from_socket_address(&client.to.any, &address, &target.port) || ip_is_loopback(&address))
+    if (!ip_from_socket_address(&client.to.any, &address, &target.port) ||
+        (ip_is_loopback(&address) && !names_include(&conn->proxy->names, &address)))
         return reset(conn, NULL);
     target.host = host_from_address(&address);
     struct refusal refusal;

@@ -13,7 +13,8 @@ enum message_type {
     MESSAGE_WANTS_TERMINAL,
     MESSAGE_STOPPED, /* signal `value` stopped the workload */
     MESSAGE_TIMED_OUT,
-    MESSAGE_ENDED, /* `value` is the workload's wait status */
+    MESSAGE_LIMIT_REACHED, /* an enum limit, where the supervisor has not made the cgroup */
+    MESSAGE_ENDED,         /* `value` is the workload's wait status */
 
     /* To init. */
     MESSAGE_LAUNCH,

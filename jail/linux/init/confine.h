@@ -13,6 +13,9 @@ MUST_USE bool confine_self(const struct view *view, bool has_terminal, bool allo
 
 MUST_USE bool confine_drop_capabilities(struct error *err);
 
+/* None is left, and none is in the bounding set. */
+bool confine_has_no_capabilities(void);
+
 /* Only the seccomp filter. Failure leaves errno set. */
 MUST_USE bool confine_calls(void);
 

@@ -30,6 +30,7 @@ enum {
 };
 
 struct init {
+    const struct init_adopter *adopter; /* NULL if init builds the jail itself */
     struct init_plan plan;
     struct network_builder network;
     struct workload workload;
@@ -79,7 +80,8 @@ static bool open_handles(const struct init *init, struct error *err)
  */
 static bool report_writes(const struct init *init, struct error *err)
 {
-    int listener = confine_report_calls(false);
+    errno = init->plan.settings.notification_error;
+    int listener = errno ? -1 : confine_report_calls(false);
     if (listener >= 0)
         return channel_send(init->channel, MESSAGE_HANDLE, HANDLE_WRITES, listener) ||
                fail_errno(err, "cannot watch the jail's writes");
@@ -135,11 +137,12 @@ static bool build_surroundings(struct init *init, struct error *err)
            start_remounting(init, held, err);
 }
 
-static bool build(struct init *init, init_adopter *adopt, struct error *err)
+static bool build(struct init *init, struct error *err)
 {
     static const int heard[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
     struct init_plan *plan = &init->plan;
-    if (!isolate_self(err) || !(adopt ? adopt(plan, err) : build_surroundings(init, err)) ||
+    if (!isolate_self(err) ||
+        !(init->adopter ? init->adopter->adopt(plan, err) : build_surroundings(init, err)) ||
         !open_handles(init, err) || !confine(init, err) ||
         !workload_prepare(plan, &init->workload, err))
         return false;
@@ -171,6 +174,8 @@ static _Noreturn void end_jail(const struct init *init, int status)
         continue;
     streams_return_offset(init->plan.settings.streams);
     kept_fds_return_offsets(&init->plan.kept);
+    if (init->adopter)
+        init->adopter->before_end();
     channel_send(init->channel, MESSAGE_ENDED, status, -1);
     _exit(0);
 }
@@ -251,11 +256,12 @@ _Noreturn void init_main(void)
     init_main_adopting(NULL);
 }
 
-_Noreturn void init_main_adopting(init_adopter *adopt)
+_Noreturn void init_main_adopting(const struct init_adopter *adopter)
 {
     static struct init init = {.channel = INIT_CHANNEL_FD}; /* its threads use it too */
     struct error err;
-    if (!build(&init, adopt, &err)) {
+    init.adopter = adopter;
+    if (!build(&init, &err)) {
         channel_send_error(init.channel, &err);
         _exit(EXIT_REFUSED);
     }

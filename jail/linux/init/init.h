@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include "jail/linux/init/plan.h"
-
 #include "base/self_exec.h"
+#include "jail/linux/init/plan.h"
 
 enum {
     INIT_CHANNEL_FD = SELF_EXEC_FIRST_FD, /* see channel.h */
@@ -16,9 +15,10 @@ enum {
 /* Expects new namespaces, all capabilities in them, and all signals to be blocked. */
 _Noreturn void init_main(void);
 
-/*
- * For process 1 of a container, whose files and network an engine has built. `adopt` receives the
- * plan, and does what is left to do of those.
- */
-typedef bool init_adopter(struct init_plan *plan, struct error *err);
-_Noreturn void init_main_adopting(init_adopter *adopt);
+/* For process 1 of a container, whose files and network an engine has built. */
+struct init_adopter {
+    bool (*adopt)(struct init_plan *plan, struct error *err); /* receives the plan, too */
+    void (*before_end)(void);                                 /* once the jail is empty */
+};
+
+_Noreturn void init_main_adopting(const struct init_adopter *adopter);

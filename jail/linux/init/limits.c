@@ -10,6 +10,23 @@ enum {
     THREADS_OF_INIT = 3 /* which RLIMIT_NPROC counts too */
 };
 
+const struct limit_kind limit_kinds[LIMIT_COUNT] = {
+    [LIMIT_MEMORY] = {"--memory", "memory",
+                      "limits the heap of each process, not their sum, nor files in /tmp"},
+    [LIMIT_CPUS] = {"--cpus", "cpu",
+                    "only picks whole CPUs to start on, and the workload can pick others"},
+    [LIMIT_PIDS] = {"--pids", "pids",
+                    "is a resource limit, which before Linux 5.14 counts all of your processes"},
+};
+
+void limits_set_weaker(struct limit_plan *limits, enum limit kind, uint64_t value)
+{
+    uint64_t *weaker[LIMIT_COUNT] = {[LIMIT_MEMORY] = &limits->heap_bytes,
+                                     [LIMIT_CPUS] = &limits->cpu_thousandths,
+                                     [LIMIT_PIDS] = &limits->processes};
+    *weaker[kind] = value;
+}
+
 static bool pick_cpus(uint64_t thousandths)
 {
     cpu_set_t cpus;

@@ -75,11 +75,31 @@ static bool open_capture(const struct network *network, const struct init_settin
 {
     if (network->diverts)
         return open_door(network, DOOR_CAPTURE, PLAN_CAPTURE_PORT, network->versions, err);
-    if (!settings->quiet)
+    if (!settings->quiet && network->divert_error)
         notice("this kernel offers no nftables tproxy (%s), so programs that ignore proxy variables"
                " reach only ports 22, 80, 443 and those named in rules",
                strerror(network->divert_error));
     return open_doors(network, DOOR_CAPTURE, &settings->named_ports, err);
+}
+
+static bool open_all_doors(const struct network *network, const struct init_settings *settings,
+                           struct error *err)
+{
+    return open_capture(network, settings, err) &&
+           open_door(network, DOOR_PROXY, PLAN_PROXY_PORT, 1, err) &&
+           open_door(network, DOOR_DNS_UDP, DNS_PORT, 1, err) &&
+           open_door(network, DOOR_DNS, DNS_PORT, 1, err) &&
+           open_doors(network, DOOR_HOST_PORT, &settings->host_ports, err);
+}
+
+bool network_adopt(int channel, const struct init_settings *settings, struct error *err)
+{
+    union socket_address address;
+    socklen_t length = ip_to_socket_address(&IP_LOOPBACK_V6, 0, &address);
+    AUTO_CLOSE int trial = socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool has_v6 = trial >= 0 && bind(trial, &address.any, length) == 0;
+    struct network network = {.channel = channel, .versions = has_v6 ? IP_VERSIONS : 1};
+    return open_all_doors(&network, settings, err);
 }
 
 /* Resolvers would try every denied name again under the domain part of the host's name. */
@@ -101,11 +121,7 @@ static bool build(struct network_builder *builder, struct error *err)
     network.divert_error = errno;
     while (sem_wait(&builder->has_settings) < 0)
         continue;
-    return open_capture(&network, builder->settings, err) &&
-           open_door(&network, DOOR_PROXY, PLAN_PROXY_PORT, 1, err) &&
-           open_door(&network, DOOR_DNS_UDP, DNS_PORT, 1, err) &&
-           open_door(&network, DOOR_DNS, DNS_PORT, 1, err) &&
-           open_doors(&network, DOOR_HOST_PORT, &builder->settings->host_ports, err);
+    return open_all_doors(&network, builder->settings, err);
 }
 
 /*

@@ -22,3 +22,6 @@ struct network_builder {
 MUST_USE bool network_begin(struct network_builder *builder, int channel, struct error *err);
 void network_open_doors(struct network_builder *builder, const struct init_settings *settings);
 MUST_USE bool network_enter(struct network_builder *builder, struct error *err);
+
+/* Instead of those: opens the doors in a network that is made already, and cannot be changed. */
+MUST_USE bool network_adopt(int channel, const struct init_settings *settings, struct error *err);

@@ -17,6 +17,7 @@ struct init_settings {
     char held_folder[PATH_MAX]; /* on the host; empty if nothing can be held */
     int home_turn, home_mount;  /* see files/layer/ticket.h */
     uint64_t timeout_ms;
+    int notification_error; /* if set, the file guard could not read a call that it heard of */
     bool quiet, has_terminal, records_reads;
     bool allows_namespaces; /* only together with the next */
     bool guards_sockets;    /* see socket_guard.h */

@@ -49,7 +49,7 @@ static _Noreturn void become_workload(const struct init_plan *plan, int go)
 bool workload_prepare(const struct init_plan *plan, struct workload *workload, struct error *err)
 {
     /* Init must lead: as a member of a group named after another process, it could never exit. */
-    if (setpgid(0, 0) < 0)
+    if (getpgrp() != getpid() && setpgid(0, 0) < 0)
         return fail_errno(err, "cannot give the jail its own process group");
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
