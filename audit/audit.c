@@ -53,29 +53,37 @@ static bool copy_denial(struct logfile *log, struct span line)
 }
 
 /* The chain moves on only past what is in the file. */
-static bool append(struct audit *audit, const struct buffer *fields, bool is_denial)
+static bool append_to(struct audit *audit, struct audit_inner_run *inner,
+                      const struct buffer *fields, bool is_denial)
 {
+    uint64_t *sequence = inner ? &inner->sequence : &audit->sequence;
+    struct chain_hash *link = inner ? &inner->link : &audit->link;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     AUTO_BUFFER struct buffer line = {0};
-    event_format_start(audit->run, &now, &line);
+    event_format_start(inner ? inner->origin.run : audit->run, &now, &line);
     buffer_add_span(&line, buffer_span(fields));
-    json_add_number(&line, "seq", audit->sequence + 1);
-    struct chain_hash next = hash_chain_next(&audit->link, buffer_span(&line));
+    json_add_number(&line, "seq", *sequence + 1);
+    struct chain_hash next = hash_chain_next(link, buffer_span(&line));
     buffer_add_text(&line, CHAIN_HASH_KEY);
     buffer_add_text(&line, next.hash);
     buffer_add_text(&line, "\"}\n");
     errno = ENOMEM;
     if (line.failed || fields->failed || !logfile_append(&audit->everything, buffer_span(&line)))
         return false;
-    audit->sequence++;
-    audit->link = next;
+    ++*sequence;
+    *link = next;
     if (is_denial && audit->denials.fd >= 0 && !copy_denial(&audit->denials, buffer_span(&line)) &&
         !audit->denials.has_complained) {
         audit->denials.has_complained = true;
         notice("cannot write %s: %s", audit->denials.path, strerror(errno));
     }
     return true;
+}
+
+static bool append(struct audit *audit, const struct buffer *fields, bool is_denial)
+{
+    return append_to(audit, NULL, fields, is_denial);
 }
 
 /* So that each file can be read and verified without the ones before it. */
@@ -134,11 +142,38 @@ static bool note_outcome(struct audit *audit, bool written)
     return written;
 }
 
-static bool write_event(struct audit *audit, const struct event *event)
+static struct audit_inner_run **find_inner_run(struct audit *audit, const char *id)
+{
+    struct audit_inner_run **link = &audit->inner_runs;
+    while (*link && (!id || strcmp((*link)->origin.run, id) != 0))
+        link = &(*link)->next;
+    return link;
+}
+
+static bool continue_inner_run(struct audit *audit, struct audit_inner_run *run)
 {
     AUTO_BUFFER struct buffer fields = {0};
-    event_format_fields(event, &fields);
-    return note_outcome(audit, make_ready(audit) && append(audit, &fields, event_is_denial(event)));
+    if (run->sequence && run->file != audit->everything.inode) {
+        event_format_fields(
+            &(struct event){.kind = EVENT_RUN, .op = "continue", .within = run->origin.within},
+            &fields);
+        json_add_text(&fields, "prev", run->link.hash);
+        if (!append_to(audit, run, &fields, false))
+            return false;
+    }
+    run->file = audit->everything.inode;
+    return true;
+}
+
+static bool write_event(struct audit *audit, const struct event *event)
+{
+    struct audit_inner_run *inner = *find_inner_run(audit, event->run);
+    struct event shown = *event;
+    shown.within = inner ? inner->origin.within : NULL;
+    AUTO_BUFFER struct buffer fields = {0};
+    event_format_fields(&shown, &fields);
+    return note_outcome(audit, make_ready(audit) && (!inner || continue_inner_run(audit, inner)) &&
+                                   append_to(audit, inner, &fields, event_is_denial(event)));
 }
 
 /* For the table of programs, which is used under the lock. */
@@ -255,6 +290,36 @@ bool audit_record(struct audit *audit, const struct event *given)
     bool written = record_locked(audit, &event);
     pthread_mutex_unlock(&audit->lock);
     return written;
+}
+
+/* The record in the log's own chain shows that the other chain must be there. */
+bool audit_start_inner_run(struct audit *audit, struct audit_inner_run *run,
+                           const struct event *start)
+{
+    struct event first = *start;
+    event_set_origin(&first, &run->origin);
+    pthread_mutex_lock(&audit->lock);
+    run->next = audit->inner_runs;
+    audit->inner_runs = run;
+    bool written = write_event(audit, &(struct event){.kind = EVENT_RUN,
+                                                      .op = "delegate",
+                                                      .detail = run->origin.run,
+                                                      .call = first.call}) &&
+                   write_event(audit, &first);
+    if (!written)
+        audit->inner_runs = run->next;
+    pthread_mutex_unlock(&audit->lock);
+    return written;
+}
+
+void audit_end_inner_run(struct audit *audit, struct audit_inner_run *run, const struct event *end)
+{
+    struct event last = *end;
+    event_set_origin(&last, &run->origin);
+    pthread_mutex_lock(&audit->lock);
+    audit->lost += !write_event(audit, &last);
+    *find_inner_run(audit, run->origin.run) = run->next;
+    pthread_mutex_unlock(&audit->lock);
 }
 
 void audit_add_observer(struct audit *audit, struct audit_observer *observer)

@@ -20,6 +20,15 @@ struct audit_observer {
     struct audit_observer *next;
 };
 
+/* A delegated run. Its records go into the same files, with an id and a chain of their own. */
+struct audit_inner_run {
+    struct event_origin origin;
+    uint64_t sequence;
+    struct chain_hash link;
+    ino_t file; /* of its last record */
+    struct audit_inner_run *next;
+};
+
 struct audit {
     pthread_mutex_t lock; /* audit_record may be called from any thread */
     struct logfile everything;
@@ -37,6 +46,7 @@ struct audit {
     uint64_t lost;
     struct summary summary;
     struct audit_observer *observers;
+    struct audit_inner_run *inner_runs;
 };
 
 /* Opens `file`, or if that is NULL, audit.log and violations.log in `folder`. */
@@ -52,6 +62,14 @@ MUST_USE bool audit_start(struct audit *audit, const struct event *start, struct
 
 /* False if the record could not be written; the user has then been told. */
 bool audit_record(struct audit *audit, const struct event *event);
+
+/*
+ * Set `run->origin`, and zero the rest. From the start to the end, events that name the run go into
+ * its chain. Later ones, and counts of folded ones, go into the log's own.
+ */
+MUST_USE bool audit_start_inner_run(struct audit *audit, struct audit_inner_run *run,
+                                    const struct event *start);
+void audit_end_inner_run(struct audit *audit, struct audit_inner_run *run, const struct event *end);
 
 void audit_add_observer(struct audit *audit, struct audit_observer *observer);
 void audit_remove_observer(struct audit *audit, const struct audit_observer *observer);

@@ -58,11 +58,27 @@ struct event {
     const char *within;
     const char *name, *project, *command; /* of a run */
 
+    const char *run; /* the delegated run that it belongs to, or NULL for the log's own */
+
     /* The rest is not logged. */
     struct span words; /* a program's arguments, each ending in NUL, from which `args` is made */
     unsigned host_pid; /* of a program that starts */
     bool is_announced; /* the user has been told already, so the summary only counts it */
 };
+
+/* Which call and which delegated run a process belongs to. A zeroed one says: none. */
+struct event_origin {
+    unsigned call;
+    char run[17], within[17];
+};
+
+/* The event borrows from it. */
+static inline void event_set_origin(struct event *event, const struct event_origin *origin)
+{
+    event->call = origin->call;
+    event->run = origin->run[0] ? origin->run : NULL;
+    event->within = origin->within[0] ? origin->within : NULL;
+}
 
 static inline bool event_is_denial(const struct event *event)
 {

@@ -15,7 +15,7 @@ static bool is_guards(const struct event *event)
 void event_transfer(struct codec *codec, struct event *event)
 {
     const char **texts[] = {&event->op,  &event->path, &event->rule, &event->reason, &event->detail,
-                            &event->fix, &event->exe,  &event->cwd,  &event->within};
+                            &event->fix, &event->exe,  &event->cwd,  &event->within, &event->run};
     CODEC_VALUE(codec, event->kind);
     CODEC_VALUE(codec, event->verdict);
     CODEC_VALUE(codec, event->pid);

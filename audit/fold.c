@@ -70,6 +70,7 @@ enum fold_action folds_add(struct folds *folds, const struct event *event, struc
     alike.pid = alike.ppid = 0;
     alike.chain = NULL;
     alike.count = 0;
+    alike.within = NULL;
     AUTO_BUFFER struct buffer text = {0};
     event_format_fields(&alike, &text);
     struct span fields = buffer_span(&text);

@@ -21,7 +21,7 @@ static bool consider(struct span line, struct last_run *last)
 {
     struct record record;
     if (!memmem(line.data, line.length, "\"kind\":\"run\"", strlen("\"kind\":\"run\"")) ||
-        !record_salvage(line, &record))
+        !record_salvage(line, &record) || record.of[FIELD_WITHIN].length)
         return false;
     uint64_t number = record_number(&record, FIELD_NUMBER);
     bool is_start = record_is(&record, FIELD_OP, "start");

@@ -3,6 +3,7 @@ sandy_library(cli
         allow.c apply.c ask.c ca.c check.c connect.c deny.c diff.c discard.c doctor.c exec.c explain.c
         host_port.c init.c kept_fds.c learn.c log.c profile.c proxy.c prune.c ps.c publish.c reload.c report.c
         run.c stop.c trust.c ui.c
+        call.c call_foreground.c call_narrowings.c call_options.c call_terminal.c delegated_run.c
         # What several commands share.
         arguments.c change.c client.c jail_list.c suspended.c commands.c conceal.c confirm.c detach.c held_changes.c line_diff.c logs.c
         overlay_changes.c patch.c project_state.c settings.c

@@ -3,6 +3,7 @@
 #include "base/closed_streams.h"
 #include "base/exit_status.h"
 #include "cli/conceal.h"
+#include "cli/delegated_run.h"
 #include "cli/settings.h"
 #include "conf/values.h"
 #include "guard/process.h"
@@ -39,12 +40,18 @@ static int invoke(const struct command *command, char **words)
         invocation.arguments_length += strlen(*word) + 1;
     struct error err;
     int status = EXIT_REFUSED;
+    int supervisor = -1;
     bool parsed =
         (command->settings == SETTINGS_UNUSED || config_add_environment(&invocation.given, &err)) &&
         arguments_parse(command, words, &invocation, &err);
     if (parsed && invocation.wants_help) {
         arguments_print_help(command);
         status = EXIT_SUCCESS;
+    } else if (parsed && command == &command_run && (supervisor = delegated_run_connect()) >= 0) {
+        status = project_locate(&invocation.project,
+                                config_value(&invocation.given, OPTION_WORKSPACE), &err)
+                     ? delegated_run(&invocation, supervisor)
+                     : command_status(false, &err);
     } else if (parsed && check_control_fd(&invocation.given, &err) &&
                project_locate(&invocation.project,
                               config_value(&invocation.given, OPTION_WORKSPACE), &err) &&
@@ -55,6 +62,8 @@ static int invoke(const struct command *command, char **words)
             conceal_text(&invocation.given, err.text);
         notice("%s", err.text);
     }
+    if (parsed && command == &command_run && supervisor < 0 && status == EXIT_REFUSED)
+        delegated_run_advise();
     config_clear(&invocation.given);
     config_clear(&invocation.config);
     return status;

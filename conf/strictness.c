@@ -8,7 +8,8 @@
 static bool is_restricting_flag(enum option_id id)
 {
     return id == OPTION_INSPECT || id == OPTION_REFUSE_OPAQUE || id == OPTION_OVERLAY ||
-           id == OPTION_FRESH_HOME || id == OPTION_ONLY_LISTED_WRITES || id == OPTION_AUTO_SECRETS;
+           id == OPTION_READ_ONLY || id == OPTION_FRESH_HOME || id == OPTION_ONLY_LISTED_WRITES ||
+           id == OPTION_AUTO_SECRETS;
 }
 
 static int64_t position_in(const char *strictest_first, const char *word)

@@ -51,11 +51,14 @@ static bool add_workspace(struct file_plan *files, const struct file_inputs *inp
                           const struct strings *writes, struct error *err)
 {
     const char *workspace = files->project->workspace;
+    bool is_read_only = config_flag(inputs->config, OPTION_READ_ONLY);
+    if (config_flag(inputs->config, OPTION_OVERLAY) && is_read_only)
+        return fail(err, "--overlay and --read-only contradict each other");
     if (config_flag(inputs->config, OPTION_OVERLAY))
         return is_too_wide(files->project)
                    ? fail(err, "--overlay needs a project folder, not %s", workspace)
                    : add_overlay(files, inputs->workspace_layer, err);
-    if (config_flag(inputs->config, OPTION_ONLY_LISTED_WRITES))
+    if (is_read_only || config_flag(inputs->config, OPTION_ONLY_LISTED_WRITES))
         return is_too_wide(files->project) ||
                view_put(&files->view, (struct view_entry){VIEW_READ, workspace, .rank = RANK_LEVEL},
                         err);

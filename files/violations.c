@@ -20,6 +20,7 @@ static const char *const op_names[] = {
 struct repeated {
     const struct recorder *log;
     struct event event;
+    struct event_origin origin;
     char path[];
 };
 
@@ -30,16 +31,15 @@ static bool is_link_probe(const char *path)
     return text_starts_with(name, "_tmp_") && isdigit((unsigned char)name[strlen("_tmp_")]);
 }
 
-/* Caches that programs try to write and do well without. */
-static bool is_noise(const char *path)
+bool attempt_is_noise(const struct attempt *attempt)
 {
+    const char *path = attempt->path;
     return strstr(path, "/__pycache__") || text_ends_with(path, ".pyc") ||
            strstr(path, "/fontconfig") || path_is_within(path, "/sys") ||
            !strcmp(path, "/dev/dtracehelper") || is_link_probe(path);
 }
 
-/* Such a call fails, or does nothing, in the same way without a jail. */
-static bool changes_nothing(const struct attempt *attempt)
+bool attempt_changes_nothing(const struct attempt *attempt)
 {
     if (attempt->op == FILE_CREATE)
         return attempt->existing;
@@ -73,12 +73,12 @@ bool violations_judge(const struct violations *violations, const struct attempt 
                       struct violation *violation)
 {
     const struct view_entry *holder = view_at(&violations->files->view, attempt->path);
-    if (changes_nothing(attempt) || holder->is_granted || holder->is_released ||
+    if (attempt_changes_nothing(attempt) || holder->is_granted || holder->is_released ||
         holder->takes_writes)
         return false;
     if (judge_protected(violations->files, holder, attempt, violation))
         return true;
-    if (attempt->op == FILE_LINK || is_noise(attempt->path))
+    if (attempt->op == FILE_LINK || attempt_is_noise(attempt))
         return false;
     const char *option =
         holder->rank == RANK_LEVEL || holder->rank == RANK_CONVENIENCE ? "--write" : NULL;
@@ -125,21 +125,44 @@ static bool is_new_subject(struct violations *violations, const struct violation
            map_add(&violations->subjects, subject, violations);
 }
 
+static void log_repeats(void *value)
+{
+    struct repeated *repeated = value;
+    if (repeated->event.count)
+        recorder_add(repeated->log, &repeated->event);
+    free(repeated);
+}
+
+static struct event_origin origin_of(const struct violations *violations, const struct process *who)
+{
+    struct event event = {.pid = who->pid};
+    if (violations->find_origin)
+        violations->find_origin(&event);
+    struct event_origin origin = {.call = (unsigned)event.call};
+    text_format(origin.run, sizeof origin.run, "%s", event.run ? event.run : "");
+    text_format(origin.within, sizeof origin.within, "%s", event.within ? event.within : "");
+    return origin;
+}
+
 void violations_record(struct violations *violations, const struct attempt *attempt,
                        const struct violation *violation, const struct process *who)
 {
-    char key[PATH_MAX + 1];
-    text_format(key, sizeof key, "%d%s", attempt->op, attempt->path);
-    struct repeated *repeated = map_get(&violations->seen, span_of(key));
+    struct event_origin origin = origin_of(violations, who);
+    bool is_in_call = origin.call || origin.run[0];
+    struct map *seen = is_in_call ? &violations->seen_in_calls : &violations->seen;
+    char key[PATH_MAX + 64];
+    text_format(key, sizeof key, "%u %s %d%s", origin.call, origin.run, attempt->op, attempt->path);
+    struct repeated *repeated = map_get(seen, span_of(key));
     if (repeated) {
         repeated->event.count++;
         return;
     }
+    if (is_in_call && seen->count == MOST_DIFFERENT)
+        map_clear(seen, log_repeats);
     size_t size = strlen(attempt->path) + 1;
-    bool has_room =
-        is_new_subject(violations, violation) || violations->seen.count < MOST_DIFFERENT;
+    bool has_room = is_new_subject(violations, violation) || seen->count < MOST_DIFFERENT;
     repeated = has_room ? malloc(sizeof *repeated + size) : NULL;
-    if (!repeated || !map_add(&violations->seen, span_of(key), repeated)) {
+    if (!repeated || !map_add(seen, span_of(key), repeated)) {
         free(repeated);
         violations->unlisted++;
         return;
@@ -153,6 +176,8 @@ void violations_record(struct violations *violations, const struct attempt *atte
         .reason = violation->reason,
         .detail = is_admins ? ADMIN_POLICY_FILE " forbids it" : violation->detail,
     };
+    repeated->origin = origin;
+    event_set_origin(&event, &repeated->origin);
     repeated->log = &violations->log;
     repeated->event = event;
 
@@ -165,17 +190,10 @@ void violations_record(struct violations *violations, const struct attempt *atte
     recorder_add(&violations->log, &event);
 }
 
-static void log_repeats(void *value)
-{
-    struct repeated *repeated = value;
-    if (repeated->event.count)
-        recorder_add(repeated->log, &repeated->event);
-    free(repeated);
-}
-
 void violations_finish(struct violations *violations)
 {
     map_clear(&violations->seen, log_repeats);
+    map_clear(&violations->seen_in_calls, log_repeats);
     map_clear(&violations->subjects, NULL);
     struct event rest = {.kind = EVENT_FILE,
                          .verdict = VERDICT_DENY,

@@ -33,9 +33,18 @@ struct violations {
     const struct file_plan *files;
     struct recorder log;
     struct authorship *authorship; /* where the back end can tell it of calls */
+    /* Unless NULL, gives an event of the process that is being answered its call and run. */
+    void (*find_origin)(struct event *event);
     struct map seen, subjects;
+    struct map seen_in_calls; /* emptied when it is full, since a jail takes calls without end */
     uint64_t unlisted;
 };
+
+/* Such a call fails, or does nothing, in the same way without a jail. */
+bool attempt_changes_nothing(const struct attempt *attempt);
+
+/* Caches that programs try to write and do well without. */
+bool attempt_is_noise(const struct attempt *attempt);
 
 /* False if the attempt is allowed, or would be of no interest to anyone. */
 bool violations_judge(const struct violations *violations, const struct attempt *attempt,

@@ -26,12 +26,14 @@ struct guard_process {
 };
 
 /* Waits for the supervisor, so that a refusal is in the log before the workload hears of it. */
-static void send_event(void *unused, const struct event *event)
+static void send_event(void *context, const struct event *event)
 {
-    (void)unused;
+    const struct violations *violations = context;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     AUTO_CODEC struct codec message = {0};
     struct event copy = *event;
+    if (violations->find_origin && copy.kind != EVENT_CHANGE)
+        violations->find_origin(&copy);
     event_transfer(&message, &copy);
     pthread_mutex_lock(&lock);
     bool is_recorded = codec_send(GUARD_EVENTS, &message, -1) &&
@@ -52,7 +54,7 @@ static void reply(bool succeeded, struct error *err)
 static bool begin(struct guard_process *guard, struct error *err)
 {
     struct guard_plan *plan = &guard->plan;
-    struct recorder log = {send_event, NULL, plan->run, plan->logs[0]};
+    struct recorder log = {send_event, &guard->violations, plan->run, plan->logs[0]};
     guard->violations = (struct violations){
         .files = &plan->files, .log = log, .authorship = &guard->check.authorship};
     return requests_start(plan, err) &&

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-_Noreturn void command_replace_process(char *const *command)
+int command_try(char *const *command, struct error *err)
 {
     builtins_run(command);
     execvp(command[0], command);
@@ -17,9 +17,18 @@ _Noreturn void command_replace_process(char *const *command)
     const char *name = command[0];
     bool in_own_tmp = text_starts_with(name, "/tmp/") || text_starts_with(name, "/run/");
     if (error == ENOENT && !strchr(name, '/'))
-        notice("%s: command not found", name);
+        error_set(err, "%s: command not found", name);
     else
-        notice("cannot run %s: %s%s", name, strerror(error),
-               error == ENOENT && in_own_tmp ? "\n  The jail has a /tmp and /run of its own." : "");
-    _exit(error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+        error_set(err, "cannot run %s: %s%s", name, strerror(error),
+                  error == ENOENT && in_own_tmp ? "\n  The jail has a /tmp and /run of its own."
+                                                : "");
+    return error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+}
+
+_Noreturn void command_replace_process(char *const *command)
+{
+    struct error err;
+    int status = command_try(command, &err);
+    notice("%s", err.text);
+    _exit(status);
 }

@@ -308,6 +308,9 @@ bool environment_build(struct strings *environment, struct file_plan *files,
         !tool_variables_add(environment, host) || (host->stores && !point_at_stores(environment)) ||
         !avoid_trust_service(environment, inputs) || !add_stand_ins(environment, &host->stand_ins))
         return fail_memory(err);
+    /* Or a delegated run would ask for all of these, whatever its --allow says. */
+    if (config_flag(host->config, OPTION_DELEGATE))
+        unset(environment, option_table[OPTION_ALLOW].variable);
     remove_unwanted(environment, host->config);
     return remove_secrets(environment, files, inputs->passwords, err);
 }

@@ -75,12 +75,8 @@ enum {
 };
 const dev_t *jail_terminals(const struct jail *jail);
 
-/* Lets the process at the other end of a control connection call jail_exec_command on it. */
-void jail_exec(struct jail *jail, int caller);
-
-/* In that process: runs a command in the jail, with this process's streams and signals. */
-MUST_USE bool jail_exec_command(int control, const char *folder, char *const *command, int *status,
-                                struct error *err);
+/* Has the jail serve the call of jail/call_protocol.h at the other end of `caller`. */
+void jail_exec(struct jail *jail, int caller, unsigned number);
 
 /* Ends whatever is left. After it, nothing in the jail can change a file. */
 void jail_end(struct jail *jail);

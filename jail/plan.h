@@ -41,6 +41,7 @@ struct plan {
     char runtime[PATH_MAX]; /* a container engine's client, or a WASI runtime; or empty */
     struct container_plan container;
     bool uses_trust_service;
+    bool delegates;
     bool quiet;
 };
 

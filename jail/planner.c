@@ -138,6 +138,7 @@ bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct erro
         .command = inputs->command,
         .workspace = inputs->files.project->workspace,
         .directory = inputs->files.project->directory,
+        .delegates = config_flag(config, OPTION_DELEGATE),
         .quiet = config_flag(config, OPTION_QUIET),
         .timeout_ms = value_thousandths(config_value(config, OPTION_TIMEOUT)),
     };

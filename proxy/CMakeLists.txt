@@ -1,6 +1,6 @@
 sandy_library(proxy
     SOURCES
-        closing.c connection.c driver.c host_socket.c listener.c origin.c proxy.c state.c
+        client_group.c closing.c connection.c driver.c host_socket.c listener.c origin.c proxy.c state.c
         dial/attempts.c dial/dial.c dial/gssapi.c dial/interfaces.c dial/parent.c
         dial/parent_login.c dial/parent_memory.c dial/parent_refusal.c dial/resolver.c dial/routes.c
         dial/ticket_cache.c

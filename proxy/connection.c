@@ -7,6 +7,11 @@ bool connection_is_local(const struct connection *conn)
     return conn->reach == REACH_HOST_PORT || conn->reach == REACH_JAIL_PORT || conn->stays_in_jail;
 }
 
+const struct client_network *connection_clients(const struct connection *conn)
+{
+    return conn->group ? &conn->group->clients : &conn->proxy->settings.clients;
+}
+
 struct client_socket connection_client_socket(const struct connection *conn)
 {
     struct client_socket client = {.protocol = IPPROTO_TCP};
@@ -15,12 +20,12 @@ struct client_socket connection_client_socket(const struct connection *conn)
     return client;
 }
 
-void connection_find_processes(const struct client_network *clients,
-                               struct connection *const *conns, size_t count)
+void connection_find_processes(struct connection *const *conns, size_t count)
 {
     struct client_socket sockets[MOST_CLIENTS_AT_ONCE] = {0};
     struct process found[MOST_CLIENTS_AT_ONCE];
-    if (!clients->find_processes || !count)
+    const struct client_network *clients = count ? connection_clients(conns[0]) : NULL;
+    if (!clients || !clients->find_processes)
         return;
     for (size_t i = 0; i < count; i++)
         sockets[i] = connection_client_socket(conns[i]);
@@ -28,6 +33,7 @@ void connection_find_processes(const struct client_network *clients,
     for (size_t i = 0; i < count; i++) {
         conns[i]->pid = found[i].pid;
         conns[i]->ppid = found[i].pid ? found[i].ppid : 0;
+        conns[i]->call = found[i].pid ? found[i].call : 0;
         conns[i]->exe = found[i].pid ? strdup(found[i].exe) : NULL;
     }
 }

@@ -1,6 +1,7 @@
 /* One client's connection: what all its stages share. driver.h makes, advances and frees it. */
 #pragma once
 
+#include "proxy/client_group.h"
 #include "proxy/stage.h"
 #include "proxy/state.h"
 
@@ -46,7 +47,8 @@ struct connection {
     enum reach reach;
     bool stays_in_jail; /* the target is on the client's own loopback */
     enum consent consent;
-    unsigned pid, ppid; /* as in base/process.h */
+    struct client_group *group; /* NULL for the jail's own clients */
+    unsigned pid, ppid, call;   /* as in base/process.h */
     char *exe;
     char *rule;
     struct strings inner_hosts;     /* other hosts named in the tunnel */
@@ -75,11 +77,14 @@ struct connection {
 /* Whether it joins two ends on this machine that no rule separates. */
 bool connection_is_local(const struct connection *conn);
 
+/* The network that its client is in. */
+const struct client_network *connection_clients(const struct connection *conn);
+
 struct client_socket connection_client_socket(const struct connection *conn);
 
-/* Fills in `pid` and `exe` of up to MOST_CLIENTS_AT_ONCE, where they can be known. */
-void connection_find_processes(const struct client_network *clients,
-                               struct connection *const *conns, size_t count);
+/* Fills in `pid` and `exe` of up to MOST_CLIENTS_AT_ONCE of one listener, where they can be known.
+ */
+void connection_find_processes(struct connection *const *conns, size_t count);
 
 /* Copies `parent`, which may be NULL. False if memory ran out. */
 bool connection_set_parent(struct connection *conn, const struct parent *parent);

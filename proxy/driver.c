@@ -140,6 +140,7 @@ void driver_close(struct connection *conn)
     free(conn->exe);
     free(conn->login.field);
     free(conn->parent);
+    client_group_release(&conn->group);
     free(conn);
     if (LIST_EMPTY(&proxy->connections) && proxy->when_idle.wake)
         proxy->when_idle.wake(proxy->when_idle.owner);

@@ -19,7 +19,8 @@ static void on_wake(void *owner)
     listener_accept(owner, ACCEPTS_PER_TURN);
 }
 
-bool listener_open(struct proxy *proxy, int fd, enum step door, uint16_t port, struct error *err)
+bool listener_open(struct proxy *proxy, struct client_group *group, int fd, enum step door,
+                   uint16_t port, struct error *err)
 {
     struct listener *listener = calloc(1, sizeof *listener);
     struct stream *stream = stream_open(proxy->loop, fd, (struct waker){on_wake, listener});
@@ -28,7 +29,8 @@ bool listener_open(struct proxy *proxy, int fd, enum step door, uint16_t port, s
         free(listener);
         return fail_memory(err);
     }
-    *listener = (struct listener){.proxy = proxy, .stream = stream, .door = door, .port = port};
+    *listener = (struct listener){
+        .proxy = proxy, .group = group, .stream = stream, .door = door, .port = port};
     LIST_INSERT_HEAD(&proxy->listeners, listener, link);
     listener_accept(listener, 0);
     return true;
@@ -48,8 +50,7 @@ struct arrivals {
 static void start_all(const struct listener *listener, struct arrivals *arrivals)
 {
     if (listener->door != STAGE_DOOR_PUBLISH && listener->door != STAGE_DOOR_DNS)
-        connection_find_processes(&listener->proxy->settings.clients, arrivals->conns,
-                                  arrivals->count);
+        connection_find_processes(arrivals->conns, arrivals->count);
     for (size_t i = 0; i < arrivals->count; i++)
         driver_advance(arrivals->conns[i]);
     arrivals->count = 0;
@@ -68,6 +69,7 @@ static bool accept_one(struct listener *listener, struct arrivals *arrivals)
     }
     struct connection *conn = fd < 0 ? NULL : driver_open(proxy, fd, listener->door);
     if (conn) {
+        conn->group = client_group_retain(listener->group);
         conn->target.port = listener->port;
         connection_set_deadline(conn, handshake_ms);
         arrivals->conns[arrivals->count++] = conn;

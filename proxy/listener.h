@@ -6,6 +6,7 @@
 struct listener {
     LIST_ENTRY(listener) link;
     struct proxy *proxy;
+    struct client_group *group; /* or NULL */
     struct stream *stream;
     struct timer pause;
     enum step door;
@@ -13,8 +14,8 @@ struct listener {
 };
 
 /* Takes over `fd`, also on failure. */
-MUST_USE bool listener_open(struct proxy *proxy, int fd, enum step door, uint16_t port,
-                            struct error *err);
+MUST_USE bool listener_open(struct proxy *proxy, struct client_group *group, int fd, enum step door,
+                            uint16_t port, struct error *err);
 
 /* Takes up to `most` waiting connections. */
 void listener_accept(struct listener *listener, size_t most);

@@ -60,7 +60,8 @@ static void note_own_port(struct proxy *proxy, int fd)
         proxy->own_ports[port / 8] |= (uint8_t)(1U << port % 8);
 }
 
-bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port, struct error *err)
+bool proxy_serve_group(struct proxy *proxy, struct client_group *group, int fd, enum door door,
+                       uint16_t port, struct error *err)
 {
     static const enum step first_stages[] = {
         [DOOR_PROXY] = STAGE_DOOR_PROXY,     [DOOR_CAPTURE] = STAGE_DOOR_CAPTURE,
@@ -68,10 +69,29 @@ bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port, str
         [DOOR_PUBLISH] = STAGE_DOOR_PUBLISH,
     };
     if (door == DOOR_DNS_UDP)
-        return dns_serve_datagrams(proxy, fd, err);
+        return dns_serve_datagrams(proxy, group, fd, err);
     if (door != DOOR_HOST_PORT && door != DOOR_PUBLISH)
         note_own_port(proxy, fd);
-    return listener_open(proxy, fd, first_stages[door], port, err);
+    return listener_open(proxy, group, fd, first_stages[door], port, err);
+}
+
+bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port, struct error *err)
+{
+    return proxy_serve_group(proxy, NULL, fd, door, port, err);
+}
+
+void proxy_close_group(struct proxy *proxy, struct client_group *group)
+{
+    group->clients = (struct client_network){0};
+    dns_stop(&group->dns);
+    for (struct listener *listener = LIST_FIRST(&proxy->listeners), *next; listener;
+         listener = next) {
+        next = LIST_NEXT(listener, link);
+        if (listener->group == group) {
+            listener_accept(listener, SOMAXCONN);
+            listener_close(listener);
+        }
+    }
 }
 
 static bool is_same_parent(const struct parent *a, const struct parent *b)
@@ -134,7 +154,7 @@ static void close_listeners(struct proxy *proxy)
 {
     while (!LIST_EMPTY(&proxy->listeners))
         listener_close(LIST_FIRST(&proxy->listeners));
-    dns_stop(proxy);
+    dns_stop(&proxy->dns);
 }
 
 size_t proxy_questions(const struct proxy *proxy, struct pending_question *out, size_t most)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "proxy/client_group.h"
 #include "proxy/gate/pending_question.h"
 #include "proxy/io/timer.h"
 #include "proxy/settings.h"
@@ -25,6 +26,13 @@ enum door {
 /* Takes over a bound socket, also on failure. `port` is for the last two doors. */
 MUST_USE bool proxy_serve(struct proxy *proxy, int fd, enum door door, uint16_t port,
                           struct error *err);
+
+/* The same for a socket in the network of a group, which must be closed before the proxy is. */
+MUST_USE bool proxy_serve_group(struct proxy *proxy, struct client_group *group, int fd,
+                                enum door door, uint16_t port, struct error *err);
+
+/* Once its clients have gone. What they have sent is still checked and delivered. */
+void proxy_close_group(struct proxy *proxy, struct client_group *group);
 
 /*
  * Swaps in another policy, to which it takes a reference, and cuts the connections that are no

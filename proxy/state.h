@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ca/ca_trust.h"
+#include "proxy/client_group.h"
 #include "proxy/dial/interfaces.h"
 #include "proxy/dial/parent_memory.h"
 #include "proxy/dns/names.h"
@@ -31,9 +32,7 @@ struct proxy {
     struct parent_memories parent_memories;
 
     struct names names;
-    struct stream *dns_socket;
-    char last_refused_name[HOST_NAME_SIZE];
-    uint64_t last_refused_at;
+    struct dns_socket dns;
 
     bool draining, clients_gone;
     struct waker when_idle;

@@ -69,7 +69,8 @@ static bool confine(struct run *run, struct error *err)
     run->control = (struct control){.live = &run->live,
                                     .jail = run->jail,
                                     .secrets = &run->inspection.secrets,
-                                    .command = run->plan.command[0]};
+                                    .command = run->plan.command[0],
+                                    .plan = &run->plan};
     struct guard_plan plan = {.has_jail = true, .files = run->plan.files, .layers = run->layers};
     struct error unconfined;
     service_prepare_process();
@@ -124,6 +125,7 @@ static bool supervise(struct run *run, struct error *err)
     if (!is_building || !guard_start(&service->guard, err) || !confine(run, err) ||
         !start_proxy(run, err) || !await_jail_and_guard(run, err))
         return false;
+    control_serve_delegation(&run->control);
     off_t said = lseek(STDERR_FILENO, 0, SEEK_CUR);
     if (!(run->was_launched = jail_launch(run->jail, &service->loop, events, err)))
         return false;

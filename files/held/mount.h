@@ -10,6 +10,7 @@ enum held_order {
     HELD_MOUNT,
     HELD_MOUNT_BENEATH, /* the target is in that folder, beneath its read-only mount */
     HELD_RELEASE,       /* the protected target has gone, and one in its place needs no cover */
+    HELD_MAKE_WRITABLE, /* in an inner jail: the copy whose descriptor comes with the order */
 };
 
 struct held_mount {

@@ -52,6 +52,7 @@ static const char no_cgroups[] = "on macOS, which has no cgroups";
 static const char no_mounts[] = "on macOS, which has no bind mounts";
 
 static const struct refused_option refused_options[] = {
+    {OPTION_DELEGATE, "on macOS, where a sandbox cannot start another"},
     {OPTION_MEMORY, no_cgroups},
     {OPTION_CPUS, no_cgroups},
     {OPTION_PIDS, no_cgroups},

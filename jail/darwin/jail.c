@@ -191,17 +191,10 @@ const dev_t *jail_terminals(const struct jail *jail)
     return jail->terminals;
 }
 
-/* The control server refuses `exec` before either of these is reached. */
-void jail_exec(struct jail *jail, int caller)
+/* The control server refuses `exec` before this is reached. */
+void jail_exec(struct jail *jail, int caller, unsigned number)
 {
-    (void)jail, (void)caller;
-}
-
-bool jail_exec_command(int control, const char *folder, char *const *command, int *status,
-                       struct error *err)
-{
-    (void)control, (void)folder, (void)command, (void)status;
-    return fail(err, "exec is not available on macOS");
+    (void)jail, (void)caller, (void)number;
 }
 
 void jail_end(struct jail *jail)

@@ -8,7 +8,9 @@ add_custom_command(OUTPUT seccomp_filters.h
 # What runs inside the jail. The binary has it too, for `doctor` and for init_start.c's fallback.
 add_library(init_code STATIC
     landlock.c lineage.c namespace_advice.c notified_call.c seccomp_filters.h
-    init/capture.c init/channel.c init/confine.c init/covers.c init/exec_command.c
+    ancestry.c init/call_command.c init/call_request.c init/call_server.c init/handles.c
+    init/inner_init.c init/inner_mounts.c init/inner_writes.c
+    init/capture.c init/channel.c init/confine.c init/covers.c
     init/held_mounts.c init/id_filter.c init/init.c init/kept_fds.c init/layer_contexts.c
     init/limits.c init/mount_api.c init/mounts.c init/nested_mounts.c init/nested_root.c
     init/netlink.c init/network.c init/overlay.c init/plan.c init/private_folder.c init/queries.c
@@ -50,11 +52,11 @@ set_source_files_properties(init_image.c PROPERTIES OBJECT_DEPENDS ${init_progra
     COMPILE_DEFINITIONS INIT_PROGRAM="${init_program}" COMPILE_OPTIONS -fno-lto)
 
 add_library(linux_backend OBJECT
-    backend.c cgroup.c confinement.c control_transport.c exec_client.c init_image.c init_start.c
+    backend.c cgroup.c confinement.c control_transport.c init_image.c init_start.c
     jail.c job.c layer_join.c probe.c resources.c socket_protection.c supervisor_files.c
     ../../proxy/linux/platform.c
     notify/call_authorship.c notify/call_configs.c notify/call_paths.c notify/calling_program.c
-    notify/caller_memory.c notify/exec_calls.c
+    notify/call_sources.c notify/narrowed_calls.c notify/caller_memory.c notify/exec_calls.c
     notify/held_calls.c notify/held_moves.c notify/layer_calls.c notify/layer_copy_up.c
     notify/layer_rename.c notify/namespace_calls.c notify/nested_paths.c
     notify/restored_covers.c notify/socket_forward.c notify/write_notify.c
@@ -64,6 +66,7 @@ add_library(linux_backend OBJECT
     streams/input_relay.c streams/kept_relays.c streams/output_relay.c streams/standard_streams.c
     streams/stream_relay.c)
 target_sources(linux_backend PRIVATE backend_choice.c)
+target_sources(linux_backend PRIVATE inner_jail.c queries_client.c streams/caller_streams.c)
 target_link_libraries(linux_backend PUBLIC init_code PRIVATE warnings)
 add_dependencies(linux_backend init_code)
 if(NOT SANDY_SANITIZE)

@@ -6,15 +6,19 @@
 #include "files/held/store.h"
 #include "jail/container/init/entry.h"
 #include "jail/container/setup.h"
+#include "jail/inner.h"
+#include "jail/linux/ancestry.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/init.h"
 #include "jail/linux/init/mount_api.h"
 #include "jail/linux/init/plan.h"
-#include "jail/linux/init/queries.h"
 #include "jail/linux/init_start.h"
+#include "jail/linux/inner_sockets.h"
 #include "jail/linux/job.h"
 #include "jail/linux/launcher.h"
 #include "jail/linux/namespace_advice.h"
+#include "jail/linux/notify/call_sources.h"
+#include "jail/linux/queries_client.h"
 #include "jail/linux/resources.h"
 #include "jail/linux/socket_protection.h"
 #include "jail/linux/streams/kept_relays.h"
@@ -22,7 +26,6 @@
 #include "proxy/io/watch.h"
 
 #include <errno.h>
-#include <netinet/tcp.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -37,6 +40,8 @@ struct jail {
     struct standard_streams streams;
     struct kept_relays kept;
     int handles[HANDLE_COUNT];
+    struct queries_client queries;
+    int call_news; /* see notify/call_sources.h */
     struct resources resources;
     struct job job;
     struct watch *channel_watch, *signal_watch;
@@ -64,6 +69,7 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
                      .timeout_ms = plan->timeout_ms,
                      .quiet = plan->quiet,
                      .records_reads = plan->files.records.reads,
+                     .delegates = plan->delegates,
                      .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) ||
                                      isatty(2) || jail->kept.has_terminal,
                      .allows_namespaces = plan->files.allows_namespaces,
@@ -139,7 +145,7 @@ struct jail *jail_create(const struct backend *backend, struct limits limits, st
         error_set(err, "out of memory");
         return NULL;
     }
-    jail->channel = jail->plan_socket = -1;
+    jail->channel = jail->plan_socket = jail->call_news = jail->queries.socket = -1;
     jail->launcher = backend->launcher;
     jail->launch = (struct launch){limits, .channel = -1, .plan_socket = -1, .to_child = -1};
     jail->routes_only_loopback = backend->routes_only_loopback;
@@ -161,42 +167,23 @@ struct jail *jail_create(const struct backend *backend, struct limits limits, st
     return NULL;
 }
 
-static bool ask_init(const struct jail *jail, struct query query, void *answer, size_t size,
-                     int *fd)
-{
-    int socket = jail->handles[HANDLE_QUERIES];
-    return fd_send_packet(socket, &query, sizeof query, -1) &&
-           fd_receive_packet(socket, answer, size, fd);
-}
-
-static void find_processes(void *context, const struct client_socket *sockets, size_t count,
-                           struct process *found)
-{
-    AUTO_CLOSE int unwanted = -1;
-    struct query query = {QUERY_OWNERS, .count = count};
-    memcpy(query.sockets, sockets, count * sizeof *sockets);
-    if (!ask_init(context, query, found, count * sizeof *found, &unwanted))
-        memset(found, 0, count * sizeof *found);
-    for (size_t i = 0; i < count; i++)
-        found[i].exe[sizeof found->exe - 1] = '\0';
-}
-
-static int open_socket(void *context, int family)
-{
-    int error;
-    int fd;
-    if (!ask_init(context, (struct query){QUERY_NEW_SOCKET, .family = family}, &error, sizeof error,
-                  &fd))
-        return -1;
-    if (fd >= 0)
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    errno = error;
-    return fd;
-}
-
 struct client_network jail_network(struct jail *jail)
 {
-    return (struct client_network){jail, find_processes, open_socket, jail->routes_only_loopback};
+    struct client_network network = queries_client_network(&jail->queries);
+    network.routes_only_loopback = jail->routes_only_loopback;
+    return network;
+}
+
+static bool connect_guard(struct jail *jail, struct error *err)
+{
+    int ends[2];
+    if (jail->handles[HANDLE_WRITES] < 0)
+        return true;
+    if (!system_socket_pair(SOCK_SEQPACKET, ends))
+        return fail_errno(err, "cannot connect to the file guard");
+    jail->call_news = ends[0];
+    jail->handles[HANDLE_CALL_NEWS] = ends[1];
+    return true;
 }
 
 bool jail_await(struct jail *jail, struct proxy *proxy, struct write_notify_handles *handles,
@@ -221,6 +208,9 @@ bool jail_await(struct jail *jail, struct proxy *proxy, struct write_notify_hand
             !proxy_serve(proxy, fd, (enum door)(message.value >> 16), (uint16_t)message.value, err))
             return false;
     } while (message.type != MESSAGE_READY);
+    if (!connect_guard(jail, err))
+        return false;
+    jail->queries.socket = jail->handles[HANDLE_QUERIES];
     memcpy(handles->fds, jail->handles, sizeof handles->fds);
     handles->name_events = jail->handles[HANDLE_NAME_EVENTS];
     return true;
@@ -282,9 +272,29 @@ const dev_t *jail_terminals(const struct jail *jail)
     return jail->terminals;
 }
 
-void jail_exec(struct jail *jail, int caller)
+void jail_exec(struct jail *jail, int caller, unsigned number)
 {
-    channel_send(jail->channel, MESSAGE_EXEC, 0, caller);
+    if (!jail->queries.wants_calls)
+        jail->queries.wants_calls =
+            jail->call_news < 0 ||
+            fd_send_packet(jail->call_news, &(struct call_news){0}, sizeof(struct call_news), -1);
+    channel_send(jail->channel, MESSAGE_EXEC, (int)number, caller);
+}
+
+struct inner_sockets jail_inner_sockets(const struct jail *jail)
+{
+    return (struct inner_sockets){jail->handles[HANDLE_INNER_STARTS], jail->call_news};
+}
+
+int jail_take_delegation_socket(struct jail *jail)
+{
+    return fd_take(&jail->handles[HANDLE_DELEGATION]);
+}
+
+unsigned jail_find_call(const struct jail *jail, pid_t pid)
+{
+    AUTO_CLOSE int processes = open("/proc", O_PATH | O_CLOEXEC);
+    return ancestry_find_call(processes, (unsigned)pid, (unsigned)jail->init);
 }
 
 static struct jail_outcome outcome_of(const struct jail *jail)
@@ -334,6 +344,7 @@ struct jail_outcome jail_destroy(struct jail *jail)
     if (!output_is_whole && outcome.status == 0)
         outcome.status = EXIT_REFUSED;
     fd_close(&jail->channel);
+    fd_close(&jail->call_news);
     fd_close(&jail->plan_socket);
     fd_close(&jail->launch.channel);
     fd_close(&jail->launch.plan_socket);

@@ -95,6 +95,11 @@ struct thread_family thread_family_read(pid_t thread)
                                                : (struct thread_family){0};
 }
 
+pid_t thread_status_id_below_jail(const struct buffer *status, const char *label, unsigned depth)
+{
+    return (pid_t)read_number(status, label, 2 + depth, 10);
+}
+
 void thread_identify(pid_t thread, struct process *who, mode_t *mask)
 {
     AUTO_BUFFER struct buffer status = {0};

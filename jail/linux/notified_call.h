@@ -33,6 +33,8 @@ struct thread_family {
     bool has_own_program;
 };
 struct thread_family thread_family_read(pid_t thread);
+/* The same in the inner jail that lies `depth` below it. */
+pid_t thread_status_id_below_jail(const struct buffer *status, const char *label, unsigned depth);
 
 /* A notification has the id of a thread on the host; the log wants the process in the jail. */
 void thread_identify(pid_t thread, struct process *who, mode_t *mask);

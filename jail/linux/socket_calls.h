@@ -6,7 +6,8 @@
 
 struct socket_call {
     struct seccomp_notif notification;
-    pid_t process, thread; /* as the jail numbers them */
+    pid_t process, thread; /* as the init that answers numbers them */
+    pid_t process_in_jail; /* as the log does */
     pid_t own_process;     /* as it numbers itself */
     bool may_be_nested;    /* it can have another root and other ids than init */
     bool is_alone;         /* nothing else can change the caller's descriptors while it waits */

@@ -173,7 +173,7 @@ static enum dial_result begin_attempts(struct connection *conn, struct refusal *
     attempts_start(&conn->dial->attempts, conn->proxy->loop, answer, next_hop(conn)->port,
                    conn->waker);
     if (conn->reach == REACH_JAIL_PORT || conn->stays_in_jail)
-        conn->dial->attempts.network = &conn->proxy->settings.clients;
+        conn->dial->attempts.network = connection_clients(conn);
     return DIAL_WAIT;
 }
 

@@ -10,7 +10,7 @@ enum {
     LONGEST_DATAGRAM = 1500,
 };
 
-static enum dns_code decide(struct proxy *proxy, const struct client_socket *asker,
+static enum dns_code decide(struct proxy *proxy, const struct name_asker *asker,
                             const struct dns_query *query, struct ip *address)
 {
     struct span name = {query->name, query->name_length};
@@ -36,7 +36,7 @@ static enum dns_code decide(struct proxy *proxy, const struct client_socket *ask
     return DNS_NO_ERROR;
 }
 
-static void answer(struct proxy *proxy, const struct client_socket *asker, struct span bytes,
+static void answer(struct proxy *proxy, const struct name_asker *asker, struct span bytes,
                    struct buffer *out)
 {
     struct dns_query query;
@@ -48,46 +48,49 @@ static void answer(struct proxy *proxy, const struct client_socket *asker, struc
         dns_write_answer(&query, code, &address, out);
 }
 
-static void answer_datagrams(struct proxy *proxy, size_t most)
+static void answer_datagrams(const struct dns_socket *dns, size_t most)
 {
-    int fd = proxy->dns_socket->fd;
+    int fd = dns->stream->fd;
     for (size_t i = 0; i < most; i++) {
         char bytes[LONGEST_DATAGRAM];
-        struct client_socket asker = {.protocol = IPPROTO_UDP};
-        socklen_t size = sizeof asker.from;
-        ssize_t length = recvfrom(fd, bytes, sizeof bytes, 0, &asker.from.any, &size);
+        struct name_asker asker = {dns->group, .socket.protocol = IPPROTO_UDP};
+        union socket_address *from = &asker.socket.from;
+        socklen_t size = sizeof *from;
+        ssize_t length = recvfrom(fd, bytes, sizeof bytes, 0, &from->any, &size);
         if (length < 0)
             return;
-        getsockname(fd, &asker.to.any, &(socklen_t){sizeof asker.to});
+        getsockname(fd, &asker.socket.to.any, &(socklen_t){sizeof asker.socket.to});
         AUTO_BUFFER struct buffer out = {0};
-        answer(proxy, &asker, (struct span){bytes, (size_t)length}, &out);
+        answer(dns->proxy, &asker, (struct span){bytes, (size_t)length}, &out);
         if (buffer_length(&out) && !out.failed)
-            sendto(fd, buffer_span(&out).data, buffer_length(&out), 0, &asker.from.any, size);
+            sendto(fd, buffer_span(&out).data, buffer_length(&out), 0, &from->any, size);
     }
 }
 
 static void on_datagrams(void *owner)
 {
-    struct proxy *proxy = owner;
-    answer_datagrams(proxy, QUERIES_PER_TURN);
-    proxy->dns_socket->wanted = UV_READABLE;
-    stream_watch(proxy->dns_socket);
+    struct dns_socket *dns = owner;
+    answer_datagrams(dns, QUERIES_PER_TURN);
+    dns->stream->wanted = UV_READABLE;
+    stream_watch(dns->stream);
 }
 
-bool dns_serve_datagrams(struct proxy *proxy, int fd, struct error *err)
+bool dns_serve_datagrams(struct proxy *proxy, struct client_group *group, int fd, struct error *err)
 {
-    proxy->dns_socket = stream_open(proxy->loop, fd, (struct waker){on_datagrams, proxy});
-    if (!proxy->dns_socket)
+    struct dns_socket *dns = group ? &group->dns : &proxy->dns;
+    dns->proxy = proxy;
+    dns->group = group;
+    if (!(dns->stream = stream_open(proxy->loop, fd, (struct waker){on_datagrams, dns})))
         return fail_memory(err);
-    on_datagrams(proxy);
+    on_datagrams(dns);
     return true;
 }
 
-void dns_stop(struct proxy *proxy)
+void dns_stop(struct dns_socket *dns)
 {
-    if (proxy->dns_socket)
-        answer_datagrams(proxy, QUERIES_AT_THE_END);
-    stream_close(&proxy->dns_socket);
+    if (dns->stream)
+        answer_datagrams(dns, QUERIES_AT_THE_END);
+    stream_close(&dns->stream);
 }
 
 static enum step door_dns_step(struct connection *conn)
@@ -97,7 +100,7 @@ static enum step door_dns_step(struct connection *conn)
     struct cursor cursor = {.rest = buffer_span(&client->in)};
     struct span query = cursor_vector(&cursor, 2).rest;
     if (result == IO_DONE && !cursor.ran_out) {
-        struct client_socket asker = connection_client_socket(conn);
+        struct name_asker asker = {conn->group, connection_client_socket(conn)};
         AUTO_BUFFER struct buffer out = {0};
         answer(conn->proxy, &asker, query, &out);
         buffer_add_u16(&client->out, (unsigned)buffer_length(&out));

@@ -58,10 +58,19 @@ static void refuse_by_rule(const struct endpoint *target, const struct rule_orig
 }
 
 /* Fills in the refusal unless the ruling is RULING_ALLOWED. */
-static struct judgement judge(const struct proxy *proxy, const struct endpoint *target,
-                              struct refusal *refusal)
+static struct judgement judge_for(const struct proxy *proxy, const struct client_group *group,
+                                  const struct endpoint *target, struct refusal *refusal)
 {
     struct judgement judgement = policy_judge(proxy->settings.policy, target);
+    struct judgement narrowed = client_group_judge(group, target);
+    bool jail_refuses = judgement.ruling == RULING_DENIED || judgement.ruling == RULING_NOT_ALLOWED;
+    if (!jail_refuses && narrowed.ruling == RULING_NOT_ALLOWED) {
+        refusal_set(refusal, REFUSAL_NOT_ALLOWED, target, "not on this command's own allowlist");
+        refusal_suggest(refusal, "--allow");
+        return narrowed;
+    }
+    if (narrowed.ruling == RULING_DENIED && judgement.ruling != RULING_DENIED)
+        judgement = narrowed;
     if (judgement.ruling == RULING_DENIED) {
         refuse_by_rule(target, judgement.rule, refusal);
     } else if (judgement.ruling != RULING_ALLOWED) {
@@ -71,6 +80,12 @@ static struct judgement judge(const struct proxy *proxy, const struct endpoint *
         refusal_suggest(refusal, "--allow");
     }
     return judgement;
+}
+
+static struct judgement judge(const struct connection *conn, const struct endpoint *target,
+                              struct refusal *refusal)
+{
+    return judge_for(conn->proxy, conn->group, target, refusal);
 }
 
 static bool lets_through(struct judgement judgement)
@@ -104,14 +119,15 @@ static bool is_unlisted(struct judgement judgement)
  * No NO_PROXY covers 127.0.0.2 and app.localhost for every client, and some clients ignore it. So
  * unless the rules open the host's loopback, such a target means the client's own.
  */
-static bool means_jail(const struct proxy *proxy, const struct endpoint *target)
+static bool means_jail(const struct connection *conn, const struct endpoint *target)
 {
+    const struct proxy *proxy = conn->proxy;
     const struct policy *policy = proxy->settings.policy;
-    if (!proxy->settings.clients.open_socket || !host_is_loopback(&target->host) ||
+    if (!connection_clients(conn)->open_socket || !host_is_loopback(&target->host) ||
         proxy->own_ports[target->port / 8] & 1U << target->port % 8)
         return false;
     struct judgement judgement = policy_judge(policy, target);
-    return is_unlisted(judgement) ||
+    return is_unlisted(judgement) || is_unlisted(client_group_judge(conn->group, target)) ||
            (judgement.ruling != RULING_DENIED && is_guarded(policy, target, IP_LOOPBACK_V4) &&
             is_guarded(policy, target, IP_LOOPBACK_V6));
 }
@@ -121,7 +137,7 @@ void gate_refuse_hosts_loopback(struct connection *conn, struct refusal *refusal
     struct ip address =
         host_is_address(&conn->target.host) ? conn->target.host.address : IP_LOOPBACK_V4;
     struct refusal guarded;
-    if (!is_unlisted(judge(conn->proxy, &conn->target, refusal)) &&
+    if (!is_unlisted(judge(conn, &conn->target, refusal)) &&
         !gate_admit_addresses(conn, &address, &(size_t){1}, &guarded))
         *refusal = guarded;
 }
@@ -129,9 +145,9 @@ void gate_refuse_hosts_loopback(struct connection *conn, struct refusal *refusal
 bool gate_admit(struct connection *conn, const struct endpoint *target, struct refusal *refusal)
 {
     struct endpoint meant = with_name_restored(conn, *target);
-    bool stays_in_jail = means_jail(conn->proxy, &meant);
-    struct judgement judgement = stays_in_jail ? (struct judgement){.ruling = RULING_ALLOWED}
-                                               : judge(conn->proxy, &meant, refusal);
+    bool stays_in_jail = means_jail(conn, &meant);
+    struct judgement judgement =
+        stays_in_jail ? (struct judgement){.ruling = RULING_ALLOWED} : judge(conn, &meant, refusal);
     bool asks = judgement.ruling == RULING_ASK;
     if (!lets_through(judgement) && !asks)
         return false;
@@ -166,7 +182,7 @@ bool gate_admit_inner(struct connection *conn, struct host *host, const char *wh
     *host = inner.host;
     if (endpoint_equals(&inner, &conn->target))
         return true;
-    struct judgement judgement = judge(conn->proxy, &inner, refusal);
+    struct judgement judgement = judge(conn, &inner, refusal);
     if (judgement.ruling != RULING_ALLOWED)
         text_append(refusal->detail, sizeof refusal->detail, " (the %s in a tunnel to %s)", what,
                     conn->target.host.name);
@@ -257,7 +273,7 @@ bool gate_still_admits(struct connection *conn, struct refusal *refusal)
 {
     if (connection_is_local(conn))
         return true;
-    struct judgement judgement = judge(conn->proxy, &conn->target, refusal);
+    struct judgement judgement = judge(conn, &conn->target, refusal);
     if (!lets_through(judgement) &&
         !(judgement.ruling == RULING_ASK && conn->consent == CONSENT_GIVEN))
         return false;
@@ -267,7 +283,7 @@ bool gate_still_admits(struct connection *conn, struct refusal *refusal)
         struct endpoint inner;
         if (!gate_parse_host(span_of(conn->inner_hosts.items[i]), conn->target.port, &inner,
                              refusal) ||
-            !lets_through(judge(conn->proxy, &inner, refusal)) ||
+            !lets_through(judge(conn, &inner, refusal)) ||
             (conn->is_opaque && !gate_admit_opaque(conn, &inner.host, refusal)))
             return false;
     }
@@ -312,7 +328,10 @@ bool gate_admit_addresses(struct connection *conn, struct ip *addresses, size_t 
     size_t kept = 0;
     for (size_t i = 0; i < *count; i++) {
         struct judgement judgement =
-            policy_judge_address(proxy->settings.policy, &conn->target, &addresses[i], own);
+            client_group_judge_address(conn->group, &conn->target, &addresses[i]);
+        if (judgement.ruling == RULING_ALLOWED)
+            judgement =
+                policy_judge_address(proxy->settings.policy, &conn->target, &addresses[i], own);
         if (judgement.ruling == RULING_ALLOWED)
             addresses[kept++] = addresses[i];
         else if (judgement.ruling == RULING_DENIED || (!kept && i + 1 == *count))
@@ -328,7 +347,7 @@ static bool may_be_reached(struct judgement judgement)
     return lets_through(judgement) || judgement.ruling == RULING_ASK;
 }
 
-bool gate_admit_name(struct proxy *proxy, const struct client_socket *asker, struct span name,
+bool gate_admit_name(struct proxy *proxy, const struct name_asker *asker, struct span name,
                      struct host *host)
 {
     struct endpoint any_port = {0};
@@ -339,7 +358,7 @@ bool gate_admit_name(struct proxy *proxy, const struct client_socket *asker, str
     else if (host_is_address(&any_port.host))
         return false;
     else if (host_is_loopback(&any_port.host) ||
-             may_be_reached(judge(proxy, &any_port, &refusal))) {
+             may_be_reached(judge_for(proxy, asker->group, &any_port, &refusal))) {
         *host = any_port.host;
         return true;
     }

@@ -53,5 +53,5 @@ MUST_USE bool gate_admit_addresses(struct connection *conn, struct ip *addresses
                                    struct refusal *refusal);
 
 /* Judges a name that was looked up: may any port of it be reached? Logs a refusal itself. */
-MUST_USE bool gate_admit_name(struct proxy *proxy, const struct client_socket *asker,
-                              struct span name, struct host *host);
+MUST_USE bool gate_admit_name(struct proxy *proxy, const struct name_asker *asker, struct span name,
+                              struct host *host);

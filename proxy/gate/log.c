@@ -18,6 +18,9 @@ static bool record(const struct connection *conn, struct event event, const char
     event.pid = conn->pid;
     event.ppid = conn->ppid;
     event.exe = conn->exe;
+    event.call = conn->call;
+    if (conn->group)
+        event_set_origin(&event, &conn->group->origin);
     char parent[ENDPOINT_TEXT_SIZE];
     if (conn->parent && event.verdict != VERDICT_DENY)
         event.parent = endpoint_format(&conn->parent->endpoint, parent);
@@ -54,34 +57,39 @@ void gate_log_refusal(struct connection *conn, const struct refusal *refusal)
 }
 
 /* One look-up is several queries, for A, AAAA and HTTPS records. */
-static bool is_same_lookup(struct proxy *proxy, const char *name)
+static bool is_same_lookup(struct dns_socket *dns, uint64_t now, const char *name, unsigned call)
 {
-    uint64_t now = uv_now(proxy->loop);
-    if (now - proxy->last_refused_at < SAME_LOOKUP_MS && !strcmp(proxy->last_refused_name, name))
+    if (now - dns->last_refused.at < SAME_LOOKUP_MS && dns->last_refused.call == call &&
+        !strcmp(dns->last_refused.name, name))
         return true;
-    text_format(proxy->last_refused_name, sizeof proxy->last_refused_name, "%s", name);
-    proxy->last_refused_at = now;
+    text_format(dns->last_refused.name, sizeof dns->last_refused.name, "%s", name);
+    dns->last_refused.at = now;
+    dns->last_refused.call = call;
     return false;
 }
 
-void gate_log_name_refusal(struct proxy *proxy, const struct client_socket *asker,
+void gate_log_name_refusal(struct proxy *proxy, const struct name_asker *asker,
                            const struct refusal *refusal)
 {
-    if (is_same_lookup(proxy, refusal->subject.host.name))
-        return;
+    struct client_group *group = asker->group;
     struct event event = event_for(refusal);
     event.kind = EVENT_DNS;
     event.host = refusal->subject.host.name;
-    const struct client_network *clients = &proxy->settings.clients;
+    const struct client_network *clients = group ? &group->clients : &proxy->settings.clients;
     struct process process = {0};
     if (clients->find_processes)
-        clients->find_processes(clients->context, asker, 1, &process);
+        clients->find_processes(clients->context, &asker->socket, 1, &process);
     if (process.pid) {
         event.pid = process.pid;
         event.ppid = process.ppid;
         event.exe = process.exe;
+        event.call = process.call;
     }
-    audit_record(proxy->settings.audit, &event);
+    if (group)
+        event_set_origin(&event, &group->origin);
+    if (!is_same_lookup(group ? &group->dns : &proxy->dns, uv_now(proxy->loop), event.host,
+                        (unsigned)event.call))
+        audit_record(proxy->settings.audit, &event);
 }
 
 static bool refuse_unrecorded(const struct connection *conn, struct refusal *refusal)

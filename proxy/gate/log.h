@@ -4,7 +4,12 @@
 #include "proxy/connection.h"
 #include "proxy/gate/refusal.h"
 
-void gate_log_name_refusal(struct proxy *proxy, const struct client_socket *asker,
+struct name_asker {
+    struct client_group *group; /* or NULL */
+    struct client_socket socket;
+};
+
+void gate_log_name_refusal(struct proxy *proxy, const struct name_asker *asker,
                            const struct refusal *refusal);
 
 void gate_log_refusal(struct connection *conn, const struct refusal *refusal);

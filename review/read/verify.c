@@ -139,6 +139,16 @@ static void check_link(struct findings *findings, struct open_run *run, const st
         finding->missing = expected;
 }
 
+/* Such a run has no number, so this is how it is missed if all its records are removed. */
+static void expect_delegated_run(struct verifier *verifier, const struct record *record,
+                                 struct place place)
+{
+    struct record first = {0};
+    first.of[FIELD_RUN] = record->of[FIELD_DETAIL];
+    if (!map_get(&verifier->open_runs, first.of[FIELD_RUN]))
+        open_run(verifier, &first, place);
+}
+
 void verifier_check(struct verifier *verifier, const struct record *record, struct place place)
 {
     struct findings *findings = verifier->findings;
@@ -162,7 +172,9 @@ void verifier_check(struct verifier *verifier, const struct record *record, stru
         check_link(findings, run, record, place);
     if (!record_is(record, FIELD_KIND, "run"))
         return;
-    if (record_is(record, FIELD_OP, "start")) {
+    if (record_is(record, FIELD_OP, "delegate")) {
+        expect_delegated_run(verifier, record, place);
+    } else if (record_is(record, FIELD_OP, "start") && !record->of[FIELD_WITHIN].length) {
         check_number(verifier, record, run->id, place);
         verifier->first_number =
             verifier->first_number ? verifier->first_number : verifier->last_number;

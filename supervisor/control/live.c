@@ -49,6 +49,11 @@ static bool install(struct live *live, const struct config *stored, const struct
     return config_merge(&live->added, more, err);
 }
 
+const struct config *live_config(const struct live *live)
+{
+    return live->has_changed ? &live->current : live->service->config;
+}
+
 bool live_add(struct live *live, enum option_id id, const char *value, const char *source,
               struct error *err)
 {

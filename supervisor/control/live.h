@@ -31,6 +31,9 @@ struct live {
 MUST_USE bool live_begin(struct live *live, struct service *service, const struct sources *sources,
                          struct error *err);
 
+/* With groups expanded, and the live changes so far. */
+const struct config *live_config(const struct live *live);
+
 /* Adds values of one option for the rest of the run. No file is read. */
 MUST_USE bool live_add(struct live *live, enum option_id id, const char *value, const char *source,
                        struct error *err);

@@ -6,6 +6,7 @@
 #include "conf/ceiling.h"
 #include "conf/values.h"
 #include "jail/control_transport.h"
+#include "jail/inner.h"
 #include "proxy/host_socket.h"
 #include "supervisor/control/saved_status.h"
 #include "supervisor/control/socket.h"
@@ -24,6 +25,7 @@ struct caller {
     struct control *control;
     struct watch *watch;
     int fd;
+    struct call_entry *call; /* the one that it has started, or NULL */
 };
 
 struct request {
@@ -31,6 +33,9 @@ struct request {
     const char *op, *value, *host; /* "" if absent */
     json_t *message, *reply;
     struct error err;
+    struct caller *caller;
+    int socket;      /* follows the reply, unless -1 */
+    unsigned handed; /* the call that takes the connection itself, or 0 */
 };
 
 static json_t *text_of(const char *bytes)
@@ -129,6 +134,9 @@ static bool add_port(struct request *request)
     struct client_network jail = jail_network(request->control->jail);
     if (!host_forward_port(service->proxy, pair, publishes ? NULL : &jail, &request->err))
         return false;
+    struct ports *known = &request->control->calls.host_ports;
+    if (!publishes && known->count < COUNT_OF(known->items))
+        known->items[known->count++] = pair.host;
     audit_record(&service->audit,
                  &(struct event){.kind = EVENT_POLICY, .op = request->op, .rule = request->value});
     return true;
@@ -234,16 +242,50 @@ static void note_terminal(struct control *control, json_int_t device)
         json_array_append_new(control->terminals, json_integer(device));
 }
 
-/* The command itself goes from the caller straight to the jail. */
-static bool accept_exec(struct request *request)
+static void note_terminals(struct request *request)
 {
     json_t *offered = json_object_get(request->message, "terminals");
     for (size_t i = 0; i < json_array_size(offered); i++)
         note_terminal(request->control, json_integer_value(json_array_get(offered, i)));
-    save_status(request->control);
-    struct event event = {.kind = EVENT_RUN, .op = "exec", .exe = request->value};
-    return audit_record(&request->control->live->service->audit, &event) ||
-           fail(&request->err, "nothing runs without an audit log");
+    if (json_array_size(offered))
+        save_status(request->control);
+}
+
+/* The command itself goes from the caller straight to the jail. */
+static bool accept_exec(struct request *request)
+{
+    note_terminals(request);
+    request->handed = calls_log_start(&request->control->calls, request->value, &request->err);
+    return request->handed;
+}
+
+static bool accept_call(struct request *request)
+{
+    struct caller *caller = request->caller;
+    if (caller->call)
+        return fail(&request->err, "a connection can start only one call");
+    note_terminals(request);
+    caller->call =
+        calls_start(&request->control->calls, request->message, &request->socket, &request->err);
+    return caller->call &&
+           (json_object_update_new(request->reply,
+                                   json_pack("{s:I,s:I}", "call",
+                                             (json_int_t)calls_number(caller->call), "secrets",
+                                             (json_int_t)request->control->secrets->count)) == 0 ||
+            fail_memory(&request->err));
+}
+
+static bool check_narrowings(struct request *request)
+{
+    return calls_check_narrowings(&request->control->calls,
+                                  json_object_get(request->message, "narrowings"), &request->err);
+}
+
+static bool tell_call_records(struct request *request)
+{
+    if (request->caller->call)
+        calls_report(&request->control->calls, request->caller->call, request->reply);
+    return request->caller->call || fail(&request->err, "this connection has started no call");
 }
 
 /* For `exec`, whose arguments must not bring a real value into the jail either. */
@@ -268,17 +310,27 @@ static bool dispatch(struct request *request)
         const char *op;
         bool (*handle)(struct request *request);
     } handlers[] = {
-        {"status", tell_status}, {"allow", add_rules},
-        {"deny", add_rules},     {"publish", add_port},
-        {"host-port", add_port}, {"reload", reload},
-        {"answer", answer},      {"stop", stop},
-        {"exec", accept_exec},   {"disguise", replace_secrets},
-        {"judge", judge},        {"events", accept_events},
+        {"status", tell_status},
+        {"allow", add_rules},
+        {"deny", add_rules},
+        {"publish", add_port},
+        {"host-port", add_port},
+        {"reload", reload},
+        {"answer", answer},
+        {"stop", stop},
+        {"exec", accept_exec},
+        {"disguise", replace_secrets},
+        {"call", accept_call},
+        {"call-records", tell_call_records},
+        {"check-narrowings", check_narrowings},
+        {"judge", judge},
+        {"events", accept_events},
         {"rules", tell_rules},
     };
     const char *reason = jail_backend()->lacks_live_changes;
-    if (reason && value_lists("publish,host-port,exec", request->op))
-        return fail(&request->err, "%s is not available %s", request->op, reason);
+    if (reason && value_lists("publish,host-port,exec,call", request->op))
+        return fail(&request->err, "%s is not available %s",
+                    strcmp(request->op, "call") ? request->op : "exec", reason);
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (!strcmp(request->op, handlers[i].op))
             return handlers[i].handle(request);
@@ -288,6 +340,7 @@ static bool dispatch(struct request *request)
 static void drop(struct caller *caller)
 {
     LIST_REMOVE(caller, link);
+    calls_forget(caller->call);
     watch_stop(&caller->watch);
     fd_close(&caller->fd);
     free(caller);
@@ -300,7 +353,8 @@ static void on_request(void *owner)
     if (!message && errno == EAGAIN)
         return;
     struct request request = {
-        caller->control, "", "", "", message, message ? json_object() : NULL, {0}};
+        caller->control,  "",          "", "", message, message ? json_object() : NULL,
+        .caller = caller, .socket = -1};
     json_unpack(message, "{s:s,s?s,s?s}", "op", &request.op, "value", &request.value, "host",
                 &request.host);
     bool done = message && dispatch(&request);
@@ -308,12 +362,14 @@ static void on_request(void *owner)
     if (!done)
         json_object_set_new(request.reply, "error", json_string(request.err.text));
     bool answered = message && control_send(caller->fd, request.reply);
-    bool hands_over = done && answered && !strcmp(request.op, "exec");
-    if (hands_over)
-        jail_exec(caller->control->jail, caller->fd);
+    if (done && answered && request.socket >= 0)
+        answered = fd_send_packet(caller->fd, "", 1, request.socket);
+    fd_close(&request.socket);
+    if (answered && request.handed)
+        jail_exec(caller->control->jail, caller->fd, request.handed);
     if (done && answered && !strcmp(request.op, "events"))
         stream_events(caller);
-    if (hands_over || !answered || caller->fd < 0)
+    if (request.handed || !answered || caller->fd < 0)
         drop(caller);
 }
 
@@ -360,6 +416,10 @@ bool control_open(struct control *control, const struct service *service, struct
 
 bool control_begin(struct control *control, struct error *err)
 {
+    control->delegation.calls = &control->calls;
+    control->calls = (struct calls){control->live, control->jail, control->plan, delegation_serve,
+                                    .context = &control->delegation};
+    calls_begin(&control->calls);
     control->terminals = json_array();
     for (size_t i = 0; i < JAIL_TERMINALS; i++)
         note_terminal(control, (json_int_t)jail_terminals(control->jail)[i]);
@@ -367,6 +427,13 @@ bool control_begin(struct control *control, struct error *err)
     control->live->on_tick = (struct waker){save_if_changed, control};
     listen_again(control);
     return control->watch || fail_errno(err, "cannot serve the control socket");
+}
+
+void control_serve_delegation(struct control *control)
+{
+    int listener = jail_take_delegation_socket(control->jail);
+    if (listener >= 0)
+        delegation_serve(&control->delegation, NULL, listener);
 }
 
 void control_end(struct control *control)
@@ -386,4 +453,6 @@ void control_end(struct control *control)
         caller->fd = -1; /* left to close at exit, when the log is complete and the layers free */
         drop(caller);
     }
+    delegation_end(&control->delegation);
+    calls_end(&control->calls);
 }

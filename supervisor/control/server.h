@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jail/jail.h"
+#include "supervisor/control/delegation.h"
 #include "supervisor/control/event_stream.h"
 #include "supervisor/control/judge.h"
 #include "supervisor/control/live.h"
@@ -15,6 +16,7 @@ struct control {
     struct jail *jail;
     const struct secrets *secrets;
     const char *command;
+    const struct plan *plan;
     json_t *terminals; /* devices that the jail has been given, at launch or by exec */
     const struct project *project;
     char name[80];
@@ -24,15 +26,20 @@ struct control {
     struct timer pause;
     struct judge judge;
     struct event_stream *events; /* or NULL */
+    struct calls calls;
+    struct delegation delegation;
     LIST_HEAD(, caller) callers;
 };
 
-/* Makes the socket, which a confined process could not. Set the first four fields before. */
+/* Makes the socket, which a confined process could not. Set the first five fields before. */
 MUST_USE bool control_open(struct control *control, const struct service *service,
                            struct error *err);
 
 /* Once there is a loop. */
 MUST_USE bool control_begin(struct control *control, struct error *err);
+
+/* Once the jail is complete. */
+void control_serve_delegation(struct control *control);
 
 /* Call when the jail has gone. Those who asked it to stop learn it when this process exits. */
 void control_end(struct control *control);

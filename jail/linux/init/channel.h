@@ -19,7 +19,7 @@ enum message_type {
     /* To init. */
     MESSAGE_LAUNCH,
     MESSAGE_STOP,
-    MESSAGE_EXEC,            /* with the caller's connection */
+    MESSAGE_EXEC,            /* with the caller's socket; `value` is the call's number */
     MESSAGE_SIGNAL_WORKLOAD, /* with signal `value` */
     MESSAGE_SIGNAL_GROUP,
 };
@@ -32,9 +32,13 @@ enum jail_handle {
     HANDLE_HELD_MOUNTS,     /* see files/held/mount.h */
     HANDLE_LAYER_CONTEXTS,  /* see layer_contexts.h */
     HANDLE_RESTORED_COVERS, /* see restored_covers.h */
+    HANDLE_CALL_NEWS,       /* the supervisor makes this one; see notify/call_sources.h */
     HANDLE_NAME_EVENTS,     /* see watch_sharing.h */
-    /* This one stays with the supervisor. */
-    HANDLE_QUERIES, /* see queries.h */
+    HANDLE_NARROWED,        /* a file with a struct narrowed, of an inner jail */
+    /* These stay with the supervisor. */
+    HANDLE_QUERIES,      /* see queries.h */
+    HANDLE_INNER_STARTS, /* see inner_init.h */
+    HANDLE_DELEGATION,   /* listens on DELEGATION_SOCKET */
     HANDLE_COUNT,
 };
 

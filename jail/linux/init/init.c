@@ -2,16 +2,15 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "jail/linux/init/call_server.h"
 #include "jail/linux/init/channel.h"
-#include "jail/linux/init/confine.h"
-#include "jail/linux/init/exec_command.h"
+#include "jail/linux/init/handles.h"
+#include "jail/linux/init/inner_init.h"
 #include "jail/linux/init/mounts.h"
 #include "jail/linux/init/nested_root.h"
 #include "jail/linux/init/network.h"
-#include "jail/linux/init/queries.h"
 #include "jail/linux/init/remount_watch.h"
 #include "jail/linux/init/signals.h"
-#include "jail/linux/init/socket_guard.h"
 #include "jail/linux/init/workload.h"
 
 #include <errno.h>
@@ -60,68 +59,15 @@ static bool receive_plan(struct init *init, struct error *err)
     return true;
 }
 
-static bool hand_over(const struct init *init, enum jail_handle handle, int fd)
-{
-    AUTO_CLOSE int owned = fd;
-    return owned >= 0 && channel_send(init->channel, MESSAGE_HANDLE, (int)handle, owned);
-}
-
-static bool open_handles(const struct init *init, struct error *err)
-{
-    int queries = queries_start(err);
-    return queries >= 0 && ((hand_over(init, HANDLE_QUERIES, queries) &&
-                             hand_over(init, HANDLE_ROOT, open("/", O_PATH | O_CLOEXEC))) ||
-                            fail_errno(err, "cannot connect the jail to its supervisor"));
-}
-
-/*
- * A process can have only one listener, and WSL2 or an outer jail may hold it. Init keeps this one
- * open to the end, or the workload could make its own and let any reported call through.
- */
-static bool report_writes(const struct init *init, struct error *err)
-{
-    errno = init->plan.settings.notification_error;
-    int listener = errno ? -1 : confine_report_calls(false);
-    if (listener >= 0)
-        return channel_send(init->channel, MESSAGE_HANDLE, HANDLE_WRITES, listener) ||
-               fail_errno(err, "cannot watch the jail's writes");
-    notice("seccomp notification is not available (%s)\n  Files stay protected, but attempts are "
-           "not logged, held files are locked, and a new file\n  with a protected name is moved "
-           "aside instead of refused.",
-           strerror(errno));
-    return confine_forbid_namespaces() || fail_errno(err, "cannot load the seccomp filter");
-}
-
-static bool confine(const struct init *init, struct error *err)
-{
-    const struct init_plan *plan = &init->plan;
-    confine_include_reads(plan->settings.records_reads);
-    if (!confine_self(&plan->view, plan->settings.has_terminal, plan->settings.allows_namespaces,
-                      err))
-        return false;
-    if (!plan->settings.guards_sockets)
-        return confine_drop_capabilities(err) && report_writes(init, err);
-    return socket_guard_prepare(&plan->view, init->channel, err) &&
-           confine_drop_capabilities(err) && socket_guard_start(err);
-}
-
-static bool connect_guard(const struct init *init, enum jail_handle handle, int *socket)
-{
-    int ends[2];
-    if (!system_socket_pair(SOCK_SEQPACKET, ends))
-        return false;
-    *socket = ends[0];
-    return hand_over(init, handle, ends[1]);
-}
-
-static bool start_remounting(const struct init *init, struct held_mounts held, struct error *err)
+static bool start_remounting(struct init *init, struct held_mounts held, struct error *err)
 {
     struct remount_sockets sockets = {.restored_covers = -1, .channel = init->channel};
-    if ((held.store >= 0 && !connect_guard(init, HANDLE_HELD_MOUNTS, &held.socket)) ||
-        !connect_guard(init, HANDLE_LAYER_CONTEXTS, &sockets.layer_contexts) ||
+    if ((held.store >= 0 && !handles_connect(init->channel, HANDLE_HELD_MOUNTS, &held.socket)) ||
+        !handles_connect(init->channel, HANDLE_LAYER_CONTEXTS, &sockets.layer_contexts) ||
         (init->plan.settings.allows_namespaces &&
-         !connect_guard(init, HANDLE_RESTORED_COVERS, &sockets.restored_covers)) ||
-        !connect_guard(init, HANDLE_NAME_EVENTS, &sockets.name_events))
+         !handles_connect(init->channel, HANDLE_RESTORED_COVERS, &sockets.restored_covers)) ||
+        !handles_connect(init->channel, HANDLE_NAME_EVENTS, &sockets.name_events) ||
+        !inner_init_offer(&init->plan, init->channel, &sockets))
         return fail_errno(err, "cannot connect the jail to its file guard");
     return remount_watch_start(&init->plan.view, held, sockets, err);
 }
@@ -143,8 +89,8 @@ static bool build(struct init *init, struct error *err)
     struct init_plan *plan = &init->plan;
     if (!isolate_self(err) ||
         !(init->adopter ? init->adopter->adopt(plan, err) : build_surroundings(init, err)) ||
-        !open_handles(init, err) || !confine(init, err) ||
-        !workload_prepare(plan, &init->workload, err))
+        !handles_give_views(plan, init->channel, err) ||
+        !handles_confine(plan, init->channel, err) || !workload_prepare(plan, &init->workload, err))
         return false;
     streams_leave_to_workload(plan->settings.streams);
     kept_fds_leave_to_workload(&plan->kept);
@@ -169,7 +115,7 @@ static void report_signals(const struct init *init)
 
 static _Noreturn void end_jail(const struct init *init, int status)
 {
-    kill(-1, SIGKILL);
+    remount_watch_signal_all(SIGKILL);
     while (waitpid(-1, NULL, __WALL) > 0)
         continue;
     streams_return_offset(init->plan.settings.streams);
@@ -202,8 +148,8 @@ static void check_time(struct init *init)
         return;
     if (!init->sent_term && !init->is_stopping)
         channel_send(init->channel, MESSAGE_TIMED_OUT, 0, -1);
-    kill(-1, init->sent_term ? SIGKILL : SIGTERM);
-    kill(-1, SIGCONT);
+    remount_watch_signal_all(init->sent_term ? SIGKILL : SIGTERM);
+    remount_watch_signal_all(SIGCONT);
     init->sent_term = true;
 }
 
@@ -238,7 +184,7 @@ static void obey(struct init *init)
     if (!channel_receive(init->channel, &order, &caller))
         _exit(EXIT_REFUSED);
     if (order.type == MESSAGE_EXEC)
-        exec_command_serve(&init->plan, init->channel, caller);
+        call_server_fork(&init->plan, init->channel, caller, (unsigned)order.value);
     if (order.type == MESSAGE_STOP && !init->is_stopping)
         init->is_stopping = start_clock(init, 1);
     if (order.type == MESSAGE_LAUNCH)

@@ -92,6 +92,29 @@ bool mount_attach(int mount, int target)
                    MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
 }
 
+static bool change_attributes(int mount, struct mount_attr change, unsigned how)
+{
+    return syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | how, &change, sizeof change) == 0;
+}
+
+int mount_follow_read_only(int fd)
+{
+    struct mount_attr change = {.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_SLAVE};
+    AUTO_CLOSE int mount = mount_copy_tree(fd);
+    return mount >= 0 && change_attributes(mount, change, AT_RECURSIVE) ? fd_take(&mount) : -1;
+}
+
+bool mount_seal_tree(int mount)
+{
+    return change_attributes(mount, (struct mount_attr){.attr_set = MOUNT_ATTR_RDONLY},
+                             AT_RECURSIVE);
+}
+
+bool mount_make_writable(int mount)
+{
+    return change_attributes(mount, (struct mount_attr){.attr_clr = MOUNT_ATTR_RDONLY}, 0);
+}
+
 bool mount_seal(int mount)
 {
     return set_attributes(mount, MOUNT_ATTR_RDONLY, 0);

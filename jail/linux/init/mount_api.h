@@ -41,5 +41,14 @@ MUST_USE int mount_new(const char *type, const char *const *options, unsigned fl
 
 MUST_USE bool mount_attach(int mount, int target);
 
+/* A read-only copy of the tree at `fd`, which goes on getting what is mounted in the original. */
+MUST_USE int mount_follow_read_only(int fd);
+
+/* Makes a mount and all below it read-only, and changes nothing else. */
+MUST_USE bool mount_seal_tree(int mount);
+
+/* For this one mount. Its copies in other namespaces stay as they are. */
+MUST_USE bool mount_make_writable(int mount);
+
 /* Makes this one mount read-only, but not those below it. */
 MUST_USE bool mount_seal(int mount);

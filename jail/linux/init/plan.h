@@ -1,7 +1,7 @@
 /* All that init is told. It comes over a socket, so init holds nothing else of the supervisor. */
 #pragma once
 
-#include "files/view.h"
+#include "files/narrowed.h"
 #include "jail/linux/init/kept_fds.h"
 #include "jail/linux/init/limits.h"
 #include "jail/linux/init/streams.h"
@@ -18,7 +18,7 @@ struct init_settings {
     int home_turn, home_mount;  /* see files/layer/ticket.h */
     uint64_t timeout_ms;
     int notification_error; /* if set, the file guard could not read a call that it heard of */
-    bool quiet, has_terminal, records_reads;
+    bool quiet, has_terminal, records_reads, delegates;
     bool allows_namespaces; /* only together with the next */
     bool guards_sockets;    /* see socket_guard.h */
 
@@ -33,6 +33,11 @@ struct init_plan {
     struct strings command, environment;
     struct view view;
     struct kept_fds kept;
+
+    /* What an init adds itself, and an inner jail's inherits. */
+    struct narrowed narrowed; /* has a layer in every inner jail, and in no other */
+    int jail_processes;       /* the outermost /proc, whose ids the log has */
+    bool shares_mounts;
 };
 
 /* With the descriptors that it names. Failure leaves errno set. */

@@ -3,6 +3,7 @@
 #include "base/exit_status.h"
 #include "base/fd.h"
 #include "base/thread.h"
+#include "jail/linux/ancestry.h"
 #include "jail/linux/init/netlink.h"
 #include "jail/linux/init/socket_owner.h"
 
@@ -19,9 +20,12 @@ static bool answer_with_owners(struct server *server, const struct query *query)
 {
     static struct process found[MOST_CLIENTS_AT_ONCE];
     size_t count = SMALLER(query->count, COUNT_OF(found));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (!socket_owner_find(&server->owners, &query->sockets[i], &found[i]))
             found[i].pid = 0;
+        found[i].call =
+            query->wants_calls ? ancestry_find_call(server->owners.processes, found[i].pid, 1) : 0;
+    }
     return fd_send_packet(server->socket, found, count * sizeof *found, -1);
 }
 
@@ -44,14 +48,14 @@ static void *serve(void *argument)
     _exit(EXIT_REFUSED);
 }
 
-int queries_start(struct error *err)
+int queries_start(int processes, struct error *err)
 {
     static struct server server;
     int ends[2];
     pthread_t thread;
     /* Without this one, the log only lacks the process behind each connection. */
-    server.owners.diagnostics = netlink_open(NETLINK_SOCK_DIAG);
-    server.owners.processes = open("/proc", O_PATH | O_CLOEXEC);
+    server.owners = (struct socket_owners){.diagnostics = netlink_open(NETLINK_SOCK_DIAG),
+                                           .processes = processes};
     if (server.owners.processes >= 0 && system_socket_pair(SOCK_SEQPACKET, ends)) {
         server.socket = ends[0];
         if (thread_start(&thread, serve, &server))

@@ -10,6 +10,7 @@ struct query {
         QUERY_OWNERS,     /* the answer is a struct process for each socket, with pid 0 for none */
     } type;
     int family;
+    bool wants_calls; /* of the owners */
     size_t count;
     struct client_socket sockets[MOST_CLIENTS_AT_ONCE];
 };
@@ -19,4 +20,4 @@ struct query {
  * the supervisor. Call it before init drops its capabilities: without them, the thread could not
  * look at a process that is not dumpable. Returns the socket to ask on, or -1.
  */
-MUST_USE int queries_start(struct error *err);
+MUST_USE int queries_start(int processes, struct error *err);

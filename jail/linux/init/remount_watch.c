@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -26,7 +27,8 @@ enum {
 struct remount_watch {
     const struct view *view;
     struct held_mounts held;
-    int layer_contexts, restored_covers, channel, sources;
+    struct remount_sockets sockets;
+    int sources;
     int mount_table;         /* signals a lost mount */
     struct path_watch names; /* signals a new file where the old one was moved away first */
     struct watch_sharing sharing;
@@ -34,12 +36,7 @@ struct remount_watch {
     int64_t table_is_ignored_until;
 };
 
-enum cover {
-    COVER_IN_PLACE,
-    COVER_RESTORED,
-    COVER_NOT_NEEDED, /* nothing is there */
-    COVER_FAILED,
-};
+static int signal_orders[2] = {-1, -1}; /* a pipe, if the thread runs */
 
 static enum cover cover_if_bare(const struct remount_watch *watch, size_t index)
 {
@@ -48,6 +45,8 @@ static enum cover cover_if_bare(const struct remount_watch *watch, size_t index)
         return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES
                    ? COVER_NOT_NEEDED
                    : COVER_FAILED;
+    if (watch->sockets.cover)
+        return watch->sockets.cover(watch->sources, watch->view, index, target);
     struct statx status;
     if (statx(target, "", AT_EMPTY_PATH, 0, &status) < 0)
         return COVER_FAILED;
@@ -69,14 +68,15 @@ static const char *covered_path(void *context, size_t index)
 /* It never waits for the file guard, since other covers may have to come back. */
 static void report_restored(struct remount_watch *watch, const char *path)
 {
-    if (watch->restored_covers < 0 ||
-        send(watch->restored_covers, path, strlen(path), MSG_DONTWAIT | MSG_NOSIGNAL) >= 0 ||
+    if (watch->sockets.restored_covers < 0 ||
+        send(watch->sockets.restored_covers, path, strlen(path), MSG_DONTWAIT | MSG_NOSIGNAL) >=
+            0 ||
         watch->has_lost_report)
         return;
     struct error err;
     error_set(&err, "warning: more files were saved outside the jail than the log can name, and "
                     "with --allow-namespaces a hostile command can now reach them");
-    channel_send_error(watch->channel, &err);
+    channel_send_error(watch->sockets.channel, &err);
     watch->has_lost_report = true;
 }
 
@@ -98,7 +98,7 @@ static bool restore_cover(void *context, size_t index)
     struct error err;
     error_set_errno(&err, "ending the jail: %s was replaced and cannot be covered again",
                     entry->path);
-    channel_send_error(watch->channel, &err);
+    channel_send_error(watch->sockets.channel, &err);
     _exit(EXIT_REFUSED);
 }
 
@@ -141,6 +141,22 @@ static void read_names(struct remount_watch *watch)
     path_watch_handle(&watch->names, events);
 }
 
+void remount_watch_signal_all(int number)
+{
+    if (!fd_write_all(signal_orders[1], &number, sizeof number) || number == SIGKILL)
+        kill(-1, number);
+}
+
+static void signal_all(struct remount_watch *watch)
+{
+    int number;
+    if (!fd_read_exactly(signal_orders[0], &number, sizeof number))
+        return;
+    if (number == SIGKILL)
+        fd_close(&watch->sockets.inner_starts);
+    kill(-1, number);
+}
+
 static void *restore_until_the_end(void *argument)
 {
     struct remount_watch *watch = argument;
@@ -152,8 +168,10 @@ static void *restore_until_the_end(void *argument)
             {.fd = watch->names.source, .events = POLLIN},
             {.fd = watch->held.socket, .events = POLLIN},
             {.fd = must_catch_up ? watch->sharing.socket : -1, .events = POLLOUT},
-            {.fd = watch->layer_contexts, .events = POLLIN}};
-        bool ticks = watch->names.needs_tick || watch->names.source < 0;
+            {.fd = watch->sockets.layer_contexts, .events = POLLIN},
+            {.fd = watch->sockets.inner_starts, .events = POLLIN},
+            {.fd = signal_orders[0], .events = POLLIN}};
+        bool ticks = watch->view->count && (watch->names.needs_tick || watch->names.source < 0);
         int64_t left = due - time_monotonic_ms();
         int64_t wait_ms = ticks ? LARGER(left, 0) : -1;
         if (pause > 0 && (!ticks || pause < wait_ms))
@@ -172,7 +190,12 @@ static void *restore_until_the_end(void *argument)
         if (watched[3].revents)
             watch_sharing_pass_on(&watch->sharing, span_of(""));
         if (watched[4].revents)
-            layer_contexts_answer(&watch->layer_contexts);
+            layer_contexts_answer(&watch->sockets.layer_contexts);
+        if (watched[5].revents)
+            watch->sockets.start_inner(watch->sockets.start_context, &watch->sockets.inner_starts,
+                                       &watch->held);
+        if (watched[6].revents)
+            signal_all(watch);
     }
     return NULL;
 }
@@ -184,9 +207,7 @@ bool remount_watch_start(const struct view *view, struct held_mounts held,
     watch = (struct remount_watch){
         .view = view,
         .held = held,
-        .layer_contexts = sockets.layer_contexts,
-        .restored_covers = sockets.restored_covers,
-        .channel = sockets.channel,
+        .sockets = sockets,
         .sources = mount_open(AT_FDCWD, COVERS_SOURCES),
         .mount_table = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
         .names = {.source = -1,
@@ -197,7 +218,7 @@ bool remount_watch_start(const struct view *view, struct held_mounts held,
         .sharing.socket = sockets.name_events,
     };
     pthread_t thread;
-    return (watch.sources >= 0 && watch.mount_table >= 0 &&
+    return (watch.sources >= 0 && watch.mount_table >= 0 && system_pipe(signal_orders) &&
             thread_start(&thread, restore_until_the_end, &watch)) ||
            fail_errno(err, "cannot watch the protected files");
 }

@@ -1,6 +1,5 @@
 #include "jail/linux/init/signals.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 
@@ -12,12 +11,4 @@ int signals_open(const int *numbers, size_t count, int flags)
         sigaddset(&set, numbers[i]);
     sigprocmask(SIG_BLOCK, &set, NULL);
     return signalfd(-1, &set, SFD_CLOEXEC | flags);
-}
-
-bool await_either(int first, int second)
-{
-    struct pollfd watched[] = {{.fd = first, .events = POLLIN}, {.fd = second, .events = POLLIN}};
-    while (poll(watched, COUNT_OF(watched), -1) <= 0)
-        continue;
-    return watched[0].revents;
 }

@@ -5,6 +5,3 @@
 
 /* Blocks them, and returns a signalfd with the given SFD_ flags, or -1. */
 MUST_USE int signals_open(const int *numbers, size_t count, int flags);
-
-/* Waits until one is readable. False if only the second is. */
-bool await_either(int first, int second);

@@ -196,7 +196,7 @@ int caller_open_path(const struct caller *caller, const char *path)
 
 void caller_report_denial(const struct caller *caller, const char *subject)
 {
-    struct socket_denial denial = {.who.pid = (unsigned)caller->call.process,
+    struct socket_denial denial = {.who.pid = (unsigned)caller->call.process_in_jail,
                                    .is_mount = caller->call.notification.data.nr == SYS_mount};
     char program[32];
     text_format(program, sizeof program, "/proc/%d/exe", caller->call.thread);

@@ -39,6 +39,12 @@ static struct {
     unsigned pause_us; /* 0 unless a thread is waiting for binds */
 } files = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+void socket_files_forget(void)
+{
+    memset(&files, 0, sizeof files);
+    pthread_mutex_init(&files.lock, NULL);
+}
+
 static bool read_mount(int fd, struct statx *status)
 {
     return statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, status) == 0 &&

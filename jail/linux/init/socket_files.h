@@ -9,6 +9,9 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+/* After a fork. The descriptors were those of another thread. */
+void socket_files_forget(void);
+
 MUST_USE bool socket_files_grant(const struct view *view);
 
 /* Before a bind of this socket goes ahead. Takes over the descriptor. */

@@ -169,6 +169,13 @@ static void *start_serving(void *unused)
     return is_ready ? serve_calls(unused) : NULL;
 }
 
+void socket_guard_forget(void)
+{
+    guard.workers = guard.idle = 0;
+    pthread_mutex_init(&caller_ids_lock, NULL);
+    socket_files_forget();
+}
+
 bool socket_guard_prepare(const struct view *view, int init_channel, struct error *err)
 {
     guard.view = view;

@@ -15,6 +15,9 @@ enum {
     SOCKET_GUARD_IDLE_THREADS = 3 /* blocked calls take more */
 };
 
+/* In an inner init: drops what it has inherited of the guard around it, whose threads it lacks. */
+void socket_guard_forget(void);
+
 /* Once init is confined, but still has its capabilities. */
 MUST_USE bool socket_guard_prepare(const struct view *view, int init_channel, struct error *err);
 

@@ -46,11 +46,19 @@ static bool bind_terminal(int dev)
 static bool mount_terminals(int dev)
 {
     static const char *const options[] = {"ptmxmode", "0666", "mode", "0620", NULL};
-    if (mkdirat(dev, "pts", 0755) < 0)
-        return false;
     AUTO_CLOSE int target = mount_open(dev, "pts");
     AUTO_CLOSE int mount = mount_new("devpts", options, MOUNT_WITH_DEVICES);
     return mount_attach(mount, target);
+}
+
+bool system_renew_terminals(void)
+{
+    AUTO_CLOSE int dev = mount_open(AT_FDCWD, "/dev");
+    AUTO_CLOSE int console = mount_open(dev, "console");
+    if (console < 0)
+        return errno == ENOENT && mount_terminals(dev);
+    AUTO_CLOSE int nothing = mount_clone_path(dev, "null", MOUNT_READ_ONLY | MOUNT_WITH_DEVICES);
+    return mount_attach(nothing, console) && mount_terminals(dev);
 }
 
 bool system_fill_dev(int dev, struct error *err)
@@ -68,7 +76,7 @@ bool system_fill_dev(int dev, struct error *err)
     for (size_t i = 0; i < COUNT_OF(links); i++)
         if (symlinkat(links[i][1], dev, links[i][0]) < 0)
             return fail_errno(err, "cannot make the jail's /dev/%s", links[i][0]);
-    if (!bind_terminal(dev) || !mount_terminals(dev))
+    if (!bind_terminal(dev) || mkdirat(dev, "pts", 0755) < 0 || !mount_terminals(dev))
         return fail_errno(err, "cannot give the jail its terminals");
     return true;
 }

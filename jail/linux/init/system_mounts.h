@@ -9,3 +9,6 @@ MUST_USE bool system_guard_proc(int proc, struct error *err);
 /* A mount of the host's device, which can be used but not changed. ENODEV if it could not be
  * opened. */
 MUST_USE int system_clone_device(const char *path);
+
+/* In an inner jail: covers the terminals of the jail around it. Failure leaves errno set. */
+MUST_USE bool system_renew_terminals(void);

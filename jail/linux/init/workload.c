@@ -17,20 +17,19 @@ static _Noreturn void give_up(const char *what)
     _exit(EXIT_REFUSED);
 }
 
-_Noreturn void workload_exec(const struct init_plan *plan, char *const *command,
-                             const struct kept_fds *kept)
+bool workload_settle(const struct init_plan *plan, const struct kept_fds *kept, struct error *err)
 {
     if (syscall(SYS_close_range, STANDARD_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
-        give_up("close the command's other descriptors");
+        return fail_errno(err, "cannot close the command's other descriptors");
     if (!limits_enter(&plan->settings.limits, plan->settings.guards_sockets))
-        give_up("apply the limits");
+        return fail_errno(err, "cannot apply the limits");
     if (!kept_fds_install(kept))
-        give_up("pass the command its descriptors");
+        return fail_errno(err, "cannot pass the command its descriptors");
     if (plan->settings.ignores_children)
         signal(SIGCHLD, SIG_IGN);
     sigprocmask(SIG_SETMASK, &plan->settings.user_mask, NULL);
     environ = plan->environment.items;
-    command_replace_process(command);
+    return true;
 }
 
 static _Noreturn void become_workload(const struct init_plan *plan, int go)
@@ -43,7 +42,11 @@ static _Noreturn void become_workload(const struct init_plan *plan, int go)
         _exit(EXIT_REFUSED);
     if (!streams_install(plan->settings.streams))
         give_up("set up the command's streams");
-    workload_exec(plan, plan->command.items, &plan->kept);
+    struct error err;
+    if (workload_settle(plan, &plan->kept, &err))
+        command_replace_process(plan->command.items);
+    notice("%s", err.text);
+    _exit(EXIT_REFUSED);
 }
 
 bool workload_prepare(const struct init_plan *plan, struct workload *workload, struct error *err)

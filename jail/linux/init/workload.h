@@ -12,6 +12,6 @@ struct workload {
 MUST_USE bool workload_prepare(const struct init_plan *plan, struct workload *workload,
                                struct error *err);
 
-/* The last steps of any command in the jail, once its streams are in place. */
-_Noreturn void workload_exec(const struct init_plan *plan, char *const *command,
-                             const struct kept_fds *kept);
+/* The last steps before the exec of any command in the jail, once its streams are in place. */
+MUST_USE bool workload_settle(const struct init_plan *plan, const struct kept_fds *kept,
+                              struct error *err);

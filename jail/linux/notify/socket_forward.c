@@ -19,8 +19,9 @@ static bool send_to_init(const struct socket_forward *forward,
         return false;
     struct socket_call call = {0};
     call.notification = *notification;
-    call.process = thread_status_id_in_jail(&status, "NStgid:");
-    call.thread = thread_status_id_in_jail(&status, "NSpid:");
+    call.process = thread_status_id_below_jail(&status, "NStgid:", forward->depth);
+    call.thread = thread_status_id_below_jail(&status, "NSpid:", forward->depth);
+    call.process_in_jail = thread_status_id_in_jail(&status, "NStgid:");
     call.own_process = (pid_t)thread_status_number(&status, "NStgid:", 10);
     call.may_be_nested = forward->has_namespaces;
     call.is_alone =

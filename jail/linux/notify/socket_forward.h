@@ -6,10 +6,12 @@
 
 /* For the one thread that reads the listener. */
 struct socket_forward {
-    int channel; /* borrowed; readable when there is a denial */
+    int channel;    /* borrowed; readable when there is a denial */
+    unsigned depth; /* of its pid namespace below the jail's */
     bool has_shared_descriptors;
     bool has_namespaces; /* the workload has made one */
     bool has_logged_mount;
+    bool has_ended; /* the channel has */
 };
 
 /* False if the call is of another kind, and so still needs an answer. */

@@ -4,12 +4,12 @@
 #include "base/thread.h"
 #include "files/held/git.h"
 #include "files/held/paths.h"
-#include "jail/linux/filter.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/notified_call.h"
 #include "jail/linux/notify/call_authorship.h"
 #include "jail/linux/notify/call_configs.h"
 #include "jail/linux/notify/call_paths.h"
+#include "jail/linux/notify/call_sources.h"
 #include "jail/linux/notify/calling_program.h"
 #include "jail/linux/notify/exec_calls.h"
 #include "jail/linux/notify/file_record.h"
@@ -17,6 +17,7 @@
 #include "jail/linux/notify/held_moves.h"
 #include "jail/linux/notify/layer_calls.h"
 #include "jail/linux/notify/namespace_calls.h"
+#include "jail/linux/notify/narrowed_calls.h"
 #include "jail/linux/notify/restored_covers.h"
 #include "jail/linux/notify/socket_forward.h"
 
@@ -37,12 +38,12 @@ enum {
 /* One for the process. It has a thread of its own, because the caller waits for every answer. */
 static struct write_notify {
     size_t refreshes_skipped;
-    int listener, root;
+    struct call_sources sources;
+    struct call_source *source; /* of the call that is being answered */
     struct violations *violations;
     struct held_run *held; /* NULL if nothing can be held */
     struct held_git git;
     struct checkout_removal checkouts;
-    struct socket_forward sockets;
     struct namespace_calls namespaces;
     struct exec_calls execs;
     struct nested_paths nested;
@@ -88,8 +89,8 @@ static void answer_with_file(const struct write_notify *notify, uint64_t id, int
     AUTO_CLOSE int owned = fd;
     struct seccomp_notif_addfd added = {id, SECCOMP_ADDFD_FLAG_SEND, (uint32_t)owned,
                                         .newfd_flags = flags & O_CLOEXEC};
-    if (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &added) < 0)
-        notified_call_answer(notify->listener, id, -errno);
+    if (ioctl(notify->source->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &added) < 0)
+        notified_call_answer(notify->source->listener, id, -errno);
 }
 
 /* `paths[which]` is held. A name that the call cannot change is NULL. */
@@ -102,7 +103,9 @@ static void answer_held(const struct write_notify *notify, const struct reported
         call.names[i] = paths[i] ? &paths[i]->attempt : NULL;
     struct held_answer answer = held_calls_answer(notify->held, &call);
     for (size_t i = 0; i < COUNT_OF(call.names) && answer.kind == HELD_CONTINUE; i++)
-        if (paths[i] && call_paths_is_covered(reported, paths[i]))
+        if (paths[i] &&
+            (!narrowed_calls_open_copy(notify->source, notify->held, paths[i]->attempt.path) ||
+             call_paths_is_covered(reported, paths[i])))
             answer = (struct held_answer){HELD_REFUSED, ESTALE, -1};
     if (answer.kind == HELD_REFUSED) {
         struct violation violation = {
@@ -114,11 +117,11 @@ static void answer_held(const struct write_notify *notify, const struct reported
     if (answer.kind == HELD_RETURN && !answer.error)
         file_record_note_done(reported);
     if (answer.kind == HELD_CONTINUE)
-        notified_call_continue(notify->listener, id);
+        notified_call_continue(notify->source->listener, id);
     else if (answer.kind == HELD_OPENED)
         answer_with_file(notify, id, answer.fd, call.flags);
     else
-        notified_call_answer(notify->listener, id,
+        notified_call_answer(notify->source->listener, id,
                              answer.kind == HELD_RETURN ? -answer.error : -EROFS);
 }
 
@@ -171,7 +174,7 @@ static bool answer_checkout_removal(struct write_notify *notify,
         record(
             notify, reported, attempt,
             &(struct violation){"protected", "its worktree is still there", .must_refuse = true});
-    notified_call_answer(notify->listener, reported->request->id,
+    notified_call_answer(notify->source->listener, reported->request->id,
                          answer == CHECKOUT_IN_USE ? -EROFS : 0);
     return true;
 }
@@ -203,7 +206,7 @@ static bool answer_probe_of_folder(const struct write_notify *notify,
         !(authorship_follows(attempt->path) ||
           map_get(&notify->violations->files->view.pinned, span_of(attempt->path))))
         return false;
-    notified_call_answer(notify->listener, reported->request->id, -EEXIST);
+    notified_call_answer(notify->source->listener, reported->request->id, -EEXIST);
     return true;
 }
 
@@ -226,7 +229,7 @@ static bool refuse_violation(const struct write_notify *notify,
     if (!violation.must_refuse)
         return false;
     call_authorship_add_failure(reported);
-    notified_call_answer(notify->listener, reported->request->id, -EROFS);
+    notified_call_answer(notify->source->listener, reported->request->id, -EROFS);
     return true;
 }
 
@@ -235,21 +238,25 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     const struct writing_call *call = writing_calls;
     while (call < writing_calls + COUNT_OF(writing_calls) - 1 && call->number != request->data.nr)
         call++;
-    struct reported_call reported = {notify->violations, notify->root, request, call,
-                                     notify->sockets.has_namespaces ? &notify->nested : NULL};
+    struct reported_call reported = {notify->violations, notify->source->root, request, call,
+                                     notify->source->sockets.has_namespaces ? &notify->nested
+                                                                            : NULL};
     struct call_path found[2];
     struct call_path *paths[2] = {NULL, NULL};
     size_t held = SIZE_MAX;
     if (file_record_only_reads(&reported)) {
-        notified_call_continue(notify->listener, request->id);
+        notified_call_continue(notify->source->listener, request->id);
         return;
     }
     found[0].may_change = found[0].is_unknown = found[0].is_apart = false;
     found[1].may_change = found[1].is_unknown = found[1].is_apart = false;
-    for (size_t which = 0; which < COUNT_OF(call->names) && (!which || call->names[which].path);
-         which++) {
+    bool is_described[2] = {call_paths_describe(&reported, 0, &found[0]),
+                            call->names[1].path && call_paths_describe(&reported, 1, &found[1])};
+    if (narrowed_calls_answer(notify->source, notify->violations, &reported, found, is_described))
+        return;
+    for (size_t which = 0; which < COUNT_OF(found); which++) {
         const struct attempt *attempt = &found[which].attempt;
-        if (!call_paths_describe(&reported, which, &found[which]))
+        if (!is_described[which])
             continue;
         paths[which] = &found[which];
         found[which].may_change = true;
@@ -266,7 +273,7 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     file_record_expect(&reported, found);
     if (held != SIZE_MAX && call->kind == CALL_RENAMES &&
         (found[0].is_apart || found[1].is_apart)) {
-        notified_call_answer(notify->listener, request->id, -EXDEV);
+        notified_call_answer(notify->source->listener, request->id, -EXDEV);
         return;
     }
     if (held != SIZE_MAX) {
@@ -275,22 +282,22 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     }
     follow_git(notify, &reported, paths);
     if (call_configs_follow(&reported, found)) {
-        notified_call_answer(notify->listener, request->id, 0);
+        notified_call_answer(notify->source->listener, request->id, 0);
         return;
     }
     layer_calls_prepare(&notify->layers, &reported, found);
-    notified_call_continue(notify->listener, request->id);
+    notified_call_continue(notify->source->listener, request->id);
 }
 
 static void answer_next_call(struct write_notify *notify)
 {
     struct seccomp_notif request = {0};
-    if (ioctl(notify->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
+    if (ioctl(notify->source->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
         return; /* the caller was interrupted or killed */
     file_record_hear(&request);
-    if (exec_calls_answer(&notify->execs, notify->listener, &request) ||
-        namespace_calls_answer(&notify->namespaces, notify->listener, &request) ||
-        socket_forward_call(&notify->sockets, notify->listener, &request))
+    if (exec_calls_answer(&notify->execs, notify->source->listener, &request) ||
+        namespace_calls_answer(&notify->namespaces, notify->source->listener, &request) ||
+        socket_forward_call(&notify->source->sockets, notify->source->listener, &request))
         return;
     notify->calls++;
     held_git_catch_up(&notify->git);
@@ -317,28 +324,31 @@ static int refresh_if_due(struct write_notify *notify, int64_t *due)
     return notify->git.lock[0] ? CATCH_UP_MS : (int)LARGER(left, 0);
 }
 
+static void hear_source(struct write_notify *notify, struct call_source *source)
+{
+    notify->source = source;
+    call_sources_set_current(&notify->sources, source);
+    if (source->has_denials)
+        socket_forward_log_denials(&source->sockets, notify->violations);
+    if (source->has_call)
+        answer_next_call(notify);
+    call_sources_set_current(&notify->sources, NULL);
+}
+
 static void *answer_calls(void *argument)
 {
     struct write_notify *notify = argument;
-    struct pollfd watched[] = {{.fd = notify->listener, .events = POLLIN},
-                               {.fd = notify->sockets.channel, .events = POLLIN},
-                               {.fd = notify->covers.socket, .events = POLLIN}};
+    struct pollfd covers = {.fd = notify->covers.socket, .events = POLLIN};
     int64_t due = time_monotonic_ms() + REFRESH_MS;
-    while (!(watched[0].revents & (POLLHUP | POLLNVAL))) {
-        if (poll(watched, COUNT_OF(watched), file_record_catch_up(refresh_if_due(notify, &due))) <
-            0)
-            continue;
-        if (watched[1].revents)
-            socket_forward_log_denials(&notify->sockets, notify->violations);
-        if (watched[1].revents & POLLHUP)
-            watched[1].fd = -1;
-        if (watched[2].revents)
+    while (call_sources_wait(&notify->sources, &covers,
+                             file_record_catch_up(refresh_if_due(notify, &due)))) {
+        if (covers.revents)
             restored_covers_receive(&notify->covers, notify->violations->files);
-        if (watched[2].revents & POLLHUP)
-            watched[2].fd = -1;
-        if (watched[0].revents & POLLIN)
-            answer_next_call(notify);
-        if (notify->sockets.has_namespaces)
+        if (covers.revents & POLLHUP)
+            covers.fd = -1;
+        for (struct call_source *source = &notify->sources.jail; source; source = source->next)
+            hear_source(notify, source);
+        if (notify->sources.jail.sockets.has_namespaces)
             restored_covers_tell(&notify->covers, notify->violations);
     }
     file_record_finish();
@@ -348,30 +358,29 @@ static void *answer_calls(void *argument)
 bool write_notify_start(struct write_notify_handles handles, struct violations *violations,
                         struct held_run *held, struct error *err)
 {
-    state = (struct write_notify){.listener = handles.fds[HANDLE_WRITES],
-                                  .root = handles.fds[HANDLE_ROOT],
-                                  .held = handles.fds[HANDLE_HELD_MOUNTS] >= 0 ? held : NULL,
+    state = (struct write_notify){.held = handles.fds[HANDLE_HELD_MOUNTS] >= 0 ? held : NULL,
                                   .git.run = held,
                                   .violations = violations,
                                   .layers.contexts = handles.fds[HANDLE_LAYER_CONTEXTS],
-                                  .covers.socket = handles.fds[HANDLE_RESTORED_COVERS],
-                                  .sockets.channel = handles.fds[HANDLE_SOCKET_CALLS]};
-    if (state.listener < 0) {
-        fd_close(&state.root);
+                                  .covers.socket = handles.fds[HANDLE_RESTORED_COVERS]};
+    struct call_source *jail = &state.sources.jail;
+    call_sources_begin(&state.sources, handles.fds);
+    if (jail->listener < 0) {
+        call_sources_clear(&state.sources);
         return true;
     }
-    state.namespaces = (struct namespace_calls){.violations = violations, .init = &state.sockets};
+    violations->find_origin = call_sources_find_origin;
+    state.namespaces = (struct namespace_calls){.violations = violations, .init = &jail->sockets};
     state.execs = (struct exec_calls){.violations = violations};
-    state.nested.jail_root = state.root;
+    state.nested.jail_root = jail->root;
     state.nested.project_folder = violations->files->project->folder;
     if (state.held) {
         state.checkouts =
             (struct checkout_removal){held->files, &held->view, &held->quarantine, {0}};
-        held_run_attach(held, state.root, handles.fds[HANDLE_HELD_MOUNTS]);
+        held_run_attach(held, jail->root, handles.fds[HANDLE_HELD_MOUNTS]);
     }
-    file_record_begin(violations, state.root, state.held);
+    file_record_begin(violations, jail->root, state.held);
     violations->authorship->hears_calls = true;
-    ioctl(state.listener, NOTIFY_SET_FLAGS, NOTIFY_SYNCHRONOUS_WAKE_UP);
     state.running = thread_start(&state.thread, answer_calls, &state);
     return state.running || fail_errno(err, "cannot watch the jail's writes");
 }
@@ -386,6 +395,6 @@ bool write_notify_finish(void)
     authorship_stop_awaiting(state.violations->authorship);
     held_git_clear(&state.git);
     strings_clear(&state.checkouts.removed);
-    fd_close(&state.root);
+    call_sources_clear(&state.sources);
     return state.calls;
 }

@@ -47,6 +47,8 @@ export interface Options {
   readonly autoSecrets?: boolean | undefined;
   /** `--write PATH`: make a path writable. */
   readonly write?: readonly string[] | undefined;
+  /** `--read-only`: make the workspace read-only, except for --write. */
+  readonly readOnly?: boolean | undefined;
   /** `--read PATH`: make a path readable, and read-only. */
   readonly read?: readonly string[] | undefined;
   /** `--hide PATH`: show a path as empty. */
@@ -69,6 +71,8 @@ export interface Options {
   readonly freshHome?: boolean | undefined;
   /** `--allow-namespaces`: let bubblewrap and other sandboxes run in the jail. */
   readonly allowNamespaces?: boolean | undefined;
+  /** `--delegate`: let `sandy-net run` start stricter jails in this one. */
+  readonly delegate?: boolean | undefined;
   /** `--device PATH`: let the jail use a device, or those in a folder. */
   readonly device?: readonly string[] | undefined;
   /** `--gpu`: let the jail compute and render on your GPUs. */
@@ -149,6 +153,7 @@ export const OPTIONS: Readonly<Record<keyof Options, { option: string; shape: Sh
   secretCommand: { option: "--secret-command", shape: "list" },
   autoSecrets: { option: "--auto-secrets", shape: "flag" },
   write: { option: "--write", shape: "list" },
+  readOnly: { option: "--read-only", shape: "flag" },
   read: { option: "--read", shape: "list" },
   hide: { option: "--hide", shape: "list" },
   protect: { option: "--protect", shape: "list" },
@@ -160,6 +165,7 @@ export const OPTIONS: Readonly<Record<keyof Options, { option: string; shape: Sh
   overlay: { option: "--overlay", shape: "flag" },
   freshHome: { option: "--fresh-home", shape: "flag" },
   allowNamespaces: { option: "--allow-namespaces", shape: "flag" },
+  delegate: { option: "--delegate", shape: "flag" },
   device: { option: "--device", shape: "list" },
   gpu: { option: "--gpu", shape: "flag" },
   gpgAgent: { option: "--gpg-agent", shape: "flag" },

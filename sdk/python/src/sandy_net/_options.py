@@ -53,6 +53,8 @@ class Options:
     """`--auto-secrets`: make secrets of well-known tokens, and those in ~/.npmrc."""
     write: Sequence[str | PathLike[str]] | None = None
     """`--write PATH`: make a path writable."""
+    read_only: bool = False
+    """`--read-only`: make the workspace read-only, except for --write."""
     read: Sequence[str | PathLike[str]] | None = None
     """`--read PATH`: make a path readable, and read-only."""
     hide: Sequence[str | PathLike[str]] | None = None
@@ -75,6 +77,8 @@ class Options:
     """`--fresh-home`: use a throwaway layer over the home folder."""
     allow_namespaces: bool = False
     """`--allow-namespaces`: let bubblewrap and other sandboxes run in the jail."""
+    delegate: bool = False
+    """`--delegate`: let `sandy-net run` start stricter jails in this one."""
     device: Sequence[str | PathLike[str]] | None = None
     """`--device PATH`: let the jail use a device, or those in a folder."""
     gpu: bool = False
@@ -153,6 +157,7 @@ SHAPES = {
     "secret-command": "list",
     "auto-secrets": "flag",
     "write": "list",
+    "read-only": "flag",
     "read": "list",
     "hide": "list",
     "protect": "list",
@@ -164,6 +169,7 @@ SHAPES = {
     "overlay": "flag",
     "fresh-home": "flag",
     "allow-namespaces": "flag",
+    "delegate": "flag",
     "device": "list",
     "gpu": "flag",
     "gpg-agent": "flag",

@@ -1,0 +1,149 @@
+#include "conf/narrowing.h"
+
+#include <string.h>
+
+static const struct key {
+    const char *name;
+    enum option_id id;
+    bool allows;
+} keys[] = {
+    {"allow", OPTION_ALLOW, true},         {"deny", OPTION_DENY, false},
+    {"host_port", OPTION_HOST_PORT, true}, {"unix_socket", OPTION_UNIX_SOCKET, true},
+    {"write", OPTION_WRITE, true},         {"hide", OPTION_HIDE, false},
+    {"protect", OPTION_PROTECT, false},
+};
+
+static const struct key *find_key(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (!strcmp(keys[i].name, name))
+            return &keys[i];
+    return NULL;
+}
+
+static bool add_value(struct narrowing *narrowing, enum option_id id, struct span value,
+                      struct error *err)
+{
+    char source[64];
+    text_format(source, sizeof source, "%s--%s",
+                id == OPTION_ALLOW || id == OPTION_DENY ? "this command's " : "",
+                option_table[id].name);
+    if (option_lists_paths(id) && narrowing->config.settings[id].count == NARROWING_MOST_PATHS)
+        return fail(err, "%s names more than %d paths", source, NARROWING_MOST_PATHS);
+    return config_add(&narrowing->config, id, value, source, err);
+}
+
+static bool read_list(struct narrowing *narrowing, const struct key *key, json_t *list,
+                      struct error *err)
+{
+    bool is_list = json_is_array(list);
+    for (size_t i = 0; is_list && i < json_array_size(list); i++) {
+        json_t *item = json_array_get(list, i);
+        is_list =
+            json_is_string(item) && strlen(json_string_value(item)) == json_string_length(item);
+        if (is_list && !add_value(narrowing, key->id, span_of(json_string_value(item)), err))
+            return false;
+    }
+    narrowing->lists[key->id] = key->allows;
+    return is_list || fail(err, "%s must be an array of strings", key->name);
+}
+
+static void forbid_network(struct narrowing *narrowing)
+{
+    static const enum option_id ways[] = {OPTION_ALLOW, OPTION_HOST_PORT, OPTION_UNIX_SOCKET};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        config_forget(&narrowing->config, ways[i]);
+        narrowing->lists[ways[i]] = true;
+    }
+}
+
+static bool apply_flags(struct narrowing *narrowing, bool has_no_network, bool is_read_only,
+                        struct error *err)
+{
+    if (has_no_network && narrowing->config.settings[OPTION_ALLOW].count)
+        return fail(err, "--no-network and --allow contradict each other");
+    if (has_no_network)
+        forbid_network(narrowing);
+    narrowing->lists[OPTION_HOST_PORT] |= narrowing->lists[OPTION_ALLOW];
+    narrowing->lists[OPTION_WRITE] |= is_read_only;
+    return true;
+}
+
+bool narrowing_read(struct narrowing *narrowing, json_t *object, struct error *err)
+{
+    const char *name;
+    json_t *value;
+    if (!json_is_object(object))
+        return fail(err, "a narrowing must be an object");
+    json_object_foreach(object, name, value)
+    {
+        bool is_flag = !strcmp(name, "no_network") || !strcmp(name, "read_only") ||
+                       !strcmp(name, "keeps_home");
+        char shown[64];
+        if (is_flag && !json_is_boolean(value))
+            return fail(err, "%s must be true or false", name);
+        if (!is_flag && !find_key(name))
+            return fail(err, "this jail cannot narrow a command by '%s'",
+                        text_escape(shown, sizeof shown, name, strlen(name)));
+        if (!is_flag && !read_list(narrowing, find_key(name), value, err))
+            return false;
+    }
+    narrowing->keeps_home = json_is_true(json_object_get(object, "keeps_home"));
+    return apply_flags(narrowing, json_is_true(json_object_get(object, "no_network")),
+                       json_is_true(json_object_get(object, "read_only")), err);
+}
+
+json_t *narrowing_write(const struct narrowing *narrowing, struct error *err)
+{
+    json_auto_t *object = json_pack("{s:b}", "keeps_home", narrowing->keeps_home);
+    for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
+        const struct settings *values = &narrowing->config.settings[key->id];
+        if (!values->count && !narrowing->lists[key->id])
+            continue;
+        json_t *list = json_array();
+        bool is_written = json_object_set_new(object, key->name, list) == 0;
+        for (size_t i = 0; is_written && i < values->count; i++)
+            is_written = json_array_append_new(list, json_string(values->items[i].value)) == 0;
+        if (!is_written) {
+            error_set(err, "a value of --%s is not UTF-8, or memory ran out",
+                      option_table[key->id].name);
+            return NULL;
+        }
+    }
+    return json_incref(object);
+}
+
+bool narrowing_take_options(struct narrowing *narrowing, const struct config *given,
+                            struct error *err)
+{
+    for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
+        const struct settings *values = &given->settings[key->id];
+        narrowing->lists[key->id] |= key->allows && values->count;
+        for (size_t i = 0; i < values->count; i++)
+            if (!add_value(narrowing, key->id, span_of(values->items[i].value), err))
+                return false;
+    }
+    return apply_flags(narrowing, config_flag(given, OPTION_NO_NETWORK),
+                       config_flag(given, OPTION_READ_ONLY), err);
+}
+
+bool narrowing_has_option(enum option_id id)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i].id == id)
+            return true;
+    return id == OPTION_READ_ONLY;
+}
+
+bool narrowing_is_empty(const struct narrowing *narrowing)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (narrowing->lists[keys[i].id] || narrowing->config.settings[keys[i].id].count)
+            return false;
+    return true;
+}
+
+void narrowing_clear(struct narrowing *narrowing)
+{
+    config_clear(&narrowing->config);
+}
