@@ -1,4 +1,4 @@
-#include "cli/overlay_changes.h"
+#include "cli/apply.h"
 
 #include "cli/held_changes.h"
 #include "files/apply/apply_changes.h"
@@ -46,14 +46,17 @@ static void choose(const struct review *review, struct change *items, size_t cou
     }
 }
 
-static struct tally print_outcome(const struct changes *changes)
+static struct tally print_outcome(const struct changes *changes, bool as_json)
 {
     struct tally tally = {0};
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
         if (!change->is_selected)
             continue;
-        review_print(change, change->refusal);
+        if (as_json)
+            change_print_json(change, change->is_protected, false);
+        else
+            review_print(change, change->refusal);
         tally.selected++;
         tally.refused += change->refusal != NULL;
     }
@@ -68,18 +71,19 @@ static bool print_held(const char *path, struct snapshot_change held, struct err
     return true;
 }
 
-static bool settle(struct review *review, struct audit *audit, int *status, struct error *err)
+static bool settle(struct review *review, struct apply_manner manner, struct audit *audit,
+                   int *status, struct error *err)
 {
     if (!sweep_repositories(review, audit, err) || !review_read(review, err))
         return false;
     struct changes *changes = &review->changes;
     choose(review, changes->items, changes->count);
     choose(review, changes->same, changes->same_count);
-    if (!apply_changes(changes, config_flag(review->config, OPTION_FORCE), err))
+    if (!apply_changes(changes, manner.is_forced, err))
         return false;
-    struct tally tally = print_outcome(changes);
+    struct tally tally = print_outcome(changes, manner.prints_json);
     struct held_review held = {review->files.project, &review->selection, HELD_APPLY,
-                               .visit = print_held};
+                               .visit = manner.prints_json ? held_review_print_json : print_held};
     if (!held_review_run(&held, err))
         return false;
     if (held.left)
@@ -96,21 +100,26 @@ static bool settle(struct review *review, struct audit *audit, int *status, stru
                 : layer_empty(&review->layer, err);
 }
 
+bool apply_review(struct review *review, struct apply_manner manner, int *status, struct error *err)
+{
+    struct audit audit;
+    if (!audit_open(&audit, review->files.project->folder, NULL,
+                    service_log_retention(review->config), err))
+        return false;
+    bool fine = settle(review, manner, &audit, status, err);
+    audit_end(&audit, &(struct event){.kind = EVENT_RUN, .op = "end", .exe = "sandy-net apply"});
+    audit_close(&audit);
+    return fine;
+}
+
 static int apply(const struct invocation *invocation)
 {
     struct review review;
-    struct audit audit;
     struct error err;
     int status = EXIT_SUCCESS;
-    bool fine = review_open(&review, invocation, &err) &&
-                audit_open(&audit, invocation->project.folder, NULL,
-                           service_log_retention(&invocation->config), &err);
-    if (fine) {
-        fine = settle(&review, &audit, &status, &err);
-        audit_end(&audit,
-                  &(struct event){.kind = EVENT_RUN, .op = "end", .exe = "sandy-net apply"});
-        audit_close(&audit);
-    }
+    struct apply_manner manner = {.is_forced = config_flag(&invocation->config, OPTION_FORCE)};
+    bool fine =
+        review_open(&review, invocation, &err) && apply_review(&review, manner, &status, &err);
     return review_close(&review, status, fine ? NULL : &err);
 }
 

@@ -12,6 +12,9 @@ static const char *commands_of(const struct option *option)
 
 bool arguments_include(const struct command *command, const struct option *option)
 {
+    if (command == &command_serve)
+        return value_lists(commands_of(option), "run") &&
+               !value_lists("detach,keep-fd,control-fd", option->name);
     bool shows_a_run =
         command == &command_check || command == &command_explain || command == &command_profile;
     return value_lists(commands_of(option), command->name) ||

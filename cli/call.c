@@ -43,8 +43,8 @@ static bool replace_secrets_in_word(int control, char *word, struct error *err)
     return true;
 }
 
-static bool replace_secrets(int control, json_t *reply, const struct call_order *order,
-                            struct error *err)
+bool call_replace_secrets(int control, json_t *reply, const struct call_order *order,
+                          struct error *err)
 {
     const struct strings *lists[] = {&order->command, &order->set};
     for (size_t l = 0; json_integer_value(json_object_get(reply, "secrets")) && l < COUNT_OF(lists);
@@ -81,7 +81,7 @@ static bool connect_to_old_jail(struct call *call, const struct call_order *orde
     if (!is_simple(order))
         return fail(err, "the jail was started by an older sandy-net, whose exec has no options");
     json_auto_t *status = client_call(call->control, json_pack("{s:s}", "op", "status"), err);
-    json_auto_t *reply = status && replace_secrets(call->control, status, order, err)
+    json_auto_t *reply = status && call_replace_secrets(call->control, status, order, err)
                              ? announce(call->control, "exec", order, err)
                              : NULL;
     call->is_simple = true;
@@ -99,7 +99,7 @@ static bool connect_to_jail(struct call *call, const struct call_order *order, s
     call->number = (unsigned)json_integer_value(json_object_get(reply, "call"));
     return (fd_receive_packet(call->control, &(char){0}, 1, &call->socket) ||
             fail_errno(err, "cannot reach the jail")) &&
-           replace_secrets(call->control, reply, order, err);
+           call_replace_secrets(call->control, reply, order, err);
 }
 
 static void add_item(struct buffer *items, int letter, const char *text)

@@ -52,6 +52,10 @@ struct call {
  */
 bool call_start(struct call *call, int control, const struct call_order *order);
 
+/* The part of call_start that replaces them, if the supervisor's `reply` counts any `secrets`. */
+MUST_USE bool call_replace_secrets(int control, json_t *reply, const struct call_order *order,
+                                   struct error *err);
+
 /* Ends a call that never got that far. */
 void call_fail(struct call *call, const struct error *err);
 

@@ -34,13 +34,16 @@ struct command {
     bool takes_command;                              /* options end at the first other word */
     int (*run)(const struct invocation *invocation); /* returns the exit status */
     const char *default_level;                       /* NULL for that of `run` */
+
+    /* Unless NULL, runs before the project is located, and may change the working directory. */
+    bool (*prepare)(struct config *given, struct error *err);
 };
 
 extern const struct command command_run, command_proxy, command_init, command_trust, command_check,
     command_explain, command_diff, command_apply, command_discard, command_prune, command_ps,
     command_exec, command_stop, command_allow, command_deny, command_publish, command_host_port,
     command_reload, command_ask, command_ca, command_log, command_learn, command_report, command_ui,
-    command_doctor, command_profile, command_connect;
+    command_doctor, command_profile, command_connect, command_serve;
 
 /* In the order of --help, then NULL. */
 extern const struct command *const all_commands[];

@@ -1,6 +1,5 @@
-#include "cli/overlay_changes.h"
+#include "cli/diff.h"
 
-#include "audit/event.h"
 #include "cli/held_changes.h"
 #include "cli/patch.h"
 
@@ -12,21 +11,6 @@
 enum {
     MOST_SHOWN_BYTES = 32 << 20
 };
-
-static void print_json(const struct change *change, bool is_protected, bool is_held)
-{
-    static const char *const kinds[] = {"added", "modified", "deleted"};
-    mode_t mode = change->new_mode ? change->new_mode : change->old_mode;
-    AUTO_BUFFER struct buffer line = {0};
-    buffer_format(&line, "{\"change\":\"%s\",\"type\":\"%s\"", kinds[change->kind],
-                  S_ISDIR(mode)   ? "folder"
-                  : S_ISLNK(mode) ? "link"
-                                  : "file");
-    json_add_text(&line, "path", change->path);
-    printf("%.*s,\"protected\":%s,\"conflict\":%s,\"held\":%s}\n", (int)buffer_length(&line),
-           buffer_span(&line).data, is_protected ? "true" : "false",
-           change->conflicts ? "true" : "false", is_held ? "true" : "false");
-}
 
 static bool print_patch(const struct changes *changes, const struct change *change,
                         struct error *err)
@@ -55,12 +39,12 @@ static void print_link(const struct changes *changes, const struct change *chang
     print_target((struct span){target, (size_t)LARGER(length, 0)});
 }
 
-static bool print_change(const struct review *review, const struct change *change,
+static bool print_change(const struct review *review, const struct change *change, bool as_json,
                          struct error *err)
 {
     bool is_protected = review_protects(review, change);
-    if (config_flag(review->config, OPTION_JSON)) {
-        print_json(change, is_protected, false);
+    if (as_json) {
+        change_print_json(change, is_protected, false);
         return true;
     }
     review_print(change, is_protected        ? "protected"
@@ -71,14 +55,6 @@ static bool print_change(const struct review *review, const struct change *chang
     /* Git's own files are listed, but their content helps no reviewer. */
     return !S_ISREG(change->new_mode) || text_starts_with(change->path, ".git/") ||
            print_patch(&review->changes, change, err);
-}
-
-static bool print_held_json(const char *path, struct snapshot_change held, struct error *err)
-{
-    (void)err;
-    struct change change = held_review_describe(path, held);
-    print_json(&change, true, true);
-    return true;
 }
 
 static bool print_held(const char *path, struct snapshot_change held, struct error *err)
@@ -94,18 +70,26 @@ static bool print_held(const char *path, struct snapshot_change held, struct err
            fail_memory(err);
 }
 
+bool diff_print(const struct review *review, const struct project *project, bool as_json,
+                struct error *err)
+{
+    for (size_t i = 0; i < review->changes.count; i++)
+        if (review_selects(review, &review->changes.items[i]) &&
+            !print_change(review, &review->changes.items[i], as_json, err))
+            return false;
+    struct held_review held = {project, &review->selection, HELD_LEAVE,
+                               .visit = as_json ? held_review_print_json : print_held};
+    return held_review_run(&held, err);
+}
+
 static int diff(const struct invocation *invocation)
 {
     struct review review;
     struct error err;
-    bool fine = review_open(&review, invocation, &err) && review_read(&review, &err);
-    for (size_t i = 0; fine && i < review.changes.count; i++)
-        if (review_selects(&review, &review.changes.items[i]))
-            fine = print_change(&review, &review.changes.items[i], &err);
-    struct held_review held = {&invocation->project, &review.selection, HELD_LEAVE,
-                               .visit = config_flag(review.config, OPTION_JSON) ? print_held_json
-                                                                                : print_held};
-    fine = fine && held_review_run(&held, &err) && command_flush_output(&err);
+    bool fine =
+        review_open(&review, invocation, &err) && review_read(&review, &err) &&
+        diff_print(&review, &invocation->project, config_flag(review.config, OPTION_JSON), &err) &&
+        command_flush_output(&err);
     return review_close(&review, EXIT_SUCCESS, fine ? NULL : &err);
 }
 

@@ -1,3 +1,5 @@
+#include "cli/discard.h"
+
 #include "cli/confirm.h"
 #include "cli/held_changes.h"
 #include "cli/overlay_changes.h"
@@ -5,7 +7,7 @@
 #include "files/apply/staging.h"
 
 /* An apply that was killed has left copies on the host. An overlay that cannot be read goes too. */
-static bool empty_overlay(const struct layer *layer, const char *workspace, struct error *err)
+bool discard_overlay(const struct layer *layer, const char *workspace, struct error *err)
 {
     struct changes changes;
     (void)!changes_read(&changes, layer, workspace, err);
@@ -32,7 +34,7 @@ static bool discard_changes(struct review *review, const struct invocation *invo
                    : has_overlay  ? "Drop the overlay's changes, and the held ones?"
                                   : "Drop the held changes?",
                    config_flag(&invocation->config, OPTION_YES), err) &&
-           (!has_overlay || empty_overlay(&review->layer, invocation->project.workspace, err)) &&
+           (!has_overlay || discard_overlay(&review->layer, invocation->project.workspace, err)) &&
            held_review_run(&held, err);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/held_changes.h"
 
+#include "audit/json.h"
 #include "base/fd.h"
 #include "base/folder.h"
 #include "files/agent/changes.h"
@@ -7,6 +8,7 @@
 #include "files/held/host.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 bool held_review_names(const struct project *project, const struct strings *selection,
@@ -34,6 +36,30 @@ struct change held_review_describe(const char *path, struct snapshot_change chan
                            .path = (char *)path,
                            .old_mode = change.old ? change.old->mode : 0,
                            .new_mode = change.new ? change.new->mode : 0};
+}
+
+void change_print_json(const struct change *change, bool is_protected, bool is_held)
+{
+    static const char *const kinds[] = {"added", "modified", "deleted"};
+    mode_t mode = change->new_mode ? change->new_mode : change->old_mode;
+    AUTO_BUFFER struct buffer line = {0};
+    buffer_format(&line, "{\"change\":\"%s\",\"type\":\"%s\"", kinds[change->kind],
+                  S_ISDIR(mode)   ? "folder"
+                  : S_ISLNK(mode) ? "link"
+                                  : "file");
+    json_add_text(&line, "path", change->path);
+    json_add_text(&line, "reason", change->refusal);
+    printf("%.*s,\"protected\":%s,\"conflict\":%s,\"held\":%s}\n", (int)buffer_length(&line),
+           buffer_span(&line).data, is_protected ? "true" : "false",
+           change->conflicts ? "true" : "false", is_held ? "true" : "false");
+}
+
+bool held_review_print_json(const char *path, struct snapshot_change held, struct error *err)
+{
+    (void)err;
+    struct change change = held_review_describe(path, held);
+    change_print_json(&change, true, true);
+    return true;
 }
 
 /* The folder above it may have gone since the jail made it. */

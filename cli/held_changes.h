@@ -28,5 +28,11 @@ bool held_review_names(const struct project *project, const struct strings *sele
 /* For printing it like a change of the overlay. */
 struct change held_review_describe(const char *path, struct snapshot_change change);
 
+/* A line of `diff --json`, for a change of either kind. One that was refused has a `reason`. */
+void change_print_json(const struct change *change, bool is_protected, bool is_held);
+
+/* The same as a `visit`. */
+bool held_review_print_json(const char *path, struct snapshot_change held, struct error *err);
+
 /* Sets `selected` and `left`. */
 MUST_USE bool held_review_run(struct held_review *review, struct error *err);

@@ -32,9 +32,17 @@ static bool check_control_fd(const struct config *given, struct error *err)
            fail(err, "--control-fd %d: not an open descriptor above 2", fd);
 }
 
+/* `private` needs mounts, and a default may only give way to a stricter one. */
+static const char *default_level_of(const struct command *command)
+{
+    return command->default_level && !jail_backend()->files.can_mount ? "paranoid"
+                                                                      : command->default_level;
+}
+
 static int invoke(const struct command *command, char **words)
 {
-    struct invocation invocation = {.arguments = *words, .default_level = command->default_level};
+    struct invocation invocation = {.arguments = *words,
+                                    .default_level = default_level_of(command)};
     for (char **word = words; *word && *word == invocation.arguments + invocation.arguments_length;
          word++)
         invocation.arguments_length += strlen(*word) + 1;
@@ -53,6 +61,7 @@ static int invoke(const struct command *command, char **words)
                      ? delegated_run(&invocation, supervisor)
                      : command_status(false, &err);
     } else if (parsed && check_control_fd(&invocation.given, &err) &&
+               (!command->prepare || command->prepare(&invocation.given, &err)) &&
                project_locate(&invocation.project,
                               config_value(&invocation.given, OPTION_WORKSPACE), &err) &&
                settings_load(command, &invocation, &err)) {

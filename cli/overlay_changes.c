@@ -33,6 +33,15 @@ bool review_open(struct review *review, const struct invocation *invocation, str
            file_plan_protect_only(&review->files, &invocation->config, &invocation->project, err);
 }
 
+bool review_open_mounted(struct review *review, const struct invocation *invocation,
+                         struct error *err)
+{
+    return review_select(review, invocation, err) &&
+           (path_join(review->layer.path, invocation->project.folder, LAYER_OF_WORKSPACE) ||
+            fail_errno(err, "cannot use %s", invocation->project.folder)) &&
+           file_plan_protect_only(&review->files, &invocation->config, &invocation->project, err);
+}
+
 /* The search stops at a depth, but a repository below that runs its hooks too. */
 static bool protect_repositories_above_changes(struct review *review, struct error *err)
 {

@@ -21,6 +21,10 @@ MUST_USE bool review_select(struct review *review, const struct invocation *invo
 MUST_USE bool review_open(struct review *review, const struct invocation *invocation,
                           struct error *err);
 
+/* In the place of review_open, for the caller's own running jail. The overlay may only be read. */
+MUST_USE bool review_open_mounted(struct review *review, const struct invocation *invocation,
+                                  struct error *err);
+
 /* Reads, or reads again, what the overlay would change. */
 MUST_USE bool review_read(struct review *review, struct error *err);
 

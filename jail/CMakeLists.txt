@@ -1,7 +1,7 @@
 sandy_library(jail
     SOURCES command.c environment.c plan.c planner.c ports.c probe_report.c secret_variables.c
         outside_program.c tool_variables.c
-        builtins/builtins.c builtins/file_commands.c
+        builtins/builtins.c builtins/call_starter.c builtins/file_commands.c
         darwin/backend.c darwin/profile.c
     USES audit base ca conf files proxy)
 sandy_embed(jail darwin/baseline.sb)

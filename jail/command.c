@@ -11,7 +11,7 @@
 
 int command_try(char *const *command, struct error *err)
 {
-    builtins_run(command);
+    builtins_run(command, command_try);
     execvp(command[0], command);
     int error = errno;
     const char *name = command[0];

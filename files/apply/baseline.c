@@ -257,7 +257,7 @@ bool baseline_find_conflicts(struct changes *changes, const struct layer *layer,
 {
     struct baseline baseline;
     bool found = load(&baseline, changes, layer, err) &&
-                 (!baseline.listing.count || store(&baseline, layer, err));
+                 (!baseline.listing.count || layer->lock < 0 || store(&baseline, layer, err));
     if (found) {
         conflicts_find(changes, &baseline.states);
         mark_new_folders(&baseline, changes);

@@ -16,6 +16,9 @@ MUST_USE bool baseline_begin(const struct layer *layer, const char *workspace, s
 /* After a run, and after applying a part. If a kill prevents it, the next call here makes up. */
 MUST_USE bool baseline_update(const struct layer *layer, const char *workspace, struct error *err);
 
-/* Marks the changes that conflict, and removes those that the host made and the jail did not. */
+/*
+ * Marks the changes that conflict, and removes those that the host made and the jail did not. It
+ * stores nothing in a layer that is not locked, since that one's run may go on.
+ */
 MUST_USE bool baseline_find_conflicts(struct changes *changes, const struct layer *layer,
                                       struct error *err);

@@ -51,7 +51,7 @@ static bool explain_if_held(struct error *err, const char *what)
 
 bool layer_take_workspace(struct layer *layer, const struct project *project, struct error *err)
 {
-    return layer_take(layer, project->folder, "overlay", LOCK_EX, err) ||
+    return layer_take(layer, project->folder, LAYER_OF_WORKSPACE, LOCK_EX, err) ||
            explain_if_held(err, "overlay");
 }
 

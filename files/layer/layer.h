@@ -8,6 +8,7 @@
 
 #include <sys/stat.h>
 
+#define LAYER_OF_WORKSPACE "overlay"
 #define LAYER_SET_ASIDE "replaced"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "jail/builtins/call_starter.h"
 #include "jail/builtins/file_commands.h"
 
 #include <errno.h>
@@ -67,25 +68,41 @@ static int run_file_command(const struct file_command *command, char *const *arg
     return EXIT_FAILURE;
 }
 
-/* It takes no signal that it can refuse, since the jail ends with it. */
-static int await_end_of_input(void)
+static void on_term(int number, siginfo_t *info, void *context)
 {
+    (void)number, (void)context;
+    if (info->si_pid == getppid())
+        _exit(EXIT_SUCCESS);
+}
+
+/* The jail ends with it, so a command's `kill -1` or `pkill` must not end it. */
+static int serve(const char *argument, command_trier *try_command)
+{
+    struct starter starter = {.try_command = try_command};
     sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
+    sigdelset(&all, SIGTERM);
+    sigaction(SIGTERM,
+              &(struct sigaction){.sa_sigaction = on_term, .sa_flags = SA_SIGINFO | SA_RESTART},
+              NULL);
+    sigprocmask(SIG_BLOCK, &all, &starter.user_mask);
     system_set_process_name("sandy-net-serve");
     if (!fd_write_all(STDOUT_FILENO, "", 1))
         return EXIT_REFUSED;
-    while (fd_read_exactly(STDIN_FILENO, &(char){0}, 1))
-        continue;
+    if (argument && !strcmp(argument, BUILTIN_STARTS_CALLS))
+        call_starter_run(&starter);
+    else
+        while (fd_read_exactly(STDIN_FILENO, &(char){0}, 1) && fd_write_all(STDOUT_FILENO, "", 1))
+            continue;
     return EXIT_SUCCESS;
 }
 
-void builtins_run(char *const *command)
+void builtins_run(char *const *command, command_trier *try_command)
 {
     if (!builtins_include(command[0]))
         return;
     system_close_from(STDERR_FILENO + 1); /* as exec would */
     const struct file_command *file_command = find_file_command(command[0]);
-    _exit(file_command ? run_file_command(file_command, command + 1) : await_end_of_input());
+    _exit(file_command ? run_file_command(file_command, command + 1)
+                       : serve(command[1], try_command));
 }

@@ -4,11 +4,12 @@
  */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/error.h"
 
 /*
- * The workload. Its standard input and output are a socket of `serve`. It writes one byte, and
- * exits when its input ends. With BUILTIN_STARTS_CALLS as its argument, see call_starter.h.
+ * The workload. Its standard input and output are a socket of `serve`. It writes one byte at
+ * its start and for each that it reads, and exits when its input ends. With BUILTIN_STARTS_CALLS as
+ * its argument, see call_starter.h.
  */
 #define BUILTIN_SERVE "sandy-net:serve"
 #define BUILTIN_STARTS_CALLS "start-calls"
@@ -20,5 +21,8 @@
 
 bool builtins_include(const char *word);
 
+/* As command_try of jail/command.h, which comes back here for a built-in command. */
+typedef int command_trier(char *const *command, struct error *err);
+
 /* Returns only if the command is none of them. */
-void builtins_run(char *const *command);
+void builtins_run(char *const *command, command_trier *try_command);

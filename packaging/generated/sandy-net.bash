@@ -3,7 +3,7 @@ _sandy_net() {
     local word=${COMP_WORDS[COMP_CWORD]} words=
     [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " != *" -- "* ]] || return 0
     case $COMP_CWORD:${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD - 1]}:$word in
-    1:*) words='run proxy init trust check explain ps exec stop allow deny publish host-port reload ask diff apply discard prune log learn report ui ca doctor profile connect --help --version' ;;
+    1:*) words='run proxy init trust check explain ps exec serve stop allow deny publish host-port reload ask diff apply discard prune log learn report ui ca doctor profile connect --help --version' ;;
     2:ca:ca:[!-]* | 2:ca:ca:) words='init show path' ;;
     *:--level:*) words='permissive standard private paranoid' ;;
     *:--if-unavailable:*) words='fail warn' ;;
@@ -19,6 +19,7 @@ _sandy_net() {
     *:explain:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --upstream-pac --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --auto-secrets --write --read-only --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --allow-namespaces --delegate --device --gpu --gpg-agent --keep-fd --timeout --memory --cpus --pids --level --if-unavailable --backend --image --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --record --fail-on-deny --quiet --method --json' ;;
     *:ps:*:-*) words='--help --json' ;;
     *:exec:*:-*) words='--help --allow --deny --no-network --write --read-only --hide --protect --timeout --workspace --env --unset --cwd --tty --background --result --jail' ;;
+    *:serve:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --upstream-pac --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --auto-secrets --write --read-only --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --allow-namespaces --delegate --device --gpu --gpg-agent --timeout --memory --cpus --pids --level --if-unavailable --backend --image --agent --workspace --config --name --env --unset --audit-log --log-size --log-keep --record --fail-on-deny --quiet' ;;
     *:stop:*:-*) words='--help --workspace --quiet --jail --yes' ;;
     *:allow:*:-*) words='--help --workspace --jail --yes' ;;
     *:deny:*:-*) words='--help --workspace --jail --yes' ;;

@@ -156,7 +156,7 @@ struct event_stream *event_stream_open(struct service *service, int fd,
     }
     *stream = (struct event_stream){.service = service,
                                     .owner = owner,
-                                    .observer = {on_record, stream},
+                                    .observer = {on_record, stream, NULL},
                                     .watch = watch,
                                     .fd = fd_take(&owned),
                                     .unsent.limit = MOST_BYTES};

@@ -275,6 +275,14 @@ static bool accept_call(struct request *request)
             fail_memory(&request->err));
 }
 
+/* Where the workload of `serve` starts it. */
+static bool note_command(struct request *request)
+{
+    json_object_set_new(request->reply, "secrets",
+                        json_integer((json_int_t)request->control->secrets->count));
+    return calls_log_start(&request->control->calls, request->value, &request->err);
+}
+
 static bool check_narrowings(struct request *request)
 {
     return calls_check_narrowings(&request->control->calls,
@@ -325,6 +333,7 @@ static bool dispatch(struct request *request)
         {"check-narrowings", check_narrowings},
         {"judge", judge},
         {"events", accept_events},
+        {"note-command", note_command},
         {"rules", tell_rules},
     };
     const char *reason = jail_backend()->lacks_live_changes;

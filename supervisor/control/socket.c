@@ -123,8 +123,8 @@ bool control_send(int fd, json_t *message)
 
 json_t *control_receive(int fd)
 {
-    AUTO_FREE char *text = malloc(LONGEST_PACKET);
-    ssize_t length = text ? transport_receive(fd, text, LONGEST_PACKET) : -1;
+    char text[LONGEST_PACKET]; /* on the heap, each message would move its end twice */
+    ssize_t length = transport_receive(fd, text, sizeof text);
     json_t *message = length > 0 ? json_loadb(text, (size_t)length, 0, NULL) : NULL;
     if (length >= 0)
         errno = EPIPE;

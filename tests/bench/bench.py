@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from urllib.parse import unquote
 
+from calls import calls, many_calls
 from stage import BULK_BYTES, PROXY, ROUNDS, Shell, Stage, compare, cpu_seconds, kibibytes, report
 
 BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true"
@@ -154,7 +155,7 @@ def log(stage):
         report(title, unit, {option: [sample[column] for sample in taken] for option, taken in samples.items()})
 
 
-MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log)}
+MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log, calls, many_calls)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()
 for measure in chosen:

@@ -1,9 +1,9 @@
 option(SANDY_FUZZ "Build the libFuzzer programs, which needs clang; see scripts/fuzz" OFF)
 
-set(targets client_hello config dns http log rules socks)
+set(targets client_hello config dns http log rules serve socks)
 list(TRANSFORM targets APPEND .c OUTPUT_VARIABLE sources)
 add_library(fuzz_targets STATIC ${sources} model.c strict_http.c support.c)
-target_link_libraries(fuzz_targets PUBLIC review warnings)
+target_link_libraries(fuzz_targets PUBLIC cli review warnings)
 
 add_executable(replay replay.c abort.c)
 target_link_libraries(replay PRIVATE fuzz_targets)

@@ -12,6 +12,7 @@ void fuzz_dns(struct span input);
 void fuzz_http(struct span input);
 void fuzz_log(struct span input);
 void fuzz_rules(struct span input);
+void fuzz_serve(struct span input);
 void fuzz_socks(struct span input);
 
 /* Adds what each kind of next hop reads, if the input arrives in pieces of this length. */

@@ -21,6 +21,7 @@ static target *target_named(const char *name)
         {"http", fuzz_http},
         {"log", fuzz_log},
         {"rules", fuzz_rules},
+        {"serve", fuzz_serve},
         {"socks", fuzz_socks},
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++)

@@ -2,6 +2,8 @@
 
 #include "base/fd.h"
 
+#include <errno.h>
+
 bool channel_send(int channel, enum message_type type, int value, int fd)
 {
     struct message message = {.type = type, .value = value};
@@ -19,7 +21,12 @@ void channel_send_error(int channel, const struct error *err)
 bool channel_receive(int channel, struct message *message, int *fd)
 {
     AUTO_CLOSE int unwanted = -1;
-    bool received = fd_receive_packet(channel, message, sizeof *message, fd ? fd : &unwanted);
+    int *taken = fd ? fd : &unwanted;
+    /* A peer that has exited with an order unread causes one ECONNRESET, before its last message.
+     */
+    bool received =
+        fd_receive_packet(channel, message, sizeof *message, taken) ||
+        (errno == ECONNRESET && fd_receive_packet(channel, message, sizeof *message, taken));
     message->error.text[sizeof message->error.text - 1] = '\0';
     return received;
 }
