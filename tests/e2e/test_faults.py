@@ -19,6 +19,7 @@ from stress import IS_FULL, Ledger, preloading
 from world import PATIENCE, wait_for
 
 SAMPLES = 12  # of each test's points, unless all are wanted
+MOST_ROUNDS = 8  # of other samples, while too few points have come up
 MOST_POINTS = 2000  # even then, since OpenSSL makes tens of thousands of allocations
 
 PROJECT = """
@@ -47,8 +48,8 @@ NOT_OURS = "brk madvise mmap mprotect munmap readv sched_getaffinity sigaltstack
 CHANNEL_CALLS = "poll ppoll recvmsg sendmsg sendto write".split()
 
 
-def sample(points):
-    return points[::len(points) // (MOST_POINTS if IS_FULL else SAMPLES) + 1]
+def sample(points, offset=0):
+    return points[offset::len(points) // (MOST_POINTS if IS_FULL else SAMPLES) + 1]
 
 
 def listed_calls(path, keep=lambda line: True):
@@ -133,17 +134,21 @@ class Launches:
 
     def sweep(self, points, launch):
         """`launch` returns the result, and whether the point came up: the event loop's calls vary."""
-        chosen = sample(points)
-        reached, refused, faults = 0, 0, []
-        for point in chosen:
-            result, was_reached = launch(point)
-            reached += was_reached
-            refused += result.returncode == 125
-            if found := list(self.complaints(result, point)):
-                faults.append(f"{point}: {', '.join(found)}\n{without_summary(result.stderr)}")
-        print(f"{len(points)} points, {len(chosen)} tried, {reached} reached, {refused} refused")
+        tried, reached, refused, faults = 0, 0, 0, []
+        wanted = len(sample(points)) // 2 + 1
+        for offset in range(MOST_ROUNDS):
+            for point in sample(points, offset):
+                result, was_reached = launch(point)
+                tried += 1
+                reached += was_reached
+                refused += result.returncode == 125
+                if found := list(self.complaints(result, point)):
+                    faults.append(f"{point}: {', '.join(found)}\n{without_summary(result.stderr)}")
+            if faults or (refused and reached >= wanted):
+                break
+        print(f"{len(points)} points, {tried} tried, {reached} reached, {refused} refused")
         assert not faults, "\n".join(faults)
-        assert refused and reached > len(chosen) / 2, "the failures did not get through"
+        assert refused and reached >= wanted, "the failures did not get through"
 
 
 @pytest.fixture(params=VARIANTS)
