@@ -5,7 +5,9 @@
 #include "cli/call_foreground.h"
 #include "cli/call_options.h"
 #include "cli/client.h"
+#include "conf/document.h"
 #include "conf/narrowing.h"
+#include "conf/presets.h"
 #include "conf/values.h"
 #include "jail/delegation_socket.h"
 
@@ -35,7 +37,8 @@ static bool is_taken(enum option_id id)
     static const enum option_id others[] = {
         OPTION_READ,      OPTION_SSH_AGENT,    OPTION_TIMEOUT, OPTION_ENV,
         OPTION_UNSET,     OPTION_DELEGATE,     OPTION_LEVEL,   OPTION_NAME,
-        OPTION_WORKSPACE, OPTION_FAIL_ON_DENY, OPTION_QUIET,   OPTION_IF_UNAVAILABLE};
+        OPTION_WORKSPACE, OPTION_FAIL_ON_DENY, OPTION_QUIET,   OPTION_IF_UNAVAILABLE,
+        OPTION_CONFIG,    OPTION_GROUP};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (others[i] == id)
             return true;
@@ -78,6 +81,25 @@ static bool add_defaults(struct narrowing *narrowing, const struct invocation *i
             config_add(&narrowing->config, OPTION_WRITE, span_of(workspace), "the workspace", err));
 }
 
+/* The jail around it obeys the project's settings already, and hides the user's. */
+static bool load_settings(struct invocation *invocation, struct error *err)
+{
+    const struct settings *files = &invocation->given.settings[OPTION_CONFIG];
+    AUTO_STRINGS struct strings remarks = {0};
+    for (size_t i = 0; i < files->count; i++) {
+        AUTO_BUFFER struct buffer content = {0};
+        const char *path = files->items[i].value;
+        if (!document_read(path, true, &content, err) ||
+            !document_parse(&invocation->config, path, buffer_span(&content), &remarks, err))
+            return false;
+    }
+    for (size_t i = 0; i < remarks.count; i++)
+        notice("%s", remarks.items[i]);
+    return config_merge(&invocation->config, &invocation->given, err) &&
+           (!invocation->config.settings[OPTION_GROUP].count ||
+            presets_expand(&invocation->config, err));
+}
+
 static bool read_order(const struct invocation *invocation, struct call_order *order,
                        struct error *err)
 {
@@ -85,6 +107,7 @@ static bool read_order(const struct invocation *invocation, struct call_order *o
     AUTO_NARROWING struct narrowing narrowing = {0};
     order->directory = invocation->project.directory;
     order->needs_directory = order->empties_environment = true;
+    order->has_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
     order->extras =
         json_pack("{s:b,s:s*,s:s*}", "delegate", config_flag(config, OPTION_DELEGATE), "name",
                   config_value(config, OPTION_NAME), "level",
@@ -134,9 +157,7 @@ int delegated_run(struct invocation *invocation, int supervisor)
     struct call call = CALL_NONE;
     struct error err = {.text = "out of memory"};
     call.control = supervisor;
-    /* The jail around it obeys the project's settings already, and hides the user's. */
-    if (config_merge(&invocation->config, &invocation->given, &err) &&
-        read_order(invocation, &order, &err)) {
+    if (load_settings(invocation, &err) && read_order(invocation, &order, &err)) {
         call_foreground(&call, supervisor, &order, -1);
     } else {
         notice("%s", err.text);

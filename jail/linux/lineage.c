@@ -13,7 +13,7 @@ enum {
     FLAGS_FIELD = 6,
 };
 
-static bool read_process(int processes, unsigned pid, unsigned *parent, bool *has_own_program)
+bool process_line_read(int processes, unsigned pid, struct process_line *line)
 {
     char path[32];
     char text[256];
@@ -29,24 +29,24 @@ static bool read_process(int processes, unsigned pid, unsigned *parent, bool *ha
         if (!span_next_word(&rest, " ", &word) || ((i == PARENT_FIELD || i == FLAGS_FIELD) &&
                                                    !span_to_number(word, UINT32_MAX, &numbers[i])))
             return false;
-    *parent = (unsigned)numbers[PARENT_FIELD];
-    *has_own_program = !(numbers[FLAGS_FIELD] & FORKED_WITHOUT_EXEC);
+    const char *name = text + strcspn(text, "(") + 1;
+    text_format(line->name, sizeof line->name, "%.*s", (int)(after_name - name), name);
+    line->parent = (unsigned)numbers[PARENT_FIELD];
+    line->has_own_program = !(numbers[FLAGS_FIELD] & FORKED_WITHOUT_EXEC);
     return true;
 }
 
 struct lineage lineage_read(int processes, unsigned pid, bool always_needs_ancestor)
 {
-    struct lineage lineage = {0};
-    unsigned next;
-    if (!read_process(processes, pid, &next, &lineage.has_own_program) ||
-        (lineage.has_own_program && !always_needs_ancestor))
+    struct process_line line = {0};
+    bool is_read = process_line_read(processes, pid, &line);
+    struct lineage lineage = {.has_own_program = line.has_own_program};
+    if (lineage.has_own_program && !always_needs_ancestor)
         return lineage;
-    bool is_found = false;
-    for (int i = 0; !is_found && next && i < MOST_GENERATIONS; i++) {
-        pid = next;
-        if (!read_process(processes, pid, &next, &is_found))
-            break;
+    for (int i = 0; is_read && !lineage.ancestor && line.parent && i < MOST_GENERATIONS; i++) {
+        pid = line.parent;
+        is_read = process_line_read(processes, pid, &line);
+        lineage.ancestor = is_read && line.has_own_program ? pid : 0;
     }
-    lineage.ancestor = is_found ? pid : 0;
     return lineage;
 }

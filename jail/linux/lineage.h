@@ -3,6 +3,15 @@
 
 #include <stdbool.h>
 
+/* Of /proc/PID/stat. */
+struct process_line {
+    char name[16];
+    unsigned parent;
+    bool has_own_program;
+};
+
+bool process_line_read(int processes, unsigned pid, struct process_line *line);
+
 struct lineage {
     bool has_own_program; /* it has started one since it was forked */
     unsigned ancestor;    /* the nearest that has, or 0 */

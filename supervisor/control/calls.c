@@ -40,7 +40,7 @@ static void observe(void *context, const struct event *event)
     struct calls *calls = context;
     struct call_entry *call;
     LIST_FOREACH (call, &calls->open, link) {
-        if (!call->depth && call->origin.call == event->call)
+        if (!call->depth && event->call && call->origin.call == event->call)
             call_records_add(&call->records, audit_of(calls)->run, event);
         for (struct call_entry *run = is_source_of(call, event) ? call : NULL; run && run->depth;
              run = run->parent)
@@ -221,6 +221,14 @@ struct call_entry *calls_delegate(struct calls *calls, struct call_entry *parent
         connect_caller(call, json_is_true(json_object_get(request, "delegate")), socket, err))
         return call;
     delegated_log_end(&call->log, audit_of(calls), -1);
+    audit_record(
+        audit_of(calls),
+        &(struct event){.kind = EVENT_POLICY,
+                        .verdict = VERDICT_ERROR,
+                        .op = "delegate",
+                        .reason = "refused",
+                        .detail = err->text,
+                        .call = parent ? parent->origin.call : jail_find_call(calls->jail, asker)});
     calls_forget(call);
     return NULL;
 }

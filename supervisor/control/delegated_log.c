@@ -17,7 +17,7 @@ bool delegated_log_start(struct delegated_log *log, struct service *service,
 {
     char name[80];
     char command[256];
-    char asked[2048];
+    char asked[512];
     uint8_t id[sizeof origin->run / 2];
     if (getentropy(id, sizeof id) < 0)
         return fail_errno(err, "cannot make an id for the run");

@@ -7,6 +7,7 @@ import pytest
 from box import PYTHON, finish
 from calls import Background, denied
 from kernels import with_and_without_landlock
+from terminal import Terminal
 from world import wait_for
 
 CODES = "for host in a b c; do curl -so /dev/null -w '%{http_code} ' $host.test/hello; done"
@@ -57,6 +58,7 @@ def test_asking_for_more_is_refused_by_name(box):
             result = jail.run("sandy-net", "run", *wish.split(), "--", "touch", "/tmp/ran")
             assert result.returncode == 125 and wish.split("run ")[-1].split()[0] in result.stderr, (wish, result.stderr)
         jail.ok("test ! -e /tmp/ran && sandy-net run --allow a.test --write out --level standard touch /tmp/ran")
+    assert any("--allow c.test" in record["detail"] for record in box.log(op="delegate", reason="refused"))
 
 
 def test_the_records_go_to_the_outer_log(box, web):
@@ -129,3 +131,40 @@ def test_the_socket_takes_no_other_request(box):
     lines = box.ok("--delegate", "sh", "-c", ASK, "sh", *requests, "{", '{"op":"call","narrowings":[{}]}').splitlines()
     assert [json.loads(line)["ok"] for line in lines[:-2]] == [False] * len(requests)
     assert lines[-2:] == ["closed", '{"ok":true}']
+
+
+BY_HAND = f"""{PYTHON} -c '
+import os, socket, struct, sys
+supervisor = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+supervisor.connect("\\0sandy-net-delegate")
+supervisor.send(sys.argv[1].encode())
+supervisor.recv(4096)
+call = socket.socket(fileno=socket.recv_fds(supervisor, 1, 1)[1][0])
+request = os.memfd_create("request")
+os.write(request, "".join(item + "\\0" for item in sys.argv[2:]).encode())
+os.lseek(request, 0, 0)
+for number, fd in ((0, 0), (1, 1), (2, 2), (4, request)):
+    socket.send_fds(call, [struct.pack("i", number)], [fd])
+while call.recv(4096):
+    continue' """
+
+
+def test_a_request_by_hand_gets_no_more(box, web):
+    """It leaves out all that `run` adds, and so asks for what its parent has."""
+    script = BY_HAND + """'{"op":"call","narrowings":[{}]}' a/bin/sh a-c "a$0" """
+    inner = f"echo [$TOKEN]; {CODES}; touch new"
+    with Background(box, "--delegate", "--allow", "a.test,b.test", "--env", "TOKEN=kept") as jail:
+        assert jail.ok("echo $TOKEN; touch old") == "kept\n"
+        result = jail.run("--unset", "TOKEN", "--allow", "a.test", "--read-only", "sh", "-c", script, inner)
+    assert result.stdout.startswith("[]\n200 ") and result.stdout.count("200") == 1 and not (box.work / "new").exists()
+
+
+def test_a_configuration_file(box, web):
+    (box.work / "worker.json").write_text('\ufeff{"groups": {"mine": ["b.test"]}, "network": {"allowedDomains": ["@mine"]}}\r\n')
+    assert delegated(box, ["--allow", "a.test,b.test"], "--config", "worker.json", "-c", CODES).stdout == "403 200 403 "
+
+
+def test_a_shell_in_it_has_job_control(box):
+    terminal = Terminal(box)
+    terminal.type("sandy-net run --delegate sandy-net run bash --norc -ic 'echo flags $-'\n")
+    assert "m" in terminal.expect(r"flags [a-zA-Z]+\s").split()[-1]

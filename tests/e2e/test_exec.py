@@ -160,3 +160,13 @@ def test_calls_leave_nothing_behind(box, jail):
                 " sandy-net exec $options curl -s denied.test >/dev/null & done; done; wait")
     wait_for(lambda: all(fds <= had + 2 and mounts == were for (fds, mounts), (had, were) in zip(jail.resources(), before)), "them to be released")
     wait_for(lambda: jail.ok("cat /proc/[0-9]*/comm | grep -c call-") == "1\n", "only this call")
+
+
+@plain_and_narrowed
+def test_stop_lets_a_call_clean_up(box, options):
+    jailed = box.start("-c", "trap : TERM; echo ready; until [ -e cleaned ]; do sleep 0.01; done")
+    assert jailed.stdout.readline()
+    call = box.spawn(["sandy-net", "exec", *options, "-c", "trap 'touch cleaned; exit' TERM; echo ready; while :; do sleep 0.01; done"])
+    assert call.stdout.readline()
+    box.prepare("sandy-net stop")
+    assert (box.work / "cleaned").exists()

@@ -1,6 +1,7 @@
 #include "jail/linux/init/call_request.h"
 
 #include "base/fd.h"
+#include "jail/builtins/builtins.h"
 
 #include <errno.h>
 #include <string.h>
@@ -74,7 +75,12 @@ bool call_request_read(struct call_request *request, struct error *err)
             return fail(err,
                         "the jail cannot follow the request; another release may have made it");
     }
-    return request->command.count || fail(err, "the command is empty");
+    if (!request->command.count)
+        return fail(err, "the command is empty");
+    /* Either would show it the jail's variables, which its parent may have been denied. */
+    request->empties_environment |= request->is_delegated;
+    return !request->is_delegated || !builtins_include(request->command.items[0]) ||
+           fail(err, "a delegated run needs a program");
 }
 
 void call_request_close_streams(struct call_request *request)
