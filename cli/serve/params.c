@@ -76,7 +76,7 @@ static bool is_mode(json_t *value)
 
 static bool is_seconds(json_t *value)
 {
-    return json_number_value(value) > 0 && json_number_value(value) <= MOST_SECONDS;
+    return json_number_value(value) > 0 && json_number_value(value) <= (double)MOST_SECONDS;
 }
 
 static bool is_texts(json_t *value)
