@@ -30,10 +30,17 @@ struct changed_path {
 struct change_queue {
     LIST_ENTRY(change_queue) link;
     TAILQ_HEAD(, changed_path) paths;
-    unsigned command;
+    struct change_command command;
 };
 
-struct change_author *change_author_new(unsigned pid, unsigned command, const char *exe)
+bool change_command_has_origin(const struct change_command *command,
+                               const struct event_origin *origin)
+{
+    return command->origin.call == origin->call && !strcmp(command->origin.run, origin->run);
+}
+
+struct change_author *change_author_new(unsigned pid, struct change_command command,
+                                        const char *exe)
 {
     size_t size = strlen(exe) + 1;
     struct change_author *author = malloc(sizeof *author + size);
@@ -127,22 +134,30 @@ static void dequeue(struct changes *changes, struct changed_path *node)
     changes->waiting--;
 }
 
-static bool enqueue(struct changes *changes, struct changed_path *node, unsigned command)
+/* A path that waits already moves only to another call, whose end must not leave it behind. */
+static bool enqueue(struct changes *changes, struct changed_path *node,
+                    const struct change_command *command)
 {
+    if (node->queue && change_command_has_origin(&node->queue->command, &command->origin))
+        return true;
     struct change_queue *queue = LIST_FIRST(&changes->queues);
-    while (queue && queue->command != command)
+    while (queue && !(queue->command.session == command->session &&
+                      change_command_has_origin(&queue->command, &command->origin)))
         queue = LIST_NEXT(queue, link);
     if (!queue) {
         if (!(queue = calloc(1, sizeof *queue)))
             return false;
-        queue->command = command;
+        queue->command = *command;
         TAILQ_INIT(&queue->paths);
         LIST_INSERT_HEAD(&changes->queues, queue, link);
     }
+    if (node->queue)
+        TAILQ_REMOVE(&node->queue->paths, node, link);
+    else
+        changes->waiting++;
     TAILQ_INSERT_TAIL(&queue->paths, node, link);
     node->queue = queue;
     node->noted_ms = time_monotonic_ms();
-    changes->waiting++;
     return true;
 }
 
@@ -175,6 +190,8 @@ static void write_record(struct changes *changes, struct changed_path *node)
                                                      : "a folder",
                           .pid = node->author ? node->author->pid : 0,
                           .exe = node->author ? node->author->exe : NULL};
+    if (node->author)
+        event_set_origin(&event, &node->author->command.origin);
     quota_add_file(&changes->quota, &event);
 }
 
@@ -192,11 +209,11 @@ static void update(struct changes *changes, struct changed_path *node, struct fi
                    struct file_version after, struct change_author *author)
 {
     if (!node->queue) {
-        if (!enqueue(changes, node, author ? author->command : 0))
-            return;
         node->before = before.stamp;
         node->was_folder = before.is_folder;
     }
+    if (!enqueue(changes, node, author ? &author->command : &(struct change_command){0}))
+        return;
     node->after = after.stamp;
     node->is_folder = after.is_folder;
     change_author_retain(author);
@@ -271,7 +288,7 @@ void changes_write(struct changes *changes, int64_t before_ms, command_end_test 
 {
     for (struct change_queue *queue = LIST_FIRST(&changes->queues), *next; queue; queue = next) {
         next = LIST_NEXT(queue, link);
-        bool takes_all = !has_ended || has_ended(context, queue->command);
+        bool takes_all = !has_ended || has_ended(context, &queue->command);
         struct changed_path *node = TAILQ_FIRST(&queue->paths);
         while (node && (takes_all || node->noted_ms < before_ms))
             node = write_out(changes, node);

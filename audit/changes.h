@@ -15,14 +15,24 @@ struct file_version {
     bool is_folder;
 };
 
+/* The changes of one command are written together once it has ended. */
+struct change_command {
+    struct event_origin origin;
+    unsigned session; /* in the jail; an agent gives one to each command that it runs */
+};
+
+bool change_command_has_origin(const struct change_command *command,
+                               const struct event_origin *origin);
+
 /* The process that made a change. Counted by reference. */
 struct change_author {
     unsigned references, pid;
-    unsigned command; /* changes with the same number can be written together; see below */
+    struct change_command command;
     char exe[];
 };
 
-MUST_USE struct change_author *change_author_new(unsigned pid, unsigned command, const char *exe);
+MUST_USE struct change_author *change_author_new(unsigned pid, struct change_command command,
+                                                 const char *exe);
 struct change_author *change_author_retain(struct change_author *author);
 void change_author_release(struct change_author *author);
 
@@ -45,7 +55,7 @@ void changes_note_moved_folder(struct changes *changes, const char *const paths[
 /* Whether the file is there, and is known to be new or changed. */
 bool changes_has_written(struct changes *changes, const char *path);
 
-typedef bool command_end_test(void *context, unsigned command);
+typedef bool command_end_test(void *context, const struct change_command *command);
 
 /* Writes those that were first noted before that time, and all of each command that has ended. */
 void changes_write(struct changes *changes, int64_t before_ms, command_end_test *has_ended,

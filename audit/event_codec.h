@@ -8,10 +8,12 @@
  * from the message. */
 void event_transfer(struct codec *codec, struct event *event);
 
-/* Whether the supervisor answers once it has recorded the event. A program's connections must find
- * it there. */
+/*
+ * Whether the supervisor answers once it has recorded the event. A program must be known before its
+ * connections, and a call's changes before its end.
+ */
 static inline bool event_is_awaited(const struct event *event)
 {
-    return event->verdict != VERDICT_ALLOW ||
+    return event->verdict != VERDICT_ALLOW || event->call || event->run ||
            (event->kind != EVENT_CHANGE && event->kind != EVENT_READ);
 }

@@ -89,9 +89,8 @@ static struct program *copy_of(const struct event *event)
                         .ppid = event->ppid,
                         .host_pid = event->host_pid,
                         .call = event->call};
-    const char *from[] = {event->op,   event->exe, event->path,
-                          event->args, event->cwd, event->within};
-    const char **to[] = {&own.op, &own.exe, &own.path, &own.args, &own.cwd, &own.within};
+    const char *from[] = {event->op, event->exe, event->path, event->args, event->cwd, event->run};
+    const char **to[] = {&own.op, &own.exe, &own.path, &own.args, &own.cwd, &own.run};
     size_t size = 0;
     for (size_t i = 0; i < COUNT_OF(from); i++)
         size += from[i] ? strlen(from[i]) + 1 : 0;

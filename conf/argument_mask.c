@@ -8,6 +8,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#define CUT_MARK "..."
 #define SPACES " \t\r\n"
 
 enum {
@@ -26,10 +27,12 @@ void arguments_pack(char *const *until_null, struct buffer *words)
             if (strchr(SPACES, (*until_null)[length - 1]))
                 break;
         buffer_add(words, *until_null, length);
-        buffer_add_text(words, is_cut ? "..." : "");
-        buffer_add_u8(words, '\0');
-        if (is_cut)
+        if (length || !is_cut)
+            buffer_add_u8(words, '\0');
+        if (is_cut) {
+            buffer_add(words, CUT_MARK, sizeof CUT_MARK);
             return;
+        }
         room -= length + 1;
     }
 }
@@ -94,8 +97,7 @@ static bool is_option_for_secret(const char *program, struct span name)
         if (span_equals(name, of_curl[i]))
             return true;
     return span_starts_nocase(name, "-") && span_find(name, "=" SPACES) == name.length &&
-           !span_starts_nocase(name, "--no-") && !memmem(name.data, name.length, "stdin", 5) &&
-           secret_name_judge(name) == SECRET_NAME_YES;
+           !span_starts_nocase(name, "--no-") && secret_name_judge(name) == SECRET_NAME_YES;
 }
 
 /* NAME=VALUE or a header, as a whole word, so that the value may hold anything. */
@@ -122,8 +124,15 @@ static void mask_word(const struct strings *secrets, const char *program, const 
         for (char *at = word; (at = strstr(at, secrets->items[i]));)
             at = mask(word, WORD_SIZE, at, strlen(secrets->items[i]));
     mask_urls(word);
-    mask_named_value(program, word);
+    /* In a shell's script, a command follows the value. */
+    if (!text_ends_with(program, "sh") || previous[0] != '-' || !text_ends_with(previous, "c"))
+        mask_named_value(program, word);
     mask_signs(word, WORD_SIZE);
+}
+
+static bool is_cut_mark(struct span words)
+{
+    return words.length == sizeof CUT_MARK && !strcmp(words.data, CUT_MARK);
 }
 
 const char *arguments_mask(const struct strings *secrets, const char *program, struct span words,
@@ -138,9 +147,10 @@ const char *arguments_mask(const struct strings *secrets, const char *program, s
     program = path_basename(program);
     text_format(line, NAME_MAX, "%.*s", (int)strcspn(program, "\"'=:" SPACES), program);
     size_t length = strlen(line);
-    for (const char *previous = ""; words.length && length < ARGUMENTS_TEXT_SIZE;
+    for (const char *previous = "";
+         words.length && !is_cut_mark(words) && length < ARGUMENTS_TEXT_SIZE;
          previous = words.data, words = span_from(words, strlen(words.data) + 1)) {
-        text_format(word, ARGUMENTS_MOST_READ + sizeof "...", "%s", words.data);
+        text_format(word, ARGUMENTS_MOST_READ + 1, "%s", words.data);
         mask_word(secrets, program, previous, word);
         line[length++] = ' ';
         length += strlen(text_shell_quote(line + length, LINE_SIZE - length, word));
@@ -149,7 +159,7 @@ const char *arguments_mask(const struct strings *secrets, const char *program, s
     const char *start = line + strcspn(line, " ");
     if (!text_format(out, ARGUMENTS_TEXT_SIZE - strlen(" ..."), "%s", start + (*start != '\0')) ||
         words.length)
-        text_append(out, ARGUMENTS_TEXT_SIZE, " ...");
+        text_append(out, ARGUMENTS_TEXT_SIZE, "%s" CUT_MARK, *out ? " " : "");
     free(word);
     return out;
 }

@@ -37,7 +37,7 @@ static void send_event(void *context, const struct event *event)
     event_transfer(&message, &copy);
     pthread_mutex_lock(&lock);
     bool is_recorded = codec_send(GUARD_EVENTS, &message, -1) &&
-                       (!event_is_awaited(event) || fd_read_exactly(GUARD_EVENTS, &(char){0}, 1));
+                       (!event_is_awaited(&copy) || fd_read_exactly(GUARD_EVENTS, &(char){0}, 1));
     pthread_mutex_unlock(&lock);
     if (!is_recorded)
         notice("the file guard cannot send a record to the audit log");

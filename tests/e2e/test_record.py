@@ -103,7 +103,7 @@ def test_which_install_script_called_that_host(box, web):
 
 
 def test_the_chain_of_a_process_that_only_forked(box, web):
-    box.prepare("echo '(exec 3<>/dev/tcp/web.test/80; echo >.git/hooks/x; :); :' >job.sh; git init -q")
+    box.prepare("echo '(exec 3<>/dev/tcp/web.test/80; echo GET / >&3; read <&3; echo >.git/hooks/x; :); :' >job.sh; git init -q")
     box.ok("--allow", "web.test", "bash", "job.sh")
     job, = box.log(kind="exec")
     for record in (*box.log(op="open"), *box.log(kind="file")):

@@ -84,13 +84,26 @@ def test_a_held_file_that_git_replaces(box):
     assert {path: op for path, op in changes(box).items() if not path.startswith(".git/")} == {".envrc": "change"}
 
 
-def test_the_changes_of_an_exec_call_show_when_it_ends(box):
-    with box.shell("--name", "dev") as shell:
+@pytest.mark.parametrize("options", [[], ["--no-network"]], ids=["plain", "narrowed"])
+def test_the_changes_of_a_call_are_in_the_log_when_it_ends(box, options):
+    box.prepare("echo x >source")
+    with box.shell("--record", "reads") as shell:
         assert shell.can("echo >temporary")
-        box.prepare("sandy-net exec --jail dev -- touch made")
-        wait_for(lambda: changes(box), "the record")
+        for name in ("first", "second"):
+            box.prepare(shlex.join(["sandy-net", "exec", *options, "cp", "source", name]))
+        assert [(record["call"], os.path.basename(record["path"])) for record in box.log(kind="change")] == [(1, "first"), (2, "second")]
         assert shell.can("rm temporary")
-    assert changes(box) == {"made": "create"}
+        box.outside("sandy-net exec --hide source cat source")
+    assert changes(box) == {"first": "create", "second": "create"}
+    assert [record["call"] for record in box.log(kind="exec", exe="/usr/bin/cp")] == [1, 2]
+    assert [(record["call"], record["verdict"]) for record in box.log(kind="read")] == [(1, "allow"), (3, "deny")]
+
+
+def test_a_delegated_run_has_its_own_programs_and_changes(box):
+    box.ok("--delegate", "-c", "touch outer; sandy-net run -- mkdir inner")
+    start = box.log(op="start")[1]
+    assert [record["op"] for record in box.whole_log(run=start["run"])] == ["start", "spawn", "create", "end"]
+    assert changes(box) == {"outer": "create", "inner": "create"} and box.outside("sandy-net log --verify").returncode == 0
 
 
 def random_script(choose):

@@ -3,6 +3,7 @@
 #include "base/exit_status.h"
 #include "base/fd.h"
 #include "jail/linux/ancestry.h"
+#include "jail/linux/call_end.h"
 #include "jail/linux/init/call_command.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/remount_watch.h"
@@ -185,6 +186,7 @@ void call_server_run(const struct init_plan *plan, int caller, struct call_reque
         has_processes = reap(&server);
         /* A tree that is being ended is gone before the caller hears of it. */
         if (!server.command && !server.has_reported && !(server.is_ending && has_processes)) {
+            call_end_announce();
             channel_send(channel, MESSAGE_ENDED, server.end.status, -1);
             report(server.caller, request, server.end, -1);
             server.has_reported = true;

@@ -45,6 +45,7 @@ void change_watch_begin(struct change_watch *watch, const struct violations *vio
 {
     const struct file_plan *files = violations->files;
     *watch = (struct change_watch){
+        violations,
         files,
         held,
         root,
@@ -158,18 +159,29 @@ void change_watch_hear(struct change_watch *watch, const struct seccomp_notif *r
     }
 }
 
-/* Its session stands for an `exec` call, or for one command of an agent. */
+static struct event_origin origin_of(const struct change_watch *watch, unsigned pid)
+{
+    struct event event = {.pid = pid};
+    watch->violations->find_origin(&event);
+    struct event_origin origin = {.call = (unsigned)event.call};
+    text_format(origin.run, sizeof origin.run, "%s", event.run ? event.run : "");
+    text_format(origin.within, sizeof origin.within, "%s", event.within ? event.within : "");
+    return origin;
+}
+
 static struct change_author *author_of(struct change_watch *watch, unsigned thread)
 {
     if (watch->author_thread != thread) {
         char exe[PATH_MAX];
         AUTO_BUFFER struct buffer status = {0};
-        bool is_read = thread_status_read((pid_t)thread, &status);
+        unsigned pid = thread_status_read((pid_t)thread, &status)
+                           ? (unsigned)thread_status_id_in_jail(&status, "NStgid:")
+                           : 0;
+        struct change_command command = {origin_of(watch, pid),
+                                         (unsigned)thread_status_id_in_jail(&status, "NSsid:")};
         thread_read_program((pid_t)thread, exe);
         change_author_release(watch->author);
-        watch->author =
-            change_author_new(is_read ? (unsigned)thread_status_id_in_jail(&status, "NStgid:") : 0,
-                              (unsigned)thread_status_id_in_jail(&status, "NSsid:"), exe);
+        watch->author = change_author_new(pid, command, exe);
         watch->author_thread = thread;
     }
     return change_author_retain(watch->author);
@@ -278,8 +290,9 @@ static bool has_returned(struct watched_call *call, int64_t now_ms)
     return now_ms - call->seen_ms > RUNNING_MS;
 }
 
-static bool has_session_ended(void *argument, unsigned session)
+static bool has_session_ended(void *argument, const struct change_command *command)
 {
+    unsigned session = command->session;
     const struct change_watch *watch = argument;
     char path[32];
     text_format(path, sizeof path, "proc/%u", session);
@@ -319,6 +332,21 @@ int64_t change_watch_catch_up(struct change_watch *watch, int64_t now_ms)
                         ? LARGER(now_ms + watch->pause_ms, watch->earliest_ms)
                         : INT64_MAX;
     return watch->due_ms;
+}
+
+static bool is_of_call(void *origin, const struct change_command *command)
+{
+    return change_command_has_origin(command, origin);
+}
+
+void change_watch_end_call(struct change_watch *watch, unsigned thread)
+{
+    struct change_author *server = author_of(watch, thread);
+    watch->due_ms = 0;
+    change_watch_catch_up(watch, time_monotonic_ms());
+    if (server)
+        changes_write(&watch->changes, 0, is_of_call, &server->command.origin);
+    change_author_release(server);
 }
 
 void change_watch_finish(struct change_watch *watch)

@@ -13,6 +13,7 @@ TAILQ_HEAD(watched_calls, watched_call);
 
 /* For one thread. Must not move. */
 struct change_watch {
+    const struct violations *violations;
     const struct file_plan *files;
     const struct held_run *held; /* or NULL */
     int root;                    /* of the jail; borrowed */
@@ -41,6 +42,9 @@ void change_watch_note_removal(struct change_watch *watch, const struct seccomp_
 
 /* Does what is due. Returns when that is next the case, or INT64_MAX. */
 int64_t change_watch_catch_up(struct change_watch *watch, int64_t now_ms);
+
+/* Writes the changes of the `exec` call or delegated run that the thread belongs to. */
+void change_watch_end_call(struct change_watch *watch, unsigned thread);
 
 /* Once the jail is empty. */
 void change_watch_finish(struct change_watch *watch);

@@ -1,8 +1,11 @@
 #include "jail/linux/notify/file_record.h"
 
+#include "jail/linux/call_end.h"
+#include "jail/linux/notified_call.h"
 #include "jail/linux/notify/change_watch.h"
 #include "jail/linux/notify/read_calls.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 enum {
@@ -23,17 +26,23 @@ void file_record_begin(const struct violations *violations, int root, const stru
     read_calls_begin(&state.reads, violations);
 }
 
-void file_record_hear(const struct seccomp_notif *request)
+bool file_record_hear(int listener, const struct seccomp_notif *request)
 {
     change_watch_hear(&state.changes, request);
+    if (!call_end_is_announced(&request->data))
+        return false;
+    if (state.scope.changes)
+        change_watch_end_call(&state.changes, request->pid);
+    notified_call_answer(listener, request->id, -EBADF);
+    return true;
 }
 
 /* The flags of openat2 are in memory, so that call is reported and judged in any case. */
-bool file_record_only_reads(const struct reported_call *reported)
+bool file_record_only_reads(const struct reported_call *reported, const struct narrowed *narrowed)
 {
     if (!state.scope.reads || reported->call->kind != CALL_OPENS)
         return false;
-    read_calls_hear(&state.reads, reported);
+    read_calls_hear(&state.reads, reported, narrowed);
     return reported->call->flags &&
            !(call_paths_open_request(reported).flags & (O_ACCMODE | O_CREAT | O_TRUNC));
 }

@@ -54,25 +54,29 @@ static bool is_new(struct read_calls *reads, const char *path)
     return true;
 }
 
+/* `holder` is NULL if only the command hides it. The supervisor folds repeats. */
 static void record_denial(const struct violations *violations, const struct view_entry *holder,
                           struct event event)
 {
     char fix[PATH_MAX] = "";
     char quoted[PATH_MAX];
     bool is_admins = file_plan_is_admins(violations->files, event.path);
-    if (!is_admins && holder->rank <= RANK_LEVEL)
+    if (!is_admins && holder && holder->rank <= RANK_LEVEL)
         text_format(
             fix, sizeof fix, "--read %s",
             text_shell_quote(quoted, sizeof quoted,
                              path_relative_to(event.path, violations->files->project->directory)));
     event.verdict = VERDICT_DENY;
     event.reason = "hidden";
-    event.detail = is_admins ? ADMIN_POLICY_FILE " forbids it" : "it is hidden";
+    event.detail = is_admins ? ADMIN_POLICY_FILE " forbids it"
+                   : holder  ? "it is hidden"
+                             : "this command's --hide names it";
     event.fix = fix;
     recorder_add(&violations->log, &event);
 }
 
-void read_calls_hear(struct read_calls *reads, const struct reported_call *reported)
+void read_calls_hear(struct read_calls *reads, const struct reported_call *reported,
+                     const struct narrowed *narrowed)
 {
     const struct file_plan *files = reported->violations->files;
     uint64_t flags = call_paths_open_request(reported).flags;
@@ -82,18 +86,21 @@ void read_calls_hear(struct read_calls *reads, const struct reported_call *repor
         return;
     const char *path = found.attempt.path;
     const struct view_entry *holder = view_at(&files->view, path);
-    bool is_denied = is_hidden(files, holder, &found.attempt);
+    bool is_jails_denial = is_hidden(files, holder, &found.attempt);
+    bool is_denied =
+        is_jails_denial || (narrowed && narrowed_find(narrowed, NARROWED_HIDE, path, false) &&
+                            access(path, R_OK) == 0);
     if (!is_denied && (!S_ISREG(found.attempt.existing) || flags & O_DIRECTORY ||
                        is_systems(files, path) || faccessat(reported->root, path + 1, R_OK, 0) < 0))
         return;
-    if (!is_new(reads, path))
+    if (!is_denied && !is_new(reads, path))
         return;
     struct process who;
     thread_identify((pid_t)reported->request->pid, &who, &(mode_t){0});
     struct event event = {EVENT_READ,     VERDICT_ALLOW,    "read",        .path = path,
                           .pid = who.pid, .ppid = who.ppid, .exe = who.exe};
     if (is_denied)
-        record_denial(reported->violations, holder, event);
+        record_denial(reported->violations, is_jails_denial ? holder : NULL, event);
     else
         quota_add_file(&reads->quota, &event);
 }

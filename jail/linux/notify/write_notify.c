@@ -244,7 +244,7 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     struct call_path found[2];
     struct call_path *paths[2] = {NULL, NULL};
     size_t held = SIZE_MAX;
-    if (file_record_only_reads(&reported)) {
+    if (file_record_only_reads(&reported, notify->source->narrowed)) {
         notified_call_continue(notify->source->listener, request->id);
         return;
     }
@@ -294,8 +294,8 @@ static void answer_next_call(struct write_notify *notify)
     struct seccomp_notif request = {0};
     if (ioctl(notify->source->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
         return; /* the caller was interrupted or killed */
-    file_record_hear(&request);
-    if (exec_calls_answer(&notify->execs, notify->source->listener, &request) ||
+    if (file_record_hear(notify->source->listener, &request) ||
+        exec_calls_answer(&notify->execs, notify->source->listener, &request) ||
         namespace_calls_answer(&notify->namespaces, notify->source->listener, &request) ||
         socket_forward_call(&notify->source->sockets, notify->source->listener, &request))
         return;
