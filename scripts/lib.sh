@@ -18,7 +18,7 @@ is_installed() {
 }
 
 update_package_lists() {
-    [ -n "${lists_are_fresh-}" ] || as_root apt-get update -qq >&2
+    [ -n "${lists_are_fresh-}${SANDY_NO_INSTALL-}" ] || as_root apt-get update -qq >&2
     lists_are_fresh=1
 }
 
@@ -36,7 +36,12 @@ need() {
     [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 }
 
+# The build of the Python wheel sets SANDY_NO_INSTALL, since `pip install` must not change the system.
 install_packages() {
+    if [ -n "${SANDY_NO_INSTALL-}" ]; then
+        echo "Packages are missing. To install them: sudo apt install $*" >&2
+        exit 1
+    fi
     echo "Installing: $*" >&2
     update_package_lists
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
@@ -177,6 +182,20 @@ need_ocsf_schema() {
         [ -e "$root/build/ocsf/ocsf_json_schema-$version.dist-info" ] ||
             pip_run install --only-binary :all: --upgrade --target "$root/build/ocsf" ocsf-json-schema==$version
     ) 9>"$root/build/ocsf/lock"
+}
+
+# Makes build/python, a virtual environment with the Python library's extras, mypy and pytest.
+need_python_tools() {
+    local folder=$root/build/python pins=$root/sdk/python/tests/requirements.txt uv=$root/build/package-managers/uv/bin/uv
+    need_package_managers
+    (
+        flock 9 # scripts may run side by side
+        ! cmp -s "$pins" "$folder/installed" || exit 0
+        echo "Installing the Python frameworks into build/python." >&2
+        "$uv" venv --quiet --clear --python /usr/bin/python3 "$folder"
+        "$uv" pip sync --quiet --only-binary :all: --python "$folder" "$pins"
+        cp "$pins" "$folder/installed"
+    ) 9>"$folder.lock"
 }
 
 # What the test network and the benchmark run on.

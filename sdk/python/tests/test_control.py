@@ -1,0 +1,72 @@
+"""Live rules, questions and denials, and the description for a model."""
+import queue
+
+import pytest
+
+from sandy_net import Policy, PolicyError, Sandbox
+
+
+def reaches(box, host):
+    return box.run(["curl", "-s", f"http://{host}/hello"]).stdout == f"hello from {host}\n"
+
+
+def test_live_rules(box):
+    assert not reaches(box, "git.test")
+    box.allow("git.test", "a.ok.test")
+    assert reaches(box, "git.test")
+    box.deny("git.test")
+    assert not reaches(box, "git.test") and reaches(box, "a.ok.test")
+    with pytest.raises(PolicyError, match=r"a\*b"):
+        box.allow("a*b/")
+
+
+def test_questions(caplog):
+    answers = {"once.ok.test": True, "run.ok.test": "run", "no.ok.test": False, "odd.ok.test": "yes"}
+    asked = []
+
+    def decide(question):
+        asked.append((question.host, question.port, box.run("true").ok))
+        return answers[question.host]
+
+    with Sandbox(on_question=decide) as box:
+        assert [reaches(box, host) for host in [*answers, "raises.ok.test", "once.ok.test", "run.ok.test"]] == [
+            True, True, False, False, False, True, True]
+    assert asked == [(host, 80, True) for host in [*answers, "raises.ok.test", "once.ok.test"]]
+    assert "'yes'" in caplog.text and "KeyError" in caplog.text
+
+
+def test_a_question_can_be_answered_later():
+    questions = queue.Queue()
+    with Sandbox(on_question=questions.put) as box:
+        process = box.spawn("curl -s http://web.test/hello")
+        box.answer(questions.get(timeout=30).host, "once")
+        assert process.wait().stdout == "hello from web.test\n"
+
+
+def test_denials_are_heard_and_can_fail_the_run():
+    denials = queue.Queue()
+    box = Sandbox(Policy(fail_on_deny=True), on_denial=denials.put)
+    assert not reaches(box, "denied.test")
+    assert denials.get(timeout=30).fix == "--allow denied.test" and box.close() == 123
+    assert Sandbox(Policy(fail_on_deny=True)).close() == 0
+
+
+def test_programs_are_those_of_the_jail(work, monkeypatch):
+    (work.parent / "tools/bin").mkdir(parents=True)
+    (work.parent / "tools/bin/yq").write_text("#!/bin/sh\ntouch ran")
+    (work.parent / "tools/bin/yq").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{work.parent}/tools/bin:/usr/bin")
+    with Sandbox() as box, Sandbox(Policy.paranoid()) as strict:
+        assert box.programs(["yq", "git", "absent", "$(touch ran)"]) == {"yq": f"{work.parent}/tools/bin/yq", "git": "/usr/bin/git"}
+        assert "yq" in box.describe() and "tools" not in strict.programs().get("yq", "")
+    assert not (work / "ran").exists()
+
+
+def test_the_description_follows_the_policy(work):
+    with Sandbox(Policy(hide=[".env"], env={"TOKEN": "hunter2"})) as box:
+        assert box.describe().splitlines()[:3] == [f"Commands run in a sandbox, in {work}.", "Network: none.",
+                                                   f"Files, writable: {work}, /tmp. Hidden: .env."]
+        box.allow("web.test")
+        box.deny("git.test")
+        text = box.describe()
+    assert "Network, only: web.test. Refused: git.test." in text and "git (version control)" in text and "hunter2" not in text and len(text) < 900
