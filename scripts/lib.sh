@@ -157,6 +157,25 @@ need_node_tools() {
     need_npm_packages tests/lint/package.json build/node
 }
 
+# The TypeScript library's compiler and the AI SDK, where its tsconfig.json finds them.
+need_typescript_packages() {
+    local link=$root/sdk/typescript/node_modules
+    need_npm_packages sdk/typescript/package.json build/typescript
+    [ -e "$link" ] || ln -sfn ../../build/typescript/node_modules "$link"
+}
+
+# The library needs Node 20, and Debian 12 and Ubuntu 24.04 have 18.
+need_node_20() {
+    need nodejs:node
+    if node -e 'process.exit(+(parseInt(process.versions.node) < 20))' || [ -e "$root/build/node-20/bin/node" ]; then
+        return
+    elif command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$root/build/node-20" --channel conda-forge nodejs=20 >&2
+    else
+        echo "The TypeScript library's tests will be skipped. They need Node 20 or later, or micromamba to fetch it." >&2
+    fi
+}
+
 # Debian has neither of them. pnpm's install script is not needed to run its binary.
 need_package_managers() {
     local folder=$root/build/package-managers uv=uv==0.13.15 pnpm=pnpm@12.31.0

@@ -1,0 +1,10 @@
+export { BinaryNotFoundError, ClosedError, CommandError, OutputError, PolicyError, RequestError, SandyNetError, StartError } from "./errors.js";
+export type { SandboxOptions } from "./launch.js";
+export type { Answer, Applied, Change, Denial, Diff, Entry, Question, Status } from "./messages.js";
+export type { Output } from "./output.js";
+export { type Narrowing, Policy } from "./policy.js";
+export type { Process } from "./process.js";
+export { type Availability, available, findBinary, type ProgramOptions } from "./program.js";
+export type { Result } from "./result.js";
+export { run, Sandbox } from "./sandbox.js";
+export type { CallOptions, Command, Delegate, ReadOptions, RunOptions, Scope, WriteOptions } from "./scope.js";
