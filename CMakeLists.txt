@@ -13,7 +13,7 @@ include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 
-foreach(folder base conf ca audit proxy files jail guard supervisor review cli packaging)
+foreach(folder base conf ca audit proxy files jail guard supervisor review environment cli packaging)
     add_subdirectory(${folder})
 endforeach()
 

@@ -1,6 +1,7 @@
 /* The calls that differ between Linux and macOS. Failure leaves errno set. */
 #pragma once
 
+#include "base/list.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -39,6 +40,9 @@ MUST_USE bool system_own_path(char *path);
 
 /* A path by which to start this very program again, even if it has been replaced on disk. */
 MUST_USE bool system_own_image(char *path);
+
+/* Adds the paths of the shared libraries that this program has loaded, with its loader first. */
+MUST_USE bool system_own_libraries(struct strings *paths);
 
 /* Where an open file or folder is now; `path` holds PATH_MAX bytes. */
 MUST_USE bool system_path_of(int fd, char *path);

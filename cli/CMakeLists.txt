@@ -4,13 +4,16 @@ sandy_library(cli
         host_port.c init.c kept_fds.c learn.c log.c profile.c proxy.c prune.c ps.c publish.c reload.c report.c
         run.c stop.c trust.c ui.c
         call.c call_foreground.c call_narrowings.c call_options.c call_terminal.c delegated_run.c
+        enter.c ssh_config.c enter/branches.c enter/claim.c enter/container.c enter/entry.c enter/git_jail.c
+        enter/launch.c enter/main_settings.c enter/removal.c enter/ssh_files.c enter/tools.c
         # What several commands share.
         arguments.c change.c client.c jail_list.c suspended.c commands.c conceal.c confirm.c detach.c held_changes.c line_diff.c logs.c
         overlay_changes.c patch.c project_state.c settings.c
         serve.c serve/change_methods.c serve/change_work.c serve/command_methods.c serve/encoding.c serve/file_methods.c
         serve/loop.c serve/params.c serve/policy_methods.c serve/request_reader.c serve/scopes.c serve/served_jail.c serve/server.c
         serve/signals.c serve/starter_client.c serve/served_call.c serve/waiters.c serve/writer.c
-    USES review supervisor)
+    USES environment review supervisor)
+sandy_embed(cli enter/add_tree.sh enter/list_work.sh)
 
 add_executable(sandy-net main.c)
 target_compile_definitions(cli PUBLIC SANDY_VERSION="${PROJECT_VERSION}")

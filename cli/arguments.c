@@ -17,6 +17,7 @@ bool arguments_include(const struct command *command, const struct option *optio
                !value_lists("detach,keep-fd,control-fd", option->name);
     bool shows_a_run =
         command == &command_check || command == &command_explain || command == &command_profile;
+    shows_a_run |= command == &command_enter || command == &command_ssh_config;
     return value_lists(commands_of(option), command->name) ||
            (shows_a_run && value_lists(commands_of(option), "run"));
 }
@@ -95,6 +96,7 @@ bool arguments_parse(const struct command *command, char **words, struct invocat
             return false;
         }
     }
+    invocation->operand_count = (size_t)(kept - invocation->rest);
     while ((*kept++ = *words++))
         continue;
     return true;

@@ -7,6 +7,8 @@
 
 const struct command *const all_commands[] = {
     &command_run,
+    &command_enter,
+    &command_ssh_config,
     &command_proxy,
     &command_init,
     &command_trust,

@@ -15,6 +15,8 @@ struct invocation {
     char *shell_text; /* of -c */
     char *arguments;  /* all of them, in one piece */
     size_t arguments_length;
+    size_t operand_count; /* of `rest`, those before -- */
+    int run_lock;         /* unless 0, a descriptor that --detach leaves open */
     bool wants_help;
     const char *default_level; /* of the command */
 };
@@ -39,6 +41,7 @@ struct command {
     bool (*prepare)(struct config *given, struct error *err);
 };
 
+extern const struct command command_enter, command_ssh_config;
 extern const struct command command_run, command_proxy, command_init, command_trust, command_check,
     command_explain, command_diff, command_apply, command_discard, command_prune, command_ps,
     command_exec, command_stop, command_allow, command_deny, command_publish, command_host_port,

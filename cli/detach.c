@@ -26,7 +26,7 @@ static int open_output(const struct invocation *invocation, char *path, struct e
 }
 
 /* The caller's other descriptors go too: it may be waiting for one of its pipes to close. */
-static bool leave_caller(int output, int *launched, bool keeps_descriptors)
+static bool leave_caller(int output, int *launched, int lock, bool keeps_descriptors)
 {
     AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (nothing < 0 || setsid() < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
@@ -35,9 +35,13 @@ static bool leave_caller(int output, int *launched, bool keeps_descriptors)
     fd_close(&nothing);
     if (keeps_descriptors)
         return true;
+    /* By way of a higher number, since the lock may have the one that the pipe is to get. */
+    int kept = STDERR_FILENO + 2;
+    lock = lock ? fcntl(lock, F_DUPFD, kept + 1) : 0;
     *launched = dup2(*launched, STDERR_FILENO + 1);
-    system_close_from(STDERR_FILENO + 2);
-    return *launched >= 0;
+    bool has_lock = !lock || (dup2(lock, kept) >= 0 && fcntl(kept, F_SETFD, FD_CLOEXEC) == 0);
+    system_close_from(lock ? kept + 1 : kept);
+    return *launched >= 0 && has_lock;
 }
 
 /* What the launch had to say, such as a fallback or why it failed, is shown here as well. */
@@ -73,7 +77,7 @@ bool detach(const struct invocation *invocation, int *launched, int *status)
     if (child == 0) {
         *launched = ends[1];
         *status = EXIT_REFUSED;
-        return leave_caller(output, launched,
+        return leave_caller(output, launched, invocation->run_lock,
                             config_value(&invocation->config, OPTION_CONTROL_FD) ||
                                 invocation->config.settings[OPTION_KEEP_FD].count);
     }

@@ -6,6 +6,8 @@
 #include "cli/delegated_run.h"
 #include "cli/settings.h"
 #include "conf/values.h"
+#include "environment/session/steps.h"
+#include "files/entered.h"
 #include "guard/process.h"
 #include "jail/container/runner.h"
 #include "jail/jail.h"
@@ -94,6 +96,8 @@ int main(int argc, char **argv)
     }
     if (!strcmp(argv[1], JAIL_ENTRY_WORD))
         return jail_enter(argv + 2);
+    if (!strcmp(argv[1], ENTERED_WORD))
+        return steps_main(argv + 2);
     if (!strcmp(argv[1], GUARD_ENTRY_WORD))
         guard_main();
     if (!strcmp(argv[1], RUNNER_ENTRY_WORD))

@@ -79,8 +79,9 @@ static bool may_have_content(int parent, const char *name)
 static bool holds_work(int folder, const char *name)
 {
     static const char *const disposable[] = {
-        PROJECT_PATH_FILE, "trust",        "audit.log*", "violations.log*", "*.out", "*.sb", "home",
-        "running",         ".sandy-new-*", NULL,
+        PROJECT_PATH_FILE, "trust",        "audit.log*", "violations.log*",
+        "*.out",           "*.sb",         "home",       "running",
+        "enter",           ".sandy-new-*", NULL,
     };
     return !matches_any(name, disposable) &&
            may_have_content(folder, strcmp(name, "overlay") ? name : "overlay/upper");

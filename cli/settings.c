@@ -7,8 +7,8 @@
 #include "conf/presets.h"
 #include "jail/jail.h"
 
-static bool ask_for_trust(const struct project_settings *settings, const struct project *project,
-                          struct error *err)
+bool settings_ask_for_trust(const struct project_settings *settings, const struct project *project,
+                            struct error *err)
 {
     return confirm_trust(settings, project, false, err) ||
            fail(err, "this project's %s is not trusted; review it with `sandy-net trust`",
@@ -57,7 +57,8 @@ bool settings_load(const struct command *command, struct invocation *invocation,
                               &invocation->given,
                               NULL,
                               false,
-                              command->settings == SETTINGS_TO_OBEY ? ask_for_trust : show_anyway,
+                              command->settings == SETTINGS_TO_OBEY ? settings_ask_for_trust
+                                                                    : show_anyway,
                               invocation->default_level};
     AUTO_STRINGS struct strings remarks = {0};
     if (!sources_load(&invocation->config, &sources, &remarks, err) ||

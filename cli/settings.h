@@ -6,3 +6,7 @@
 /* Fills in `config` from them and from `given`. May ask whether to trust the project. */
 MUST_USE bool settings_load(const struct command *command, struct invocation *invocation,
                             struct error *err);
+
+/* For sources.on_unapproved. */
+MUST_USE bool settings_ask_for_trust(const struct project_settings *settings,
+                                     const struct project *project, struct error *err);

@@ -169,9 +169,8 @@ static bool parse_json(const char *name, struct span text, json_t **root, struct
     return fail(err, "%s:%d:%d: %s", name, details.line, details.column, details.text);
 }
 
-/* Makes `content` UTF-8 without a byte order mark. It may then point into `converted`. */
-static bool decode(const char *name, struct span *content, struct buffer *converted,
-                   struct error *err)
+bool document_decode(const char *name, struct span *content, struct buffer *converted,
+                     struct error *err)
 {
     bool is_utf16 =
         span_starts_nocase(*content, "\xff\xfe") || span_starts_nocase(*content, "\xfe\xff");
@@ -187,8 +186,9 @@ json_t *document_parse_json(const char *name, struct span content, struct error 
 {
     AUTO_BUFFER struct buffer converted = {0};
     json_t *root = NULL;
-    return decode(name, &content, &converted, err) && parse_json(name, content, &root, err) ? root
-                                                                                            : NULL;
+    return document_decode(name, &content, &converted, err) && parse_json(name, content, &root, err)
+               ? root
+               : NULL;
 }
 
 bool document_parse(struct config *config, const char *name, struct span content,
@@ -196,7 +196,7 @@ bool document_parse(struct config *config, const char *name, struct span content
 {
     AUTO_BUFFER struct buffer converted = {0};
     json_auto_t *root = NULL;
-    if (!decode(name, &content, &converted, err))
+    if (!document_decode(name, &content, &converted, err))
         return false;
     bool is_json = text_ends_with(name, ".json") ||
                    (!text_ends_with(name, ".conf") && span_starts_nocase(span_trim(content), "{"));

@@ -15,6 +15,10 @@ enum {
 MUST_USE bool document_read(const char *path, bool may_be_pipe, struct buffer *content,
                             struct error *err);
 
+/* Makes `content` UTF-8 without a byte order mark. It may then point into `converted`. */
+MUST_USE bool document_decode(const char *name, struct span *content, struct buffer *converted,
+                              struct error *err);
+
 /* Adds its settings. Keys that are ignored, and why, go to `remarks`. */
 MUST_USE bool document_parse(struct config *config, const char *name, struct span content,
                              struct strings *remarks, struct error *err);

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* Where in the value a relative path starts, or NULL. */
-static const char *find_relative_path(enum option_id id, const char *value)
+const char *relative_paths_find(enum option_id id, const char *value)
 {
     const char *path = id == OPTION_SECRET_FILE                        ? strchr(value, '=') + 1
                        : id == OPTION_UPSTREAM_PAC                     ? pac_setting_path(value)
@@ -18,7 +17,7 @@ static const char *find_relative_path(enum option_id id, const char *value)
 static bool add_from(struct config *config, enum option_id id, struct setting setting,
                      const struct project *project, const char *folder, struct error *err)
 {
-    const char *path = find_relative_path(id, setting.value);
+    const char *path = relative_paths_find(id, setting.value);
     char moved[PATH_MAX];
     if (!path)
         return config_add(config, id, span_of(setting.value), setting.source, err);
@@ -48,7 +47,7 @@ bool relative_paths_restrict(struct config *config, const struct project *projec
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         const struct settings *settings = &config->settings[id];
         for (size_t i = 0, count = option_only_restricts(id) ? settings->count : 0; i < count; i++)
-            if (find_relative_path(id, settings->items[i].value) &&
+            if (relative_paths_find(id, settings->items[i].value) &&
                 !add_from(config, id, settings->items[i], project, folder, err))
                 return false;
     }

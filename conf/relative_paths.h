@@ -8,6 +8,9 @@
 #include "conf/config.h"
 #include "conf/project.h"
 
+/* Where in the value a relative path starts, or NULL. */
+const char *relative_paths_find(enum option_id id, const char *value);
+
 /* Adds all of `written`, whose relative paths start at `folder`. */
 MUST_USE bool relative_paths_merge(struct config *config, const struct config *written,
                                    const struct project *project, const char *folder,

@@ -302,6 +302,20 @@ bool value_check_level(struct span value, struct error *err)
            reject(value, "permissive, standard, private or paranoid", err);
 }
 
+bool value_check_environment(struct span value, struct error *err)
+{
+    return span_equals(value, "auto") || span_equals(value, "nix") ||
+           span_equals(value, "devenv") || span_equals(value, "direnv") ||
+           span_equals(value, "devcontainer") || span_equals(value, "none") ||
+           reject(value, "auto, nix, devenv, direnv, devcontainer or none", err);
+}
+
+/* nix would take a leading '-' for an option. */
+bool value_check_tools(struct span value, struct error *err)
+{
+    return (value.length && value.data[0] != '-') || reject(value, "a folder or a flake", err);
+}
+
 bool value_check_variable(struct span value, struct error *err)
 {
     return span_find(value, "=") == value.length || reject(value, "the name of a variable", err);

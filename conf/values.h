@@ -42,6 +42,8 @@ struct endpoint value_listen_address(const char *value);
 bool value_check_name(struct span value, struct error *err);
 bool value_check_group(struct span value, struct error *err); /* "NAME RULE" */
 bool value_check_level(struct span value, struct error *err);
+bool value_check_environment(struct span value, struct error *err);
+bool value_check_tools(struct span value, struct error *err);
 bool value_check_fallback(struct span value, struct error *err);
 bool value_check_backend(struct span value, struct error *err);
 bool value_check_image(struct span value, struct error *err);

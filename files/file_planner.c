@@ -5,6 +5,7 @@
 #include "files/admin_paths.h"
 #include "files/agent/planner.h"
 #include "files/devices.h"
+#include "files/entered.h"
 #include "files/git/layout.h"
 #include "files/given_paths.h"
 #include "files/gpg_agent.h"
@@ -273,7 +274,7 @@ static bool compose(struct file_plan *files, const struct file_inputs *inputs,
     return is_composed && (!inputs->backend.can_mount || hidden_tracked_show_staged(files, err)) &&
            protected_view_apply(files, inputs, given, err) &&
            sockets_mask(files, inputs->backend.guards_sockets, err) &&
-           protected_view_pin_parents(files, err);
+           protected_view_pin_parents(files, err) && entered_add(files, inputs, err);
 }
 
 bool file_plan_build(struct file_plan *files, const struct file_inputs *inputs, struct error *err)

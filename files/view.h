@@ -45,7 +45,7 @@ struct view_entry {
     bool is_private_home;   /* a VIEW_SCRATCH that lasts, in the home layer at `content` */
     bool is_layer_part;     /* a folder of the home layer, shown in that; `content` is its upper */
     bool needs_layer;       /* without the layer, such a part is left out and not read-only */
-    bool is_own_copy;       /* a VIEW_WRITE of sandy-net's state, not of the host's `path` */
+    bool is_own_copy;       /* its writes go to sandy-net's state, not to the host's `path` */
     bool makes_mount_point; /* what it lies in is the jail's own, and may lack it */
     struct strings pins;    /* folders below that must not be renamed or removed */
 };
@@ -73,7 +73,7 @@ static inline bool view_shows_host(const struct view_entry *entry)
 static inline bool view_writes_host(const struct view_entry *entry)
 {
     return (entry->kind == VIEW_WRITE && !entry->is_own_copy) ||
-           (entry->kind == VIEW_LAYER && !entry->is_home);
+           (entry->kind == VIEW_LAYER && !entry->is_home && !entry->is_own_copy);
 }
 
 /* Where the changes to a VIEW_LAYER are kept. `out` holds PATH_MAX bytes. */

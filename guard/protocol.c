@@ -57,6 +57,7 @@ bool guard_plan_receive(int socket, struct codec *message, struct guard_plan *pl
     transfer(message, plan);
     plan->files.project = &plan->project;
     errno = ENOMEM;
+    plan->layers.nix_lock = -1;
     return !message->failed && receive_fd(socket, &plan->layers.home.lock) &&
            receive_fd(socket, &plan->layers.workspace.lock) &&
            receive_fd(socket, &plan->layers.held_lock);

@@ -36,8 +36,10 @@ static const char *choices_of(const struct option *option)
                ? "run net dns http progress file change read exec syscall policy"
            : option->validate == value_check_backend ? "native docker podman wasi"
            : option->validate == value_check_record  ? "programs changes args reads none"
-           : option->validate == value_check_os      ? "macos"
-                                                     : NULL;
+           : option->validate == value_check_environment
+               ? "auto nix devenv direnv devcontainer none"
+           : option->validate == value_check_os ? "macos"
+                                                : NULL;
 }
 
 static void man_option(const struct command *command, const struct option *option)

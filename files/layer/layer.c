@@ -141,7 +141,7 @@ bool layer_empty(const struct layer *layer, struct error *err)
         folder_remove_tree(folder, "discarded") && folder_remove_tree(folder, "work") &&
         folder_remove_tree(folder, "caches") && folder_remove_tree(folder, "private") &&
         folder_remove_tree(folder, "baseline") && folder_remove_tree(folder, "listing") &&
-        folder_remove_tree(folder, LAYER_SET_ASIDE))
+        folder_remove_tree(folder, LAYER_NIX_STORE) && folder_remove_tree(folder, LAYER_SET_ASIDE))
         return true;
     return fail_errno(err, "cannot empty %s", layer->path);
 }

@@ -10,6 +10,7 @@
 
 #define LAYER_OF_WORKSPACE "overlay"
 #define LAYER_SET_ASIDE "replaced"
+#define LAYER_NIX_STORE "nix" /* in a home layer; see files/entered.h */
 
 enum {
     LAYER_MOST_HOMES = 1024 /* of each kind */

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "files/agent/run.h"
 #include "files/apply/baseline.h"
+#include "files/entered.h"
 #include "files/git/prior_commits.h"
 #include "files/held/store.h"
 #include "files/layer/groups.h"
@@ -24,9 +25,12 @@ static bool take_home(struct layer *layer, struct layer_ticket *ticket, struct f
 {
     const char *home = inputs->project->home;
     bool is_mounted = inputs->backend.can_overlay;
-    if (config_is(inputs->config, OPTION_LEVEL, "paranoid") || (is_mounted && strlen(home) < 2))
+    bool is_paranoid = config_is(inputs->config, OPTION_LEVEL, "paranoid");
+    /* That level has no home, but a Nix store needs a place on disk. */
+    if ((is_paranoid && !config_flag(inputs->config, OPTION_NIX_STORE)) ||
+        (is_mounted && strlen(home) < 2))
         return true;
-    if (!(config_flag(inputs->config, OPTION_FRESH_HOME)
+    if (!(is_paranoid || config_flag(inputs->config, OPTION_FRESH_HOME)
               ? take_fresh_home(layer, inputs, err)
               : home_layer_take(layer, ticket, inputs, err)))
         return fail_advising(err, "Set SANDY_HOME to a writable folder.");
@@ -54,6 +58,7 @@ bool run_layers_take(struct run_layers *layers, struct layer_ticket *ticket,
                      struct file_inputs *inputs, struct error *err)
 {
     return take_home(&layers->home, ticket, inputs, err) &&
+           entered_take_nix_layer(inputs, &layers->nix_lock, err) &&
            take_workspace(&layers->workspace, inputs, err) &&
            (!inputs->backend.can_hold ||
             (layers->held_lock = held_store_join(inputs->project->folder, err)) >= 0);
@@ -87,4 +92,5 @@ void run_layers_release(struct run_layers *layers)
     layer_release(&layers->home);
     layer_release(&layers->workspace);
     fd_close(&layers->held_lock);
+    fd_close(&layers->nix_lock);
 }

@@ -8,10 +8,11 @@
 struct run_layers {
     struct layer home, workspace;
     int held_lock; /* see held_store_join */
+    int nix_lock;  /* see entered_take_nix_layer; only the supervisor has it */
 };
 
 #define RUN_LAYERS_NONE \
-    ((struct run_layers){.home.lock = -1, .workspace.lock = -1, .held_lock = -1})
+    ((struct run_layers){.home.lock = -1, .workspace.lock = -1, .held_lock = -1, .nix_lock = -1})
 
 /* Before planning. Puts their paths in `inputs`. Release them, and the ticket, also on failure. */
 MUST_USE bool run_layers_take(struct run_layers *layers, struct layer_ticket *ticket,

@@ -3,6 +3,7 @@
 #include "base/checked_stat.h"
 #include "base/folder.h"
 #include "conf/values.h"
+#include "files/entered.h"
 #include "files/secrets/shell_paths.h"
 #include "files/view_links.h"
 
@@ -224,10 +225,25 @@ static bool show_search_path(const struct showing *showing)
            show_programs(showing, path);
 }
 
+/* Such a folder is often one of symlinks, and will be on PATH. */
+static bool show_tools(const struct showing *showing)
+{
+    const struct settings *read = &showing->inputs->config->settings[OPTION_READ];
+    char path[PATH_MAX];
+    for (size_t i = 0; i < read->count; i++)
+        if (!strcmp(read->items[i].source, ENTERED_TOOLS_SOURCE) &&
+            (!show_linked_programs(showing, read->items[i].value) ||
+             (path_join(path, read->items[i].value, "bin") &&
+              !show_linked_programs(showing, path))))
+            return false;
+    return true;
+}
+
 bool private_home_add(struct file_plan *files, const struct file_inputs *inputs, struct error *err)
 {
     struct showing showing = {files, inputs, err};
     return !files->is_private || inputs->backend.has_own_root ||
            (show_listed(&showing, toolchains, LAYERED) &&
-            show_listed(&showing, downloads, LAYERED_OR_EMPTY) && show_search_path(&showing));
+            show_listed(&showing, downloads, LAYERED_OR_EMPTY) && show_search_path(&showing) &&
+            show_tools(&showing));
 }

@@ -17,8 +17,8 @@ enum {
 };
 
 static const enum option_id supported_options[] = {
-    OPTIONS_OF_EVERY_JAIL, OPTIONS_OF_THE_PROXY, OPTION_IMAGE, OPTION_UNIX_SOCKET,
-    OPTION_SSH_AGENT,      OPTION_AGENT,         OPTION_COUNT,
+    OPTIONS_OF_EVERY_JAIL, OPTIONS_OF_THE_PROXY, OPTION_IMAGE,        OPTION_UNIX_SOCKET,
+    OPTION_SSH_AGENT,      OPTION_AGENT,         OPTION_ENTER_FOLDER, OPTION_COUNT,
 };
 
 static bool find_engine(struct plan *plan, const char *name, struct error *err)

@@ -3,15 +3,18 @@ _sandy_net() {
     local word=${COMP_WORDS[COMP_CWORD]} words=
     [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " != *" -- "* ]] || return 0
     case $COMP_CWORD:${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD - 1]}:$word in
-    1:*) words='run proxy init trust check explain ps exec serve stop allow deny publish host-port reload ask diff apply discard prune log learn report ui ca doctor profile connect --help --version' ;;
+    1:*) words='run enter ssh-config proxy init trust check explain ps exec serve stop allow deny publish host-port reload ask diff apply discard prune log learn report ui ca doctor profile connect --help --version' ;;
     2:ca:ca:[!-]* | 2:ca:ca:) words='init show path' ;;
     *:--level:*) words='permissive standard private paranoid' ;;
     *:--if-unavailable:*) words='fail warn' ;;
     *:--backend:*) words='native docker podman wasi' ;;
     *:--record:*) words='programs changes args reads none' ;;
+    *:--environment:*) words='auto nix devenv direnv devcontainer none' ;;
     *:--kind:*) words='run net dns http progress file change read exec syscall policy' ;;
     *:--os:*) words='macos' ;;
     *:run:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --upstream-pac --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --auto-secrets --write --read-only --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --allow-namespaces --delegate --device --gpu --gpg-agent --keep-fd --timeout --memory --cpus --pids --level --if-unavailable --backend --image --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --record --fail-on-deny --quiet' ;;
+    *:enter:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --upstream-pac --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --auto-secrets --write --read-only --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --allow-namespaces --delegate --device --gpu --gpg-agent --keep-fd --timeout --memory --cpus --pids --level --if-unavailable --backend --image --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --record --fail-on-deny --quiet --environment --shell --tools --refresh --list --remove --force --json --yes' ;;
+    *:ssh-config:*:-*) words='--help --allow --deny --allow-private --ask --connect-timeout --host-port --publish --trustd --upstream-proxy --upstream-pac --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --secret --secret-file --secret-command --auto-secrets --write --read-only --read --hide --protect --hold --unprotect --search-depth --unix-socket --ssh-agent --overlay --fresh-home --allow-namespaces --delegate --device --gpu --gpg-agent --keep-fd --timeout --memory --cpus --pids --level --if-unavailable --backend --image --agent --workspace --config --control-fd --name --detach --env --unset --audit-log --log-size --log-keep --record --fail-on-deny --quiet --environment --shell --tools --stdio --yes' ;;
     *:proxy:*:-*) words='--help --allow --deny --allow-private --connect-timeout --listen --token --upstream-proxy --upstream-pac --no-proxy --upstream-ca --inspect --no-inspect --ca-cert --ca-key --allow-request --deny-request --level --workspace --config --audit-log --log-size --log-keep --quiet' ;;
     *:init:*:-*) words='--help --workspace --yes' ;;
     *:trust:*:-*) words='--help --workspace --yes' ;;

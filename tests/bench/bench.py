@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from calls import calls, many_calls
 from record import flood, record
 from python_library import python
+from environments import enter
 from stage import BULK_BYTES, PROXY, ROUNDS, Shell, Stage, compare, cpu_seconds, kibibytes, report
 
 BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true"
@@ -158,7 +159,8 @@ def log(stage):
 
 
 MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log,
-                                                      record, flood, calls, many_calls, python)}
+                                                      record, flood, calls, many_calls, python,
+                                                      enter)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()
 for measure in chosen:
