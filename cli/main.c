@@ -12,6 +12,7 @@
 #include "jail/container/runner.h"
 #include "jail/jail.h"
 #include "jail/pac_process.h"
+#include "jail/wasi/unjailed_init.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -102,6 +103,8 @@ int main(int argc, char **argv)
         guard_main();
     if (!strcmp(argv[1], RUNNER_ENTRY_WORD))
         runner_main();
+    if (!strcmp(argv[1], UNJAILED_ENTRY_WORD))
+        unjailed_init_main();
     if (!strcmp(argv[1], PAC_ENTRY_WORD))
         pac_process_main();
     if (!strcmp(argv[1], "--version")) {

@@ -20,10 +20,11 @@
 struct file_plan {
     const struct project *project;
     bool paranoid, is_private, quiet, is_overlaid;
-    bool can_hold;          /* otherwise every protected path is locked */
-    bool scratch_is_closed; /* without mounts, a VIEW_SCRATCH folder cannot be used at all */
-    bool allows_namespaces; /* so a process can have other mounts than the view */
-    bool holds_audit_log;   /* the log is in a folder that the jail can write */
+    bool can_hold;              /* otherwise every protected path is locked */
+    bool scratch_is_closed;     /* without mounts, a VIEW_SCRATCH folder cannot be used at all */
+    bool allows_namespaces;     /* so a process can have other mounts than the view */
+    bool opens_all_for_writing; /* the workload does; see notify/reading_opens.h */
+    bool holds_audit_log;       /* the log is in a folder that the jail can write */
     struct record_scope records;
     struct view view;
     struct protection protection;

@@ -34,6 +34,7 @@ void file_plan_transfer(struct codec *codec, struct file_plan *files)
     CODEC_VALUE(codec, files->can_hold);
     CODEC_VALUE(codec, files->allows_namespaces);
     CODEC_VALUE(codec, files->scratch_is_closed);
+    CODEC_VALUE(codec, files->opens_all_for_writing);
     CODEC_VALUE(codec, files->records);
     CODEC_VALUE(codec, files->agent_folder);
     view_transfer(codec, &files->view, false);

@@ -120,7 +120,7 @@ bool level_add_home(struct file_plan *files, const struct file_inputs *inputs, s
 {
     const char *home = files->project->home;
     bool is_empty = files->paranoid || inputs->backend.has_own_root;
-    if (files->is_private && !inputs->backend.can_mount)
+    if (files->is_private && !inputs->backend.can_mount && !inputs->backend.has_own_root)
         return fail(err, "--level private is not available without mounts, as on macOS; "
                          "paranoid also hides the home");
     if (!is_empty && !inputs->backend.can_overlay)

@@ -89,8 +89,9 @@ bool violations_judge(const struct violations *violations, const struct attempt 
                                         attempt->path, true};
     else if (holder->kind == VIEW_READ || holder->kind == VIEW_FILE ||
              file_plan_is_closed(violations->files, holder))
-        *violation = (struct violation){"read-only", "it is read-only",
-                                        holder->kind == VIEW_FILE ? NULL : option, NULL, false};
+        *violation = (struct violation){
+            "read-only", "it is read-only", holder->kind == VIEW_FILE ? NULL : option, NULL,
+            violations->files->scratch_is_closed /* no mount will refuse it */};
     else
         return false;
     return true;

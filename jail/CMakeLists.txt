@@ -2,6 +2,7 @@ sandy_library(jail
     SOURCES command.c environment.c plan.c planner.c ports.c probe_report.c secret_variables.c
         outside_program.c tool_variables.c
         builtins/builtins.c builtins/call_starter.c builtins/file_commands.c
+        wasi/module.c
         darwin/backend.c darwin/profile.c
     USES audit base ca conf files proxy)
 sandy_embed(jail darwin/baseline.sb)
@@ -11,4 +12,5 @@ add_subdirectory(darwin)
 if(NOT APPLE)
     add_subdirectory(linux)
     add_subdirectory(container)
+    add_subdirectory(wasi)
 endif()

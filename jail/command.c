@@ -9,9 +9,18 @@
 #include <string.h>
 #include <unistd.h>
 
+static const struct wasi_plan *wasi;
+
+void command_use_runtime(const struct wasi_plan *plan)
+{
+    wasi = plan->runtime[0] ? plan : NULL;
+}
+
 int command_try(char *const *command, struct error *err)
 {
     builtins_run(command, command_try);
+    if (wasi)
+        return wasi_try_module(wasi, command, err);
     execvp(command[0], command);
     int error = errno;
     const char *name = command[0];

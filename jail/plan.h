@@ -4,6 +4,7 @@
 #include "files/file_plan.h"
 #include "files/layer/ticket.h"
 #include "jail/ports.h"
+#include "jail/wasi/module.h"
 
 enum limit {
     LIMIT_MEMORY, /* bytes */
@@ -22,7 +23,7 @@ enum {
 
 struct container_plan {
     const char *engine, *image;
-    char host_name[65];
+    char client[PATH_MAX], host_name[65];
 };
 
 /* A zeroed one is empty. */
@@ -37,9 +38,9 @@ struct plan {
     struct ports listening_ports; /* of --publish, where the jail has the host's ports */
     int kept_fds[MOST_KEPT_FDS];  /* above 2, and each only once */
     size_t kept_count;
-    uint64_t timeout_ms;    /* 0 for none */
-    char runtime[PATH_MAX]; /* a container engine's client, or a WASI runtime; or empty */
+    uint64_t timeout_ms; /* 0 for none */
     struct container_plan container;
+    struct wasi_plan wasi;
     bool uses_trust_service;
     bool delegates;
     bool quiet;

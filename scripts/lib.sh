@@ -143,13 +143,23 @@ need_container_engines() {
     rm -rf "$folder.new"
     mkdir -p "$folder.new"
     (
-        cd "$folder.new"
+        cd "$folder.new" || exit
         local packages=(docker.io containerd) archive
         [ -z "$(apt-cache madison docker-cli)" ] || packages+=(docker-cli) # from Debian 13
         apt-get download -qq -o APT::Sandbox::User="$(id -un)" "${packages[@]}" >&2
         for archive in *.deb; do dpkg-deb --extract "$archive" . && rm "$archive"; done
     )
     mv -T "$folder.new" "$folder"
+}
+
+# Debian has no WASI runtime. Without micromamba, the tests that need one are skipped.
+need_wasi_tools() {
+    local folder=$root/build/wasmer
+    need clang lld wasi-libc libclang-rt-dev-wasm32
+    [ ! -e "$folder/bin/wasmer" ] && command -v micromamba >/dev/null || return 0
+    echo "Installing wasmer from conda-forge into build/wasmer." >&2
+    rm -rf "$folder"
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge wasmer=7.0.1 >&2
 }
 
 # Puts eslint and tsc into build/node/node_modules/.bin.

@@ -33,9 +33,9 @@ foreach(name ares_lookup intruder load probe swap_name without)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin LIBRARY_OUTPUT_DIRECTORY bin)
 endforeach()
 
-# The tests compile it for each back end. This is for the warnings, and for clang-tidy.
-add_library(actor OBJECT tools/actor.c)
-target_link_libraries(actor PRIVATE warnings)
+# The tests compile these for WASI. This is for the warnings, and for clang-tidy.
+add_library(modules OBJECT tools/actor.c tools/wasix_fetch.c)
+target_link_libraries(modules PRIVATE warnings)
 
 find_program(GO go REQUIRED)
 set(SANDY_GO_CACHE ${CMAKE_CURRENT_BINARY_DIR}/go-cache CACHE PATH "Go's cache, which builds can share")

@@ -23,8 +23,8 @@ static const enum option_id supported_options[] = {
 
 static bool find_engine(struct plan *plan, const char *name, struct error *err)
 {
-    if (path_find_program(name, plan->runtime))
-        return outside_program_check(&plan->files, plan->runtime, err);
+    if (path_find_program(name, plan->container.client))
+        return outside_program_check(&plan->files, plan->container.client, err);
     error_set(err, "--backend %s: there is no %s on PATH", name, name);
     return fail_advising(err, "Install it, or choose another back end.");
 }

@@ -59,10 +59,8 @@ static void divide_streams(struct stream_plan *streams, struct setup_values *val
 {
     for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
         values->is_terminal[fd] = isatty(fd);
-        if (streams[fd].way == STREAM_AS_IS && !values->is_terminal[fd]) {
-            streams[fd].way = STREAM_PIPED;
-            streams[fd].jail_fd = fd;
-        }
+        if (!values->is_terminal[fd])
+            stream_send_with_plan(streams, fd);
     }
 }
 
@@ -116,7 +114,7 @@ static bool start(struct launch *launch, const struct plan *plan, struct init_pl
     if (lock < 0)
         return false;
     const struct container_plan *container = &plan->container;
-    struct container_orders orders = {plan->runtime,        container->engine,
+    struct container_orders orders = {container->client,    container->engine,
                                       container->image,     folder,
                                       container->host_name, .setup.values.limits = launch->limits};
     divide_streams(sent->settings.streams, &orders.setup.values);

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "jail/container/runner.h"
 #include "jail/pac_process.h"
+#include "jail/wasi/unjailed_init.h"
 #include "jail/write_notify.h"
 
 static bool leave_unconfined(struct unlisted_calls calls)
@@ -40,6 +41,11 @@ _Noreturn void pac_process_main(void)
 }
 
 _Noreturn void runner_main(void)
+{
+    _exit(EXIT_REFUSED);
+}
+
+_Noreturn void unjailed_init_main(void)
 {
     _exit(EXIT_REFUSED);
 }

@@ -33,7 +33,7 @@
 #include <unistd.h>
 
 struct jail {
-    pid_t init; /* 0 with a launcher */
+    pid_t init; /* 0 if it is no child of this process */
     const struct launcher *launcher;
     struct launch launch;
     int channel, plan_socket;
@@ -67,7 +67,8 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
                      .home_turn = plan->home_ticket->turn,
                      .home_mount = plan->home_ticket->mount,
                      .timeout_ms = plan->timeout_ms,
-                     .quiet = plan->quiet,
+                     .is_adopted = jail->launcher,
+ .quiet = plan->quiet,
                      .records_reads = plan->files.records.reads,
                      .delegates = plan->delegates,
                      .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) ||
@@ -82,6 +83,7 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
         .environment = plan->environment,
         .view = plan->files.view,
         .kept = jail->kept.fds,
+        .wasi = plan->wasi,
     };
     if (plan->files.can_hold &&
         !path_join(sent.settings.held_folder, plan->files.project->folder, HELD_FOLDER))
@@ -95,6 +97,8 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
         sent.command.count++;
     if (jail->launcher && !jail->launcher->start(&jail->launch, plan, &sent, err))
         return false;
+    if (jail->launcher && !jail->launcher->end)
+        jail->init = jail->launch.child;
     return init_plan_send(socket, &sent) || errno == EPIPE || errno == ECONNRESET ||
            fail_errno(err, "cannot send the jail its plan");
 }
@@ -326,7 +330,7 @@ void jail_end(struct jail *jail)
         while (waitpid(jail->init, NULL, 0) < 0 && errno == EINTR)
             continue;
     }
-    if (jail->launcher) {
+    if (jail->launcher && jail->launcher->end) {
         shutdown(jail->channel, SHUT_RDWR);
         jail->launcher->end(&jail->launch);
     }

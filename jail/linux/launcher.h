@@ -14,12 +14,19 @@ struct launch {
     int to_child;             /* a socket to that, or -1 */
 };
 
+/* For an init that does not inherit this stream of the supervisor. */
+static inline void stream_send_with_plan(struct stream_plan *streams, int fd)
+{
+    if (streams[fd].way == STREAM_AS_IS)
+        streams[fd] = (struct stream_plan){STREAM_PIPED, .jail_fd = fd};
+}
+
 struct launcher {
     /* May change what init is about to be sent. No thread or event loop exists yet. */
     bool (*start)(struct launch *launch, const struct plan *plan, struct init_plan *sent,
                   struct error *err);
 
-    /* Once the channel is shut down: returns when nothing of the jail is left. */
+    /* Once the channel is shut down: waits until the jail is gone. NULL if `child` is init. */
     void (*end)(struct launch *launch);
 
     bool sets_limits; /* otherwise they are in what init is sent */

@@ -336,7 +336,8 @@ static bool dispatch(struct request *request)
         {"note-command", note_command},
         {"rules", tell_rules},
     };
-    const char *reason = jail_backend()->lacks_live_changes;
+    const struct config *config = request->control->live->service->config;
+    const char *reason = jail_backend_for(config)->lacks_live_changes;
     if (reason && value_lists("publish,host-port,exec,call", request->op))
         return fail(&request->err, "%s is not available %s",
                     strcmp(request->op, "call") ? request->op : "exec", reason);

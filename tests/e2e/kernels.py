@@ -6,7 +6,7 @@ NO_TPROXY = ["without", "socket:2=12/EPROTONOSUPPORT", "--"]  # 12 is NETLINK_NE
 NO_EXECUTABLE_MEMORY = ["without", "memfd_create:1=17/EACCES", "--"]  # as with vm.memfd_noexec=2
 # 8 asks for a listener, 17 for all threads, and 32 for killable waits.
 NO_NOTIFICATION = ["without", "seccomp:1=8/EBUSY", "seccomp:1=25/EBUSY", "seccomp:1=40/EBUSY", "--"]
-NO_NAMESPACES = ["unshare", "-Uc", "--keep-caps", "sh", "-ec", "echo 0 >/proc/sys/user/max_user_namespaces; exec setpriv --inh-caps=-all --ambient-caps=-all \"$@\"", "sh"]
+NO_NAMESPACES = ["without", "unshare/EPERM", "clone:0=0x3c020011/EPERM", "--"]  # the flags of init_start.c
 MOUNTS_ONLY = NO_LANDLOCK + NO_NOTIFICATION
 
 with_and_without_landlock = pytest.mark.parametrize("kernel", [[], NO_LANDLOCK], ids=["landlock", "no-landlock"])

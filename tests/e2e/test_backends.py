@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from backends import BACKENDS, Backend
+from backends import BACKENDS, UNJAILED, Backend
 from box import finish
+from serve_client import Server
 from world import wait_for
 
 pytestmark = pytest.mark.release_only
@@ -36,6 +37,7 @@ def test_arguments_streams_variables_status_and_log(box, backend):
     assert done.stdout.splitlines() == [*odd, "typed", "ok", "one\ttwo", "C.UTF-8", "failed"], done.stderr
     assert done.returncode == 7 and "to stderr\n" in done.stderr
     assert [(record["op"], record.get("status")) for record in box.log(kind="run")] == [("start", None), ("end", 7)]
+    assert [Path(record["exe"]).name for record in box.log(kind="exec")] == [backend.program]
     assert box.outside(["sandy-net", "log", "--verify"]).returncode == 0
 
 
@@ -49,22 +51,23 @@ def test_a_command_that_cannot_run(box, backend):
 def test_only_the_workspace_and_grants_can_be_written(box, backend):
     box.prepare("mkdir ~/in ~/out ~/other sub; echo inside >file; echo given >~/in/file; echo kept >~/other/file")
     home = box.home
-    expected = {"read file": "inside", "write sub/new": "ok", f"write {box.work}/absolute": "ok", "move file renamed": "ok",
+    expected = {"read @/file": "inside", "write @/sub/new": "ok", "move @/file @/renamed": "ok",
                 f"read {home}/in/file": "given", f"write {home}/in/file": "failed", f"write {home}/out/new": "ok",
                 f"read {home}/other/file": "failed", f"write {home}/other/file": "failed"}
     assert backend.results(expected, "--level", "private", "--read", home / "in", "--write", home / "out") == expected
     assert [(home / name).read_text() for name in ("in/file", "other/file", "out/new")] == ["given\n", "kept\n", "by the actor\n"]
-    for made in (box.work / "sub/new", box.work / "absolute", home / "out/new"):
+    for made in (box.work / "sub/new", box.work / "renamed", home / "out/new"):
         assert (made.stat().st_uid, made.stat().st_gid) == (box.world.uid, box.world.gid)
     assert box.log(kind="file", verdict="deny", path=f"{home}/in/file")
+    assert box.log(kind="change", op="create", path=f"{box.work}/sub/new")
 
 
 def test_guarded_files_stay_guarded(box, backend):
     box.prepare("git init -q; echo hook >.git/hooks/old; echo mine >kept; echo other >other")
     before = (box.work / ".git/config").read_text()
-    attempts = ["write .git/hooks/pre-commit", "write .git/hooks/old", "remove .git/hooks/old", "write kept",
-                "move other kept", "write .bashrc", "move .git elsewhere"]
-    refused = backend.run("--protect", "kept", "--fail-on-deny", steps=" ".join(attempts).split())
+    attempts = ["write @/.git/hooks/pre-commit", "write @/.git/hooks/old", "remove @/.git/hooks/old", "write @/kept",
+                "move @/other @/kept", "write @/.bashrc", "move @/.git @/elsewhere"]
+    refused = backend.run("--protect", "kept", "--fail-on-deny", steps=" ".join(attempts))
     assert (refused.returncode, refused.stdout.split()) == (123, ["failed"] * len(attempts)), refused.stderr
     assert box.prepare("cat kept .git/hooks/old .git/config; ls -A") == f"mine\nhook\n{before}.git\nactor\nkept\nother\n"
     assert box.log(kind="file", verdict="deny", path=f"{box.work}/.git/hooks/pre-commit", fix="--unprotect .git/hooks")
@@ -74,8 +77,11 @@ def test_guarded_files_stay_guarded(box, backend):
 
 def test_a_hidden_file_is_never_read(box, backend):
     box.prepare("echo secret >.env; mkdir keys; echo secret >keys/one; echo open >plain")
-    done = backend.run("--hide", ".env", "--hide", "keys", steps="read .env read keys/one read plain".split())
-    assert done.stdout.splitlines() == ["", "failed", "open"], done.stderr
+    done = backend.run("--hide", ".env", "--hide", "keys", steps="read @/.env read @/keys/one read @/plain")
+    if backend.name in UNJAILED:
+        assert (done.returncode, done.stdout) == (125, "") and f"{box.work}/.env is to be hidden" in done.stderr
+    else:
+        assert done.stdout.splitlines() == ["", "failed", "open"], done.stderr
 
 
 def test_timeout(box, backend):
@@ -86,7 +92,7 @@ def test_timeout(box, backend):
 
 def test_memory(backend):
     """A cgroup kills, and without one the allocation fails."""
-    done = backend.run("--memory", "300M", steps="fill 20 fill 400".split())
+    done = backend.run("--memory", "300M", steps="fill 20 fill 400")
     assert (done.returncode, done.stdout.split()) in [(137, ["ok"]), (0, ["ok", "failed"])], done.stderr
     assert "its --memory limit" in done.stderr if done.returncode else "of each process" in done.stderr
     assert backend.results(["fill 400"]) == {"fill 400": "ok"}
@@ -114,13 +120,32 @@ def test_nothing_outlives_a_killed_supervisor(box, backend):
 def test_exec_joins_the_jail(box, backend):
     running = backend.start(steps=["say", "ready", "input"], stdin=subprocess.PIPE)
     assert running.stdout.readline() == "ready\n"
-    done = box.outside(["sandy-net", "exec", backend.actor, *"write made write .bashrc exit 3".split()])
-    assert (done.returncode, done.stdout.split()) == (3, ["ok", "failed"]), done.stderr
-    assert finish(running, "\n").returncode == 0 and (box.work / "made").exists()
+    done = box.outside(["sandy-net", "exec", *backend.command("write @/made write @/.bashrc exit 3")])
+    assert finish(running, "\n").returncode == 0
+    if backend.name in UNJAILED:
+        assert done.returncode == 125 and "exec is not available with --backend wasi" in done.stderr
+    else:
+        assert (done.returncode, done.stdout.split(), (box.work / "made").exists()) == (3, ["ok", "failed"], True), done.stderr
+
+
+def test_serve(box, backend):
+    with Server(box, *backend.options, under=backend.under) as server:
+        server.call("write_file", path="given", data="by the client\n")
+        result = server.run(list(map(str, backend.command("read @/given input write @/.bashrc write @/made exit 3"))), stdin="typed\n")
+        assert (result["status"], result["stdout"].splitlines()) == (3, ["by the client", "typed", "failed", "ok"]), result
+        assert [denial["chain"] for denial in result["denials"]] == [backend.program]
+        assert server.call("read_file", path="made")["data"] == "by the actor\n"
+        assert server.run([str(backend.actor), "spin"], timeout=0.1)["timed_out"]
+        narrowed = server.answer(server.start("exec", command=list(map(str, backend.command("write @/narrowed"))), read_only=True))
+        if backend.engine or backend.name in UNJAILED:
+            assert "not available" in str(narrowed), narrowed
+        else:
+            assert narrowed["result"]["stdout"] == "failed\n"
+        assert not (box.work / "narrowed").exists()
 
 
 def test_every_option_is_supported_or_refused_by_name(box, backend):
-    for option in [["--overlay"], ["--hold", "actor"], ["--device", "/dev/null"]]:
+    for option in [["--overlay"], ["--hold", "actor"], ["--device", "/dev/null"], ["--delegate"]]:
         done = box.outside([*backend.under, "sandy-net", "check", *backend.options, *option])
         if backend.name == "native":
             assert done.returncode == 0, done.stderr

@@ -121,7 +121,7 @@ static void report_limit(void)
 
 _Noreturn void container_init_main(void)
 {
-    static const struct init_adopter adopter = {adopt, report_limit};
+    static const struct init_adopter adopter = {adopt, .before_end = report_limit};
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);

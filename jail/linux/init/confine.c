@@ -21,23 +21,27 @@
 /* What the filters that are loaded later must know of this jail. */
 static bool has_nesting_filter, reports_reads;
 
+static bool holds_no_capability(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+    return syscall(SYS_capget, &header, sets) == 0 && !sets[0].permitted && !sets[1].permitted;
+}
+
 bool confine_has_no_capabilities(void)
 {
     unsigned long capability = 0;
-    int is_in_set;
-    while ((is_in_set = prctl(PR_CAPBSET_READ, capability)) == 0)
+    while (prctl(PR_CAPBSET_READ, capability) == 0)
         capability++;
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-    return is_in_set < 0 && capability > CAP_AUDIT_READ &&
-           syscall(SYS_capget, &header, sets) == 0 && !sets[0].permitted && !sets[1].permitted;
+    return prctl(PR_CAPBSET_READ, capability) < 0 && capability > CAP_AUDIT_READ &&
+           holds_no_capability();
 }
 
 /* The empty bounding set and the locked bits keep uid 0 from regaining anything at exec. */
 static bool forbid_new_capabilities(void)
 {
     if (prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED) < 0)
-        return errno == EPERM && confine_has_no_capabilities(); /* as in a container */
+        return errno == EPERM && holds_no_capability(); /* and no_new_privs keeps it so */
     unsigned long capability = 0;
     while (prctl(PR_CAPBSET_DROP, capability) == 0)
         capability++;

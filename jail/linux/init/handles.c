@@ -56,6 +56,8 @@ static bool report_writes(const struct init_plan *plan, int channel, struct erro
     if (listener >= 0)
         return channel_send(channel, MESSAGE_HANDLE, HANDLE_WRITES, listener) ||
                fail_errno(err, "cannot watch the jail's writes");
+    if (plan->settings.needs_notification)
+        return fail_errno(err, "without namespaces, only seccomp notification can protect files");
     if (!plan->narrowed.count)
         notice(
             "seccomp notification is not available (%s)\n  Files stay protected, but attempts are "

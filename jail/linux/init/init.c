@@ -115,12 +115,13 @@ static void report_signals(const struct init *init)
 
 static _Noreturn void end_jail(const struct init *init, int status)
 {
-    remount_watch_signal_all(SIGKILL);
+    if (getpid() == 1)
+        remount_watch_signal_all(SIGKILL);
     while (waitpid(-1, NULL, __WALL) > 0)
         continue;
     streams_return_offset(init->plan.settings.streams);
     kept_fds_return_offsets(&init->plan.kept);
-    if (init->adopter)
+    if (init->adopter && init->adopter->before_end)
         init->adopter->before_end();
     channel_send(init->channel, MESSAGE_ENDED, status, -1);
     _exit(0);
@@ -140,6 +141,15 @@ static void reap(const struct init *init)
     }
 }
 
+/* Without a process namespace the workload is a WASI runtime, which is one process. */
+static void signal_jail(const struct init *init, int number)
+{
+    if (getpid() == 1)
+        remount_watch_signal_all(number);
+    else
+        kill(init->workload.pid, number);
+}
+
 /* Init keeps the time, because the workload can make its supervisor stop. */
 static void check_time(struct init *init)
 {
@@ -148,8 +158,8 @@ static void check_time(struct init *init)
         return;
     if (!init->sent_term && !init->is_stopping)
         channel_send(init->channel, MESSAGE_TIMED_OUT, 0, -1);
-    remount_watch_signal_all(init->sent_term ? SIGKILL : SIGTERM);
-    remount_watch_signal_all(SIGCONT);
+    signal_jail(init, init->sent_term ? SIGKILL : SIGTERM);
+    signal_jail(init, SIGCONT);
     init->sent_term = true;
 }
 

@@ -15,10 +15,10 @@ enum {
 /* Expects new namespaces, all capabilities in them, and all signals to be blocked. */
 _Noreturn void init_main(void);
 
-/* For process 1 of a container, whose files and network an engine has built. */
+/* For an init that builds no namespaces: that of a container, or of jail/wasi/unjailed.h. */
 struct init_adopter {
     bool (*adopt)(struct init_plan *plan, struct error *err); /* receives the plan, too */
-    void (*before_end)(void);                                 /* once the jail is empty */
+    void (*before_end)(void);                                 /* once the jail is empty; or NULL */
 };
 
 _Noreturn void init_main_adopting(const struct init_adopter *adopter);

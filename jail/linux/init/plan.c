@@ -29,6 +29,7 @@ static void transfer(struct codec *codec, struct init_plan *plan)
     codec_strings(codec, &plan->environment);
     view_transfer(codec, &plan->view, true);
     transfer_kept(codec, &plan->kept);
+    wasi_plan_transfer(codec, &plan->wasi);
 }
 
 static int *descriptor(struct init_plan *plan, size_t index)

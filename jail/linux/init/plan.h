@@ -17,7 +17,9 @@ struct init_settings {
     char held_folder[PATH_MAX]; /* on the host; empty if nothing can be held */
     int home_turn, home_mount;  /* see files/layer/ticket.h */
     uint64_t timeout_ms;
-    int notification_error; /* if set, the file guard could not read a call that it heard of */
+    bool is_adopted; /* see init_adopter */
+    bool needs_notification; /* no mount protects the files */
+    int notification_error;  /* if set, the file guard could not read a call that it heard of */
     bool quiet, has_terminal, records_reads, delegates;
     bool allows_namespaces; /* only together with the next */
     bool guards_sockets;    /* see socket_guard.h */
@@ -33,6 +35,7 @@ struct init_plan {
     struct strings command, environment;
     struct view view;
     struct kept_fds kept;
+    struct wasi_plan wasi;
 
     /* What an init adds itself, and an inner jail's inherits. */
     struct narrowed narrowed; /* has a layer in every inner jail, and in no other */

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -29,12 +30,25 @@ bool workload_settle(const struct init_plan *plan, const struct kept_fds *kept, 
         signal(SIGCHLD, SIG_IGN);
     sigprocmask(SIG_SETMASK, &plan->settings.user_mask, NULL);
     environ = plan->environment.items;
+    command_use_runtime(&plan->wasi);
     return true;
+}
+
+bool workload_become_readable(const struct init_plan *plan, int kept, struct error *err)
+{
+    int first = LARGER(kept + 1, STANDARD_STREAMS);
+    return !plan->settings.is_adopted ||
+           ((kept <= STANDARD_STREAMS ||
+             syscall(SYS_close_range, STANDARD_STREAMS, kept - 1, 0) == 0) &&
+            syscall(SYS_close_range, first, ~0U, 0) == 0 && prctl(PR_SET_DUMPABLE, 1UL) == 0) ||
+           fail_errno(err, "cannot let the file guard read the command");
 }
 
 static _Noreturn void become_workload(const struct init_plan *plan, int go)
 {
     char byte;
+    if (getppid() != 1) /* no process namespace will end with init */
+        prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
     ssize_t length = read(go, &byte, 1);
     if (length < 0)
         give_up("wait for the launch");
@@ -43,7 +57,7 @@ static _Noreturn void become_workload(const struct init_plan *plan, int go)
     if (!streams_install(plan->settings.streams))
         give_up("set up the command's streams");
     struct error err;
-    if (workload_settle(plan, &plan->kept, &err))
+    if (workload_settle(plan, &plan->kept, &err) && workload_become_readable(plan, -1, &err))
         command_replace_process(plan->command.items);
     notice("%s", err.text);
     _exit(EXIT_REFUSED);

@@ -18,6 +18,7 @@
 #include "jail/linux/notify/layer_calls.h"
 #include "jail/linux/notify/namespace_calls.h"
 #include "jail/linux/notify/narrowed_calls.h"
+#include "jail/linux/notify/reading_opens.h"
 #include "jail/linux/notify/restored_covers.h"
 #include "jail/linux/notify/socket_forward.h"
 
@@ -252,6 +253,11 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     found[1].may_change = found[1].is_unknown = found[1].is_apart = false;
     bool is_described[2] = {call_paths_describe(&reported, 0, &found[0]),
                             call->names[1].path && call_paths_describe(&reported, 1, &found[1])};
+    int for_reading = is_described[0] ? reading_opens_answer(&reported, &found[0]) : -1;
+    if (for_reading >= 0) {
+        answer_with_file(notify, request->id, for_reading, O_CLOEXEC);
+        return;
+    }
     if (narrowed_calls_answer(notify->source, notify->violations, &reported, found, is_described))
         return;
     for (size_t which = 0; which < COUNT_OF(found); which++) {
