@@ -8,7 +8,7 @@ sandy_library(cli
         enter/launch.c enter/main_settings.c enter/removal.c enter/ssh_files.c enter/tools.c
         # What several commands share.
         arguments.c change.c client.c jail_list.c suspended.c commands.c conceal.c confirm.c detach.c held_changes.c line_diff.c logs.c
-        overlay_changes.c patch.c project_state.c settings.c
+        overlay_changes.c page_scope.c patch.c project_state.c settings.c
         serve.c serve/change_methods.c serve/change_work.c serve/command_methods.c serve/encoding.c serve/file_methods.c
         serve/loop.c serve/params.c serve/policy_methods.c serve/request_reader.c serve/scopes.c serve/served_jail.c serve/server.c
         serve/signals.c serve/starter_client.c serve/served_call.c serve/waiters.c serve/writer.c

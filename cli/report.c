@@ -1,6 +1,6 @@
 #include "base/fd.h"
 #include "cli/logs.h"
-#include "review/page/overview.h"
+#include "cli/page_scope.h"
 #include "review/page/page.h"
 
 #include <fcntl.h>
@@ -47,8 +47,10 @@ static bool write_report(struct reader *reader, const struct invocation *invocat
         return fail_memory(err);
     AUTO_BUFFER struct buffer data = {.limit = PAGE_MOST_BYTES};
     AUTO_BUFFER struct buffer page = {.limit = PAGE_MOST_BYTES};
-    overview_update(overview);
-    overview_write(overview, logs_title(invocation), &data);
+    struct view_scope scope;
+    page_scope_describe(invocation, &scope);
+    overview_update(overview, SIZE_MAX);
+    view_write_report(overview, &scope, &data);
     overview_free(overview);
     page_write(buffer_span(&data), &page);
     return reader_check(reader, err) && ((!data.failed && !page.failed) || fail_memory(err)) &&

@@ -22,3 +22,17 @@ function(sandy_embed library)
     endforeach()
     target_include_directories(${library} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
+
+# Joins JavaScript modules into one script in the build folder, which needs no bundler as long as
+# each import is one line, renames nothing, and no two modules declare the same name.
+function(sandy_join_modules output folder)
+    set(script "")
+    foreach(name ${ARGN})
+        file(READ ${folder}/${name}.js module)
+        string(REGEX REPLACE "\nimport [^\n]*" "" module "${module}")
+        string(REPLACE "\nexport " "\n" module "${module}")
+        string(APPEND script "${module}")
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name}.js)
+    endforeach()
+    file(CONFIGURE OUTPUT ${output} CONTENT "@script@" @ONLY)
+endfunction()

@@ -1,6 +1,5 @@
 #include "review/page/live_page.h"
 
-#include "review/page/overview.h"
 #include "review/page/page.h"
 #include "review/page/web_server.h"
 
@@ -10,7 +9,7 @@
 
 struct ui {
     const struct live_page *page;
-    struct overview *overview;
+    struct live_log log;
 };
 
 static void send_json(json_t *value, struct web_response *response)
@@ -27,19 +26,26 @@ static void send_json(json_t *value, struct web_response *response)
 /* The page fetches the view only when the version has changed. */
 static void send_state(struct ui *ui, struct web_response *response)
 {
-    const struct findings *findings = &ui->overview->findings;
     json_t *jails = ui->page->list_jails(ui->page->owner);
+    int64_t listed_at = time_monotonic_ms();
     for (size_t i = 0; i < json_array_size(jails); i++) {
         const char *log = json_string_value(json_object_get(json_array_get(jails, i), "log"));
-        struct error err;
-        if (log && *log && ui->page->reader->projects[0] &&
-            !reader_add_log(ui->page->reader, log, &err))
-            notice("%s", err.text);
+        if (log && *log)
+            live_log_add_jail(&ui->log, log);
     }
-    reader_refresh(ui->page->reader);
-    overview_update(ui->overview);
-    uint64_t version = findings->records + findings->count + findings->unlisted;
-    send_json(json_pack("{s:I,s:o}", "version", (json_int_t)version, "jails", jails), response);
+    live_log_step(&ui->log);
+    json_t *state = live_log_describe(&ui->log);
+    json_object_set_new(state, "jails", jails);
+    json_object_set_new(state, "jails_age_ms", json_integer(time_monotonic_ms() - listed_at));
+    send_json(state, response);
+}
+
+static void send_view(struct ui *ui, struct span run, struct web_response *response)
+{
+    response->type = "application/json";
+    struct activity *detail = run.length ? live_log_find_run(&ui->log, run) : NULL;
+    view_write_live(ui->log.main->overview, &ui->page->scope, run, detail,
+                    live_log_is_searching(&ui->log), &response->body);
 }
 
 static void forward_to_jail(const struct ui *ui, struct span body, struct web_response *response)
@@ -65,8 +71,9 @@ static void answer(void *owner, const struct web_request *request, struct web_re
     } else if (is_get && span_equals(request->path, "/state")) {
         send_state(ui, response);
     } else if (is_get && span_equals(request->path, "/view")) {
-        response->type = "application/json";
-        overview_write(ui->overview, ui->page->title, &response->body);
+        send_view(ui, span_of(""), response);
+    } else if (is_get && span_starts_nocase(request->path, "/view/")) {
+        send_view(ui, span_from(request->path, strlen("/view/")), response);
     } else if (!strcmp(request->method, "POST") && span_equals(request->path, "/order")) {
         forward_to_jail(ui, request->body, response);
     } else {
@@ -102,8 +109,7 @@ static bool serve(struct ui *ui, struct error *err)
     AUTO_BUFFER struct buffer policy = {0};
     page_write_policy(true, &policy);
     uv_loop_t loop;
-    if (policy.failed || !(ui->overview = overview_new(ui->page->reader)) ||
-        uv_loop_init(&loop) < 0)
+    if (policy.failed || uv_loop_init(&loop) < 0)
         return fail_memory(err);
     struct web_server server = {&loop, answer, ui, buffer_span(&policy), .listener = -1};
     bool is_started = web_server_start(&server, ui->page->port, err);
@@ -115,8 +121,8 @@ static bool serve(struct ui *ui, struct error *err)
 
 bool live_page_serve(const struct live_page *page, struct error *err)
 {
-    struct ui ui = {.page = page};
-    bool is_fine = serve(&ui, err);
-    overview_free(ui.overview);
+    struct ui ui = {.page = page, .log.opener = page->logs};
+    bool is_fine = live_log_open(&ui.log, err) && serve(&ui, err);
+    live_log_clear(&ui.log);
     return is_fine;
 }

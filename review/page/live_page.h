@@ -1,13 +1,14 @@
 /* Serves the page of `sandy-net ui`, which follows logs and passes the user's requests to jails. */
 #pragma once
 
-#include "review/read/reader.h"
+#include "review/page/live_log.h"
+#include "review/page/view.h"
 
 #include <jansson.h>
 
 struct live_page {
-    struct reader *reader;
-    const char *title;
+    struct log_opener logs;
+    struct view_scope scope;
     uint16_t port; /* 0 for any free one */
 
     const void *owner;

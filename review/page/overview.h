@@ -1,48 +1,44 @@
-/* What the page shows of a log, gathered as it is read, in bounded memory. */
+/* What the page shows of some logs, gathered as they are read, in bounded memory. */
 #pragma once
 
+#include "review/page/activity.h"
 #include "review/read/reader.h"
-#include "review/show/tally.h"
+#include "review/show/runs.h"
+
+#include <sys/queue.h>
 
 enum {
-    OVERVIEW_ROWS = 2500, /* in each of the two rings */
-    TIMELINE_BARS = 96,
+    OVERVIEW_RECENT = 2500 /* denials, and as many other records */
 };
 
-/* The last records, as they were written. */
-struct ring {
-    struct kept_record {
-        uint64_t order;
-        struct buffer line;
-    } items[OVERVIEW_ROWS];
-    uint64_t added;
-};
-
-/* When a record falls beyond the last bar, all bars become twice as wide. */
-struct timeline {
-    int64_t start_ms, bar_ms;
-    struct bar {
-        uint64_t allowed, denied;
-    } bars[TIMELINE_BARS];
+/* The latest runs have one. */
+struct run_detail {
+    TAILQ_ENTRY(run_detail) link;
+    struct activity *activity;
+    bool has_end;
+    char id[];
 };
 
 struct overview {
     struct reader *reader;
     struct findings findings;
-    struct map unenforced;
-    struct tally tally;
-    struct timeline timeline;
-    struct ring refusals, others; /* apart, so that traffic cannot push a denial out */
-    uint64_t matched;
+    struct runs runs;
+    struct counts scanned; /* also the records that the filters leave out */
+    struct activity *all;
+    struct map details_by_id;
+    TAILQ_HEAD(run_details, run_detail) details; /* the oldest first */
+    size_t detail_bytes;
+    struct buffer scratch;
+    bool failed; /* memory ran out */
 };
 
 /* Makes the reader verify, so call it before any record is read. */
 MUST_USE struct overview *overview_new(struct reader *reader);
 
-/* Reads what there is. */
-void overview_update(struct overview *overview);
+/* Reads up to `most` records, and returns how many there were. */
+size_t overview_update(struct overview *overview, size_t most);
 
-/* Appends JSON that can stand inside a script element. */
-void overview_write(struct overview *overview, const char *title, struct buffer *out);
+/* NULL if the run is unknown, or its details have made room for those of later runs. */
+struct activity *overview_find_detail(const struct overview *overview, struct span id);
 
 void overview_free(struct overview *overview);

@@ -38,6 +38,18 @@ static void copy_until(struct span *template, const char *marker, struct buffer 
     *template = span_from(*template, length + strlen(marker));
 }
 
+/* Only '<' can end a script element, and in JSON it occurs only inside strings. */
+static void add_inside_script(struct span json, struct buffer *out)
+{
+    while (json.length) {
+        const char *bracket = memchr(json.data, '<', json.length);
+        size_t plain = bracket ? (size_t)(bracket - json.data) : json.length;
+        buffer_add(out, json.data, plain);
+        buffer_add_text(out, bracket ? "\\u003c" : "");
+        json = span_from(json, plain + 1);
+    }
+}
+
 void page_write(struct span data, struct buffer *out)
 {
     struct span template = EMBEDDED(page_html);
@@ -46,7 +58,7 @@ void page_write(struct span data, struct buffer *out)
     copy_until(&template, "@STYLE@", out);
     buffer_add_span(out, EMBEDDED(page_css));
     copy_until(&template, "@DATA@", out);
-    buffer_add_span(out, data);
+    add_inside_script(data, out);
     copy_until(&template, "@SCRIPT@", out);
     buffer_add_span(out, EMBEDDED(page_js));
     buffer_add_span(out, template);

@@ -1,4 +1,4 @@
-/* The page of `report` and `ui`: page.html, with page.css, page.js and the data put into it. */
+/* The page of `report` and `ui`: page.html, with its style, script and data put into it. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,7 +7,7 @@ enum {
     PAGE_MOST_BYTES = 512 << 20
 };
 
-/* With empty `data`, the page is live, and fetches it from its server. */
+/* `data` is JSON. If it is empty, the page is live, and fetches it from its server. */
 void page_write(struct span data, struct buffer *out);
 
 /* A content security policy that allows the page's own script and style, and no more. */

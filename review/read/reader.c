@@ -75,6 +75,7 @@ static bool adopt(struct reader *reader, struct source *source, struct error *er
         return source && fail_memory(err);
     }
     reader->logs = logs;
+    source_observe(source, reader->observer);
     logs[reader->count++] = (struct reader_log){.source = source, .reader = reader};
     return true;
 }

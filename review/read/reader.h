@@ -31,6 +31,7 @@ struct reader {
     struct reader_log *current;
     struct query query;
     struct findings *findings; /* unless NULL, all records are verified, and no line is warned of */
+    struct read_observer observer; /* set it before any log is added */
     bool follows, has_seen_run;
     char projects[PATH_MAX]; /* unless empty, the folder in which new projects may appear */
     uint64_t skipped;

@@ -31,6 +31,7 @@ struct source {
     bool is_in_long_line;
     int error;
     struct record record;
+    struct read_observer observer;
 };
 
 unsigned source_age_in_name(const char *path, size_t *length)
@@ -153,6 +154,11 @@ void source_refresh(struct source *source)
     add_newer_than(source, newest ? &newest->newer : &source->current, newest ? &known : NULL);
 }
 
+void source_observe(struct source *source, struct read_observer observer)
+{
+    source->observer = observer;
+}
+
 static bool read_more(struct source *source)
 {
     if (buffer_length(&source->pending) > LONGEST_LINE) {
@@ -163,6 +169,11 @@ static bool read_more(struct source *source)
     ssize_t length = room ? read(source->current->fd, room, READ_BYTES) : -1;
     if (length < 0)
         source->error = errno;
+    if (length > 0 && source->observer.saw)
+        source->observer.saw(source->observer.owner, &(struct read_bytes){source->name,
+                                                                          source->current->path,
+                                                                          source->current->fd,
+                                                                          {room, (size_t)length}});
     buffer_commit(&source->pending, length > 0 ? (size_t)length : 0);
     buffer_consume(&source->pending, 0);
     return length > 0;

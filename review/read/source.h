@@ -19,6 +19,21 @@ struct skip_listener {
     void *owner;
 };
 
+struct read_bytes {
+    const char *log;  /* as source_name gives it */
+    const char *path; /* of the file, when it was opened */
+    int fd;
+    struct span bytes;
+};
+
+struct read_observer {
+    void (*saw)(void *owner, const struct read_bytes *read);
+    void *owner;
+};
+
+/* From now on the observer, unless it is zero, gets all that is read. */
+void source_observe(struct source *source, struct read_observer observer);
+
 /* With `with_older_files`, the rotated ones are read first, and none need exist. */
 MUST_USE struct source *source_open(const char *path, bool with_older_files, struct error *err);
 

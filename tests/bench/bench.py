@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from calls import calls, many_calls
+from page import page
 from record import flood, record
 from python_library import python
 from environments import enter
@@ -158,7 +159,7 @@ def log(stage):
         report(title, unit, {option: [sample[column] for sample in taken] for option, taken in samples.items()})
 
 
-MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log,
+MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log, page,
                                                       record, flood, calls, many_calls, python,
                                                       enter)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]

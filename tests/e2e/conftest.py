@@ -8,6 +8,7 @@ import pytest
 
 from box import PYTHON, Box
 from name_server import NameServer
+from page_server import PageServer
 from releases import RELEASES, Release
 from web import Web
 from wire import Origin
@@ -107,3 +108,30 @@ def origin(world):
         made = Origin()
     with made.socket:
         yield made
+
+
+@pytest.fixture(scope="module")
+def chromium(world):
+    from browser import open_browser  # here, so that the other tests can run without Selenium
+    with open_browser(world) as made:
+        yield made
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    chromium.reset()
+
+
+@pytest.fixture
+def ui(box):
+    """Starts `sandy-net ui` with some arguments."""
+    servers = []
+
+    def start(*arguments):
+        servers.append(PageServer(box, arguments))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
