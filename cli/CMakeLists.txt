@@ -11,7 +11,7 @@ sandy_library(cli
         overlay_changes.c page_scope.c patch.c project_state.c settings.c
         serve.c serve/change_methods.c serve/change_work.c serve/command_methods.c serve/encoding.c serve/file_methods.c
         serve/loop.c serve/params.c serve/policy_methods.c serve/request_reader.c serve/scopes.c serve/served_jail.c serve/server.c
-        serve/signals.c serve/starter_client.c serve/served_call.c serve/waiters.c serve/writer.c
+        serve/signals.c serve/starter_client.c serve/served_call.c serve/stderr_relay.c serve/waiters.c serve/writer.c
     USES environment review supervisor)
 sandy_embed(cli enter/add_tree.sh enter/list_work.sh)
 

@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 
+#include "base/exit_status.h"
 #include "cli/serve/loop.h"
+#include "jail/delegation_socket.h"
 
 #include <unistd.h>
 
@@ -29,10 +31,19 @@ static bool check_invocation(const struct invocation *invocation, struct error *
            fail(err, "keepFds is not available with serve, whose commands get only their streams");
 }
 
+static int serve_or_advise(const struct invocation *invocation)
+{
+    int status = serve_loop(invocation);
+    if (status == EXIT_REFUSED && access(JAIL_MARK, F_OK) == 0)
+        notice("this is inside a jail already, where serve cannot make another. With --delegate on "
+               "the outer one, `sandy-net run` can");
+    return status;
+}
+
 static int serve(const struct invocation *invocation)
 {
     struct error err;
-    return check_invocation(invocation, &err) ? serve_loop(invocation)
+    return check_invocation(invocation, &err) ? serve_or_advise(invocation)
                                               : command_status(false, &err);
 }
 

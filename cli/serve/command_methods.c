@@ -20,7 +20,7 @@ static struct span ready_output(const struct served_call *served, size_t stream,
 {
     const struct served_call_output *output = &served->outputs[stream];
     struct span bytes = buffer_span(&output->kept);
-    if (!served->is_base64 && (!has_ended || output->total > served->most_output))
+    if (!served->is_base64 && (!has_ended || output->is_cut))
         bytes.length = encoding_whole_length(bytes);
     return bytes;
 }

@@ -23,6 +23,18 @@ static void refuse(struct server *server, const struct served_call *served, json
                             json_object_get(result, "denials")));
 }
 
+static void refuse_as_too_large(struct server *server, const struct served_call *served)
+{
+    struct error err;
+    if (served->outputs[SERVED_CALL_STDOUT].total <= SERVED_CALL_MOST_KEPT_BYTES)
+        error_set(&err, "%.800s: the pending requests hold too much output; send fewer at once",
+                  served->subject);
+    else
+        error_set(&err, "%.800s: there is more than %d MiB; read_file takes an offset and a length",
+                  served->subject, SERVED_CALL_MOST_KEPT_BYTES >> 20);
+    writer_refuse(&server->writer, served->id, FAULT_LIMIT, err.text, NULL);
+}
+
 /* Refuses the request unless the command has done all of its work. */
 static bool has_succeeded(struct server *server, const struct served_call *served, json_t *result)
 {
@@ -32,13 +44,7 @@ static bool has_succeeded(struct server *server, const struct served_call *serve
     if (!end->status && !served_call_is_truncated(served))
         return true;
     if (!end->status) {
-        struct error err;
-        error_set(&err, "%.800s: there is more than %d MiB%s", served->subject,
-                  SERVED_CALL_MOST_KEPT_BYTES >> 20,
-                  text_starts_with(served->subject, "cannot read")
-                      ? "; read it in parts, with offset and length"
-                      : "");
-        writer_refuse(&server->writer, served->id, FAULT_LIMIT, err.text, NULL);
+        refuse_as_too_large(server, served);
     } else if (end->timed_out) {
         refuse(server, served, result, span_of("ETIMEDOUT"), span_of("it took too long"));
     } else if (end->status == EXIT_FAILURE && span_next_word(&said, " ", &name)) {

@@ -18,6 +18,7 @@ enum {
     GRACE_MS = 3000,           /* for pending requests, once the input has ended */
     MOST_REQUESTS_AT_ONCE = 8, /* so that a long queue of them holds no result back */
     MOST_UNUSED_INPUT = 1 << 20,
+    MOST_KEPT_BYTES = 256 << 20, /* of the output of all pending requests */
 };
 
 enum {
@@ -41,7 +42,7 @@ struct loop {
     /* Of this round. */
     struct served_call *calls[SERVER_MOST_CALLS];
     struct pollfd fds[MOST_WATCHED], used_fds[MOST_WATCHED];
-    size_t call_count;
+    size_t call_count, kept_bytes;
 };
 
 static bool dispatch(struct server *server, struct request *request)
@@ -134,14 +135,6 @@ static void conclude(struct server *server, struct served_call *served)
     server_drop_call(server, served);
 }
 
-static bool has_news(const struct pollfd fds[SERVED_CALL_WATCHED_FDS])
-{
-    for (size_t i = 0; i < SERVED_CALL_WATCHED_FDS; i++)
-        if (fds[i].revents)
-            return true;
-    return false;
-}
-
 /* One that has had its turn goes to the back, or a flood of its output could starve the others. */
 static void advance_calls(struct loop *loop)
 {
@@ -150,10 +143,11 @@ static void advance_calls(struct loop *loop)
          i < loop->call_count && !loop->has_lost_jail && !writer_is_full(&server->writer); i++) {
         struct served_call *served = loop->calls[i];
         const struct pollfd *fds = &loop->fds[WATCHED_CALLS + i * SERVED_CALL_WATCHED_FDS];
-        if (!served->call.has_ended && !has_news(fds))
+        if (!served_call_is_due(served, fds))
             continue;
         TAILQ_REMOVE(&server->calls, served, link);
         TAILQ_INSERT_TAIL(&server->calls, served, link);
+        served->lacks_room = !served->process && loop->kept_bytes > MOST_KEPT_BYTES;
         served_call_advance(served, fds);
         if (served->call.socket < 0 && !served->is_killed &&
             (loop->has_lost_jail |= served_jail_is_ending(&server->jail)))
@@ -165,8 +159,8 @@ static void advance_calls(struct loop *loop)
     }
 }
 
-/* Returns whether there is work that needs no event. */
-static bool list_fds(struct loop *loop)
+/* Returns the time when there is work that needs no event. */
+static int64_t list_fds(struct loop *loop)
 {
     struct server *server = &loop->server;
     struct pollfd *fds = loop->fds;
@@ -179,16 +173,21 @@ static bool list_fds(struct loop *loop)
     fds[WATCHED_EVENTS] = (struct pollfd){server->jail.events, POLLIN, 0};
     fds[WATCHED_REVIEW] =
         (struct pollfd){server->review.child ? server->review.pipe : -1, POLLIN, 0};
-    bool has_work = loop->has_requests && takes_requests(server);
-    loop->call_count = 0;
+    int64_t due_ms = loop->has_requests && takes_requests(server)        ? 0
+                     : server->reader.has_ended && !server->review.child ? loop->ends_at_ms
+                                                                         : INT64_MAX;
+    loop->call_count = loop->kept_bytes = 0;
     for (struct served_call *served = TAILQ_FIRST(&server->calls);
          served && !writer_is_full(&server->writer); served = TAILQ_NEXT(served, link)) {
         served_call_list_fds(served,
                              &fds[WATCHED_CALLS + loop->call_count * SERVED_CALL_WATCHED_FDS]);
         loop->calls[loop->call_count++] = served;
-        has_work |= served->call.has_ended;
+        for (size_t i = 0; i < SERVED_CALL_OUTPUTS; i++)
+            loop->kept_bytes += buffer_length(&served->outputs[i].kept);
+        if (served->call.has_ended || served->gives_up_ms)
+            due_ms = SMALLER(due_ms, served->call.has_ended ? 0 : served->gives_up_ms);
     }
-    return has_work;
+    return due_ms;
 }
 
 /* poll takes no more entries than a process may have descriptors, unused ones included. */
@@ -220,10 +219,8 @@ static void await_and_handle(struct loop *loop)
 {
     struct server *server = &loop->server;
     const struct pollfd *fds = loop->fds;
-    int wait_ms = list_fds(loop) ? 0
-                  : server->reader.has_ended && !server->review.child
-                      ? (int)LARGER(loop->ends_at_ms - time_monotonic_ms(), 0)
-                      : -1;
+    int64_t left_ms = list_fds(loop) - time_monotonic_ms();
+    int wait_ms = (int)SMALLER(LARGER(left_ms, 0), INT32_MAX);
     if (!poll_listed(loop, wait_ms)) {
         notice("cannot wait for events: %s", strerror(errno));
         loop->has_failed = true;

@@ -92,7 +92,7 @@ static bool check_within_parents(const struct server *server, json_t *narrowings
 bool method_delegate(struct server *server, struct request *request)
 {
     json_auto_t *narrowings =
-        scopes_narrowings_for(&server->scopes, request, server->jail.lacks_calls);
+        scopes_narrowings_for(&server->scopes, request, server->jail.lacks_narrowing);
     if (!narrowings ||
         (json_array_size(narrowings) && !check_within_parents(server, narrowings, &request->err)))
         return false;

@@ -12,6 +12,7 @@
 enum {
     PIECE_BYTES = 64 * 1024,
     MOST_LAST_BYTES = 1 << 20, /* what a pipe can hold; a daemon may write for ever */
+    PATIENCE_MS = 10000,       /* beyond a time limit or a kill */
     END_OF_FILE_KEY = 4,
     WATCHED_INPUT = SERVED_CALL_OUTPUTS,
     WATCHED_CALL,
@@ -85,6 +86,8 @@ void served_call_start(struct served_call *served, struct served_jail *jail,
     int *far = order->streams;
     far[0] = far[1] = far[2] = -1;
     served->has_terminal = order->has_terminal;
+    served->gives_up_ms =
+        order->timeout_ms ? time_monotonic_ms() + (int64_t)order->timeout_ms + PATIENCE_MS : 0;
     served->rows = order->rows;
     served->columns = order->columns;
     if (order->has_terminal ||
@@ -119,8 +122,9 @@ static size_t read_output(const struct served_call *served, struct served_call_o
         fd_close(&output->fd);
     if (length <= 0)
         return 0;
-    uint64_t room = served->most_output - SMALLER(output->total, served->most_output);
+    uint64_t room = output->is_cut || served->lacks_room ? 0 : served->most_output - output->total;
     buffer_add(&output->kept, piece, SMALLER((size_t)length, room));
+    output->is_cut = (size_t)length > room || output->kept.failed;
     output->total += (uint64_t)length;
     return (size_t)length;
 }
@@ -150,6 +154,29 @@ static void take_terminal(struct served_call *served)
     served_call_resize(served, served->rows, served->columns);
 }
 
+static bool is_overdue(const struct served_call *served)
+{
+    return served->gives_up_ms && time_monotonic_ms() >= served->gives_up_ms;
+}
+
+bool served_call_is_due(const struct served_call *served,
+                        const struct pollfd fds[SERVED_CALL_WATCHED_FDS])
+{
+    for (size_t i = 0; i < SERVED_CALL_WATCHED_FDS; i++)
+        if (fds[i].revents)
+            return true;
+    return served->call.has_ended || is_overdue(served);
+}
+
+/* A command can stop the process that waits for it, or hang in the kernel. */
+static void give_up(struct served_call *served)
+{
+    call_fail(&served->call,
+              &(struct error){.text = "the jail could not end the command, which may still run"});
+    served->call.end.timed_out = !served->is_killed;
+    served->is_killed = false;
+}
+
 void served_call_advance(struct served_call *served,
                          const struct pollfd fds[SERVED_CALL_WATCHED_FDS])
 {
@@ -163,6 +190,8 @@ void served_call_advance(struct served_call *served,
         write_input(served);
     if (fds[WATCHED_CALL].revents && call_hear(&served->call) == CALL_REPORT_TERMINAL)
         take_terminal(served);
+    if (!fds[WATCHED_CALL].revents && !served->call.has_ended && is_overdue(served))
+        give_up(served);
 }
 
 bool served_call_signal(const struct served_call *served, int number)
@@ -177,15 +206,14 @@ bool served_call_signal(const struct served_call *served, int number)
 void served_call_kill(struct served_call *served)
 {
     shutdown(served->call.socket, SHUT_WR);
+    if (!served->is_killed)
+        served->gives_up_ms = time_monotonic_ms() + PATIENCE_MS;
     served->is_killed = true;
 }
 
 bool served_call_is_truncated(const struct served_call *served)
 {
-    for (size_t i = 0; i < SERVED_CALL_OUTPUTS; i++)
-        if (served->outputs[i].total > served->most_output || served->outputs[i].kept.failed)
-            return true;
-    return false;
+    return served->outputs[SERVED_CALL_STDOUT].is_cut || served->outputs[SERVED_CALL_STDERR].is_cut;
 }
 
 static void read_last_output(const struct served_call *served, struct served_call_output *output)

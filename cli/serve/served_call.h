@@ -19,6 +19,7 @@ struct served_call_output {
     int fd;
     struct buffer kept; /* its owner may take bytes off the front */
     uint64_t total;
+    bool is_cut; /* nothing more is kept */
 };
 
 struct served_call_input {
@@ -40,6 +41,8 @@ struct served_call {
     uint64_t most_output; /* of each */
     bool has_terminal, is_killed;
     uint16_t rows, columns;
+    int64_t gives_up_ms; /* when the jail should long have ended it, or 0 */
+    bool lacks_room;     /* set by its owner: more output would be cut */
 
     /* For its owner. */
     uint64_t process; /* its number if it was spawned, else 0 */
@@ -60,6 +63,9 @@ void served_call_start(struct served_call *served, struct served_jail *jail,
 
 void served_call_list_fds(const struct served_call *served,
                           struct pollfd fds[SERVED_CALL_WATCHED_FDS]);
+
+bool served_call_is_due(const struct served_call *served,
+                        const struct pollfd fds[SERVED_CALL_WATCHED_FDS]);
 
 /* Does what poll has found possible on those. */
 void served_call_advance(struct served_call *served,

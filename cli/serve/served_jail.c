@@ -55,7 +55,11 @@ bool served_jail_prepare(struct served_jail *jail, const struct invocation *invo
         .event_bytes.limit = 4 << 20,
         .changes = json_array(),
     };
-    return (jail->changes || fail_memory(err)) && choose_name(jail, err);
+    jail->lacks_narrowing = jail->lacks_calls                    ? jail->lacks_calls
+                            : jail_backend_for(config)->launcher ? "with this --backend"
+                                                                 : NULL;
+    return (jail->changes || fail_memory(err)) && choose_name(jail, err) &&
+           stderr_relay_open(&jail->errors, err);
 }
 
 /* The name and the time go into both, so that a reload finds them unchanged. */
@@ -79,7 +83,8 @@ static bool copy_settings(const struct served_jail *jail, const struct config *f
 static int supervise(const struct served_jail *jail, int channel)
 {
     struct error err;
-    if (setsid() < 0 || dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0)
+    if (setsid() < 0 || dup2(channel, STDIN_FILENO) < 0 || dup2(channel, STDOUT_FILENO) < 0 ||
+        !stderr_relay_install(&jail->errors))
         return command_status(fail_errno(&err, "cannot start the jail's supervisor"), &err);
     close(channel);
     char workload[] = BUILTIN_SERVE;
@@ -253,5 +258,6 @@ int served_jail_stop(struct served_jail *jail, struct event_listener listener)
 
 void served_jail_clear(struct served_jail *jail)
 {
+    stderr_relay_close(&jail->errors);
     json_decref(jail->changes);
 }

@@ -6,15 +6,18 @@
 
 #include "cli/call.h"
 #include "cli/commands.h"
+#include "cli/serve/stderr_relay.h"
 
 struct served_jail {
     const struct invocation *invocation;
     char name[80];
-    const char
-        *lacks_calls;    /* if set, the workload starts the commands; completes "not available " */
+    /* Each is NULL, or completes "is not available ". Without calls, the workload starts commands.
+     */
+    const char *lacks_calls, *lacks_narrowing;
     bool is_unconfined;  /* and then it has no control socket */
     int64_t deadline_ms; /* of --timeout, or 0 */
     unsigned starts;
+    struct stderr_relay errors;
 
     pid_t supervisor; /* 0 while there is no jail */
     int workload;     /* a socket, which ends when the supervisor does */

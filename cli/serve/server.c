@@ -101,7 +101,7 @@ bool server_start_call(struct server *server, struct request *request, struct se
     json_auto_t *narrowings =
         check_room(server, request, served) &&
                 (!order.needs_directory || locate_directory(order.project, request, directory))
-            ? scopes_narrowings_for(&server->scopes, request, server->jail.lacks_calls)
+            ? scopes_narrowings_for(&server->scopes, request, server->jail.lacks_narrowing)
             : NULL;
     if (!narrowings) {
         served_call_free(served);

@@ -30,8 +30,8 @@ class Server:
     def __init__(self, box, *options, under=(), **more):
         self.errors = box.folder / f"serve{len(box.processes)}.err"
         with open(self.errors, "w") as errors:
-            self.process = box.spawn([*under, "sandy-net", "serve", *options], stdin=subprocess.PIPE, stderr=errors,
-                                     text=False, errors=None, **more)
+            self.process = box.spawn([*under, "sandy-net", "serve", *options], stdin=subprocess.PIPE, text=False, errors=None,
+                                     **{"stderr": errors, **more})
         self.numbers = itertools.count(1)
         self.requests, self.answers, self.notifications = {}, {}, []
         self.unread = bytearray()

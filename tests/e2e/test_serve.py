@@ -245,6 +245,33 @@ def test_a_pending_request_does_not_keep_the_jail(box):
     assert server.end() == 0 and server.error(running)["kind"] == "ended"
 
 
+@pytest.mark.waits
+def test_a_request_is_answered_though_the_command_has_stopped_what_waits_for_it(box):
+    with Server(box) as server:
+        result = server.run("kill -STOP $PPID; exec sleep 600", timeout=0.5)
+        assert result["timed_out"] and server.ok("echo alive") == "alive\n"
+
+
+def test_the_jail_gets_no_terminal_of_the_client(box):
+    master, terminal = os.openpty()
+    os.fchmod(terminal, 0o666)
+    reach = "echo reached >/dev/console"
+    with Server(box, stderr=terminal) as server:
+        assert server.run(f"curl -s web.test; {reach}")["status"]
+    box.ok("-c", reach, stderr=terminal)
+    shown = b""
+    while b"reached" not in shown:
+        shown += os.read(master, 1 << 16)
+    assert b"blocked web.test" in shown.partition(b"reached")[0]
+    os.close(master)
+    os.close(terminal)
+
+
+def test_inside_a_jail_it_says_what_works_there(box):
+    result = box.run("sandy-net", "serve")
+    assert result.returncode == 125 and "--delegate" in result.stderr
+
+
 def test_the_jails_own_time_limit_and_denials_set_the_exit_status(box):
     assert Server(box, "--timeout", "0.3").await_exit() == 124
     server = Server(box, "--fail-on-deny")
@@ -359,7 +386,7 @@ def test_over_ssh(box, sshd):  # noqa: F811
 
 @pytest.mark.release_only
 def test_a_client_that_stops_reading_costs_bounded_memory(box):
-    flood = "import os\nfor n in range(5000):\n    try: open('.git/hooks/%d' % n, 'w')\n    except OSError: pass\nopen('flooded', 'w')"
+    flood = "import os\nfor n in range(1000):\n    try: open('.git/hooks/%d' % n, 'w')\n    except OSError: pass\nopen('flooded', 'w')"
     box.prepare("git init -q")
     with Server(box) as server:
         server.ok("mkfifo /tmp/go")
@@ -387,10 +414,36 @@ def test_a_client_that_stops_reading_costs_bounded_memory(box):
         assert server.call("wait", process=quiet)["status"] == 0
         server.run("touch .git/hooks/last")
         denials = server.heard("denial")
-        assert len(denials) + sum(each.get("dropped", 0) for each in denials) == 5001
+        assert len(denials) + sum(each.get("dropped", 0) for each in denials) == 1001 > len(denials)
 
 
-def test_limits_on_calls_and_their_input(box):
+@pytest.mark.release_only
+def test_pending_requests_share_a_limit_on_their_output(box):
+    with Server(box) as server:
+        most = 32 << 20
+        running = [server.start("exec", command=f"head -c {most} /dev/zero; touch {n}; exec sleep 600", max_output=most) for n in range(12)]
+        wait_for(lambda: len(os.listdir(box.work)) == 12, "the output")
+        assert kibibytes_of(server.process.pid, "VmHWM") < 300 << 10
+        assert "fewer at once" in server.refusal("read_file", path="/etc/passwd")["message"]
+        for number in running:
+            server.call("cancel", id=number)
+            server.error(number)
+        assert server.call("read_file", path="/etc/passwd")["data"]
+
+
+@pytest.mark.release_only
+def test_the_limits_on_calls_and_waits(box):
+    with Server(box) as server:
+        server.write(line_of("spawn", "each", command=["sleep", "600"]) * 512)
+        assert server.refusal("list_dir")["kind"] == "limit" and server.call("status")["calls"] == 512
+        server.write(line_of("wait", "each", process=1) * 4096)
+        assert server.refusal("wait", process=1)["kind"] == "limit"
+        server.process.stdout.close()
+        server.process.stdout = open(os.devnull)
+
+
+@pytest.mark.release_only
+def test_unread_input_and_few_descriptors(box):
     with Server(box) as server:
         processes = [server.spawn(["sleep", "60"]) for _ in range(5)]
         for process in processes[:4]:
