@@ -31,7 +31,7 @@ static const struct signature {
     {"list_dir", "", "path,path_base64," OF_ANY_CALL},
     {"allow", "rules", ""},
     {"deny", "rules", ""},
-    {"answer", "host,answer", ""},
+    {"answer", "host,answer", "id"},
     {"status", "", ""},
     {"diff", "", "paths"},
     {"apply", "", "paths,force"},

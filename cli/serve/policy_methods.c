@@ -45,8 +45,27 @@ bool method_add_rules(struct server *server, struct request *request)
                                            buffer_span(&rules).data, buffer_length(&rules)));
 }
 
+/* A late answer must not go to a later question about the same host. */
+static bool check_waiting(struct server *server, struct request *request)
+{
+    json_auto_t *status =
+        served_jail_ask(&server->jail, json_pack("{s:s}", "op", "status"), &request->err);
+    json_t *questions = json_object_get(status, "questions");
+    for (size_t i = 0; i < json_array_size(questions); i++) {
+        json_t *question = json_array_get(questions, i);
+        if (json_equal(json_object_get(question, "id"), params_get(request, "id")) &&
+            json_equal(json_object_get(question, "host"), params_get(request, "host")))
+            return true;
+    }
+    return status && fail(&request->err, "no question about %.256s with that id is waiting",
+                          params_text(request, "host"));
+}
+
 bool method_answer(struct server *server, struct request *request)
 {
+    if (params_get(request, "id") &&
+        !(check_jailed(server, request) && check_waiting(server, request)))
+        return false;
     return order_and_acknowledge(server, request,
                                  json_pack("{s:s,s:O,s:O}", "op", "answer", "host",
                                            params_get(request, "host"), "value",

@@ -3,12 +3,13 @@ import base64
 import json
 import os
 import re
+import select
 import signal
 
 import jsonschema
 import pytest
 
-from box import KEPT_DESCRIPTORS, PYTHON
+from box import KEPT_DESCRIPTORS
 from footprint import family, footprint, kibibytes_of
 from processes import await_end, state_of
 from serve_client import SCHEMA, Server, line_of
@@ -255,7 +256,7 @@ def test_a_request_is_answered_though_the_command_has_stopped_what_waits_for_it(
 def test_the_jail_gets_no_terminal_of_the_client(box):
     master, terminal = os.openpty()
     os.fchmod(terminal, 0o666)
-    reach = "echo reached >/dev/console"
+    reach = "test -c /dev/console && echo reached >/dev/console"
     with Server(box, stderr=terminal) as server:
         assert server.run(f"curl -s web.test; {reach}")["status"]
     box.ok("-c", reach, stderr=terminal)
@@ -302,8 +303,10 @@ def test_questions(box, web):
     with Server(box, "--ask") as server:
         for answer, works in [("no", False), ("once", True), ("run", True)]:
             running = server.start("exec", command="curl -fsS http://web.test/")
-            assert server.await_notification("question", host="web.test", port=80)["exe"].endswith("curl")
-            server.call("answer", host="web.test", answer=answer)
+            question = server.await_notification("question", host="web.test", port=80)
+            assert question["exe"].endswith("curl")
+            assert server.refusal("answer", host="web.test", answer="run", id=question["id"] - 1)["kind"] == "refused"
+            server.call("answer", host="web.test", answer=answer, id=question["id"] if works else None)
             assert (server.result(running)["status"] == 0) == works and len(server.heard("question")) == 1
             server.notifications.clear()
         server.ok("curl -fsS http://web.test/")
@@ -386,29 +389,26 @@ def test_over_ssh(box, sshd):  # noqa: F811
 
 @pytest.mark.release_only
 def test_a_client_that_stops_reading_costs_bounded_memory(box):
-    flood = "import os\nfor n in range(1000):\n    try: open('.git/hooks/%d' % n, 'w')\n    except OSError: pass\nopen('flooded', 'w')"
+    def fill_input():
+        """Returns how many requests went in."""
+        for sent in range(10000):
+            try:
+                os.write(server.process.stdin.fileno(), line_of("status", "unread", **{"x" * 3000: 1}))
+            except BlockingIOError:
+                return sent
+        pytest.fail("serve takes requests without end")
+
     box.prepare("git init -q")
     with Server(box) as server:
-        server.ok("mkfifo /tmp/go")
-        quiet = server.spawn(["sh", "-c", f'read a </tmp/go; {PYTHON} -c "$0"', flood])
-        loud = server.spawn("head -c 3000000 /dev/zero; echo >/tmp/go; exec yes")
-        server.await_output(loud, "y")
-        wait_for((box.work / "flooded").exists, "the denials")
+        quiet = server.spawn("until [ -e go ]; do sleep 0.02; done; for n in $(seq 1000); do true >.git/hooks/$n; done 2>&-; touch flooded")
+        loud = server.spawn(["yes"])
         os.set_blocking(server.process.stdin.fileno(), False)
-        line, sent = line_of("status", "unread", **{"x" * 3000: 1}), 0
-
-        def is_blocked():
-            nonlocal sent
-            try:
-                while sent < 10000:
-                    sent += os.write(server.process.stdin.fileno(), line) // len(line)
-            except BlockingIOError:
-                return sent > 300 and state_of(server.process.pid) == "S"
-            pytest.fail("serve takes requests without end")
-        wait_for(is_blocked, "serve to stop reading")
+        wait_for(lambda: not fill_input() and state_of(server.process.pid) == "S" and not fill_input(), "serve to stop reading")
+        (box.work / "go").touch()
+        wait_for((box.work / "flooded").exists, "the denials")
         assert kibibytes_of(server.process.pid, "VmHWM") < 32 << 10
-        while not server.receive().get("id"):
-            pass
+        while not select.select([], [server.process.stdin], [], 0)[1]:
+            server.receive()
         os.set_blocking(server.process.stdin.fileno(), True)
         server.call("signal", process=loud, signal="KILL")
         assert server.call("wait", process=quiet)["status"] == 0
