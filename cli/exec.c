@@ -85,9 +85,8 @@ static int go_to_background(bool *shows_errors, struct error *err)
 }
 
 static void run_call(struct call *call, const struct invocation *invocation,
-                     struct call_order *order)
+                     struct call_order *order, char *directory)
 {
-    char directory[PATH_MAX];
     struct error err = {.text = "out of memory"};
     bool shows_errors = true;
     AUTO_CLOSE int control =
@@ -135,7 +134,8 @@ static int exec(const struct invocation *invocation)
         return EXIT_REFUSED;
     struct call_order order = {0};
     struct call call = CALL_NONE;
-    run_call(&call, invocation, &order);
+    char directory[PATH_MAX];
+    run_call(&call, invocation, &order, directory);
     json_auto_t *result = call_finish(&call, result_path);
     call_close(&call);
     call_options_clear(&order);

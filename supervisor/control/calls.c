@@ -256,13 +256,12 @@ void calls_report(struct calls *calls, struct call_entry *call, json_t *reply)
 /* The newest comes first in the list, so a run ends before the one that it lies in. */
 void calls_end(struct calls *calls)
 {
-    for (struct call_entry *call = LIST_FIRST(&calls->open); call;) {
-        if (call->inner) {
+    for (struct call_entry *call = LIST_FIRST(&calls->open), *next; call; call = next) {
+        /* Only one that runs is sure to be there still, when this one has let go of its parent. */
+        for (next = LIST_NEXT(call, link); next && !next->inner;)
+            next = LIST_NEXT(next, link);
+        if (call->inner)
             end_inner(call);
-            call = LIST_FIRST(&calls->open);
-        } else {
-            call = LIST_NEXT(call, link);
-        }
     }
     if (calls->observer.observe)
         audit_remove_observer(audit_of(calls), &calls->observer);

@@ -44,14 +44,16 @@ def test_files(box):
     outer = ["--write", "~/data", "--hide", "token"]
     script = "for path in new out/new ~/data/new ~/cache /tmp/new; do touch $path 2>/dev/null && basename $(dirname $path); done; cat secret token"
     assert delegated(box, outer, "-c", script).stdout.split() == [".", "out", "home", "tmp", "content"]
-    assert delegated(box, outer, "--write", "~/data", "--read", "out", "--hide", "secret", "-c", script).stdout.split() == [".", "data", "home", "tmp"]
+    assert delegated(box, outer, "--write", "~/data", "--read", "out", "--hide", "secret",
+                     "-c", script).stdout.split() == [".", "data", "home", "tmp"]
     assert delegated(box, outer, "--read-only", "--write", "out", "-c", script).stdout.split() == ["out", "home", "tmp", "content"]
 
 
 def test_asking_for_more_is_refused_by_name(box):
     box.prepare("git init -q; mkdir out")
-    wishes = ["--allow c.test", "--allow b.test", "--allow *.other", "--allow a.test:22", "--write /usr", "--host-port 7000", "--unix-socket /run/other.sock",
-              "--ssh-agent", "--unprotect .git", "--allow-private 10.0.0.0/8", "--allow-namespaces", "--level permissive", "--upstream-proxy none",
+    wishes = ["--allow c.test", "--allow b.test", "--allow *.other", "--allow a.test:22", "--write /usr", "--host-port 7000",
+              "--unix-socket /run/other.sock", "--ssh-agent",
+              "--unprotect .git", "--allow-private 10.0.0.0/8", "--allow-namespaces", "--level permissive", "--upstream-proxy none",
               "--delegate -- sandy-net run --allow a.test", "--delegate --read-only -- sandy-net run --write out"]
     with Background(box, "--delegate", "--allow", "a.test:80,b.test", "--deny", "b.test") as jail:
         for wish in wishes:
@@ -78,7 +80,8 @@ def test_the_records_go_to_the_outer_log(box, web):
 
 
 def test_its_chain_outlasts_a_rotation(box, web):
-    assert delegated(box, ["--allow", "a.test", "--log-size", "64K"], "--allow", "a.test", "curl", "-sH", "Connection: close", "a.test/hello?[1-200]").returncode == 0
+    assert delegated(box, ["--allow", "a.test", "--log-size", "64K"], "--allow", "a.test",
+                     "curl", "-sH", "Connection: close", "a.test/hello?[1-200]").returncode == 0
     assert [record for record in box.log("audit.log*", op="continue") if "within" in record]
     box.prepare("sandy-net log --verify")
 
@@ -91,7 +94,8 @@ def test_it_nests_eight_deep(box):
 
 
 def test_streams_variables_status_and_timeout(box):
-    result = box.run("--delegate", "-c", "mkdir sub; cd sub; MINE=1 GONE=1 sandy-net run --unset GONE --env NEW=2 -c 'cat; pwd; echo $MINE,$GONE,$NEW; exit 7'", input="in\n")
+    script = "mkdir sub; cd sub; MINE=1 GONE=1 sandy-net run --unset GONE --env NEW=2 -c 'cat; pwd; echo $MINE,$GONE,$NEW; exit 7'"
+    result = box.run("--delegate", "-c", script, input="in\n")
     assert (result.returncode, result.stdout) == (7, f"in\n{box.work}/sub\n1,,2\n")
     assert delegated(box, [], "--timeout", "0.1", "sleep", "600").returncode == 124
 
@@ -126,7 +130,8 @@ def test_its_processes_count_against_the_parent(box):
 
 
 def test_the_socket_takes_no_other_request(box):
-    requests = ['{"op":"allow","value":"*"}', '{"op":"disguise","value":"AAAA"}', '{"op":"call-records"}', '{"op":"call"}', '{"op":"call","narrowings":[7]}',
+    requests = ['{"op":"allow","value":"*"}', '{"op":"disguise","value":"AAAA"}', '{"op":"call-records"}', '{"op":"call"}',
+                '{"op":"call","narrowings":[7]}',
                 '{"op":"call","narrowings":[{"write":["relative"]}]}', '{"op":"call","narrowings":[{"unprotect":["/"]}]}', "[]"]
     lines = box.ok("--delegate", "sh", "-c", ASK, "sh", *requests, "{", '{"op":"call","narrowings":[{}]}').splitlines()
     assert [json.loads(line)["ok"] for line in lines[:-2]] == [False] * len(requests)

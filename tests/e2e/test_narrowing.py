@@ -80,12 +80,13 @@ def test_a_sibling_is_out_of_reach(box, kernel):
     with Background(box, under=kernel) as jail:
         sibling = jail.start(SERVERS, stdin=subprocess.PIPE)
         pid = int(sibling.stdout.readline())
+        own = SERVERS.replace("sibling", "own").replace("sys.stdin.read()", 'socket.socket(socket.AF_UNIX).connect("own.sock")')
         jail.assert_narrows([
             "bash -c ': </dev/tcp/127.0.0.1/7000'",
             "curl -sm 1 --noproxy '' -x $http_proxy 127.0.0.1:7000; [ $? = 28 ]",
             connect("/tmp/sibling.sock"), connect("sibling.sock"), connect("\\0sibling"),
             f"grep -a sibling.sock /proc/{pid}/cmdline", f"ls /proc/{pid}/fd/6", "ipcs -m | grep 4096", "ls /dev/pts/0",
-        ], "--deny", "other.test", allowed=[SERVERS.replace("sibling", "own").replace("sys.stdin.read()", 'socket.socket(socket.AF_UNIX).connect("own.sock")')])
+        ], "--deny", "other.test", allowed=[own])
         assert jail.ok("kill -9 -1; ls /proc/1/fd /proc/1/root/ 2>&1 | grep -c denied", "--no-network") == "2\n"
         assert finish(sibling).returncode == 0
 
@@ -101,7 +102,8 @@ def test_grants_go_with_the_network(box):
 
 
 PROJECT = "git init -q; mkdir -p src/deep out; for file in file src/deep/code src/secret out/old; do echo content >$file; done"
-WRITES = ["touch new", "echo more >>file", "chmod +x file", "touch -d 2001-01-01 file", "truncate -s 3 file", "mkdir folder", "rm src/deep/code", "touch ~/new"]
+WRITES = ["touch new", "echo more >>file", "chmod +x file", "touch -d 2001-01-01 file", "truncate -s 3 file",
+          "mkdir folder", "rm src/deep/code", "touch ~/new"]
 
 
 @with_and_without_landlock
@@ -172,7 +174,8 @@ def test_covers_come_back_when_files_are_replaced(box):
 def test_held_files_stay_held(box, kernel):
     box.prepare(f"{PROJECT}; mkdir .vscode; for file in .envrc out/.envrc .vscode/settings.json; do echo content >$file; done")
     with Background(box, under=kernel) as jail:
-        reader = jail.start_ready("echo ready; read go; cat .envrc; echo reader >>.envrc; chmod +x .envrc; rm .envrc", "--read-only", stdin=subprocess.PIPE)
+        reader = jail.start_ready("echo ready; read go; cat .envrc; echo reader >>.envrc; chmod +x .envrc; rm .envrc",
+                                  "--read-only", stdin=subprocess.PIPE)
         jail.ok("echo narrowed >>.envrc; echo new >.mcp.json; echo more >>.vscode/settings.json; git config user.name Narrowed", "--no-network")
         jail.ok("echo part >>out/.envrc", "--write", "out")
         assert finish(reader, "\n").stdout == "content\nnarrowed\n"

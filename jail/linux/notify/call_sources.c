@@ -21,7 +21,7 @@ static struct call_source make_source(const int *handles, unsigned depth)
 {
     ioctl(handles[HANDLE_WRITES], NOTIFY_SET_FLAGS, NOTIFY_SYNCHRONOUS_WAKE_UP);
     return (struct call_source){handles[HANDLE_WRITES], handles[HANDLE_ROOT],
-                                .sockets = {handles[HANDLE_SOCKET_CALLS], depth},
+                                .sockets = {handles[HANDLE_SOCKET_CALLS], .depth = depth},
                                 .held_mounts = handles[HANDLE_HELD_MOUNTS]};
 }
 
