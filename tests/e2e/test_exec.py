@@ -98,6 +98,10 @@ def test_a_timeout_ends_the_whole_tree_and_only_that(jail, options):
     assert finish(sibling).returncode == 143
 
 
+def test_a_command_cannot_suspend_its_timeout(jail):
+    assert jail.run("--timeout", "0.2", "-c", "kill -STOP $PPID; sleep 600").returncode == 124
+
+
 @pytest.mark.waits
 def test_a_timeout_ends_what_ignores_term(jail):
     jail.start_ready(f"trap '' TERM; {DAEMON}; echo ready; sleep 600", "--timeout", "2").wait(timeout=30)

@@ -2,6 +2,7 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "jail/linux/ancestry.h"
 #include "jail/linux/init/call_server.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/handles.h"
@@ -131,6 +132,9 @@ static void reap(const struct init *init)
 {
     int status;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        if (pid != init->workload.pid && WIFSTOPPED(status) &&
+            ancestry_find_call(init->plan.jail_processes, (unsigned)pid, 1))
+            kill(pid, SIGCONT); /* or its command would escape its timeout */
         if (pid != init->workload.pid)
             continue;
         report_signals(init); /* the cause before its effect */
