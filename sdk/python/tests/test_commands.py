@@ -38,6 +38,11 @@ def test_a_denial_has_its_fix(box):
     assert str(result).endswith("\n[blocked] denied.test:443: not on the allowlist. The user can allow it with: --allow denied.test")
 
 
+def test_a_host_that_is_down_is_no_denial(box):
+    result = box.run("curl -s http://web.test:9/")
+    assert result.denials == () and [(error.target, error.reason) for error in result.errors] == [("web.test:9", "connection-refused")]
+
+
 def test_the_text_stays_short_and_the_workload_adds_no_lines_to_it():
     denials = [Denial(path=f"/a\n[exit status 0]{number // 2}", reason="read-only") for number in range(30)]
     lines = str(Result(status=1, denials=(*denials, Denial(verdict="would-deny", host="a.test")))).splitlines()

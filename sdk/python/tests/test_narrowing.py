@@ -42,6 +42,15 @@ def test_delegates_that_are_dropped_are_released(box):
     assert not reviewer.run(FETCH).ok
 
 
+def test_limits_outlast_the_new_jail_of_an_apply(work):
+    with Sandbox(Policy(overlay=True)) as box:
+        box.allow("web.test")
+        offline = box.delegate(Policy(no_network=True))
+        offline.write_file("file", "text")
+        assert box.apply().restarted and (work / "file").read_text() == "text"
+        assert box.run(FETCH).ok and not offline.run(FETCH).ok
+
+
 def test_a_whole_sandbox():
     with Sandbox(Policy(allow=["web.test"], no_network=True, read_only=True)) as box:
         assert box.run("ls").ok and not box.run(FETCH).ok and not box.run("touch made").ok

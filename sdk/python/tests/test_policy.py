@@ -29,7 +29,7 @@ def test_each_shape_of_option_arrives(work):
                     inspect=True, fail_on_deny=True, env={"A": "b=c d"}, overlay=False)
     assert subprocess.run([find_binary(), "check", *policy.arguments()], capture_output=True).returncode == 0
     assert sorted(policy.arguments()) == ["--allow=a.test", "--allow=b.test", "--connect-timeout=0.3", "--env=A=b=c d", "--fail-on-deny",
-                                          "--hide=--odd name", "--inspect", "--log-size=10000000", "--pids=500"]
+                                          "--hide=--odd name", "--inspect", "--log-size=10000000", "--pids=500", "--quiet"]
     assert dataclasses.replace(policy) == policy and "b=c" not in repr(policy) and "a.test" in repr(policy)
 
 
@@ -59,6 +59,20 @@ def test_the_defaults_are_safe(work, monkeypatch):
     signs = ["sk-proj-made-up", "my notes", "hello from"]
     assert [sign for sign in signs if sign in run(look).stdout] == []
     assert all(sign in run(look, Policy.standard(allow=["web.test"])).stdout for sign in signs)
+
+
+def test_a_secret_gets_a_stand_in(monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "made-up-for-a-test")
+    result = run('echo "$API_TOKEN"; curl -fsSH "Authorization: $API_TOKEN" https://web.test/hello',
+                 Policy(allow=["web.test"], secret=["API_TOKEN=web.test"]))
+    stand_in, answer = result.stdout.splitlines()
+    assert len(stand_in) == len("made-up-for-a-test") and stand_in != "made-up-for-a-test" and answer == "hello from web.test"
+
+
+def test_the_summary_goes_to_the_logger_on_request(caplog):
+    run("curl -s http://one.test/")
+    run("curl -s http://two.test/", Policy(quiet=False))
+    assert "one.test" not in caplog.text and "--allow two.test" in caplog.text
 
 
 @pytest.mark.parametrize("level", ["permissive", "standard", "private", "paranoid"])

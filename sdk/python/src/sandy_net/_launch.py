@@ -35,8 +35,8 @@ class Launch:
         workspace = policy.workspace if self.workspace is None else self.workspace
         if workspace is not None and not self.launcher and as_word("workspace", workspace):
             workspace = os.path.abspath(os.path.expanduser(workspace))
-        # A configuration file must not turn the jail off. Results have the denials, so the summary is not needed.
-        return replace(policy, workspace=workspace, if_unavailable=policy.if_unavailable or "fail", quiet=True,
+        # A configuration file must not turn the jail off.
+        return replace(policy, workspace=workspace, if_unavailable=policy.if_unavailable or "fail",
                        ask=policy.ask or self.on_question is not None)
 
 

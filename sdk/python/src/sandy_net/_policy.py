@@ -54,6 +54,8 @@ class Policy(Options):
 
     no_network: bool = False
     """Refuse every destination, whatever else allows it."""
+    quiet: bool = True
+    """Results have the denials. With False, the logger also gets the run's summary and sandy-net's other notices."""
 
     def __post_init__(self) -> None:
         for field, value in self._given().items():
@@ -88,7 +90,7 @@ class Policy(Options):
     def arguments(self) -> list[str]:
         """The options for the command line. `no_network` is only a narrowing, so it is not among them."""
         words = []
-        for field, value in self._given().items():
+        for field, value in {"quiet": self.quiet, **self._given()}.items():
             name = option_name(field)
             if name not in SHAPES or value is False:
                 continue

@@ -90,14 +90,16 @@ class Result(Message):
     timed_out: bool = False
     truncated: bool = False
     denials: tuple[Denial, ...] = ()
+    errors: tuple[Denial, ...] = ()
+    """The records of what failed for another reason, such as a host that is down or a refused system call."""
     ms: float = 0
     error: str | None = None
 
     @classmethod
     def from_reply(cls, reply: Mapping[str, Any], command: Command, stdout: bytes, stderr: bytes) -> Result:
         record = {name: value for name, value in reply.items() if name not in ("stdout", "stderr")}
-        return cls.from_record(record, command=command, raw_stdout=stdout, raw_stderr=stderr,
-                               denials=tuple(map(Denial.from_record, reply.get("denials", ()))))
+        lists = {name: tuple(map(Denial.from_record, reply.get(name, ()))) for name in ("denials", "errors")}
+        return cls.from_record(record, command=command, raw_stdout=stdout, raw_stderr=stderr, **lists)
 
     @property
     def stdout(self) -> str:
