@@ -38,8 +38,13 @@ def test_questions(caplog):
 def test_a_question_can_be_answered_later():
     questions = queue.Queue()
     with Sandbox(on_question=questions.put) as box:
-        process = box.spawn("curl -s http://web.test/hello")
-        box.answer(questions.get(timeout=30).host, "once")
+        process = box.spawn("curl -so /dev/null http://web.test/; curl -s http://web.test/hello")
+        first = questions.get(timeout=30)
+        box.answer(first, "once")
+        second = questions.get(timeout=30)
+        with pytest.raises(PolicyError):
+            box.answer(first, "no")
+        box.answer(second.host, "once")
         assert process.wait().stdout == "hello from web.test\n"
 
 

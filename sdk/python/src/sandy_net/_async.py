@@ -242,9 +242,10 @@ class AsyncSandbox(AsyncScope):
         """Refuses destinations from now on, and resets their open connections."""
         await self._channel.call("deny", {"rules": as_words("deny", rules)})
 
-    async def answer(self, host: str, answer: Answer) -> None:
-        """Answers a question that `on_question` has left open."""
-        await self._channel.call("answer", {"host": host, "answer": answer})
+    async def answer(self, question: Question | str, answer: Answer) -> None:
+        """Answers a question that `on_question` has left open, or the one that waits for a host."""
+        asked = Question(host=question) if isinstance(question, str) else question
+        await self._channel.call("answer", {"host": asked.host, "id": asked.id, "answer": answer})
 
     async def diff(self, *paths: Path) -> Diff:
         """The changes that wait in the overlay, and those to held files."""

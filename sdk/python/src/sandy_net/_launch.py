@@ -79,7 +79,7 @@ class Callbacks:
         except Exception:
             log.exception("on_question failed, so the answer is no")
         if answer is not None:
-            connection.notify("answer", host=question.host, answer=answer)
+            connection.notify("answer", host=question.host, id=question.id, answer=answer)
 
 
 async def open_jail(launch: Launch, wait: Waiter, policy: Policy | None = None) -> Channel:

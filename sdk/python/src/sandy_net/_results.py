@@ -176,7 +176,8 @@ class Question(Message):
 
     kind: Literal["host", "command"] = "host"
     host: str
-    """For a command, a name for the question, which `answer` takes."""
+    """For a command, only a name for the question."""
+    id: int | None = None
     port: int | None = None
     exe: str | None = None
     command: str | None = None

@@ -166,9 +166,9 @@ class Sandbox(Scope):
         """Refuses destinations from now on, and resets their open connections."""
         complete(self._twin.deny(*rules))
 
-    def answer(self, host: str, answer: Answer) -> None:
-        """Answers a question that `on_question` has left open."""
-        complete(self._twin.answer(host, answer))
+    def answer(self, question: Question | str, answer: Answer) -> None:
+        """Answers a question that `on_question` has left open, or the one that waits for a host."""
+        complete(self._twin.answer(question, answer))
 
     def diff(self, *paths: Path) -> Diff:
         """The changes that wait in the overlay, and those to held files."""
