@@ -97,7 +97,7 @@ static void write_note(const struct record *record, struct buffer *out)
         {"by ", of[FIELD_USER]},
         {"level ", of[FIELD_LEVEL]},
         {"jail ", of[FIELD_NAME]},
-        {"within ", of[FIELD_WITHIN]},
+        {"within ", record_is(record, FIELD_KIND, "run") ? of[FIELD_WITHIN] : none},
         {"call ", of[FIELD_CALL]},
         {"status ", of[FIELD_STATUS]},
         {"more times: ", of[FIELD_COUNT]},

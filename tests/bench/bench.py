@@ -12,6 +12,7 @@ from record import flood, record
 from python_library import python
 from environments import enter
 from stage import BULK_BYTES, PROXY, ROUNDS, Shell, Stage, compare, cpu_seconds, kibibytes, report
+from typescript_library import typescript
 
 BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true"
 DOWNLOAD = "curl -fsS -o/dev/null -w '%{speed_download}\\n'"
@@ -160,7 +161,7 @@ def log(stage):
 
 
 MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log, page,
-                                                      record, flood, calls, many_calls, python,
+                                                      record, flood, calls, many_calls, python, typescript,
                                                       enter)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()

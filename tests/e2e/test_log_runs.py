@@ -10,7 +10,7 @@ from terminal import Terminal
 from test_log import FETCH, HOSTILE, records
 from world import wait_for
 
-A, B, C = "a" * 16, "b" * 16, "c" * 16
+A, B = "a" * 16, "b" * 16
 
 
 def write_log(box, *made_up, name="made.log"):
@@ -97,11 +97,12 @@ def test_the_runs_of_an_earlier_release(box, old):
 
 
 def test_delegated_runs_belong_to_the_jail_around_them(box):
-    log = write_log(box, start(A, name="outer"), start(B, within=A), start(C, name="other"), denial("inner.test", run=B),
-                    denial("other.test", run=C), end(B, within=A), end(A))
-    assert [record["host"] for record in records(box, "--jail outer --denied", log)] == ["inner.test"]
-    assert [(run["run"], run.get("within")) for run in records(box, "--runs --jail outer", log)] == [(A, None), (B, A)]
-    assert {record["run"] for record in records(box, "--jail outer --run last", log)} == {A}
+    box.run("--name", "outer", "--delegate", "--allow", "inner.test", "-c", f"sandy-net run -c '{FETCH.format('inner.test')}; exit 5'; touch made")
+    box.run("--name", "other", "-c", FETCH.format("other.test"))
+    assert [record["host"] for record in records(box, "--jail outer --denied")] == ["inner.test"]
+    outer, inner = records(box, "--runs --jail outer")
+    assert (outer["status"], outer["changes"], inner["within"], inner["status"], inner["denied"]) == (0, 1, outer["run"], 5, 1)
+    assert {record["run"] for record in records(box, "--jail outer --run last")} == {outer["run"]}
 
 
 def test_a_run_whose_start_is_gone_or_that_was_not_enforced_says_so(box):

@@ -88,6 +88,17 @@ def test_a_real_run(box, web, origins_trusted):
     assert events(box, "--denied") == [event for event in found if event["unmapped"].get("verdict") == "deny"]
 
 
+def test_programs_changes_and_reads(box):
+    box.prepare("echo text >old")
+    box.ok("--record", "args,reads", "-c", "cp old 'new one'; rm old; true")
+    found = events(box, "--kind exec,change,read")
+    shell, copy = [event for event in found if event["type_name"] == "Process Activity: Launch"][:2]
+    assert (copy["process"]["cmd_line"], copy["process"]["working_directory"]) == ("/usr/bin/cp old 'new one'", str(box.work))
+    assert copy["actor"]["process"] == copy["process"]["parent_process"] == {"pid": shell["process"]["pid"]}
+    assert {(event["activity_name"], event["file"]["name"], event["actor"]["process"]["name"]) for event in found if "file" in event} == {
+        ("Read", "old", "cp"), ("Create", "new one", "cp"), ("Delete", "old", "rm")}
+
+
 def test_the_traffic_of_a_long_connection_adds_up(box):
     where = {"host": "a.test", "port": 443}
     log = write_log(box, {"kind": "progress", **where, "open_up": 70000, "open_down": 5},

@@ -48,10 +48,9 @@ export class Connection {
   #end: SandyNetError | undefined;
 
   constructor(launch: Launch) {
-    const [program, ...words] = launch.words;
+    const [program] = launch.words;
     this.#launch = launch;
-    // In a session of its own, Ctrl-C is for this program to handle. The jail still ends with the pipes.
-    const child = (this.#child = spawn(program, words, { cwd: launch.cwd, detached: !launch.needsTerminal }));
+    const child = (this.#child = start(launch));
     this.#exited = new Promise((resolve) => {
       child.on("error", (cause: NodeJS.ErrnoException) => {
         const isMissing = cause.code === "ENOENT" || cause.code === "EACCES";
@@ -220,6 +219,17 @@ export class Connection {
     this.#watchers.forEach((watcher) => watcher.fail(end));
     this.#pending.clear();
     this.#watchers.clear();
+  }
+}
+
+function start({ words: [program, ...words], cwd, needsTerminal }: Launch): ChildProcessWithoutNullStreams {
+  try {
+    // In a session of its own, Ctrl-C is for this program to handle. The jail still ends with the pipes.
+    return spawn(program, words, { cwd, detached: !needsTerminal });
+  } catch (cause) {
+    const isTooLong = (cause as NodeJS.ErrnoException).code === "E2BIG";
+    const reason = isTooLong ? "the policy is too long for a command line. Put it in a file, and pass that as config" : String(cause);
+    throw new StartError(`cannot run ${program}: ${reason}`, { cause });
   }
 }
 

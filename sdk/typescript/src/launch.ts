@@ -46,7 +46,7 @@ async function ask(connection: Connection, onQuestion: NonNullable<SandboxOption
     if (given !== undefined && !ANSWERS.includes(given)) throw new TypeError(`expected one of ${ANSWERS.join(", ")}, but got ${given}`);
     return given;
   }, "no");
-  if (answer) connection.notify("answer", { host: question.host, answer });
+  if (answer) connection.notify("answer", { host: question.host, id: question.id, answer });
 }
 
 function localWorkspace(given: unknown): string {
@@ -97,8 +97,8 @@ async function firstStatus(connection: Connection, signal: AbortSignal | undefin
 }
 
 export async function open(options: SandboxOptions): Promise<Opened> {
-  const { launcher, binary, onQuestion, onDenial, onNotice, signal, noNetwork, readOnly, ...policy } = options;
-  const narrowing = parametersOf({ noNetwork, readOnly });
+  const { launcher, binary, onQuestion, onDenial, onNotice, signal, noNetwork, ...policy } = options;
+  const narrowing = parametersOf({ noNetwork });
   signal?.throwIfAborted();
   const connection = connect(policy, { launcher, binary, onQuestion, onDenial });
   try {
@@ -108,7 +108,7 @@ export async function open(options: SandboxOptions): Promise<Opened> {
       await connection.close();
       return await open({ ...options, level: process.platform === "darwin" && !launcher?.length ? "paranoid" : "private" });
     }
-    const { scope } = noNetwork || readOnly ? await connection.request<{ scope: number }>("delegate", narrowing, signal) : {};
+    const { scope } = noNetwork ? await connection.request<{ scope: number }>("delegate", narrowing, signal) : {};
     connection.passNoticesTo((line) => void guarded("onNotice", () => (onNotice ?? console.error)(line), undefined));
     return { connection, status, scope };
   } catch (error) {

@@ -20,7 +20,7 @@ export interface Narrowing {
 }
 
 /** What a jail may do: a field for each option of `sandy-net run`. `{}` is the private level with no network. */
-export interface Policy extends Options, Pick<Narrowing, "noNetwork" | "readOnly"> {}
+export interface Policy extends Options, Pick<Narrowing, "noNetwork"> {}
 
 function preset(level: NonNullable<Options["level"]>): (policy?: Omit<Policy, "level">) => Policy {
   return (policy) => ({ ...policy, level });
@@ -82,7 +82,7 @@ export function fieldsOf(given: unknown, known: readonly string[], advice: strin
 }
 
 export function commandLineOf(options: Options): string[] {
-  const fields = fieldsOf(options, [...Object.keys(OPTIONS), ...NARROWING_FLAGS], "A policy has the options of `sandy-net run --help`, in camel case");
+  const fields = fieldsOf(options, [...Object.keys(OPTIONS), "noNetwork"], "A policy has the options of `sandy-net run --help`, in camel case");
   return fields.flatMap(([field, value]) => {
     const { option, shape } = OPTIONS[field as keyof Options];
     if (shape === "flag" || (shape === "optional" && typeof value === "boolean")) return asFlag(field, value) ? [option] : [];

@@ -121,9 +121,9 @@ export class Process implements AsyncIterable<Output>, AsyncDisposable {
   /** As in a pipeline, it is no fault if the command does not read all of it. */
   #feed(stdin: Uint8Array): void {
     this.send(stdin).catch((error: unknown) => {
-      if (!(error instanceof RequestError && error.kind === "limit")) return;
+      if (!(error instanceof RequestError && error.kind === "limit")) return undefined;
       this.#finish({ error }); // it must not take a part of its input for the whole
-      void this.#id.then((process) => this.#connection.notify("signal", { process, signal: "KILL" }));
+      return this.#id.then((process) => this.#connection.notify("signal", { process, signal: "KILL" }));
     }).then(() => this.closeStdin()).catch(() => undefined);
   }
 

@@ -1,6 +1,6 @@
 import type { Connection } from "./connection.js";
 import { open, type Opened, type SandboxOptions } from "./launch.js";
-import type { Answer, Applied, Diff, Status } from "./messages.js";
+import type { Answer, Applied, Diff, Question, Status } from "./messages.js";
 import { asWords } from "./policy.js";
 import { Result } from "./result.js";
 import { type Command, type RunOptions, Scope } from "./scope.js";
@@ -37,9 +37,10 @@ export class Sandbox extends Scope {
     await this.#connection.request("deny", { rules: asWords("deny", rules.flat()) });
   }
 
-  /** Answers a question that is waiting. */
-  async answer(host: string, answer: Answer): Promise<void> {
-    await this.#connection.request("answer", { host, answer });
+  /** Answers a question that is waiting. Given the question itself, a late answer cannot go to a later one about its host. */
+  async answer(question: Question | string, answer: Answer): Promise<void> {
+    const { host, id } = typeof question === "string" ? { host: question, id: undefined } : question;
+    await this.#connection.request("answer", { host, id, answer });
   }
 
   /** The changes to held files, and with `overlay` those to the workspace. */

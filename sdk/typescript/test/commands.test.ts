@@ -173,10 +173,10 @@ test("a bad call is refused, and the sandbox goes on", async () => {
   await using box = await create();
   for (const command of ["a\0b", "\ud800", [], Array<string>(100_001).fill("a"), "a".repeat(17 << 20)]) {
     await assert.rejects(box.run(command), RequestError);
+    await assert.rejects(box.stream(command).wait(), RequestError);
   }
   for (const timeout of [NaN, Infinity, -1]) await assert.rejects(box.run("true", { timeout }), RequestError);
   await assert.rejects(box.spawn([]), RequestError);
-  await assert.rejects(box.stream([]).wait(), RequestError);
   // @ts-expect-error a misspelt restriction
   await assert.rejects(box.run("true", { readonly: true }), { name: PolicyError.name, message: /Write readOnly/ });
   assert.ok((await box.run("true")).ok);

@@ -4,7 +4,7 @@ import { test } from "node:test";
 
 import { available, BinaryNotFoundError, ClosedError, findBinary, StartError } from "sandy-net";
 
-import { create, sleeps, until } from "./support.js";
+import { create, fetching, newFolder, sleeps, until } from "./support.js";
 
 /** A program of the tests, under which no jail can run. */
 const WITHOUT_NAMESPACES = { launcher: ["without", "unshare/EPERM", "mount/EPERM", "--"] };
@@ -49,6 +49,15 @@ test("the jail is known to the other commands", async () => {
   assert.equal(box.name, "from-node");
   await box.run("curl -s http://a.test");
   assert.match(execFileSync("sandy-net", ["log", "--all-projects", "--jail", "from-node", "--denied"], { encoding: "utf8" }), /a.test:80/);
+});
+
+test("sandboxes start side by side, each with its own policy", async () => {
+  const hosts = ["a.test", "b.test", "c.test"];
+  const workspace = newFolder();
+  const boxes = await Promise.all(hosts.map((host) => create({ workspace, allow: [host] })));
+  const results = await Promise.all(boxes.map((box) => box.run(hosts.map(fetching).join(";"))));
+  await Promise.all(boxes.map((box) => box.close()));
+  assert.deepEqual(results.map(({ stdout }) => stdout), hosts.map((host) => `hello from ${host}\n`));
 });
 
 test("a start can be aborted", async () => {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { type Denial, Policy, PolicyError, type Question, StartError } from "sandy-net";
+import { type Denial, Policy, PolicyError, type Question, RequestError, StartError } from "sandy-net";
 
 import { create, fetching, newFolder, until } from "./support.js";
 
@@ -84,6 +84,13 @@ test("a callback answers questions, and one that fails says no", async () => {
   await until(() => asked.length === 6);
   await box.answer("later.test", "once");
   assert.ok((await waiting).ok);
+
+  const again = box.run(fetching("later.test"));
+  await until(() => asked.length === 7);
+  const [answered, current] = asked.slice(5) as [Question, Question];
+  await assert.rejects(box.answer(answered, "run"), RequestError);
+  await box.answer(current, "no");
+  assert.equal((await again).ok, false);
 });
 
 test("a policy that is wrong starts nothing", async () => {
@@ -95,6 +102,7 @@ test("a policy that is wrong starts nothing", async () => {
   for (const [policy, message] of wrong) await assert.rejects(create(policy), { name: PolicyError.name, message });
   await assert.rejects(create({ allow: ["not a:rule:"] }), { name: StartError.name, message: /a:rule:/ });
   await assert.rejects(create({ workspace: "/no/such" }), { name: StartError.name, message: /workspace.*\/no\/such/ });
+  await assert.rejects(create({ env: { A: "a".repeat(3 << 20) } }), { name: StartError.name, message: /too long/ });
   await assert.rejects(create({ name: "--level=permissive" }), StartError);
   await (await create({ memory: undefined, connectTimeout: 0.1 + 0.2, logSize: 1e7, overlay: false })).close();
 });
