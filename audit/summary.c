@@ -26,6 +26,8 @@ static void describe(const struct event *event, char *line)
     text_format(raw, sizeof raw, "%s", was_sent ? "withheld a secret from" : verbs[event->verdict]);
     if (is_about_file(event)) {
         text_append(raw, sizeof raw, " %s %s", event->op, event->path ? event->path : "...");
+    } else if (event->kind == EVENT_EXEC) {
+        text_append(raw, sizeof raw, " the program %s", event->exe ? event->exe : "...");
     } else if (event->kind == EVENT_SYSCALL) {
         text_format(raw, sizeof raw, "blocked the system call %s", event->op);
     } else if (event->host && *event->host) {
@@ -87,7 +89,9 @@ void summary_add(struct summary *summary, const struct event *event)
     if (event->verdict == VERDICT_NONE || event->verdict == VERDICT_ALLOW ||
         event->kind == EVENT_RUN)
         return;
-    if (event->verdict == VERDICT_DENY)
+    if (event->verdict == VERDICT_DENY && event->kind == EVENT_EXEC)
+        summary->exec_denials++;
+    else if (event->verdict == VERDICT_DENY)
         ++*(is_about_file(event) ? &summary->file_denials : &summary->network_denials);
     if (event->is_announced || (event->reason && !strcmp(event->reason, "has-fallback")))
         return;

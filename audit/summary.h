@@ -17,7 +17,7 @@ struct summary {
     } lines[SUMMARY_MAX_LINES];
     size_t line_count;
     uint64_t unlisted;
-    uint64_t network_denials, file_denials, connections;
+    uint64_t network_denials, file_denials, exec_denials, connections;
 };
 
 /* Ignores events that are neither a denial nor an error. */

@@ -47,6 +47,9 @@ MUST_USE bool system_own_libraries(struct strings *paths);
 /* Where an open file or folder is now; `path` holds PATH_MAX bytes. */
 MUST_USE bool system_path_of(int fd, char *path);
 
+/* As if `root` were the root, and through no link in /proc. macOS cannot. */
+MUST_USE int system_open_in_root(int root, const char *path, int flags);
+
 /* What `ps` shows for the calling process, where the system would not go by its program. */
 void system_set_process_name(const char *name);
 

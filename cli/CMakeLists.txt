@@ -6,6 +6,7 @@ sandy_library(cli
         call.c call_foreground.c call_narrowings.c call_options.c call_terminal.c delegated_run.c
         enter.c ssh_config.c enter/branches.c enter/claim.c enter/container.c enter/entry.c enter/git_jail.c
         enter/launch.c enter/main_settings.c enter/removal.c enter/ssh_files.c enter/tools.c
+        check_commands.c explain_command.c
         # What several commands share.
         arguments.c change.c client.c jail_list.c suspended.c commands.c conceal.c confirm.c detach.c held_changes.c line_diff.c logs.c
         overlay_changes.c page_scope.c patch.c project_state.c settings.c

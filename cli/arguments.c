@@ -77,7 +77,7 @@ bool arguments_parse(const struct command *command, char **words, struct invocat
     char **kept = invocation->rest = words;
     while (*words && (((*words)[0] == '-' && (*words)[1]) || !command->takes_command)) {
         char *word = *words++;
-        if (!strcmp(word, "--"))
+        if ((invocation->has_dashes = !strcmp(word, "--")))
             break;
         if (word[0] != '-' || !word[1]) {
             *kept++ = word;

@@ -38,16 +38,27 @@ static bool check_terminal(const struct project *project, struct error *err)
     return true;
 }
 
+static void put_question(json_t *question, bool is_command)
+{
+    if (is_command)
+        printf("The jail wants to run %s\n  %s\nIt is %s.\n"
+               "Allow it [o]nce, lift that for this [r]un, or [n]ot? ",
+               client_text(question, "exe"), client_text(question, "command"),
+               client_text(question, "detail"));
+    else
+        printf("%s wants to reach %s:%lld\nAllow it [o]nce, for this [r]un, [a]lways, or [n]ot? ",
+               client_text(question, "exe"), client_text(question, "host"),
+               json_integer_value(json_object_get(question, "port")));
+    fflush(stdout);
+}
+
 /* NULL at the end of the input. */
 static const char *read_choice(json_t *question)
 {
     static const char *const choices[] = {"once", "run", "always", "no"};
     for (;;) {
         tcflush(STDIN_FILENO, TCIFLUSH); /* an answer must follow its question */
-        printf("%s wants to reach %s:%lld\nAllow it [o]nce, for this [r]un, [a]lways, or [n]ot? ",
-               client_text(question, "exe"), client_text(question, "host"),
-               json_integer_value(json_object_get(question, "port")));
-        fflush(stdout);
+        put_question(question, json_object_get(question, "command"));
         char line[64];
         if (!fgets(line, sizeof line, stdin))
             return NULL;
@@ -100,6 +111,7 @@ const struct command command_ask = {
     .summary = "answer the questions of a jail that runs with --ask",
     .usage = "Usage: sandy-net ask [OPTIONS] [HOST once|run|always|no]\n"
              "\n"
-             "With no answer given, puts each question as it comes, until the jail ends.\n",
+             "With no answer given, puts each question as it comes, until the jail ends.\n"
+             "For a command, HOST is as --json lists it, such as command/1.\n",
     .run = ask,
 };

@@ -1,5 +1,6 @@
 #include "cli/call_narrowings.h"
 
+#include "conf/command_rule.h"
 #include "conf/narrowing.h"
 #include "files/given_paths.h"
 
@@ -26,6 +27,24 @@ static bool replace_paths(struct narrowing *narrowing, const struct given_paths 
     return true;
 }
 
+static bool replace_programs(struct config *config, const struct project *project,
+                             struct error *err)
+{
+    struct config before = {0};
+    bool is_added = true;
+    for (enum option_id id = OPTION_ALLOW_COMMAND; is_added && id <= OPTION_DENY_COMMAND; id++) {
+        before.settings[id] = config->settings[id];
+        config->settings[id] = (struct settings){0};
+        for (size_t i = 0; is_added && i < before.settings[id].count; i++) {
+            const struct setting *rule = &before.settings[id].items[i];
+            AUTO_FREE char *text = command_rule_move(rule->value, project, project->workspace, err);
+            is_added = text && config_add(config, id, span_of(text), rule->source, err);
+        }
+    }
+    config_clear(&before);
+    return is_added;
+}
+
 static bool expand_one(json_t *object, const struct project *project, json_t *expanded,
                        struct error *err)
 {
@@ -33,7 +52,8 @@ static bool expand_one(json_t *object, const struct project *project, json_t *ex
     struct given_paths paths = {0};
     bool is_read = narrowing_read(&narrowing, object, err) &&
                    given_paths_expand(&paths, &narrowing.config, project, err) &&
-                   replace_paths(&narrowing, &paths, err);
+                   replace_paths(&narrowing, &paths, err) &&
+                   replace_programs(&narrowing.config, project, err);
     given_paths_clear(&paths);
     if (!is_read || narrowing_is_empty(&narrowing))
         return is_read;

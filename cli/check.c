@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "ca/bundle.h"
 #include "ca/ca_source.h"
+#include "cli/check_commands.h"
 #include "cli/conceal.h"
 #include "conf/json_keys.h"
 #include "conf/npmrc.h"
@@ -137,7 +138,8 @@ static bool check_inspection(const struct invocation *invocation, struct strings
 }
 
 /* Building the whole plan also finds the paths that would stop a launch. */
-static bool find_warnings(const struct invocation *invocation, json_t *warnings, struct error *err)
+static bool find_warnings(const struct invocation *invocation, json_t *programs, json_t *warnings,
+                          struct error *err)
 {
     struct parent_chain chain;
     struct plan plan = {0};
@@ -153,6 +155,7 @@ static bool find_warnings(const struct invocation *invocation, json_t *warnings,
     valid = valid && pac_file_open(&pac, &invocation->config, &invocation->project, err);
     pac_file_close(&pac);
     valid = valid && check_inspection(invocation, &secrets, err) &&
+            check_commands(&plan.files, programs, warnings, err) &&
             check_settings(&plan.files, &inputs.files, &secrets, warnings, err);
     if (valid) {
         check_tool_files(&plan.files.view, invocation->project.home, false, warnings);
@@ -204,7 +207,8 @@ static bool add_setting(const struct config *config, enum option_id id, const st
     return true;
 }
 
-static bool print_report(const struct config *config, json_t *warnings, struct error *err)
+static bool print_report(const struct config *config, json_t *programs, json_t *warnings,
+                         struct error *err)
 {
     json_auto_t *settings = json_array();
     AUTO_BUFFER struct buffer lines = {.limit = 1 << 28};
@@ -217,11 +221,13 @@ static bool print_report(const struct config *config, json_t *warnings, struct e
     }
     json_auto_t *ceiling = describe_ceiling(config->admin, &lines);
     if (config_flag(config, OPTION_JSON)) {
-        command_print_json(json_pack("{s:O,s:O,s:O*}", "settings", settings, "warnings", warnings,
-                                     "ceiling", ceiling));
+        command_print_json(json_pack("{s:O,s:O,s:O*,s:O*}", "settings", settings, "warnings",
+                                     warnings, "ceiling", ceiling, "programs",
+                                     json_array_size(programs) ? programs : NULL));
         return true;
     }
     fwrite(buffer_span(&lines).data, 1, buffer_length(&lines), stdout);
+    check_commands_print(programs);
     if (!config->settings[OPTION_ALLOW].count && !config->settings[OPTION_ALLOW_REQUEST].count)
         puts("No rule allows anything, so there is no network.");
     for (size_t i = 0; i < json_array_size(warnings); i++)
@@ -237,8 +243,9 @@ static int check(const struct invocation *invocation)
     }
     struct error err;
     json_auto_t *warnings = json_array();
-    bool valid = find_warnings(invocation, warnings, &err) &&
-                 print_report(&invocation->config, warnings, &err);
+    json_auto_t *programs = json_array();
+    bool valid = find_warnings(invocation, programs, warnings, &err) &&
+                 print_report(&invocation->config, programs, warnings, &err);
     if (!valid)
         conceal_text(&invocation->config, err.text);
     return command_status(valid, &err);

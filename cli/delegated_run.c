@@ -127,13 +127,18 @@ static bool is_about_network(json_t *denial)
     return value_lists("net,dns,http", client_text(denial, "kind"));
 }
 
+static bool is_about_command(json_t *denial)
+{
+    return !strcmp(client_text(denial, "kind"), "exec");
+}
+
 static void print_denials(json_t *denials)
 {
     for (size_t i = 0; i < SMALLER(json_array_size(denials), MOST_SHOWN); i++) {
         json_t *denial = json_array_get(denials, i);
-        const char *key = is_about_network(denial)          ? "host"
-                          : json_object_get(denial, "path") ? "path"
-                                                            : "exe";
+        const char *key = is_about_network(denial)                                       ? "host"
+                          : !is_about_command(denial) && json_object_get(denial, "path") ? "path"
+                                                                                         : "exe";
         const char *fix = client_text(denial, "fix");
         notice("blocked %s: %s%s%s", client_text(denial, key), client_text(denial, "detail"),
                *fix ? "\n  to allow it, here and in the jail around: " : "", fix);
@@ -145,9 +150,13 @@ static void print_denials(json_t *denials)
 static bool fails_on_denial(const struct config *config, json_t *denials)
 {
     const char *kinds = config_value(config, OPTION_FAIL_ON_DENY);
-    for (size_t i = 0; kinds && i < json_array_size(denials); i++)
-        if (value_lists(kinds, is_about_network(json_array_get(denials, i)) ? "net" : "file"))
+    for (size_t i = 0; kinds && i < json_array_size(denials); i++) {
+        json_t *denial = json_array_get(denials, i);
+        if (value_lists(kinds, is_about_network(denial)   ? "net"
+                               : is_about_command(denial) ? "exec"
+                                                          : "file"))
             return true;
+    }
     return false;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/explain_command.h"
 #include "conf/policy.h"
 #include "conf/presets.h"
 #include "files/agent/planner.h"
@@ -219,8 +220,10 @@ static int explain(const struct invocation *invocation)
     struct error err;
     bool allowed = true;
     bool valid;
-    if (subject && invocation->rest[1])
-        valid = fail(&err, "explain takes one host, URL or path");
+    if (explain_command_is_meant(invocation))
+        valid = explain_command(invocation, &allowed, &err);
+    else if (subject && invocation->rest[1])
+        valid = fail(&err, "explain takes one host, URL or path, or a command after --");
     else if (!subject || subject[0] == '@')
         valid = list_groups(&invocation->config, subject, &err);
     else if (strchr("./~", subject[0]) || (strchr(subject, '/') && !strstr(subject, "://")))
@@ -232,12 +235,13 @@ static int explain(const struct invocation *invocation)
 
 const struct command command_explain = {
     .name = "explain",
-    .summary = "say whether a host or path is allowed, and why",
+    .summary = "say whether a host, path or command is allowed, and why",
     .usage = "Usage: sandy-net explain [OPTIONS] [HOST[:PORT] | URL | PATH | @GROUP]\n"
+             "       sandy-net explain [OPTIONS] -- COMMAND... | -c TEXT\n"
              "\n"
-             "Exits with 0 if the host can be reached or the path written, and with 1 if not.\n"
-             "The default port is 443. With no argument, lists the groups. Takes the options\n"
-             "of run.\n",
+             "Exits with 0 if the host can be reached, the path written or the command run,\n"
+             "and with 1 if not. The default port is 443. With no argument, lists the groups.\n"
+             "Takes the options of run.\n",
     .settings = SETTINGS_TO_SHOW,
     .run = explain,
 };

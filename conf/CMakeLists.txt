@@ -1,7 +1,7 @@
 sandy_library(conf
     SOURCES
         admin_file.c admin_path.c admin_policy.c ceiling.c ceiling_keys.c network_ceiling.c strictness.c
-        claude_permissions.c claude_settings.c name_pattern.c narrowing.c
+        claude_permissions.c claude_settings.c name_pattern.c narrowing.c command_rule.c
         address_guard.c agents.c config.c document.c host.c json_keys.c json_option.c options.c
         no_proxy.c pac_setting.c
         parent_chain.c parent_url.c percent.c policy.c presets.c project.c project_trust.c

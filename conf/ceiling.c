@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "conf/admin_path.h"
 #include "conf/agents.h"
+#include "conf/command_rule.h"
 #include "conf/pac_setting.h"
 #include "conf/parent_url.h"
 #include "conf/rule.h"
@@ -65,6 +66,8 @@ static bool covers(enum option_id id, const char *entry, const char *value)
         return true;
     if (id == OPTION_UPSTREAM_PROXY)
         return ceiling_is_same_parent(entry, value);
+    if (id == OPTION_ALLOW_COMMAND)
+        return command_rule_may_cover(entry, value);
     if (id == OPTION_ENV)
         return !strchr(entry, '=') && name_same_variable(entry, value);
     if (id == OPTION_SECRET)

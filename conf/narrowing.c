@@ -7,10 +7,15 @@ static const struct key {
     enum option_id id;
     bool allows;
 } keys[] = {
-    {"allow", OPTION_ALLOW, true},         {"deny", OPTION_DENY, false},
-    {"host_port", OPTION_HOST_PORT, true}, {"unix_socket", OPTION_UNIX_SOCKET, true},
-    {"write", OPTION_WRITE, true},         {"hide", OPTION_HIDE, false},
+    {"allow", OPTION_ALLOW, true},
+    {"deny", OPTION_DENY, false},
+    {"host_port", OPTION_HOST_PORT, true},
+    {"unix_socket", OPTION_UNIX_SOCKET, true},
+    {"write", OPTION_WRITE, true},
+    {"hide", OPTION_HIDE, false},
     {"protect", OPTION_PROTECT, false},
+    {"allow_command", OPTION_ALLOW_COMMAND, true},
+    {"deny_command", OPTION_DENY_COMMAND, false},
 };
 
 static const struct key *find_key(const char *name)

@@ -1,5 +1,6 @@
 #include "conf/options.h"
 
+#include "conf/command_rule.h"
 #include "conf/values.h"
 
 const struct option option_table[OPTION_COUNT] = {
@@ -16,7 +17,7 @@ const struct option option_table[OPTION_COUNT] = {
                               .key = "network.allowPrivate", .is_live = true,
                               .help = "let allowed names lead to these private addresses"},
     [OPTION_ASK] = {"ask", SHAPE_FLAG, .only_for = "run", .key = "network.ask", .is_live = true,
-                    .help = "hold unlisted hosts until `sandy-net ask` answers"},
+                    .help = "hold unlisted hosts and denied commands for `sandy-net ask`"},
     [OPTION_GROUP] = {"group", SHAPE_PAIRS, NULL, value_check_group, .only_for = "",
                       .key = "groups", .is_live = true,
                       .help = "lists of rules, to be used as @NAME"},
@@ -149,6 +150,13 @@ const struct option option_table[OPTION_COUNT] = {
                           .help = "let the jail sign and decrypt with your gpg agent"},
     [OPTION_KEEP_FD] = {"keep-fd", SHAPE_WORDS, "N", value_check_count, .only_for = "run",
                         .key = "keepFds", .help = "pass this open descriptor to the command"},
+    [OPTION_ALLOW_COMMAND] = {"allow-command", SHAPE_LIST, "RULE", command_rule_check_allowing,
+                              .only_for = "run,exec", .section = "Commands",
+                              .key = "commands.allowCommands",
+                              .help = "let only such programs run, as in git or 'npm test'"},
+    [OPTION_DENY_COMMAND] = {"deny-command", SHAPE_LIST, "RULE", command_rule_check_denying,
+                             .only_for = "run,exec", .key = "commands.denyCommands",
+                             .help = "refuse a command, as in 'git push' or @dangerous"},
     [OPTION_TIMEOUT] = {"timeout", SHAPE_SINGLE, "SECONDS", value_check_decimal,
                         .only_for = "run,exec", .section = "Limits", .key = "limits.timeout",
                         .help = "then send TERM, and KILL 2 s later"},
@@ -206,7 +214,7 @@ const struct option option_table[OPTION_COUNT] = {
                        .key = "record", .may_stand_alone = true,
                        .help = "log args and reads, besides programs and changes"},
     [OPTION_FAIL_ON_DENY] = {"fail-on-deny", SHAPE_OPTIONAL, "net,file", value_check_denial_kinds,
-                             .fallback = "net,file", .only_for = "run", .key = "failOnDeny",
+                             .fallback = "net,file,exec", .only_for = "run", .key = "failOnDeny",
                              .help = "turn success into exit 123 if anything was denied"},
     [OPTION_QUIET] = {"quiet", SHAPE_FLAG, .only_for = "run,proxy,stop", .key = "quiet",
                       .help = "print no summary of what was blocked"},
@@ -306,7 +314,8 @@ bool option_is_kept_from_log(enum option_id id)
 
 bool option_only_restricts(enum option_id id)
 {
-    return id == OPTION_DENY || id == OPTION_HIDE || id == OPTION_PROTECT || id == OPTION_HOLD;
+    return id == OPTION_DENY || id == OPTION_HIDE || id == OPTION_PROTECT || id == OPTION_HOLD ||
+           id == OPTION_DENY_COMMAND;
 }
 
 bool option_adds_up(enum option_id id)

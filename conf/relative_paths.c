@@ -5,9 +5,20 @@
 
 #include <string.h>
 
+/* A program's name is no path. */
+static const char *find_program_path(const char *rule)
+{
+    rule += strspn(rule, " \t");
+    bool is_quoted = rule[0] == '\'' || rule[0] == '"';
+    const char *end = rule + is_quoted + strcspn(rule + is_quoted, is_quoted ? "/'\"" : "/ \t");
+    return *end == '/' ? rule + is_quoted : NULL;
+}
+
 const char *relative_paths_find(enum option_id id, const char *value)
 {
-    const char *path = id == OPTION_SECRET_FILE                        ? strchr(value, '=') + 1
+    bool is_command = id == OPTION_ALLOW_COMMAND || id == OPTION_DENY_COMMAND;
+    const char *path = is_command                                      ? find_program_path(value)
+                       : id == OPTION_SECRET_FILE                      ? strchr(value, '=') + 1
                        : id == OPTION_UPSTREAM_PAC                     ? pac_setting_path(value)
                        : option_table[id].validate == value_check_path ? value
                                                                        : NULL;

@@ -40,9 +40,11 @@ bool value_check_denial_kinds(struct span value, struct error *err)
     struct span word;
     bool valid = false;
     while (span_next_word(&value, ",", &word))
-        if (!(valid = span_equals(word, "net") || span_equals(word, "file")))
+        if (!(valid = span_equals(word, "net") || span_equals(word, "file") ||
+                      span_equals(word, "exec")))
             break;
-    return valid ? true : fail(err, "expected net, file or net,file");
+    return valid ? true
+                 : fail(err, "expected net, file or exec, or several with commas, as in net,file");
 }
 
 bool value_check_request_rule(struct span value, struct error *err)

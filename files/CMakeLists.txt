@@ -18,6 +18,7 @@ sandy_library(files
         held/view.c held/warning.c
         layer/groups.c layer/home_entries.c layer/home_layer.c layer/layer.c layer/mark.c
         layer/merge.c layer/outdated.c layer/removable.c layer/run_layers.c
+        programs/allowed.c programs/lookup.c programs/rules.c programs/start.c
         secrets/agent_secrets.c secrets/credential_names.c secrets/credentials.c
         secrets/private_home.c secrets/redact.c secrets/redact_shell.c secrets/redact_xml.c
         secrets/settings_copies.c secrets/settings_files.c secrets/shell_paths.c

@@ -65,6 +65,8 @@ void file_plan_clear(struct file_plan *files)
 {
     view_clear(&files->view);
     protection_clear(&files->protection);
+    command_sets_clear(&files->commands);
+    command_search_clear(&files->search);
     strings_clear(&files->trees);
     strings_clear(&files->guarded);
     strings_clear(&files->admin_hidden);

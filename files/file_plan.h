@@ -4,6 +4,7 @@
 #include "conf/project.h"
 #include "conf/record_scope.h"
 #include "files/agent/plan.h"
+#include "files/programs/rules.h"
 #include "files/protection.h"
 #include "files/view.h"
 
@@ -28,6 +29,8 @@ struct file_plan {
     struct record_scope records;
     struct view view;
     struct protection protection;
+    struct command_sets commands;
+    struct command_search search;
     struct strings trees;      /* where writes reach the host at once */
     struct strings guarded;    /* absent, protected, and in one of those trees */
     struct strings unseen;     /* to be hidden, but so far outside what the private level shows */

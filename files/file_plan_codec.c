@@ -39,6 +39,8 @@ void file_plan_transfer(struct codec *codec, struct file_plan *files)
     CODEC_VALUE(codec, files->agent_folder);
     view_transfer(codec, &files->view, false);
     transfer_protection(codec, &files->protection);
+    command_sets_transfer(codec, &files->commands);
+    command_search_transfer(codec, &files->search);
     codec_strings(codec, &files->trees);
     codec_strings(codec, &files->guarded);
     codec_strings(codec, &files->admin_hidden);

@@ -64,6 +64,7 @@ void narrowed_transfer(struct codec *codec, struct narrowed *narrowed)
         CODEC_VALUE(codec, layer->limits_sockets);
         CODEC_VALUE(codec, layer->keeps_home);
     }
+    command_sets_transfer(codec, &narrowed->commands);
 }
 
 bool narrowed_append(struct narrowed *narrowed, const struct narrowed *more)
@@ -80,5 +81,6 @@ void narrowed_clear(struct narrowed *narrowed)
     for (size_t i = 0; i < narrowed->count; i++)
         for (size_t list = 0; list < NARROWED_LISTS; list++)
             strings_clear(&narrowed->layers[i].of[list]);
+    command_sets_clear(&narrowed->commands);
     *narrowed = (struct narrowed){0};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/codec.h"
+#include "files/programs/rules.h"
 #include "files/view.h"
 
 enum narrowed_list {
@@ -27,6 +28,7 @@ enum {
 struct narrowed {
     struct narrowed_layer layers[NARROWED_MOST_LAYERS];
     size_t count;
+    struct command_sets commands; /* of those layers that have any */
 };
 
 /* Where writes are limited, the command changes its own copy of such a folder, as of /tmp. */

@@ -81,6 +81,7 @@ static bool start_watching(struct guard_process *guard, struct error *err)
     if (!guard_handles_receive(GUARD_ORDERS, &handles))
         return fail_errno(err, "the file guard cannot receive the jail");
     guard->check.absent_names.shared_events = handles.name_events;
+    handles.command_questions = guard->plan.command_questions;
     screen_postpone_notices();
     guard->is_watching = write_notify_start(handles, &guard->violations, &guard->held, err);
     if (guard->is_watching && !guard->check.authorship.hears_calls)

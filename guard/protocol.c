@@ -47,7 +47,9 @@ bool guard_plan_send(int socket, struct guard_plan *plan)
     AUTO_CODEC struct codec message = {0};
     transfer(&message, plan);
     return codec_send(socket, &message, -1) && send_fd(socket, plan->layers.home.lock) &&
-           send_fd(socket, plan->layers.workspace.lock) && send_fd(socket, plan->layers.held_lock);
+           send_fd(socket, plan->layers.workspace.lock) &&
+           send_fd(socket, plan->layers.held_lock) &&
+           (!plan->files.commands.count || send_fd(socket, plan->command_questions));
 }
 
 bool guard_plan_receive(int socket, struct codec *message, struct guard_plan *plan)
@@ -56,11 +58,13 @@ bool guard_plan_receive(int socket, struct codec *message, struct guard_plan *pl
         return false;
     transfer(message, plan);
     plan->files.project = &plan->project;
+    plan->command_questions = -1;
     errno = ENOMEM;
     plan->layers.nix_lock = -1;
     return !message->failed && receive_fd(socket, &plan->layers.home.lock) &&
            receive_fd(socket, &plan->layers.workspace.lock) &&
-           receive_fd(socket, &plan->layers.held_lock);
+           receive_fd(socket, &plan->layers.held_lock) &&
+           (!plan->files.commands.count || receive_fd(socket, &plan->command_questions));
 }
 
 bool guard_handles_send(int socket, struct write_notify_handles handles)

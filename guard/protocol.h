@@ -35,6 +35,7 @@ struct guard_plan {
     bool has_jail; /* without one, the rest is unused */
     struct file_plan files;
     struct run_layers layers;
+    int command_questions; /* only with command rules; see jail/commands/question.h */
 };
 
 /* What is received borrows from `message`. Failure leaves errno set, here and below. */

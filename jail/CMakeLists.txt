@@ -3,6 +3,10 @@ sandy_library(jail
         outside_program.c tool_variables.c
         builtins/builtins.c builtins/call_starter.c builtins/file_commands.c
         wasi/module.c
+        commands/allow_list.c commands/dangerous.c commands/downloads.c commands/fork_bombs.c
+        commands/git_command.c commands/interpreter.c commands/judge.c commands/known_files.c
+        commands/plan.c commands/readings.c commands/removals.c commands/shared_history.c
+        commands/shell_text.c commands/started.c
         darwin/backend.c darwin/profile.c
     USES audit base ca conf files proxy)
 sandy_embed(jail darwin/baseline.sb)

@@ -37,6 +37,7 @@ struct backend {
 
     bool can_keep_fds;         /* the workload can get descriptors above 2 */
     bool routes_only_loopback; /* so names must resolve to addresses there */
+    bool can_judge_commands;
 
     /* For --allow-namespaces; NULL if it never can. `lack` completes the same words. */
     bool (*can_nest_namespaces)(struct error *lack);

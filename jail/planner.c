@@ -3,6 +3,7 @@
 #include "conf/values.h"
 #include "files/file_planner.h"
 #include "files/mount_point_names.h"
+#include "jail/commands/plan.h"
 #include "jail/environment.h"
 
 #include <string.h>
@@ -152,5 +153,6 @@ bool plan_build(struct plan *plan, const struct plan_inputs *inputs, struct erro
            grant_namespaces(plan, config, backend, err) &&
            grant_trust_service(plan, config, backend->trust_service, err) &&
            environment_build(&plan->environment, &plan->files, inputs, err) &&
+           command_plan_build(&plan->files, &plan->environment, inputs, err) &&
            (!backend->finish_plan || backend->finish_plan(plan, inputs, err));
 }

@@ -11,10 +11,12 @@
 /* What the back end's jail_await has collected for this; -1 where there is none. */
 struct write_notify_handles {
     int fds[7];
-    int name_events; /* for files/sweep/absent_names.h */
+    int name_events;       /* for files/sweep/absent_names.h */
+    int command_questions; /* from the guard's plan instead */
 };
 
-#define WRITE_NOTIFY_NO_HANDLES ((struct write_notify_handles){{-1, -1, -1, -1, -1, -1, -1}, -1})
+#define WRITE_NOTIFY_NO_HANDLES \
+    ((struct write_notify_handles){{-1, -1, -1, -1, -1, -1, -1}, -1, -1})
 
 /* Takes over the handles, and starts a thread if the back end can report such calls. */
 MUST_USE bool write_notify_start(struct write_notify_handles handles, struct violations *violations,

@@ -6,5 +6,6 @@ sandy_library(supervisor
         control/call_limits.c control/call_records.c control/calls.c control/delegated_log.c
         control/delegation.c
         control/judge.c control/live.c control/saved_status.c control/server.c control/socket.c
+        control/command_questions.c
         inspect/inspection.c inspect/secret_source.c inspect/stand_in_key.c
     USES audit base ca conf files guard jail proxy)

@@ -71,14 +71,17 @@ static bool confine(struct run *run, struct error *err)
                                     .secrets = &run->inspection.secrets,
                                     .command = run->plan.command[0],
                                     .plan = &run->plan};
-    struct guard_plan plan = {.has_jail = true, .files = run->plan.files, .layers = run->layers};
+    struct guard_plan plan = {
+        .has_jail = true, .files = run->plan.files, .layers = run->layers, .command_questions = -1};
     struct error unconfined;
     service_prepare_process();
     bool is_ready = service_log_start(service, NULL, err) &&
                     control_open(&run->control, service, err) &&
+                    command_questions_connect(&run->control.commands, &plan, err) &&
                     (list_settings(run->request->sources, &plan.settings) || fail_memory(err)) &&
                     service_confine(service, &plan, &unconfined, err);
     strings_clear(&plan.settings);
+    fd_close(&plan.command_questions);
     /* The guard empties it now, or else the next run does. */
     run->layers.home.is_throwaway &= !service->guard.has_plan;
     return is_ready && (!unconfined.text[0] || fail(err, "%s", unconfined.text));
@@ -171,7 +174,8 @@ static bool fails_on_denial(const struct config *config, const struct summary *s
 {
     const char *kinds = config_value(config, OPTION_FAIL_ON_DENY);
     return kinds && ((value_lists(kinds, "net") && summary->network_denials) ||
-                     (value_lists(kinds, "file") && summary->file_denials));
+                     (value_lists(kinds, "file") && summary->file_denials) ||
+                     (value_lists(kinds, "exec") && summary->exec_denials));
 }
 
 /* The kernel would go on sending after a bare command's end, for as long as the peer reads. */

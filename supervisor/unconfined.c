@@ -54,11 +54,13 @@ static bool check_options(const struct config *config, const struct error *why, 
     if (!ceiling_admits_no_jail(config->admin))
         return fail(err, "%s does not permit a run without a jail: %s", ADMIN_POLICY_FILE,
                     why->text);
-    const char *option = config->settings[OPTION_SECRET].count       ? "--secret"
-                         : config_flag(config, OPTION_OVERLAY)       ? "--overlay"
-                         : config_value(config, OPTION_FAIL_ON_DENY) ? "--fail-on-deny"
-                         : config_flag(config, OPTION_DETACH)        ? "--detach"
-                                                                     : NULL;
+    const char *option = config->settings[OPTION_SECRET].count          ? "--secret"
+                         : config->settings[OPTION_ALLOW_COMMAND].count ? "--allow-command"
+                         : config->settings[OPTION_DENY_COMMAND].count  ? "--deny-command"
+                         : config_flag(config, OPTION_OVERLAY)          ? "--overlay"
+                         : config_value(config, OPTION_FAIL_ON_DENY)    ? "--fail-on-deny"
+                         : config_flag(config, OPTION_DETACH)           ? "--detach"
+                                                                        : NULL;
     return !option ||
            fail(err, "%s needs a jail, even with --if-unavailable warn: %s", option, why->text);
 }

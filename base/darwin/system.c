@@ -93,6 +93,13 @@ bool system_path_of(int fd, char *path)
     return fcntl(fd, F_GETPATH, path) == 0;
 }
 
+int system_open_in_root(int root, const char *path, int flags)
+{
+    (void)root, (void)path, (void)flags;
+    errno = ENOTSUP;
+    return -1;
+}
+
 void system_set_process_name(const char *name)
 {
     setprogname(name);

@@ -3,6 +3,7 @@
 #include "base/checked_stat.h"
 #include "base/fd.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/capability.h>
 #include <linux/openat2.h>
@@ -83,6 +84,18 @@ bool system_path_of(int fd, char *path)
     return length > 0;
 }
 
+int system_open_in_root(int root, const char *path, int flags)
+{
+    struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC),
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    long fd = -1;
+    errno =
+        EAGAIN; /* for a path with "..", whenever anything on the machine is renamed meanwhile */
+    for (int tries = 0; fd < 0 && errno == EAGAIN && tries < 64; tries++)
+        fd = syscall(SYS_openat2, root, path, &how, sizeof how);
+    return (int)fd;
+}
+
 void system_set_process_name(const char *name)
 {
     prctl(PR_SET_NAME, name);
@@ -102,9 +115,11 @@ bool system_is_mount_point(const char *path)
            (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
 }
 
+/* A jail with --allow-command has no memfd_create, and sandy-net runs there for --delegate. */
 int system_memory_file(const char *label)
 {
-    return memfd_create(label, MFD_CLOEXEC);
+    int fd = memfd_create(label, MFD_CLOEXEC);
+    return fd < 0 && errno == ENOSYS ? open("/dev/shm", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : fd;
 }
 
 int system_watch_open(void)

@@ -1,6 +1,7 @@
 #include "cli/enter/main_settings.h"
 
 #include "cli/settings.h"
+#include "conf/command_rule.h"
 #include "conf/relative_paths.h"
 
 #include <string.h>
@@ -35,6 +36,14 @@ static bool move_one(struct config *given, enum option_id id, struct setting set
             config_add(given, id, span_of(absolute), setting.source, err));
 }
 
+static bool move_command_rule(struct config *given, enum option_id id, struct setting setting,
+                              const struct project *from, const struct project *to,
+                              struct error *err)
+{
+    AUTO_FREE char *text = command_rule_move(setting.value, from, to->workspace, err);
+    return text && config_add(given, id, span_of(text), setting.source, err);
+}
+
 bool main_settings_move_paths(struct config *given, const struct config *written,
                               const struct project *from, const struct project *to,
                               struct error *err)
@@ -45,7 +54,9 @@ bool main_settings_move_paths(struct config *given, const struct config *written
     given->listed_rules += written->listed_rules;
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         for (size_t i = 0; i < written->settings[id].count; i++)
-            if (!move_one(given, id, written->settings[id].items[i], from, top, err))
+            if (!(id == OPTION_ALLOW_COMMAND || id == OPTION_DENY_COMMAND
+                      ? move_command_rule(given, id, written->settings[id].items[i], from, to, err)
+                      : move_one(given, id, written->settings[id].items[i], from, top, err)))
                 return false;
     return true;
 }

@@ -51,6 +51,8 @@ static const char no_cgroups[] = "on macOS, which has no cgroups";
 
 static const char no_mounts[] = "on macOS, which has no bind mounts";
 
+static const char no_exec_calls[] = "on macOS, where sandy-net cannot hear which programs start";
+
 static const struct refused_option refused_options[] = {
     {OPTION_DELEGATE, "on macOS, where a sandbox cannot start another"},
     {OPTION_MEMORY, no_cgroups},
@@ -61,6 +63,8 @@ static const struct refused_option refused_options[] = {
     {OPTION_DEVICE, no_mounts},
     {OPTION_GPU, no_mounts},
     {OPTION_GPG_AGENT, no_mounts},
+    {OPTION_ALLOW_COMMAND, no_exec_calls},
+    {OPTION_DENY_COMMAND, no_exec_calls},
     {OPTION_KEEP_FD, "on macOS"},
     {0},
 };

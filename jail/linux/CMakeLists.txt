@@ -18,6 +18,7 @@ add_library(init_code STATIC
     init/socket_caller.c init/socket_files.c init/socket_guard.c init/socket_message.c
     init/socket_owner.c init/socket_perform.c init/socket_privilege.c init/streams.c
     init/system_mounts.c init/watch_sharing.c init/workload.c
+    init/program_barrier.c
     notify/path_walk.c)
 target_link_libraries(init_code PUBLIC jail PRIVATE warnings)
 target_include_directories(init_code PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
@@ -62,6 +63,7 @@ add_library(linux_backend OBJECT
     notify/restored_covers.c notify/socket_forward.c notify/write_notify.c
     notify/call_refusals.c notify/change_watch.c notify/file_record.c notify/open_writers.c
     notify/read_calls.c notify/started_programs.c
+    notify/caller_stderr.c notify/exec_answers.c notify/exec_call.c notify/exec_rules.c
     pac/engine.c pac/process.c pac/script.c
     streams/input_relay.c streams/kept_relays.c streams/output_relay.c streams/standard_streams.c
     streams/stream_relay.c)

@@ -36,7 +36,8 @@
         workload's                                                                           \
         calls name                                                                           \
       */                                                                                     \
-    "process_vm_readv"
+    "process_vm_readv"   /* the standard error of a refused command */                       \
+    " pidfd_open pidfd_getfd"
 
 /* A process that runs a PAC script: its one descriptor, memory, the time, and its end. */
 #define CALLS_OF_PAC_SCRIPT                                                                 \

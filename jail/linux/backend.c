@@ -50,6 +50,7 @@ const struct backend *jail_backend(void)
                                                .system_folders = system_folders,
                                                .hidden_paths = hidden_paths},
                                      .can_keep_fds = true,
+                                     .can_judge_commands = true,
                                      .can_nest_namespaces = can_nest_namespaces};
     backend.files.guards_sockets = socket_protection(NULL) != SOCKETS_BY_MASKS;
     if (backend.files.guards_sockets)

@@ -208,6 +208,18 @@ static void add_async_rules(scmp_filter_ctx filter)
     answer(filter, "fcntl", SCMP_ACT_ERRNO(EPERM), COUNT_OF(setting_async), setting_async);
 }
 
+/*
+ * See init/program_barrier.h. The seal against execution came with Linux 6.3, and does not hold for
+ * huge pages. On ENOSYS, programs use a file in /dev/shm instead.
+ */
+static void add_memory_program_rules(scmp_filter_ctx filter)
+{
+    const uint64_t huge_pages = 4;
+    const uint64_t never_executable = 8;
+    answer_if(filter, "memfd_create", ENOSYS, SCMP_CMP(1, SCMP_CMP_MASKED_EQ, never_executable, 0));
+    answer_if(filter, "memfd_create", ENOSYS, has_bit(1, huge_pages));
+}
+
 static void add_reporting_rules(scmp_filter_ctx filter)
 {
     static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
@@ -317,6 +329,7 @@ int main(int argc, char **argv)
     print_filter("reporting_filter", SCMP_ACT_ALLOW, add_reporting_rules);
     print_filter("socket_reporting_filter", SCMP_ACT_ALLOW, add_socket_reporting_rules);
     print_filter("no_async_filter", SCMP_ACT_ALLOW, add_async_rules);
+    print_filter("no_memory_program_filter", SCMP_ACT_ALLOW, add_memory_program_rules);
     print_call_names();
     return fclose(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -68,7 +68,7 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
                      .home_mount = plan->home_ticket->mount,
                      .timeout_ms = plan->timeout_ms,
                      .is_adopted = jail->launcher,
- .quiet = plan->quiet,
+                     .quiet = plan->quiet,
                      .records_reads = plan->files.records.reads,
                      .delegates = plan->delegates,
                      .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) ||
@@ -84,6 +84,8 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
         .view = plan->files.view,
         .kept = jail->kept.fds,
         .wasi = plan->wasi,
+        .commands = plan->files.commands,
+        .search = plan->files.search,
     };
     if (plan->files.can_hold &&
         !path_join(sent.settings.held_folder, plan->files.project->folder, HELD_FOLDER))

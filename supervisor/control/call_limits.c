@@ -1,8 +1,10 @@
 #include "supervisor/control/call_limits.h"
 
+#include "conf/command_rule.h"
 #include "conf/narrowing.h"
 #include "conf/presets.h"
 #include "conf/values.h"
+#include "jail/commands/plan.h"
 
 #include <string.h>
 
@@ -175,6 +177,39 @@ static bool add_files(struct call_limits *limits, const struct narrowing *narrow
     return is_added;
 }
 
+static bool sets_may_allow(const struct command_sets *sets, const char *rule)
+{
+    for (size_t set = 0; set < sets->count; set++) {
+        const struct command_rules *rules = &sets->each[set];
+        bool is_covered = !rules->lists_programs;
+        for (size_t i = 0; !is_covered && i < rules->allow.count; i++)
+            is_covered = command_rule_may_cover(rules->allow.each[i].text, rule);
+        /* Where a path leads is known only in the jail. */
+        for (size_t i = 0; is_covered && i < rules->deny.count; i++)
+            is_covered = strchr(rules->deny.each[i].words.items[0], '/') ||
+                         !command_rule_may_cover(rules->deny.each[i].text, rule);
+        if (!is_covered)
+            return false;
+    }
+    return true;
+}
+
+static bool add_commands(struct call_limits *limits, const struct narrowing *narrowing,
+                         const struct file_plan *files, bool is_strict, struct error *err)
+{
+    const struct settings *allow = &narrowing->config.settings[OPTION_ALLOW_COMMAND];
+    const struct settings *deny = &narrowing->config.settings[OPTION_DENY_COMMAND];
+    for (size_t i = 0; is_strict && i < allow->count; i++)
+        if (!sets_may_allow(&files->commands, allow->items[i].value) ||
+            !sets_may_allow(&limits->all.commands, allow->items[i].value))
+            return fail(err, "--allow-command '%s' " ASKS_FOR_MORE, allow->items[i].value);
+    allow = narrowing->lists[OPTION_ALLOW_COMMAND] ? allow : NULL;
+    return command_plan_add_set(&limits->own.commands, RULES_OF_CALL, allow, deny, files->project,
+                                err) &&
+           command_plan_add_set(&limits->all.commands, RULES_OF_CALL, allow, deny, files->project,
+                                err);
+}
+
 static bool add_narrowing(struct call_limits *limits, json_t *object,
                           const struct jail_limits *jail, bool is_strict, struct error *err)
 {
@@ -187,6 +222,7 @@ static bool add_narrowing(struct call_limits *limits, json_t *object,
            (!narrowing.lists[OPTION_HOST_PORT] ||
             limit_ports(limits, &config->settings[OPTION_HOST_PORT], err)) &&
            add_network(limits, &narrowing, err) &&
+           add_commands(limits, &narrowing, jail->files, is_strict, err) &&
            add_files(limits, &narrowing, jail->view, is_strict, err);
 }
 

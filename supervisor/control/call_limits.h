@@ -13,6 +13,7 @@ struct jail_limits {
     const struct config *config;
     const struct view *view;
     struct ports host_ports;
+    const struct file_plan *files;
 };
 
 /* A zeroed one is empty. */

@@ -149,7 +149,7 @@ static bool read_limits(const struct calls *calls, struct call_limits *limits, j
                         const struct call_entry *parent, bool is_strict, struct error *err)
 {
     struct jail_limits jail = {calls->live->service->rules, live_config(calls->live),
-                               &calls->plan->files.view, calls->host_ports};
+                               &calls->plan->files.view, calls->host_ports, &calls->plan->files};
     return call_limits_read(limits, narrowings, &jail, parent ? &parent->limits : NULL, is_strict,
                             err);
 }

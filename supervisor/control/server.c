@@ -59,6 +59,7 @@ static json_t *list_questions(void *owner)
     json_t *questions = json_array();
     for (size_t i = proxy_questions(service->proxy, pending, COUNT_OF(pending)); i-- > 0;)
         json_array_append_new(questions, describe_question(&pending[i], uv_now(&service->loop)));
+    command_questions_list(&control->commands, questions);
     return questions;
 }
 
@@ -73,7 +74,7 @@ static bool tell_status(struct request *request)
         json_object_set_new(request->reply, "log", text_of(service->audit.everything.path));
     json_object_set_new(request->reply, "secrets",
                         json_integer((json_int_t)control->secrets->count));
-    uint64_t denied = counts.network_denials + counts.file_denials;
+    uint64_t denied = counts.network_denials + counts.file_denials + counts.exec_denials;
     uint64_t seconds = (uv_hrtime() - service->opened_at_ns) / 1000000000;
     const struct project *project = control->live->sources.project;
     return json_object_update_new(
@@ -100,7 +101,8 @@ static void save_if_changed(void *owner)
 {
     struct control *control = owner;
     struct summary counts = audit_counts(&control->live->service->audit);
-    uint64_t total = counts.connections + counts.network_denials + counts.file_denials;
+    uint64_t total =
+        counts.connections + counts.network_denials + counts.file_denials + counts.exec_denials;
     if (total != control->saved_total)
         save_status(control);
     control->saved_total = total;
@@ -170,6 +172,10 @@ static bool answer(struct request *request)
     char rule[ENDPOINT_TEXT_SIZE];
     if (!value_lists("once,run,always,no", choice))
         return fail(&request->err, "the answer is once, run, always or no");
+    if (command_questions_own(request->host))
+        return command_questions_answer(&request->control->commands, request->host,
+                                        json_object_get(request->message, "id"), choice,
+                                        &request->err);
     if (!host_parse(span_of(request->host), &host.host, &request->err))
         return false;
     uint64_t waiting = proxy_question_id(live->service->proxy, host.host.name);
@@ -436,7 +442,8 @@ bool control_begin(struct control *control, struct error *err)
     save_status(control);
     control->live->on_tick = (struct waker){save_if_changed, control};
     listen_again(control);
-    return control->watch || fail_errno(err, "cannot serve the control socket");
+    return (control->watch || fail_errno(err, "cannot serve the control socket")) &&
+           command_questions_begin(&control->commands, control->live, err);
 }
 
 void control_serve_delegation(struct control *control)
@@ -455,6 +462,7 @@ void control_end(struct control *control)
     json_decref(control->terminals);
     timer_stop(&control->pause);
     judge_clear(&control->judge);
+    command_questions_end(&control->commands);
     watch_stop(&control->watch);
     fd_close(&control->listener);
     fd_close(&control->saved_status);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jail/jail.h"
+#include "supervisor/control/command_questions.h"
 #include "supervisor/control/delegation.h"
 #include "supervisor/control/event_stream.h"
 #include "supervisor/control/judge.h"
@@ -25,6 +26,7 @@ struct control {
     struct watch *watch;
     struct timer pause;
     struct judge judge;
+    struct command_questions commands;
     struct event_stream *events; /* or NULL */
     struct calls calls;
     struct delegation delegation;

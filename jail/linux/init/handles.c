@@ -58,6 +58,9 @@ static bool report_writes(const struct init_plan *plan, int channel, struct erro
                fail_errno(err, "cannot watch the jail's writes");
     if (plan->settings.needs_notification)
         return fail_errno(err, "without namespaces, only seccomp notification can protect files");
+    if (plan->commands.count || plan->narrowed.commands.count)
+        return fail_errno(err, "--%s-command is not available without seccomp notification",
+                          plan->programs.count ? "allow" : "deny");
     if (!plan->narrowed.count)
         notice(
             "seccomp notification is not available (%s)\n  Files stay protected, but attempts are "
@@ -72,6 +75,7 @@ bool handles_confine(const struct init_plan *plan, int channel, struct error *er
     const struct init_settings *settings = &plan->settings;
     confine_include_reads(settings->records_reads);
     if (!confine_self(&plan->view, settings->has_terminal, settings->allows_namespaces, err) ||
+        !program_barrier_enforce(&plan->programs, err) ||
         (settings->delegates && !give_delegation_socket(channel, err)))
         return false;
     if (!settings->guards_sockets)

@@ -81,6 +81,7 @@ static bool build_surroundings(struct init *init, struct error *err)
            streams_reopen(plan->settings.streams, err) && kept_fds_reopen(&plan->kept, err) &&
            mounts_build(plan, &held, err) && network_enter(&init->network, err) &&
            (!plan->settings.allows_namespaces || nested_root_enter(plan->directory, err)) &&
+           program_barrier_add(&plan->programs, &plan->commands, &plan->search, &plan->view, err) &&
            start_remounting(init, held, err);
 }
 

@@ -21,7 +21,7 @@ struct inner {
     struct init_plan *plan; /* this process's copy of the one of the jail around it */
     int channel, caller, nothing;
     struct inner_order order;
-    size_t first_own_layer;
+    size_t first_own_layer, first_own_rules;
     struct call_request request;
     struct network_builder network;
     struct view covers;
@@ -35,9 +35,12 @@ static int compare_numbers(const void *a, const void *b)
 /* The rest belongs to the jail around it: its listeners, streams and unconfined mounts. */
 static bool close_inherited(const struct inner *inner)
 {
-    int kept[MOST_CGROUPS + 2] = {inner->channel, inner->plan->jail_processes};
+    int kept[MOST_CGROUPS + 2 + MOST_PROGRAM_LISTS] = {inner->channel, inner->plan->jail_processes};
     for (size_t i = 0; i < MOST_CGROUPS; i++)
         kept[i + 2] = inner->plan->settings.limits.cgroups[i];
+    for (size_t i = 0; i < MOST_PROGRAM_LISTS; i++)
+        kept[MOST_CGROUPS + 2 + i] =
+            i < inner->plan->programs.count ? inner->plan->programs.rulesets[i] : -1;
     qsort(kept, COUNT_OF(kept), sizeof *kept, compare_numbers);
     int next = 0;
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
@@ -73,6 +76,7 @@ static bool receive_order(struct inner *inner)
         !codec_receive(inner->channel, &message, &inner->caller))
         return false;
     inner->first_own_layer = inner->plan->narrowed.count;
+    inner->first_own_rules = inner->plan->narrowed.commands.count;
     CODEC_VALUE(&message, inner->order);
     narrowed_transfer(&message, &inner->plan->narrowed);
     settings->host_ports = inner->order.host_ports;
@@ -131,6 +135,18 @@ static bool await_launch(const struct inner *inner, struct error *err)
     return message.type == MESSAGE_LAUNCH;
 }
 
+/* The lists of the jail around it stand for the files that they stood for there. */
+static bool limit_programs(const struct inner *inner, struct error *err)
+{
+    struct init_plan *plan = inner->plan;
+    const struct command_sets *all = &plan->narrowed.commands;
+    if (all->count == inner->first_own_rules)
+        return true;
+    struct command_sets own = {all->each + inner->first_own_rules,
+                               all->count - inner->first_own_rules};
+    return program_barrier_add(&plan->programs, &own, &plan->search, &plan->view, err);
+}
+
 /* The streams stand at 0 to 2 for a while, so that notices and Landlock's rules are for those. */
 static bool build(struct inner *inner, struct error *err)
 {
@@ -145,8 +161,9 @@ static bool build(struct inner *inner, struct error *err)
         !take_streams(inner, inner->request.streams))
         return fail_errno(err, "cannot receive the command");
     return inner_mounts_build(plan, inner->first_own_layer, &inner->covers, err) &&
-           network_enter(&inner->network, err) && start_remounting(inner, err) &&
-           handles_give_views(plan, inner->channel, err) && confine(inner, err) &&
+           limit_programs(inner, err) && network_enter(&inner->network, err) &&
+           start_remounting(inner, err) && handles_give_views(plan, inner->channel, err) &&
+           confine(inner, err) &&
            (take_streams(inner, NULL) || fail_errno(err, "cannot let go of the streams")) &&
            await_launch(inner, err);
 }

@@ -30,6 +30,8 @@ static void transfer(struct codec *codec, struct init_plan *plan)
     view_transfer(codec, &plan->view, true);
     transfer_kept(codec, &plan->kept);
     wasi_plan_transfer(codec, &plan->wasi);
+    command_sets_transfer(codec, &plan->commands);
+    command_search_transfer(codec, &plan->search);
 }
 
 static int *descriptor(struct init_plan *plan, size_t index)

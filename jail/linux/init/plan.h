@@ -4,6 +4,7 @@
 #include "files/narrowed.h"
 #include "jail/linux/init/kept_fds.h"
 #include "jail/linux/init/limits.h"
+#include "jail/linux/init/program_barrier.h"
 #include "jail/linux/init/streams.h"
 #include "jail/ports.h"
 
@@ -17,7 +18,7 @@ struct init_settings {
     char held_folder[PATH_MAX]; /* on the host; empty if nothing can be held */
     int home_turn, home_mount;  /* see files/layer/ticket.h */
     uint64_t timeout_ms;
-    bool is_adopted; /* see init_adopter */
+    bool is_adopted;         /* see init_adopter */
     bool needs_notification; /* no mount protects the files */
     int notification_error;  /* if set, the file guard could not read a call that it heard of */
     bool quiet, has_terminal, records_reads, delegates;
@@ -36,11 +37,14 @@ struct init_plan {
     struct view view;
     struct kept_fds kept;
     struct wasi_plan wasi;
+    struct command_sets commands;
+    struct command_search search;
 
     /* What an init adds itself, and an inner jail's inherits. */
     struct narrowed narrowed; /* has a layer in every inner jail, and in no other */
     int jail_processes;       /* the outermost /proc, whose ids the log has */
     bool shares_mounts;
+    struct program_barrier programs;
 };
 
 /* With the descriptors that it names. Failure leaves errno set. */

@@ -6,7 +6,7 @@
 #include "jail/linux/init/channel.h"
 
 enum {
-    OWN_WATCHES = 2, /* before those of the sources, which have two each */
+    OWN_WATCHES = OTHER_WATCHES + 1, /* before those of the sources, which have two each */
 };
 
 const int call_news_handles[] = {HANDLE_WRITES, HANDLE_ROOT, HANDLE_SOCKET_CALLS,
@@ -37,6 +37,7 @@ static void free_inner(struct call_source *source)
     fd_close(&source->root);
     fd_close(&source->sockets.channel);
     fd_close(&source->held_mounts);
+    command_judge_clear(&source->judge);
     if (source->narrowed)
         narrowed_clear(source->narrowed);
     free(source->narrowed);
@@ -113,15 +114,17 @@ static void note_events(struct call_sources *sources, const struct pollfd *watch
     }
 }
 
-bool call_sources_wait(struct call_sources *sources, struct pollfd *other, int most_ms)
+bool call_sources_wait(struct call_sources *sources, struct pollfd others[OTHER_WATCHES],
+                       int most_ms)
 {
     struct pollfd only_jail[OWN_WATCHES + 2];
     struct pollfd *watched = sources->watched ? sources->watched : only_jail;
     size_t count = OWN_WATCHES;
     if (sources->has_ended)
         return false;
-    watched[0] = (struct pollfd){.fd = other->fd, .events = other->events};
-    watched[1] = (struct pollfd){.fd = sources->news, .events = POLLIN};
+    for (size_t i = 0; i < OTHER_WATCHES; i++)
+        watched[i] = (struct pollfd){.fd = others[i].fd, .events = others[i].events};
+    watched[OTHER_WATCHES] = (struct pollfd){.fd = sources->news, .events = POLLIN};
     for (const struct call_source *source = &sources->jail; source; source = source->next) {
         const struct socket_forward *sockets = &source->sockets;
         watched[count++] = (struct pollfd){.fd = source->listener, .events = POLLIN};
@@ -129,10 +132,11 @@ bool call_sources_wait(struct call_sources *sources, struct pollfd *other, int m
             (struct pollfd){.fd = sockets->has_ended ? -1 : sockets->channel, .events = POLLIN};
     }
     poll(watched, count, most_ms);
-    other->revents = watched[0].revents;
+    for (size_t i = 0; i < OTHER_WATCHES; i++)
+        others[i].revents = watched[i].revents;
     sources->has_ended = watched[OWN_WATCHES].revents & (POLLHUP | POLLNVAL);
     note_events(sources, watched + OWN_WATCHES);
-    if (watched[1].revents)
+    if (watched[OTHER_WATCHES].revents)
         hear_news(sources);
     return true;
 }

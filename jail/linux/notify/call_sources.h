@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files/narrowed.h"
+#include "jail/commands/judge.h"
 #include "jail/linux/notify/socket_forward.h"
 
 #include <poll.h>
@@ -17,7 +18,8 @@ struct call_news {
 };
 
 enum {
-    CALL_NEWS_HANDLES = 5
+    CALL_NEWS_HANDLES = 5,
+    OTHER_WATCHES = 2,
 };
 extern const int call_news_handles[CALL_NEWS_HANDLES];
 
@@ -31,6 +33,7 @@ struct call_source {
     int held_mounts;
     struct event_origin origin;
     struct narrowed *narrowed;
+    struct command_judge judge; /* of its own command rules */
 };
 
 struct call_sources {
@@ -45,8 +48,9 @@ struct call_sources {
 /* `handles` is indexed by enum jail_handle. */
 void call_sources_begin(struct call_sources *sources, const int *handles);
 
-/* Also waits for `other`. Adds and drops inner jails. False once the jail has gone. */
-MUST_USE bool call_sources_wait(struct call_sources *sources, struct pollfd *other, int most_ms);
+/* Also waits for `others`. Adds and drops inner jails. False once the jail has gone. */
+MUST_USE bool call_sources_wait(struct call_sources *sources, struct pollfd others[OTHER_WATCHES],
+                                int most_ms);
 
 /* Says which one this thread is answering, for call_sources_find_origin; NULL for none. */
 void call_sources_set_current(const struct call_sources *sources, const struct call_source *source);

@@ -1,101 +1,71 @@
 #include "jail/linux/notify/exec_calls.h"
 
-#include "base/fd.h"
 #include "jail/linux/notified_call.h"
-#include "jail/linux/notify/caller_memory.h"
-#include "jail/linux/notify/path_walk.h"
+#include "jail/linux/notify/exec_rules.h"
 #include "jail/linux/notify/started_programs.h"
 
-#include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
-/* The arguments of execveat, of which execve has the middle ones. */
-struct exec_request {
-    int folder;
-    uint64_t path, arguments;
-    int flags;
-};
-
-static struct exec_request request_of(const struct exec_call *call)
+bool exec_calls_begin(struct exec_calls *calls, struct violations *violations, int root,
+                      int questions)
 {
-    const __u64 *given = call->request->data.args;
-    if (call->request->data.nr == SYS_execve)
-        return (struct exec_request){AT_FDCWD, given[0], given[1], 0};
-    return (struct exec_request){(int)given[0], given[1], given[2], (int)given[4]};
+    const struct file_plan *files = violations->files;
+    calls->violations = violations;
+    calls->judge.sets = &files->commands;
+    calls->answers.supervisor = questions;
+    return command_judge_prepare(&calls->judge,
+                                 &(struct program_tree){root, &files->view, &files->search});
 }
 
-static int open_folder(int own_proc, int folder)
+/* An inner jail's is prepared at its first exec. One that cannot be refuses everything. */
+static struct command_judge *judge_of(struct exec_calls *calls, struct call_source *source)
 {
-    char name[32] = "cwd";
-    if (folder != AT_FDCWD)
-        text_format(name, sizeof name, "fd/%d", folder);
-    return openat(own_proc, name, O_PATH | O_CLOEXEC);
+    const struct file_plan *files = calls->violations->files;
+    if (!source->narrowed)
+        return &calls->judge;
+    source->judge.sets = &source->narrowed->commands;
+    source->judge.outer = &calls->judge;
+    (void)!command_judge_prepare(
+        &source->judge, &(struct program_tree){source->root, &files->view, &files->search});
+    return &source->judge;
 }
 
-/* From the caller's own root, which a namespace in the jail or a narrowed command has. */
-static bool find_file(struct exec_call *call)
-{
-    struct exec_request request = request_of(call);
-    char path[32];
-    text_format(path, sizeof path, "/proc/%u", call->request->pid);
-    AUTO_CLOSE int own_proc = open(path, O_PATH | O_CLOEXEC);
-    AUTO_CLOSE int root = openat(own_proc, "root", O_PATH | O_CLOEXEC);
-    if (root < 0 || !caller_memory_path((pid_t)call->request->pid, request.path, call->given))
-        return false;
-    AUTO_CLOSE int folder = call->given[0] == '/' ? -1 : open_folder(own_proc, request.folder);
-    if (call->given[0] != '/' && folder < 0)
-        return false;
-    AUTO_WALK_END struct walk_end end = WALK_END_CLOSED;
-    call->error = ENOENT;
-    if (!call->given[0] && !(request.flags & AT_EMPTY_PATH))
-        return true;
-    if (path_walk((struct walk_start){root, folder, own_proc}, call->given,
-                  !(request.flags & AT_SYMLINK_NOFOLLOW), &end))
-        call->file = fd_take(&end.file);
-    else
-        call->error = errno;
-    return true;
-}
-
-static void describe(struct exec_call *call)
-{
-    call->outcome = find_file(call) ? EXEC_FAILS : EXEC_UNKNOWN;
-    if (call->file < 0)
-        return;
-    if (fstat(call->file, &call->status) < 0 || !system_path_of(call->file, call->path))
-        call->outcome = EXEC_UNKNOWN;
-    else if (S_ISREG(call->status.st_mode) && call->status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH))
-        call->outcome = EXEC_FOUND;
-    else
-        call->error = S_ISLNK(call->status.st_mode) ? ELOOP : EACCES;
-}
-
-const struct strings *exec_call_arguments(struct exec_call *call)
-{
-    if (call->has_arguments)
-        return &call->arguments;
-    call->has_arguments = caller_memory_strings((pid_t)call->request->pid,
-                                                request_of(call).arguments, &call->arguments);
-    if (!call->has_arguments)
-        strings_clear(&call->arguments);
-    return call->has_arguments ? &call->arguments : NULL;
-}
-
-/* Every program that starts passes here, while its caller still waits. */
-static void let_through(struct exec_calls *calls, int listener, struct exec_call *call)
-{
-    started_program_record(calls->violations, call);
-    notified_call_continue(listener, call->request->id);
-}
-
-bool exec_calls_answer(struct exec_calls *calls, int listener, const struct seccomp_notif *request)
+bool exec_calls_answer(struct exec_calls *calls, struct call_source *source,
+                       const struct seccomp_notif *request)
 {
     if (request->data.nr != SYS_execve && request->data.nr != SYS_execveat)
         return false;
-    struct exec_call call = {.request = request, .file = -1};
-    describe(&call);
-    let_through(calls, listener, &call);
-    fd_close(&call.file);
-    strings_clear(&call.arguments);
+    struct exec_call call;
+    struct exec_rules rules = {calls->violations, judge_of(calls, source), &calls->answers,
+                               source->listener};
+    exec_call_read(&call, request);
+    if (exec_rules_admit(&rules, &call)) {
+        started_program_record(calls->violations, &call);
+        notified_call_continue(source->listener, request->id);
+    }
+    exec_call_clear(&call);
     return true;
+}
+
+void exec_calls_resume(struct exec_calls *calls, struct call_sources *sources)
+{
+    int listener;
+    struct seccomp_notif request;
+    if (!exec_answers_receive(&calls->answers, &calls->judge, &listener, &request))
+        return;
+    struct call_source *source = &sources->jail;
+    while (source && source->listener != listener)
+        source = source->next;
+    if (!source || ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request.id) < 0)
+        return; /* the caller has been killed meanwhile */
+    call_sources_set_current(sources, source);
+    (void)!exec_calls_answer(calls, source, &request);
+    call_sources_set_current(sources, NULL);
+}
+
+void exec_calls_clear(struct exec_calls *calls)
+{
+    exec_answers_clear(&calls->answers);
+    command_judge_clear(&calls->judge);
 }

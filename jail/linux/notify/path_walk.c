@@ -89,6 +89,9 @@ static bool step(struct walk *walk, struct span name, bool follow)
     if (span_equals(name, ".") ||
         (span_equals(name, "..") && is_same_place(at->file, walk->start.root)))
         return jump_to(walk, fd_take(&at->file));
+    /* `own_proc` lies in the /proc of the process that walks, which may show more. */
+    if (span_equals(name, "..") && is_same_place(at->file, walk->start.own_proc))
+        return jump_to(walk, openat(walk->start.root, "proc", O_PATH | O_NOFOLLOW | O_CLOEXEC));
     if (span_equals(name, ".."))
         return jump_to(walk, openat(at->file, "..", O_PATH | O_CLOEXEC));
     errno = ENAMETOOLONG;

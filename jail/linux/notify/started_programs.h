@@ -1,7 +1,8 @@
 /* In the file guard: describes a program that is about to start, for the log. */
 #pragma once
 
-#include "jail/linux/notify/exec_calls.h"
+#include "files/violations.h"
+#include "jail/linux/notify/exec_call.h"
 
 /* An exec event, and the texts that it borrows. Zero it, and clear `words` afterwards. */
 struct started_program {

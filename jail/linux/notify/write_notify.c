@@ -301,7 +301,7 @@ static void answer_next_call(struct write_notify *notify)
     if (ioctl(notify->source->listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
         return; /* the caller was interrupted or killed */
     if (file_record_hear(notify->source->listener, &request) ||
-        exec_calls_answer(&notify->execs, notify->source->listener, &request) ||
+        exec_calls_answer(&notify->execs, notify->source, &request) ||
         namespace_calls_answer(&notify->namespaces, notify->source->listener, &request) ||
         socket_forward_call(&notify->source->sockets, notify->source->listener, &request))
         return;
@@ -344,14 +344,19 @@ static void hear_source(struct write_notify *notify, struct call_source *source)
 static void *answer_calls(void *argument)
 {
     struct write_notify *notify = argument;
-    struct pollfd covers = {.fd = notify->covers.socket, .events = POLLIN};
+    struct pollfd others[OTHER_WATCHES] = {
+        {.fd = notify->covers.socket, .events = POLLIN},
+        {.fd = notify->execs.answers.supervisor, .events = POLLIN}};
     int64_t due = time_monotonic_ms() + REFRESH_MS;
-    while (call_sources_wait(&notify->sources, &covers,
+    while (call_sources_wait(&notify->sources, others,
                              file_record_catch_up(refresh_if_due(notify, &due)))) {
-        if (covers.revents)
+        if (others[0].revents)
             restored_covers_receive(&notify->covers, notify->violations->files);
-        if (covers.revents & POLLHUP)
-            covers.fd = -1;
+        if (others[0].revents & POLLHUP)
+            others[0].fd = -1;
+        if (others[1].revents)
+            exec_calls_resume(&notify->execs, &notify->sources);
+        others[1].fd = notify->execs.answers.supervisor;
         for (struct call_source *source = &notify->sources.jail; source; source = source->next)
             hear_source(notify, source);
         if (notify->sources.jail.sockets.has_namespaces)
@@ -377,7 +382,8 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
     }
     violations->find_origin = call_sources_find_origin;
     state.namespaces = (struct namespace_calls){.violations = violations, .init = &jail->sockets};
-    state.execs = (struct exec_calls){.violations = violations};
+    if (!exec_calls_begin(&state.execs, violations, jail->root, handles.command_questions))
+        return fail_memory(err);
     state.nested.jail_root = jail->root;
     state.nested.project_folder = violations->files->project->folder;
     if (state.held) {
@@ -397,6 +403,7 @@ bool write_notify_finish(void)
         return true;
     pthread_join(state.thread, NULL);
     nested_paths_clear(&state.nested);
+    exec_calls_clear(&state.execs);
     strings_clear(&state.covers.paths);
     authorship_stop_awaiting(state.violations->authorship);
     held_git_clear(&state.git);

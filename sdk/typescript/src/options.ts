@@ -7,7 +7,7 @@ export interface Options {
   readonly deny?: readonly string[] | undefined;
   /** `--allow-private CIDR|NAME`: let allowed names lead to these private addresses. */
   readonly allowPrivate?: readonly string[] | undefined;
-  /** `--ask`: hold unlisted hosts until `sandy-net ask` answers. */
+  /** `--ask`: hold unlisted hosts and denied commands for `sandy-net ask`. */
   readonly ask?: boolean | undefined;
   /** `--connect-timeout SECONDS`: time to look up and reach a host. */
   readonly connectTimeout?: string | number | undefined;
@@ -81,6 +81,10 @@ export interface Options {
   readonly gpgAgent?: boolean | undefined;
   /** `--keep-fd N`: pass this open descriptor to the command. */
   readonly keepFd?: readonly (string | number)[] | undefined;
+  /** `--allow-command RULE`: let only such programs run, as in git or 'npm test'. */
+  readonly allowCommand?: readonly string[] | undefined;
+  /** `--deny-command RULE`: refuse a command, as in 'git push' or @dangerous. */
+  readonly denyCommand?: readonly string[] | undefined;
   /** `--timeout SECONDS`: then send TERM, and KILL 2 s later. */
   readonly timeout?: string | number | undefined;
   /** `--memory SIZE`: such as 512M or 2G. */
@@ -170,6 +174,8 @@ export const OPTIONS: Readonly<Record<keyof Options, { option: string; shape: Sh
   gpu: { option: "--gpu", shape: "flag" },
   gpgAgent: { option: "--gpg-agent", shape: "flag" },
   keepFd: { option: "--keep-fd", shape: "list" },
+  allowCommand: { option: "--allow-command", shape: "list" },
+  denyCommand: { option: "--deny-command", shape: "list" },
   timeout: { option: "--timeout", shape: "single" },
   memory: { option: "--memory", shape: "single" },
   cpus: { option: "--cpus", shape: "single" },

@@ -14,7 +14,7 @@ class Options:
     allow_private: Sequence[str] | None = None
     """`--allow-private CIDR|NAME`: let allowed names lead to these private addresses."""
     ask: bool = False
-    """`--ask`: hold unlisted hosts until `sandy-net ask` answers."""
+    """`--ask`: hold unlisted hosts and denied commands for `sandy-net ask`."""
     connect_timeout: str | float | None = None
     """`--connect-timeout SECONDS`: time to look up and reach a host."""
     host_port: Sequence[str | float] | None = None
@@ -87,6 +87,10 @@ class Options:
     """`--gpg-agent`: let the jail sign and decrypt with your gpg agent."""
     keep_fd: Sequence[str | float] | None = None
     """`--keep-fd N`: pass this open descriptor to the command."""
+    allow_command: Sequence[str] | None = None
+    """`--allow-command RULE`: let only such programs run, as in git or 'npm test'."""
+    deny_command: Sequence[str] | None = None
+    """`--deny-command RULE`: refuse a command, as in 'git push' or @dangerous."""
     timeout: str | float | None = None
     """`--timeout SECONDS`: then send TERM, and KILL 2 s later."""
     memory: str | float | None = None
@@ -174,6 +178,8 @@ SHAPES = {
     "gpu": "flag",
     "gpg-agent": "flag",
     "keep-fd": "list",
+    "allow-command": "list",
+    "deny-command": "list",
     "timeout": "single",
     "memory": "single",
     "cpus": "single",
