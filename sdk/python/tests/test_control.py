@@ -2,6 +2,7 @@
 import queue
 
 import pytest
+from conftest import wait_for
 
 from sandy_net import Policy, PolicyError, Sandbox
 
@@ -46,6 +47,16 @@ def test_a_question_can_be_answered_later():
             box.answer(first, "no")
         box.answer(second.host, "once")
         assert process.wait().stdout == "hello from web.test\n"
+
+
+def test_an_answer_that_is_refused_is_reported(caplog):
+    def decide(question):
+        box.answer(question, "no")
+        return True
+
+    with Sandbox(on_question=decide) as box:
+        assert not reaches(box, "web.test")
+        wait_for(lambda: "about web.test was refused" in caplog.text)
 
 
 def test_denials_are_heard_and_can_fail_the_run():

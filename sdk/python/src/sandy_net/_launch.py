@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from ._channel import Channel, Jail, Waiter
 from ._connection import Connection, Reply, log
-from ._errors import PolicyError, StartError
+from ._errors import ClosedError, PolicyError, SandyNetError, StartError
 from ._policy import Policy, as_word
 from ._program import command_line
 from ._requests import Path
@@ -78,8 +78,13 @@ class Callbacks:
                 raise ValueError(f"expected one of {', '.join(get_args(Answer))}, but got {given!r}")
         except Exception:
             log.exception("on_question failed, so the answer is no")
-        if answer is not None:
-            connection.notify("answer", host=question.host, id=question.id, answer=answer)
+        try:
+            if answer is not None:
+                connection.request("answer", {"host": question.host, "id": question.id, "answer": answer}).result()
+        except ClosedError:
+            pass
+        except SandyNetError as error:
+            log.warning("the answer of on_question about %s was refused: %s", question.host, error)
 
 
 async def open_jail(launch: Launch, wait: Waiter, policy: Policy | None = None) -> Channel:
