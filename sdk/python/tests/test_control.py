@@ -86,3 +86,32 @@ def test_the_description_follows_the_policy(work):
         box.deny("git.test")
         text = box.describe()
     assert "Network, only: web.test. Refused: git.test." in text and "git (version control)" in text and "hunter2" not in text and len(text) < 900
+
+
+def test_command_rules_and_questions_about_commands():
+    asked = []
+
+    def decide(question):
+        asked.append((question.kind, question.rule))
+        return "tag" in question.command
+
+    with Sandbox(Policy(deny_command=["git --version"]), on_question=decide) as box:
+        result = box.run("git --version")
+        assert not result.ok and result.denials[0].kind == "exec" and "[blocked] /usr/bin/git" in str(result)
+        assert box.run("git --version tag").ok and asked == [("command", "git --version")] * 2
+        assert "Refused commands: git --version." in box.describe()
+
+
+def test_a_jail_that_allows_few_commands_can_be_described():
+    with Sandbox(Policy(allow_command=["git"])) as box:
+        assert box.run(["git", "--version"]).ok and not box.run(["ls"]).ok
+        box.write_file("file", "text")
+        text = box.describe()
+        assert "Only these commands may run: git." in text and "curl" not in text
+
+
+def test_refused_programs_are_not_offered(box):
+    assert "curl" in box.describe().partition("Programs:")[2]
+    offered = box.delegate(Policy(deny_command=["curl"])).describe().partition("Programs:")[2]
+    assert "git" in offered and "curl" not in offered
+    assert "Programs:" not in box.delegate(Policy(deny_command=["sh"])).describe()

@@ -9,7 +9,8 @@ FETCH = "curl -fs http://web.test/hello"
 @pytest.mark.parametrize("command, narrowing", [
     (FETCH, {"allow": []}), (FETCH, {"no_network": True}), (FETCH, {"deny": ["web.test"]}), ("touch made", {"read_only": True}),
     ("touch made", {"write": []}), ("touch made", {"write": ["sub"]}), ("touch sub/file", {"protect": ["sub"]}),
-    ("grep text sub/file", {"hide": ["sub/file"]}),
+    ("grep text sub/file", {"hide": ["sub/file"]}), ("git --version", {"deny_command": ["git"]}),
+    ("git --version", {"allow_command": ["sh", "ls"]}),
 ])
 def test_one_call_and_a_delegate(box, work, command, narrowing):
     box.write_file("sub/file", "text")

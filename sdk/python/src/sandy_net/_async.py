@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _discovery
 from ._channel import Channel, wait_in_task
-from ._errors import ClosedError, OutputError, PolicyError, RequestError
+from ._errors import ClosedError, CommandError, OutputError, PolicyError, RequestError
 from ._launch import Launch, open_jail
 from ._output import OutputBuffer
 from ._policy import Policy, as_words, narrowing
@@ -196,7 +197,11 @@ class AsyncScope:
     async def describe(self) -> str:
         """A few lines for a model's prompt: where commands run, what they may do, and which programs there are."""
         status = await self._channel.call("status", {})
-        return _discovery.description(status, self._channel, await self.programs())
+        found = {}
+        if names := _discovery.names_to_search(self._channel):
+            with contextlib.suppress(CommandError):  # the jail has no shell, or may not run it
+                found = await self.programs(names)
+        return _discovery.description(status, self._channel, found)
 
 
 class AsyncSandbox(AsyncScope):

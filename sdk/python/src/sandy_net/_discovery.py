@@ -48,6 +48,16 @@ def collected(key: str, layers: Sequence[Mapping[str, Any]]) -> list[Any]:
     return [item for layer in layers for item in layer.get(key) or ()]
 
 
+def layers_of(channel: Channel) -> list[Mapping[str, Any]]:
+    return [channel.jail.policy._given(), *channel.narrowings]
+
+
+def names_to_search(channel: Channel) -> list[str]:
+    """Empty if the policy lists the commands that may run: that list says it all, and may lack the shell."""
+    layers = layers_of(channel)
+    return [] if collected("allow_command", layers) else [name for name in USEFUL_PROGRAMS if name not in collected("deny_command", layers)]
+
+
 def is_cut_off(layer: Mapping[str, Any], flag: str, key: str) -> bool:
     return bool(layer.get(flag)) or layer.get(key) == ()
 
@@ -87,6 +97,6 @@ def description(status: Mapping[str, Any], channel: Channel, found: Mapping[str,
     directory = one_line(status["directory"])
     if not status["jailed"]:
         return join_lines(f"Commands run in {directory}, with no sandbox.", programs(found))
-    layers = [channel.jail.policy._given(), *channel.narrowings]
+    layers = layers_of(channel)
     return join_lines(f"Commands run in a sandbox, in {directory}.", network(status, channel), files(status, layers), commands(layers),
                       programs(found), "A [blocked] line in a result is the user's policy. Do not work around it: tell the user its fix.")
