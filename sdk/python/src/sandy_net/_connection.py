@@ -227,7 +227,7 @@ class Connection:
     def _finish(self, fault: str | None) -> None:
         self.end_input()
         status = self._process.wait()
-        self._notice_thread.join(1)  # a launcher's own background process may keep the pipe open
+        self._notice_thread.join(5)  # a launcher's own background process may keep the pipe open
         with self._lock:
             said = join_lines(fault, *self._notices)
             if self._has_answered:
