@@ -17,6 +17,7 @@ struct invocation {
     size_t arguments_length;
     size_t operand_count; /* of `rest`, those before -- */
     int run_lock;         /* unless 0, a descriptor that --detach leaves open */
+    size_t first_shown;   /* as in struct run_request */
     bool wants_help;
     bool has_dashes;           /* -- has ended the options */
     const char *default_level; /* of the command */

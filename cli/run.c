@@ -30,8 +30,8 @@ static int run(const struct invocation *invocation)
                               .given = &invocation->given,
                               .default_level = invocation->default_level};
     struct run_request request = {
-        &invocation->config,          &sources, command.items, invocation->arguments,
-        invocation->arguments_length, -1};
+        &invocation->config,          &sources, command.items,          invocation->arguments,
+        invocation->arguments_length, -1,       invocation->first_shown};
     int status;
     if (config_flag(&invocation->config, OPTION_DETACH) &&
         !detach(invocation, &request.launched, &status))

@@ -48,6 +48,15 @@ static bool is_too_wide(const struct project *project)
            !strcmp(path, "/run");
 }
 
+/* Of a linked work tree or a submodule. The private and paranoid levels would leave it out. */
+static bool show_git_folder(struct file_plan *files, struct error *err)
+{
+    char outside[PATH_MAX];
+    return !git_layout_outside_folder(files->project->workspace, outside) ||
+           view_shows_host(view_at(&files->view, outside)) ||
+           view_put(&files->view, (struct view_entry){VIEW_READ, outside, .rank = RANK_LEVEL}, err);
+}
+
 static bool add_workspace(struct file_plan *files, const struct file_inputs *inputs,
                           const struct strings *writes, struct error *err)
 {
@@ -58,11 +67,13 @@ static bool add_workspace(struct file_plan *files, const struct file_inputs *inp
     if (config_flag(inputs->config, OPTION_OVERLAY))
         return is_too_wide(files->project)
                    ? fail(err, "--overlay needs a project folder, not %s", workspace)
-                   : add_overlay(files, inputs->workspace_layer, err);
+                   : add_overlay(files, inputs->workspace_layer, err) &&
+                         show_git_folder(files, err);
     if (is_read_only || config_flag(inputs->config, OPTION_ONLY_LISTED_WRITES))
         return is_too_wide(files->project) ||
-               view_put(&files->view, (struct view_entry){VIEW_READ, workspace, .rank = RANK_LEVEL},
-                        err);
+               (view_put(&files->view,
+                         (struct view_entry){VIEW_READ, workspace, .rank = RANK_LEVEL}, err) &&
+                (!is_read_only || show_git_folder(files, err)));
     if (!is_too_wide(files->project)) {
         char outside[PATH_MAX];
         return add_tree(files, workspace, err) &&

@@ -69,7 +69,7 @@ static bool confine(struct run *run, struct error *err)
     run->control = (struct control){.live = &run->live,
                                     .jail = run->jail,
                                     .secrets = &run->inspection.secrets,
-                                    .command = run->plan.command[0],
+                                    .command = run->plan.command[run->request->first_shown],
                                     .plan = &run->plan};
     struct guard_plan plan = {
         .has_jail = true, .files = run->plan.files, .layers = run->layers, .command_questions = -1};
@@ -241,7 +241,7 @@ static bool prepare(struct run *run, struct error *err)
         if (!recorded_arguments_list_secrets(request->config, &run->inspection.secrets,
                                              &run->service.secret_values))
             return fail_memory(err);
-        run->service.command = request->command;
+        run->service.command = request->command + request->first_shown;
     }
     if (!(run->jail = jail_create(run->backend, plan_limits(request->config), err)) ||
         !make_plan(run, err))
@@ -269,7 +269,7 @@ int supervisor_run(const struct run_request *request)
             notice("besides, %s", lack.text);
         return EXIT_REFUSED;
     }
-    run.service.start.exe = request->command[0];
+    run.service.start.exe = request->command[request->first_shown];
     if (config_is(config, OPTION_IF_UNAVAILABLE, "warn") &&
         config_is(config, OPTION_BACKEND, "native") && !jail_is_possible(&lack)) {
         int status = EXIT_REFUSED;

@@ -9,5 +9,6 @@ struct run_request {
     char *const *command;
     char *arguments; /* of this process, in one piece */
     size_t arguments_length;
-    int launched; /* unless -1, gets the offset of stderr at the launch, and is closed */
+    int launched;       /* unless -1, gets the offset of stderr at the launch, and is closed */
+    size_t first_shown; /* of `command`: the words before it only start the user's own */
 };

@@ -143,7 +143,9 @@ static bool publish(const struct container *container, unsigned port, struct err
         notice("port %u is not forwarded, since it is not free on this machine", port);
         return true;
     }
-    text_format(pair, sizeof pair, "%u:%u", outside, port);
+    text_format(pair, sizeof pair, "%u", outside);
+    if (outside != port)
+        text_append(pair, sizeof pair, ":%u", port);
     notice("the jail's port %u is at localhost:%u", port, outside);
     return entry_give(container->entry, OPTION_PUBLISH, pair, "forwardPorts", err);
 }

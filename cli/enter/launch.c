@@ -12,12 +12,17 @@
 
 #include <string.h>
 
+enum {
+    OWN_WORDS = 5 /* that come before the user's command */
+};
+
 static bool add_words(const struct entry *entry, const struct session_order *order,
                       struct strings *words)
 {
     const char *shell = config_value(&entry->settings, OPTION_SHELL);
-    return strings_add_all(words, (const char *const[]){ENTERED_PROGRAM, ENTERED_WORD, order->step,
-                                                        order->flags, shell ? shell : "", NULL}) &&
+    return strings_add_all(words, (const char *const[OWN_WORDS + 1]){ENTERED_PROGRAM, ENTERED_WORD,
+                                                                     order->step, order->flags,
+                                                                     shell ? shell : "", NULL}) &&
            strings_add_all(words, (const char *const *)order->command);
 }
 
@@ -97,6 +102,7 @@ int launch_jail(struct entry *entry, struct claim *claim, const struct session_o
     fd_close(&claim->shared);
     entry->run.rest = words.items;
     entry->run.run_lock = claim->owner;
+    entry->run.first_shown = *order->command ? OWN_WORDS : 0;
     pid_t original = getpid();
     int status = command_run.run(&entry->run);
     if (getpid() != original)

@@ -360,3 +360,12 @@ def test_an_agent_gets_no_copy_of_hidden_settings(box, policy):
     for hidden, status in (([], 0), (["~/.claude"], 1), (["~/.claude/*.md"], 1)):
         policy({"filesystem": {"denyRead": hidden}})
         assert box.run(*search).returncode == status
+
+
+def test_entering_stays_under_the_ceiling(box, policy):
+    policy({"ceiling": {"publish": [8123], "read": ["~/tools"], "env": ["CI"]}})
+    box.prepare("mkdir ~/tools ~/other")
+    for port, tools, status in [(8123, "~/tools", 0), (8124, "~/tools", 125), (8123, "~/other", 125)]:
+        write(box, ".devcontainer.json", {"forwardPorts": [port]})
+        result = box.outside(["sandy-net", "enter", "--yes", "--tools", tools, "--", "true"])
+        assert (result.returncode, str(FILE) in result.stderr) == (status, status != 0), result.stderr

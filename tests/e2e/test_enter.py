@@ -24,6 +24,7 @@ def test_without_an_environment_it_is_a_private_jail(box):
     write(box, {".sandy/config.json": '{"level": "standard"}'}, box.home)
     assert output(box, "cat ~/notes") == "mine"
     assert [record["level"] for record in box.log(op="start")] == ["private", "standard", "standard"]
+    assert box.log(op="start")[0]["exe"] == "sh"
     assert enter(box, input="echo from the input").stdout == "from the input\n"
     assert enter(box, "--", "absent-program").returncode == 127
 

@@ -125,3 +125,9 @@ def test_a_forced_removal_keeps_the_commits_and_a_lost_tree_comes_back(box):
     box.prepare(f"rm -r {trees(box)['one']['path']}")
     assert trees(box)["one"]["state"] == "missing"
     assert output(box, "cat sub/file", "one") == "two\n"
+
+
+@pytest.mark.parametrize("option, kept", [("--overlay", "not applied"), ("--read-only", "removed")])
+def test_git_works_in_a_tree_that_is_not_to_change(box, option, kept):
+    assert output(box, "touch new; git log --format=%s; git branch other || echo refused", "one", option) == "first\nrefused\n"
+    assert kept in enter(box, "--remove", "one").stderr

@@ -1,10 +1,14 @@
 """`enter` with the real Nix, and no daemon."""
 import os
 import shlex
+import shutil
 
 import pytest
 
+from box import finish
 from entering import NIX_HELPERS, enter, flake, output, write
+from kernels import MOUNTS_ONLY, NO_LANDLOCK
+from world import wait_for
 
 pytestmark = pytest.mark.release_only
 
@@ -37,9 +41,11 @@ class Host:
         self.nix = box.folder / "nix"
         self.nix.mkdir()
 
+    def start(self, words):
+        return self.box.spawn(["unshare", "-m", "bash", "-ec", WITH_NIX_FOLDER, "bash", self.nix, *words], as_user=False)
+
     def run(self, command, as_user=True):
-        words = self.box.world.as_user(command) if as_user else command
-        result = self.box.outside(["unshare", "-m", "bash", "-ec", WITH_NIX_FOLDER, "bash", self.nix, *words], as_user=False)
+        result = finish(self.start(self.box.world.as_user(command) if as_user else command))
         assert result.returncode == 0, result.stderr
         return result
 
@@ -104,6 +110,24 @@ def test_nix_reaches_only_allowed_hosts(box, web, origins_trusted):
     assert output(box, "echo $TEXT", "--allow", "files.pkg.test", "--inspect") == "fetched\n"
 
 
+def test_a_binary_cache_is_reached_through_the_proxy(box, web, origins_trusted):
+    """The package can be built only where `marker` is, so the second project must download it."""
+    text = f'derivation {{ inherit system; name = "text"; builder = "/bin/sh"; args = [ "-c" "/bin/cat {box.work}/marker >$out; exit" ]; }}'
+    for project in ("project", "other"):
+        write(box, {f"{project}/flake.nix": flake(f"TEXT = {text};")}, box.home)
+    write(box, {"marker": "built once"})
+    output(box, "nix copy --to file://$PWD/cache $TEXT")
+    shutil.copytree(box.work / "cache", web.files / "nix-cache")
+    assert enter(box, "-c", "true", cwd=box.home / "other").returncode == 125
+    box.env["NIX_CONFIG"] = "substituters = https://files.pkg.test/nix-cache\nrequire-sigs = false"
+    assert output(box, "cat $TEXT", "--allow", "files.pkg.test", cwd=box.home / "other") == "built once"
+
+
+def test_it_works_on_an_older_kernel(box):
+    write(box, {"flake.nix": flake(GREETING)})
+    assert output(box, "greet", under=MOUNTS_ONLY) == output(box, "greet", "--refresh", under=NO_LANDLOCK) == "hello\n"
+
+
 def test_an_envrc_that_uses_the_flake_wins(box):
     write(box, {"flake.nix": flake(GREETING), ".envrc": "use flake\nexport MORE=more\n"})
     assert output(box, "greet; echo $MORE") == "hello\nmore\n"
@@ -151,3 +175,18 @@ def test_the_hosts_store_is_used_and_never_changed(box):
     assert enter_with("early", "own", "late") == []
     host.run(["sh", "-c", f"HOME=/nix nix-store --option build-users-group '' --delete {early}"], as_user=False)
     assert enter_with("early", "own", "late") == ["early"]
+
+
+def test_the_daemon_is_used_only_if_its_socket_is_granted(box):
+    if not box.world.is_root:
+        pytest.skip("a daemon that serves another user needs root")
+    host = Host(box)
+    host.build("any")
+    write(box, {"flake.nix": flake(GREETING)})
+    socket = "/nix/var/nix/daemon-socket/socket"
+    daemon = host.start(["env", "HOME=/nix", "NIX_CONFIG=sandbox = false\nbuild-users-group =\nsubstituters =", "nix-daemon"])
+    wait_for((host.nix / socket.removeprefix("/nix/")).exists, "the daemon")
+    assert host.run(["sandy-net", "enter", "--", "greet"]).stdout == "hello\n" and not list(host.nix.glob("store/*-greet"))
+    result = host.run(["sandy-net", "enter", "--unix-socket", socket, "--", "greet"])
+    assert result.stdout == "hello\n" and list(host.nix.glob("store/*-greet")) and "a way round the proxy" in result.stderr
+    daemon.terminate()

@@ -74,6 +74,19 @@ def test_ports_are_forwarded_both_ways(box):
     assert finish(process).returncode == 0
 
 
+def test_a_server_that_an_editor_starts_outlasts_the_connection(box):
+    """As VS Code does it: a script on standard input, and then a SOCKS port."""
+    ssh = Ssh(box)
+    write(box, {"page": "served"})
+    script = f"""nohup {PYTHON} -um http.server -b 127.0.0.1 8000 >/tmp/said 2>&1 </dev/null &
+        until grep -q Serving /tmp/said; do sleep 0.05; done"""
+    assert box.outside(["ssh", "-T", *ssh.options, ssh.host], input=script).returncode == 0
+    process = box.spawn(["ssh", "-TD", "8132", *ssh.options, ssh.host, "echo up; cat"], stdin=subprocess.PIPE)
+    assert process.stdout.readline() == "up\n"
+    assert box.prepare("curl -s --socks5 127.0.0.1:8132 http://127.0.0.1:8000/page") == "served"
+    assert finish(process).returncode == 0
+
+
 def test_a_forward_is_no_way_round_the_proxy(box, web):
     ssh = Ssh(box, "--allow", "npm.pkg.test")
 
