@@ -11,6 +11,17 @@ static const enum option_id left_out[] = {
     OPTION_FAIL_ON_DENY, OPTION_ASK,     OPTION_IF_UNAVAILABLE,
 };
 
+/* A list of allowed commands still binds the hooks and filters that git runs. */
+static bool allow_own_programs(struct config *config, struct error *err)
+{
+    static const char *const programs[] = {"/bin/sh", "git", "sed", "find"};
+    bool has_list = config->settings[OPTION_ALLOW_COMMAND].count;
+    for (size_t i = 0; has_list && i < COUNT_OF(programs); i++)
+        if (!config_add(config, OPTION_ALLOW_COMMAND, span_of(programs[i]), "enter", err))
+            return false;
+    return true;
+}
+
 static bool prepare(struct entry *entry, struct git_jail jail, struct strings *words,
                     struct error *err)
 {
@@ -27,7 +38,8 @@ static bool prepare(struct entry *entry, struct git_jail jail, struct strings *w
             config_forget(config, left_out[i]);
     entry->run.rest = words->items;
     /* After the ceiling's check of options, but the planner still asks it about the path. */
-    return config_add(config, OPTION_QUIET, span_of("true"), "enter", err) &&
+    return allow_own_programs(config, err) &&
+           config_add(config, OPTION_QUIET, span_of("true"), "enter", err) &&
            (!jail.writable ||
             config_add(config, OPTION_WRITE, span_of(jail.writable), "the new work tree", err));
 }

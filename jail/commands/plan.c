@@ -1,6 +1,7 @@
 #include "jail/commands/plan.h"
 
 #include "conf/command_rule.h"
+#include "files/entered.h"
 #include "files/programs/lookup.h"
 #include "jail/environment.h"
 
@@ -47,10 +48,23 @@ static bool add_sets(struct file_plan *files, const struct config *config, struc
                                 &config->settings[OPTION_DENY_COMMAND], files->project, err);
 }
 
+/* That program only starts others, which the rules judge as ever. */
+static bool allow_entering(struct file_plan *files, const struct config *config, struct error *err)
+{
+    struct setting program = {(char *)ENTERED_PROGRAM, "enter"};
+    for (size_t i = 0; config_value(config, OPTION_ENTER_FOLDER) && i < files->commands.count; i++)
+        if (files->commands.each[i].lists_programs &&
+            !add_rules(&files->commands.each[i].allow, &(struct settings){&program, .count = 1},
+                       files->project, err))
+            return false;
+    return true;
+}
+
 bool command_plan_build(struct file_plan *files, const struct strings *environment,
                         const struct plan_inputs *inputs, struct error *err)
 {
-    if (!add_sets(files, inputs->files.config, err))
+    if (!add_sets(files, inputs->files.config, err) ||
+        !allow_entering(files, inputs->files.config, err))
         return false;
     if (files->commands.count && !inputs->backend->can_judge_commands)
         return fail(err, "the command rules of %s are not available in this kind of jail",

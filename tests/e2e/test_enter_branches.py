@@ -131,3 +131,14 @@ def test_a_forced_removal_keeps_the_commits_and_a_lost_tree_comes_back(box):
 def test_git_works_in_a_tree_that_is_not_to_change(box, option, kept):
     assert output(box, "touch new; git log --format=%s; git branch other || echo refused", "one", option) == "first\nrefused\n"
     assert kept in enter(box, "--remove", "one").stderr
+
+
+def test_command_rules_bind_the_session_and_the_environment(box):
+    write(box, {".devcontainer.json": '{"postAttachCommand": ["cat", "sub/file"]}'})
+    box.prepare("git add .; git commit -qm container")
+    result = enter(box, "one", "--allow-command", "cat", "--", "cat", "sub/file")
+    assert (result.returncode, result.stdout) == (0, "one\n"), result.stderr
+    assert enter(box, "one", "--allow-command", "cat", "--", "ls").returncode == 126
+    assert enter(box, "one", "--deny-command", "cat", "--", "ls").returncode == 125
+    assert output(box, "ls", "one", "--deny-command", "@dangerous") == "sub\n"
+    assert enter(box, "--remove", "one", "--allow-command", "cat").returncode == 0
