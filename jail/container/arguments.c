@@ -19,6 +19,12 @@ static const char *const for_podman[] = {
     "--pid=private",   "--uts=private",         "--http-proxy=false",      "--env-host=false",
     "--systemd=false", "--image-volume=ignore", "--read-only-tmpfs=false", NULL};
 
+/* The client would fill these in from ~/.docker/config.json, with the parent proxy's password. */
+static const char *const for_docker[] = {
+    "--env=HTTP_PROXY=", "--env=HTTPS_PROXY=", "--env=FTP_PROXY=",
+    "--env=ALL_PROXY=",  "--env=http_proxy=",  "--env=https_proxy=",
+    "--env=ftp_proxy=",  "--env=all_proxy=",   NULL};
+
 static bool add_groups(struct strings *words)
 {
     int count = getgroups(0, NULL);
@@ -78,7 +84,7 @@ bool container_arguments(const struct engine *engine, struct strings *words)
 {
     const struct container_orders *orders = engine->orders;
     bool are_added = strings_add_all(words, common) &&
-                     (!engine->is_podman || strings_add_all(words, for_podman)) &&
+                     strings_add_all(words, engine->is_podman ? for_podman : for_docker) &&
                      strings_adopt(words, text_new("--name=%s", path_basename(orders->folder))) &&
                      strings_adopt(words, text_new("--hostname=%s", orders->host_name)) &&
                      add_user(engine, words) && add_limits(&orders->setup.values.limits, words);

@@ -1,4 +1,4 @@
-/* The command line that makes and starts a container. It holds no variable and no command. */
+/* The command line that makes and starts a container. It holds no value of the jail's. */
 #pragma once
 
 #include "jail/container/engine.h"

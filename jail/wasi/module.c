@@ -29,7 +29,7 @@ void wasi_plan_transfer(struct codec *codec, struct wasi_plan *plan)
 /* A runtime also takes precompiled machine code, and wasmer the name of a package to download. */
 static int check_module(const char *name, char *real, struct error *err)
 {
-    static const char magic[4] = "\0asm";
+    static const char magic[] = {0, 'a', 's', 'm'};
     char start[sizeof magic];
     AUTO_CLOSE int fd = realpath(name, real) ? open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     if (fd < 0) {

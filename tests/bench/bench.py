@@ -11,6 +11,7 @@ from page import page
 from record import flood, record
 from python_library import python
 from environments import enter
+from other_backends import backends
 from stage import BULK_BYTES, PROXY, ROUNDS, Shell, Stage, compare, cpu_seconds, kibibytes, report
 from typescript_library import typescript
 
@@ -162,7 +163,7 @@ def log(stage):
 
 MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log, page,
                                                       record, flood, calls, many_calls, python, typescript,
-                                                      enter)}
+                                                      enter, backends)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()
 for measure in chosen:

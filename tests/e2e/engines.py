@@ -52,9 +52,8 @@ def image_archive(world):
     tree = world.root / "image"
     for folder in ("bin", "etc", "opt/tools"):
         (tree / folder).mkdir(parents=True)
-    for program in ("busybox", "curl", "git", "sandy-net"):
+    for program in ["busybox", "curl", "git"] + ["sandy-net"] * (world.build.name == "sanitize"):
         copy_with_libraries(shutil.which(program, path=world.path), tree)
-    (tree / "bin/sandy-net").unlink()
     for applet in subprocess.check_output([tree / "bin/busybox", "--list"], text=True).split():
         if not (tree / "bin" / applet).exists():
             (tree / "bin" / applet).symlink_to("busybox")
@@ -73,13 +72,14 @@ class Engine:
         self.world, self.name = world, name
         self.folder = world.folder(name)
         self.options = ["--backend", name, "--image", IMAGE]
-        self.env = {"PATH": world.path}
+        self.env = {}
         self.start()
         self.call("import", *[f"--change={setting}" for setting in IMAGE_SETTINGS], image_archive(world), IMAGE)
 
     def call(self, *words):
         done = subprocess.run(self.world.as_user([self.name, *words]), cwd=self.folder, capture_output=True, text=True,
-                              env={"HOME": str(self.folder), **self.env}, stdin=subprocess.DEVNULL, timeout=2 * PATIENCE)
+                              env={"PATH": self.world.path, "HOME": str(self.folder), **self.env}, stdin=subprocess.DEVNULL,
+                              timeout=2 * PATIENCE)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

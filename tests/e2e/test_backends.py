@@ -114,7 +114,7 @@ def test_nothing_outlives_a_killed_supervisor(box, backend):
     running.kill()
     wait_for(lambda: not processes_with(mark), "the command's end")
     wait_for(lambda: not list(box.home.glob(".sandy/sandboxes/*/containers/*")), "the removal of the container's folder")
-    assert not backend.engine or backend.engine.containers() == []
+    wait_for(lambda: not backend.engine or not backend.engine.containers(), "the container's removal")
 
 
 def test_exec_joins_the_jail(box, backend):

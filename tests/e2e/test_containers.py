@@ -11,7 +11,7 @@ from box import finish
 from engines import IMAGE, use_engine
 from kernels import NO_NAMESPACES
 from terminal import PROMPT, Terminal
-from world import HOST, ORIGIN, wait_for
+from world import HOST, ORIGIN, PATIENCE, wait_for
 
 pytestmark = pytest.mark.release_only
 
@@ -79,11 +79,13 @@ def test_inspection_and_secrets(box, engine, web, origins_trusted):
     script = """echo $TOKEN; curl -fsS -o /dev/null -H "Authorization: $TOKEN" https://web.test/hello
         env -u SSL_CERT_FILE -u CURL_CA_BUNDLE curl -fsS https://web.test/hello
         curl -s -o /dev/null -w '%{http_code}\\n' -X PUT https://web.test/uploads/x; read -r _"""
+    box.prepare("""mkdir ~/.docker; echo '{"proxies": {"default": {"httpProxy": "http://me:a-private-value@proxy.test"}}}' >~/.docker/config.json""")
+    env = {"TOKEN": real, **wrap_client(box, engine, "env >~/variables")}
     running = box.start(*engine.options, "--allow", "web.test", "--secret", "TOKEN=web.test", "--deny-request", "PUT web.test/**",
-                        "--env", "GIVEN=a-private-value", "-c", script, env={"TOKEN": real}, stdin=subprocess.PIPE)
+                        "--env", "GIVEN=a-private-value", "-c", script, env=env, stdin=subprocess.PIPE)
     stand_in, *rest = [running.stdout.readline().strip() for _ in range(3)]
     assert rest == ["hello from web.test", "403"] and stand_in.startswith("ghp_") and stand_in != real
-    known_to_engine = engine.call("inspect", *engine.containers())
+    known_to_engine = engine.call("inspect", *engine.containers()) + (box.home / "variables").read_text()
     assert real not in known_to_engine and "a-private-value" not in known_to_engine
     assert finish(running, "\n").returncode == 0
     wait_for(lambda: real in (web.folder / "access.log").read_text(), "the real token at the origin")
@@ -96,6 +98,7 @@ def test_git_ports_sockets_and_live_rules(box, engine, web):
         port = on_host.getsockname()[1]
         agent.bind(str(box.home / "agent"))
         agent.listen()
+        agent.settimeout(PATIENCE)
         box.world.give_to_user(box.home / "agent")
         with box.shell(*engine.options, "--host-port", port, "--publish", "8099:80", "--unix-socket", box.home / "agent") as shell:
             assert not shell.can("curl -fsSO http://web.test/hello")
@@ -104,7 +107,7 @@ def test_git_ports_sockets_and_live_rules(box, engine, web):
             assert shell.can("git add hello && git -c user.name=t -c user.email=t@git.test commit -qm inside")
             assert box.prepare("curl -fsS http://127.0.0.1:8099/hello; git log --format=%s") == "hello from web.test\ninside\n"
             assert shell.can(f"nc 127.0.0.1 {port} -e true") and on_host.accept()
-            assert shell.can("curl -m 0.2 --unix-socket ~/agent http://localhost/; [ $? = 28 ]") and agent.accept()
+            assert shell.can("curl -s --unix-socket ~/agent http://localhost/ &") and agent.accept()
 
 
 def test_any_name_can_be_a_workspace(box, engine):
@@ -130,6 +133,13 @@ def test_a_terminal(box, engine):
     assert terminal.last_status() == 5
     terminal.type("stty -g | cmp - before\n")
     assert terminal.last_status() == 0
+
+
+def test_a_detached_container_takes_calls_and_stops(box, podman):
+    box.prepare(f"sandy-net run --detach --name kept {' '.join(podman.options)} sleep 600")
+    assert box.prepare("sandy-net exec --tty --env GIVEN=x sh -c 'tty; echo $GIVEN $FROM_IMAGE'").split() == ["/dev/pts/0", "x", "yes"]
+    box.prepare("sandy-net stop --yes")
+    wait_for(lambda: not run_folders(box) and not podman.containers(), "the container's removal")
 
 
 def test_a_job_in_the_background_reads_no_keys(box, podman):
@@ -210,8 +220,8 @@ def test_a_supervisor_killed_before_the_container_starts(box, docker):
     box.prepare("cat ~/reached")
     running.kill()
     box.prepare("echo >~/go")
-    wait_for(lambda: not run_folders(box), "the runner's end")
-    assert docker.containers() == [] and not (box.work / "ran").exists()
+    wait_for(lambda: not run_folders(box) and not docker.containers(), "the container's removal")
+    assert not (box.work / "ran").exists()
 
 
 def test_the_engine_sets_the_limits(box, docker):

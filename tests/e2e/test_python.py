@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from engines import IMAGE, use_engine
 from python_package import PYTHON, SOURCE, PythonPackage
 from test_capture import sshd  # noqa: F401
 from world import PATH, PATIENCE
@@ -115,3 +116,9 @@ def test_a_build_that_cannot_work_says_why(box, package):
     script = (SOURCE / "scripts/lib.sh").read_text() + "as_root() { echo installing; }; need bash no-such-package"
     result = box.outside(script, env={"SANDY_NO_INSTALL": "1"})
     assert (result.returncode, result.stdout) == (1, "") and "sudo apt install no-such-package" in result.stderr
+
+
+def test_a_policy_chooses_the_back_end(box, python):
+    use_engine(box, "podman")
+    done = python(f"from sandy_net import Policy, run; print(run('greet', Policy(backend='podman', image={IMAGE!r})).stdout, end='')")
+    assert done.stdout == "from the image\n", done.stderr

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from box import Box, finish
+from engines import IMAGE, use_engine
 from test_capture import sshd  # noqa: F401
 from test_levels import SOURCE
 from world import wait_for
@@ -160,3 +161,12 @@ def test_a_remote_sandbox(box, web, sshd, program):  # noqa: F811
         await box.writeFile("sent", "text");
         console.log((await available(remote)).available, (await box.run('echo "$A" ${{SSH_CONNECTION##* }}')).stdout, await box.close());"""))
     assert output == "true ; $(id) ' 22\n 0\n" and (workspace / "sent").read_text() == "text"
+
+
+def test_a_policy_chooses_the_back_end(box, program):
+    use_engine(box, "podman")
+    text = f"""import {{ Sandbox }} from "sandy-net";
+        const box = await Sandbox.create({{ backend: "podman", image: "{IMAGE}" }});
+        console.log((await box.run("greet")).stdout.trim());
+        await box.close();"""
+    assert output_of(box, program(text)) == "from the image\n"

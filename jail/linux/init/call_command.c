@@ -74,7 +74,8 @@ _Noreturn void call_command_become(const struct init_plan *plan, const struct ca
     struct error err;
     int status = EXIT_REFUSED;
     if (take_streams(request, &err) && workload_settle(plan, &(struct kept_fds){0}, &err) &&
-        change_environment(request, &err) && enter_directory(request, &err) && workload_become_readable(plan, failures, &err))
+        change_environment(request, &err) && enter_directory(request, &err) &&
+        workload_become_readable(plan, failures, &err))
         status = command_try(request->command.items, &err);
     notice("%s", err.text);
     (void)!fd_write_all(failures, &err, sizeof err);

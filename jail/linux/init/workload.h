@@ -18,6 +18,7 @@ MUST_USE bool workload_settle(const struct init_plan *plan, const struct kept_fd
 
 /*
  * After workload_settle. The file guard reads a fork of init only as the owner of its namespace.
- * Without that the process must be dumpable, and so first closes init's descriptors, but for `kept`.
+ * Without that the process must be dumpable, and so first closes init's descriptors, but for
+ * `kept`.
  */
 MUST_USE bool workload_become_readable(const struct init_plan *plan, int kept, struct error *err);
