@@ -1,7 +1,9 @@
 #include "jail/container/backend.h"
 
 #include "ca/bundle.h"
+#include "conf/admin_policy.h"
 #include "conf/values.h"
+#include "files/programs/lookup.h"
 #include "jail/container/image_files.h"
 #include "jail/container/launcher.h"
 #include "jail/environment.h"
@@ -17,8 +19,9 @@ enum {
 };
 
 static const enum option_id supported_options[] = {
-    OPTIONS_OF_EVERY_JAIL, OPTIONS_OF_THE_PROXY, OPTION_IMAGE,        OPTION_UNIX_SOCKET,
-    OPTION_SSH_AGENT,      OPTION_AGENT,         OPTION_ENTER_FOLDER, OPTION_COUNT,
+    OPTIONS_OF_EVERY_JAIL, OPTIONS_OF_THE_PROXY, OPTION_IMAGE,
+    OPTION_UNIX_SOCKET,    OPTION_SSH_AGENT,     OPTION_AGENT,
+    OPTION_ENTER_FOLDER,   OPTION_DENY_COMMAND,  OPTION_COUNT,
 };
 
 static bool find_engine(struct plan *plan, const char *name, struct error *err)
@@ -52,6 +55,16 @@ static bool add_unset_names(struct strings *environment, const struct config *co
     return true;
 }
 
+/* An allowlist of programs takes mounts, and only init learns the image's PATH. */
+static bool plan_command_rules(struct file_plan *files, struct error *err)
+{
+    static const char usual[] = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+    if (command_sets_list_programs(&files->commands))
+        return fail(err, "the allowed commands of %s are not available in a container",
+                    ADMIN_POLICY_FILE);
+    return program_search_build(&files->search, usual, &files->view) || fail_memory(err);
+}
+
 static bool finish_plan(struct plan *plan, const struct plan_inputs *inputs, struct error *err)
 {
     const struct config *config = inputs->files.config;
@@ -68,7 +81,7 @@ static bool finish_plan(struct plan *plan, const struct plan_inputs *inputs, str
         return fail(err, "--pids below %d is not available with --backend %s", FEWEST_PIDS,
                     container->engine);
     ports_leave_published(&plan->named_ports, config);
-    return find_engine(plan, container->engine, err) &&
+    return find_engine(plan, container->engine, err) && plan_command_rules(&plan->files, err) &&
            image_files_add(&plan->files.view, &inputs->files, container->host_name, err) &&
            ((resolve_certificate_paths(&plan->environment) &&
              add_unset_names(&plan->environment, config)) ||
@@ -81,6 +94,7 @@ const struct backend *container_backend(void)
         .files = {.can_mount = true, .has_own_root = true},
         .supported_options = supported_options,
         .routes_only_loopback = true,
+        .can_judge_commands = true,
         .weaknesses = "in a container, host sockets are masked only as found at launch",
         .finish_plan = finish_plan,
         .launcher = &container_launcher,

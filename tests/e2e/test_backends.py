@@ -145,7 +145,7 @@ def test_serve(box, backend):
 
 
 def test_every_option_is_supported_or_refused_by_name(box, backend):
-    for option in [["--overlay"], ["--hold", "actor"], ["--device", "/dev/null"], ["--delegate"]]:
+    for option in [["--overlay"], ["--hold", "actor"], ["--device", "/dev/null"], ["--delegate"], ["--allow-command", "true"]]:
         done = box.outside([*backend.under, "sandy-net", "check", *backend.options, *option])
         if backend.name == "native":
             assert done.returncode == 0, done.stderr

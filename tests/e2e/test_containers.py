@@ -110,6 +110,17 @@ def test_git_ports_sockets_and_live_rules(box, engine, web):
             assert shell.can("curl -s --unix-socket ~/agent http://localhost/ &") and agent.accept()
 
 
+def test_denied_commands(box, engine):
+    box.prepare("git init -q; mkdir folder")
+    rules = ["--deny-command", "git status", "--deny-command", "greet", "--deny-command", "rmdir"]
+    refused = ["git status", "cp /bin/git /tmp/other; /tmp/other status", "greet", "/bin/rmdir folder"]
+    with box.shell(*engine.options, *rules) as shell:
+        assert [command for command in [*refused, "git --version", "/bin/ls"] if shell.can(command)] == ["git --version", "/bin/ls"]
+    assert [record["rule"] for record in box.log(kind="exec", verdict="deny")] == ["git status", "git status", "greet", "rmdir"]
+    assert box.run(*engine.options, *rules, "git", "status").returncode == 126
+    box.ok(*engine.options, "-c", " && ".join(f"({command})" for command in refused))
+
+
 def test_any_name_can_be_a_workspace(box, engine):
     odd = box.home / 'a "b",readonly=c:d é'
     box.prepare('mkdir -p "$0/.git/hooks" "$0/sub"; git init -q "$0"'.replace("$0", "$ODD"), env={"ODD": str(odd)})
@@ -233,9 +244,12 @@ def test_the_engine_sets_the_limits(box, docker):
 def test_where_the_file_guard_cannot_read_calls(box, docker):
     """As under Yama, where the container does not descend from sandy-net."""
     box.prepare("git init -q")
-    done = box.run(*docker.options, "-c", "touch .bashrc && ! touch .git/hooks/x", under=["without", "process_vm_readv/EPERM", "--"])
+    unreadable = ["without", "process_vm_readv/EPERM", "--"]
+    done = box.run(*docker.options, "-c", "touch .bashrc && ! touch .git/hooks/x", under=unreadable)
     assert done.returncode == 0 and "notification is not available" in done.stderr
     assert not (box.work / ".bashrc").exists()
+    with_rules = box.run(*docker.options, "--deny-command", "git", "true", under=unreadable)
+    assert with_rules.returncode == 125 and "--deny-command is not available" in with_rules.stderr
 
 
 def test_errors_name_the_cause(box, engine):
