@@ -346,6 +346,20 @@ def test_scopes_only_narrow(box, web):
         assert abilities(scope=reviewer, no_network=True) == []
 
 
+def test_command_rules_leave_the_workload_and_the_file_methods_alone(box):
+    with Server(box, "--allow-command", "cat") as server:
+        server.call("write_file", path="a", data="text")
+        assert server.call("read_file", path="a", allow_command=[]) == {"data": "text"} and server.ok(["cat", "a"]) == "text"
+        assert not server.run(["cat", "a"], allow_command=[])["started"]
+    with Server(box, "--deny-command", "rm a", "--ask") as server:
+        for answer, is_kept in [("no", True), ("once", False)]:
+            running = server.start("exec", command="rm a")
+            question = server.await_notification("question", kind="command")
+            server.call("answer", host=question["host"], id=question["id"], answer=answer)
+            assert bool(server.result(running)["denials"]) == is_kept == (box.work / "a").exists()
+            server.notifications.clear()
+
+
 def test_secrets_in_a_request_reach_the_jail_as_stand_ins(box):
     with Server(box, "--secret", "TOKEN=web.test", env={"TOKEN": "real-value-0123456789"}) as server:
         stand_in, *others = server.ok('echo $TOKEN real-value-0123456789 $A', env={"A": "real-value-0123456789"}).split()

@@ -151,11 +151,12 @@ static bool limit_programs(const struct inner *inner, struct error *err)
 static bool build(struct inner *inner, struct error *err)
 {
     struct init_plan *plan = inner->plan;
+    /* First, or its thread could have a sysctl open on a /proc that is to become read-only. */
+    if (!network_begin(&inner->network, inner->channel, err))
+        return false;
     if (unshare(CLONE_NEWNS | CLONE_NEWIPC) < 0 ||
         mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
         return fail_errno(err, "cannot make the command's namespaces");
-    if (!network_begin(&inner->network, inner->channel, err))
-        return false;
     network_open_doors(&inner->network, &plan->settings);
     if (!call_request_receive(inner->caller, &inner->request) ||
         !take_streams(inner, inner->request.streams))
