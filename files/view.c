@@ -92,7 +92,8 @@ void view_sort(struct view *view)
     view->count = kept;
     for (size_t i = 0; i < view->count; i++)
         strings_sort(&view->entries[i]->pins);
-    qsort(view->entries, view->count, sizeof(struct view_entry *), compare_entries);
+    if (view->count)
+        qsort(view->entries, view->count, sizeof(struct view_entry *), compare_entries);
 }
 
 void view_clear(struct view *view)
