@@ -13,7 +13,7 @@ const PROTOCOL = 1;
 const ANSWERS: readonly unknown[] = ["once", "run", "always", "no"];
 
 export interface SandboxOptions extends Policy, ProgramOptions {
-  /** Decides on each unlisted host. `true` means "once". With `undefined`, the question waits for `answer()`. */
+  /** Decides on each unlisted host, and each command that `denyCommand` refuses. `true` means "once". With `undefined`, the question waits for `answer()`. */
   readonly onQuestion?: ((question: Question) => Answer | boolean | undefined | Promise<Answer | boolean | undefined>) | undefined;
   /** Hears of everything that the jail refuses, also to commands in the background. */
   readonly onDenial?: ((denial: Denial) => unknown) | undefined;

@@ -12,6 +12,7 @@ test("one call can have less than the jail", async () => {
     [{ allow: ["a.test"] }, fetching("b.test")], [{ allow: [] }, fetching("a.test")], [{ deny: ["a.test"] }, fetching("a.test")],
     [{ noNetwork: true }, fetching("a.test")], [{ readOnly: true }, "touch file"], [{ write: [] }, "touch file"], [{ write: ["out"] }, "touch file"],
     [{ hide: ["file"] }, "grep x file"], [{ protect: ["file"] }, "touch file"],
+    [{ denyCommand: ["git"] }, "git --version"], [{ allowCommand: ["sh"] }, "git --version"],
   ];
   for (const [narrowing, command] of cases) {
     assert.deepEqual([(await box.run(command, narrowing)).ok, (await box.run(command)).ok], [false, true], JSON.stringify(narrowing));

@@ -93,6 +93,12 @@ test("a callback answers questions, and one that fails says no", async () => {
   assert.equal((await again).ok, false);
 });
 
+test("a denied command is a question too", async () => {
+  await using box = await create({ denyCommand: ["git --version"], onQuestion: ({ kind, command }) => kind === "command" && command?.endsWith("yes") });
+  assert.match((await box.run("git --version no")).text(), /\[blocked\] \/usr\/bin\/git: /);
+  assert.match((await box.run("git --version yes")).stdout, /^git version/);
+});
+
 test("a policy that is wrong starts nothing", async () => {
   const wrong: [object, RegExp][] = [
     [{ allowedDomains: [] }, /allowedDomains is not an option/], [{ read_only: true }, /Write readOnly/], [{ allow: "a.test" }, /takes an array/],
