@@ -27,8 +27,9 @@ def record(stage):
 
 
 def flood(stage):
-    log = stage.home / "flood.log"
-    stage.run("sandy-net", "run", "--quiet", "--record", "args", "--audit-log", log, "-c", FLOOD, cwd=stage.world.folder("home/flooded"))
+    log, peak = stage.home / "flood.log", stage.home / "peak"
+    stage.run("/usr/bin/time", "-f", "%M", "-o", peak, "sandy-net", "run", "--quiet", "--record", "args", "--audit-log", log,
+              "-c", FLOOD, cwd=stage.world.folder("home/flooded"))
     records = [json.loads(line) for line in log.read_text().splitlines()]
 
     def total(**wanted):
@@ -36,5 +37,6 @@ def flood(stage):
 
     counted = total(kind="exec", exe="/usr/bin/true"), total(kind="change"), total(verdict="deny")
     print(f"\nThe log of {PROGRAMS} programs, {FILES} files and 2 denials")
-    print(f"  {len(records)} records in {log.stat().st_size >> 10} KiB, which count {counted}", flush=True)
+    print(f"  {len(records)} records in {log.stat().st_size >> 10} KiB, which count {counted}")
+    print(f"  the largest process took {int(peak.read_text()) >> 10} MiB", flush=True)
     assert counted == (PROGRAMS, FILES, 2)

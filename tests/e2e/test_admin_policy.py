@@ -369,3 +369,12 @@ def test_entering_stays_under_the_ceiling(box, policy):
         write(box, ".devcontainer.json", {"forwardPorts": [port]})
         result = box.outside(["sandy-net", "enter", "--yes", "--tools", tools, "--", "true"])
         assert (result.returncode, str(FILE) in result.stderr) == (status, status != 0), result.stderr
+
+
+def test_what_it_records_stays_on(box, policy):
+    box.ok("--record", "none", "touch", "first")
+    policy({"record": ["changes"]})
+    box.ok("--record", "none", "touch", "second")
+    assert [record["path"] for record in box.log(kind="change")] == [str(box.work / "second")] and not box.log(kind="exec")
+    policy({"ceiling": {"record": ["reads"]}})
+    assert [box.run("--record", value, "true").returncode for value in ("reads", "args", "none")] == [0, 125, 125]

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from releases import json_lines, keeps
+from releases import PER_RUN, WORDING, json_lines, keeps
 
 SNAPSHOT = "find . -printf '%p %y %m %l\\n' | sort; find . -type f | sort | xargs -d '\\n' grep -Hs '' || true"
 
@@ -170,3 +170,23 @@ def test_what_a_killed_run_left_behind(box, old):
     result = box.run("--name", "dev", "-c", "cat ~/.mine")
     assert (result.returncode, result.stdout) == (0, "kept\n") and ".envrc has appeared" in result.stderr
     assert box.prepare("sandy-net log --verify").count("unfinished: run") == 1
+
+
+def test_programs_and_changes_leave_the_earlier_output_as_it_was(box, old, web):
+    def outputs(env):
+        box.ok("--audit-log", "../own.log", "--allow", "web.test", "-c",
+               "curl -s web.test/hello denied.test >page; touch /usr/planted; cp page copy; rm page copy; touch new", env=env)
+        commands = ["log --summary --json", "log --denied --json", "log --kind net --json", "log --csv", "log --denied", "learn"]
+        shown = [box.prepare(f"sandy-net {command} ../own.log", env=env) for command in commands]
+        box.prepare("rm new; mv ../own.log ../last.log")
+        return *map(json_lines, shown[:3]), *(text.splitlines() for text in shown[3:])
+
+    summary, denials, connections, csv, table, rules = zip(outputs(old.env), outputs({}))
+    varying = WORDING | PER_RUN | {"first", "last"}
+    assert keeps(summary[1], summary[0], varying) and keeps(denials[1], denials[0], varying) and keeps(connections[1], connections[0], varying)
+    groups = {row["group"] for row in summary[0]}
+    assert len([row for row in summary[1] if row["group"] in groups]) == len(summary[0])
+    assert [len(pair[0]) for pair in (denials, connections, table)] == [len(pair[1]) for pair in (denials, connections, table)]
+    assert csv[1][0].startswith(csv[0][0] + ",") and rules[0] == rules[1]
+    assert [line.split()[3:7] for line in table[0]] == [line.split()[3:7] for line in table[1]]
+    assert box.prepare("sandy-net log --verify ../last.log", env=old.env).startswith("intact")
