@@ -216,11 +216,12 @@ static void update(struct changes *changes, struct changed_path *node, struct fi
         return;
     node->after = after.stamp;
     node->is_folder = after.is_folder;
-    change_author_retain(author);
-    change_author_release(node->author);
-    node->author = author;
-    if (node->before == node->after)
+    if (node->before == node->after) {
         dequeue(changes, node);
+    } else if (node->author != author) {
+        change_author_release(node->author);
+        node->author = change_author_retain(author);
+    }
 }
 
 void changes_note(struct changes *changes, const char *path, struct file_version before,
@@ -270,11 +271,11 @@ void changes_note_moved_folder(struct changes *changes, const char *const paths[
     bool has_unnoted_files = !from->queue || from->before || from->is_moved;
     from->is_moved |= has_unnoted_files;
     to->is_moved |= has_unnoted_files;
-    move(changes, from, to, author);
     update(changes, to, replaced, folder, author);
     update(changes, from, folder, (struct file_version){0}, author);
-    prune(changes, from);
-    prune(changes, find(changes, paths[1], false));
+    move(changes, from, to, author);
+    for (size_t i = 0; i < 2; i++)
+        prune(changes, find(changes, paths[i], false));
 }
 
 bool changes_has_written(struct changes *changes, const char *path)

@@ -234,11 +234,17 @@ static bool refuse_violation(const struct write_notify *notify,
     return true;
 }
 
-static void answer_write(struct write_notify *notify, const struct seccomp_notif *request)
+static const struct writing_call *writing_call_numbered(int number)
 {
     const struct writing_call *call = writing_calls;
-    while (call < writing_calls + COUNT_OF(writing_calls) - 1 && call->number != request->data.nr)
+    while (call < writing_calls + COUNT_OF(writing_calls) - 1 && call->number != number)
         call++;
+    return call;
+}
+
+static void answer_write(struct write_notify *notify, const struct seccomp_notif *request)
+{
+    const struct writing_call *call = writing_call_numbered(request->data.nr);
     struct reported_call reported = {notify->violations, notify->source->root, request, call,
                                      notify->source->sockets.has_namespaces ? &notify->nested
                                                                             : NULL};
