@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    STEP_MS = 150,
+    STEP_MS = 40,
     RECORDS_AT_ONCE = 2000,
     MOST_CHANGES = 10,
 };
@@ -139,7 +139,6 @@ static size_t search_for_run(struct live_log *log, struct log_pass *pass)
 static void advance(struct live_log *log, struct log_pass *pass, int64_t deadline_ms)
 {
     bool was_behind = pass->is_behind;
-    reader_refresh(&pass->reader);
     do {
         size_t count = pass == log->main ? overview_update(pass->overview, RECORDS_AT_ONCE)
                                          : search_for_run(log, pass);
@@ -149,11 +148,10 @@ static void advance(struct live_log *log, struct log_pass *pass, int64_t deadlin
     log->version += was_behind != pass->is_behind;
 }
 
-void live_log_step(struct live_log *log)
+bool live_log_read(struct live_log *log)
 {
-    log->problem.text[0] = '\0';
-    if (!keep_current(log))
-        return;
+    if (log->is_outdated)
+        return false;
     const struct findings *findings = &log->main->overview->findings;
     uint64_t findings_before = findings->count + findings->unlisted;
     int64_t deadline_ms = time_monotonic_ms() + STEP_MS;
@@ -161,6 +159,17 @@ void live_log_step(struct live_log *log)
     log->version += findings->count + findings->unlisted != findings_before;
     for (size_t i = 0; i < COUNT_OF(log->for_runs) && log->for_runs[i]; i++)
         advance(log, log->for_runs[i], deadline_ms);
+    return log->main->is_behind || live_log_is_searching(log);
+}
+
+void live_log_check(struct live_log *log)
+{
+    log->problem.text[0] = '\0';
+    if (!keep_current(log))
+        return;
+    reader_refresh(&log->main->reader);
+    for (size_t i = 0; i < COUNT_OF(log->for_runs) && log->for_runs[i]; i++)
+        reader_refresh(&log->for_runs[i]->reader);
     if (reader_check(&log->main->reader, &log->problem) && log->main->watch.failed)
         error_set(&log->problem, "there are too many files to watch them all for edits");
 }

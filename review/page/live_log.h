@@ -42,8 +42,11 @@ MUST_USE bool live_log_open(struct live_log *log, struct error *err);
 /* Follows a running jail's log too, if all projects are shown. */
 void live_log_add_jail(struct live_log *log, const char *path);
 
-/* Checks the files, and reads for a fraction of a second. */
-void live_log_step(struct live_log *log);
+/* Looks for changes to what has been read, and for new files. */
+void live_log_check(struct live_log *log);
+
+/* Reads for a fraction of a second. True if there is more. */
+bool live_log_read(struct live_log *log);
 
 /* NULL if the run is unknown, or its records are still being searched for. */
 struct activity *live_log_find_run(struct live_log *log, struct span id);

@@ -10,7 +10,15 @@
 struct ui {
     const struct live_page *page;
     struct live_log log;
+    uv_idle_t reading;
 };
+
+static void read_on(uv_idle_t *handle)
+{
+    struct ui *ui = handle->data;
+    if (!live_log_read(&ui->log))
+        uv_idle_stop(handle);
+}
 
 static void send_json(json_t *value, struct web_response *response)
 {
@@ -33,7 +41,9 @@ static void send_state(struct ui *ui, struct web_response *response)
         if (log && *log)
             live_log_add_jail(&ui->log, log);
     }
-    live_log_step(&ui->log);
+    live_log_check(&ui->log);
+    if (live_log_read(&ui->log))
+        uv_idle_start(&ui->reading, read_on);
     json_t *state = live_log_describe(&ui->log);
     json_object_set_new(state, "jails", jails);
     json_object_set_new(state, "jails_age_ms", json_integer(time_monotonic_ms() - listed_at));
@@ -44,6 +54,8 @@ static void send_view(struct ui *ui, struct span run, struct web_response *respo
 {
     response->type = "application/json";
     struct activity *detail = run.length ? live_log_find_run(&ui->log, run) : NULL;
+    if (live_log_is_searching(&ui->log))
+        uv_idle_start(&ui->reading, read_on);
     view_write_live(ui->log.main->overview, &ui->page->scope, run, detail,
                     live_log_is_searching(&ui->log), &response->body);
 }
@@ -87,7 +99,7 @@ static void on_signal(uv_signal_t *handle, int number)
     uv_stop(handle->loop);
 }
 
-static void run_until_signalled(struct web_server *server)
+static void run_until_signalled(struct ui *ui, struct web_server *server)
 {
     static const int numbers[] = {SIGTERM, SIGINT};
     uv_signal_t handles[COUNT_OF(numbers)];
@@ -95,11 +107,14 @@ static void run_until_signalled(struct web_server *server)
         uv_signal_init(server->loop, &handles[i]);
         uv_signal_start(&handles[i], on_signal, numbers[i]);
     }
+    uv_idle_init(server->loop, &ui->reading);
+    ui->reading.data = ui;
     printf("http://127.0.0.1:%u/?token=%s\n", server->port, server->token);
     fflush(stdout);
     uv_run(server->loop, UV_RUN_DEFAULT);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         uv_close((uv_handle_t *)&handles[i], NULL);
+    uv_close((uv_handle_t *)&ui->reading, NULL);
     web_server_stop(server);
     uv_run(server->loop, UV_RUN_DEFAULT);
 }
@@ -114,7 +129,7 @@ static bool serve(struct ui *ui, struct error *err)
     struct web_server server = {&loop, answer, ui, buffer_span(&policy), .listener = -1};
     bool is_started = web_server_start(&server, ui->page->port, err);
     if (is_started)
-        run_until_signalled(&server);
+        run_until_signalled(ui, &server);
     uv_loop_close(&loop);
     return is_started;
 }

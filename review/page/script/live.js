@@ -4,6 +4,7 @@ import {takeQuestions} from './questions.js';
 import {store} from './store.js';
 
 const POLL_MS = 1000;
+const BUSY_POLL_MS = 250;
 const STALE_AFTER_MS = 5000;
 
 const NO_ANSWER = 'sandy-net ui does not answer. New records and questions are not shown, and the controls are off.';
@@ -24,7 +25,7 @@ async function fetchView(runId) {
   return /** @type {View} */ (await request(runId ? `/view/${encodeURIComponent(runId)}` : '/view'));
 }
 
-/** Returns whether the server has more to read at once. */
+/** Returns whether the server is still reading. */
 async function refresh() {
   const state = /** @type {LiveState} */ (await request('/state'));
   const {runId} = store;
@@ -40,7 +41,7 @@ async function refresh() {
   store.stale = undefined;
   currentAt = Date.now();
   store.redraw();
-  return state.reading || state.searching || (store.view?.searching && !state.problem) || runId !== store.runId;
+  return state.reading || state.searching || store.view?.searching;
 }
 
 /** Does not wait for the next turn. */
@@ -57,10 +58,10 @@ export async function poll() {
     const watchdog = setTimeout(markStale, STALE_AFTER_MS, NO_ANSWER);
     const hasMore = await refresh().catch((error) => markStale(error instanceof Refusal ? OTHER_SERVER : NO_ANSWER)).catch(reportError);
     clearTimeout(watchdog);
-    if (hasMore) continue;
+    if (store.runId !== store.loadedRunId && !store.stale) continue;
     await new Promise((resolve) => {
       wakePoll = () => resolve(undefined);
-      setTimeout(resolve, POLL_MS);
+      setTimeout(resolve, hasMore ? BUSY_POLL_MS : POLL_MS);
     });
   }
 }
