@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from stage import ROUNDS, report
+from stage import ROUNDS, cpu_seconds, report
 from world import wait_for
 
 HERE = Path(__file__).parent
@@ -59,6 +59,7 @@ def measure_ui(stage, browser, peaks):
     first = seconds(lambda: browser.load(url))
     yield "ui: first view", first
     yield "ui: all read and verified", first + seconds(lambda: await_text(browser, "#warnings", "verified"))
+    yield "ui: its CPU time for that", cpu_seconds(server)
     yield "ui: open a recent run", seconds(lambda: open_run(99))
     browser.execute_script("location.hash = '#all'")
     wait_for(lambda: "1,000,000" in browser.texts("#scope")[0], "all runs")

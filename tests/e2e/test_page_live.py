@@ -215,3 +215,18 @@ def test_a_jail_of_an_earlier_release(box, browser, ui, origin, old):
         outcome = send_rule(browser, "B.test", "Allow")
         assert "Added 1 allow rule to dev, but it gave no verdict" in outcome and "verdict unknown b.test" in outcome
         assert browser.texts("#processes .aside")[0].startswith("No program is recorded.")
+
+
+def test_questions_about_commands(box, browser, ui):
+    browser.resize(390, 700)
+    run = box.start("--ask", "--deny-command", "id", "-c", f"id -u; id '<img src=x>' {'long ' * 300}")
+    browser.load(ui().url)
+    browser.await_text(QUESTION, "wants to run")
+    assert browser.texts(f"{QUESTION} button") == ["Allow once", "For this run", "Refuse"] and "id -u" in browser.title
+    browser.button(QUESTION, "Allow once").click()
+    assert run.stdout.readline() == f"{box.world.uid}\n"
+    browser.await_text(f"{QUESTION}.waiting", "scroll to read them all")
+    assert "'<img src=x>'" in browser.texts(f"{QUESTION}.waiting")[0] and not browser.all("img") and browser.sticking_out() == []
+    browser.button(f"{QUESTION}.waiting", "Refuse").click()
+    assert finish(run).returncode == 126
+    browser.await_text("#denials .subject", "/usr/bin/id")
