@@ -82,6 +82,7 @@ def test_nothing_outside_obeys_the_cache(box):
 
 @pytest.mark.parametrize("broken, said", [("if then\n", "syntax error"), ("echo no licence; exit 3\n", "no licence"),
                                           ("export COLOUR=tan\r\n", "CRLF"), ("\ufeffexport COLOUR=tan\n", "byte order mark")])
+@pytest.mark.release_only
 def test_a_failed_evaluation_keeps_the_last_good_one(box, broken, said):
     write(box, {".envrc": broken})
     result = enter(box, "-c", "echo ran")
@@ -209,6 +210,7 @@ def test_signals_reach_the_command(box):
     assert enter(box, "-c", "kill -KILL $$").returncode == 128 + signal.SIGKILL
 
 
+@pytest.mark.release_only
 def test_a_joined_shell_has_job_control(box):
     assert enter(box, "--detach", "--name", "dev").returncode == 0
     terminal = EnteredTerminal(box)
@@ -226,6 +228,7 @@ def test_a_joined_shell_has_job_control(box):
 
 
 @pytest.mark.parametrize("stop", ["kill -STOP $$", "kill -TSTP 0"])
+@pytest.mark.release_only
 def test_a_command_can_be_suspended(box, stop):
     terminal = EnteredTerminal(box)
     terminal.type(f"sandy-net enter -c '{stop}; exit 5'\n")

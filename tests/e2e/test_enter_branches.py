@@ -31,6 +31,7 @@ def test_branches_work_side_by_side(box):
         ["BRANCH", "JAIL"], ["fix/two", "stopped"], ["one", "stopped"], ["three", "stopped"]]
 
 
+@pytest.mark.release_only
 def test_it_takes_a_branch_that_exists_here_or_on_a_remote(box):
     box.prepare("""git switch -qc here; git commit -qm local --allow-empty; git switch -qc there; git commit -qm remote --allow-empty
         git switch -q main; git clone -q --bare . ../origin; git remote add origin ../origin; git fetch -q origin; git branch -qD there""")
@@ -63,6 +64,7 @@ def test_committed_settings_need_no_second_approval_unless_they_differ(box):
     assert result.returncode == 125 and "other.test" in result.stderr and "not trusted" in result.stderr
 
 
+@pytest.mark.release_only
 def test_git_runs_only_in_a_jail(box):
     write(box, {"spy": f"#!/bin/sh\necho spying >&2; touch {box.home}/escaped; cat\n", ".gitattributes": "file filter=spy\n"})
     box.prepare("git add .; git commit -qm spy; git config filter.spy.smudge $PWD/spy; git config filter.spy.clean $PWD/spy")
@@ -88,6 +90,7 @@ COMMIT = "echo two >sub/file; git commit -qam second"
     ("echo local >ignored", "give --yes"),
     ("echo broken >$(git rev-parse --git-dir)/index", "cannot tell"),
 ])
+@pytest.mark.release_only
 def test_remove_refuses_to_lose_work_even_by_force(box, work, said):
     output(box, work, "one")
     result = enter(box, "--remove", "one", "--force")
@@ -95,6 +98,7 @@ def test_remove_refuses_to_lose_work_even_by_force(box, work, said):
     assert Path(trees(box)["one"]["path"], "sub/file").exists()
 
 
+@pytest.mark.release_only
 def test_remove_refuses_commits_of_a_submodule_that_exist_nowhere_else(box):
     box.prepare("git clone -q . ~/library; git -c protocol.file.allow=always submodule -q add ~/library; git commit -qm library")
     output(box, "true", "one")
@@ -118,6 +122,7 @@ def test_remove_waits_for_the_jail_and_the_merge(box):
     assert box.prepare("git worktree list | wc -l; git branch -d one >&2; sandy-net prune --yes | cut -c1-6") == "1\nremove\n"
 
 
+@pytest.mark.release_only
 def test_a_forced_removal_keeps_the_commits_and_a_lost_tree_comes_back(box):
     output(box, COMMIT, "one")
     assert enter(box, "--remove", "one", "--force").returncode == 0
@@ -128,11 +133,13 @@ def test_a_forced_removal_keeps_the_commits_and_a_lost_tree_comes_back(box):
 
 
 @pytest.mark.parametrize("option, kept", [("--overlay", "not applied"), ("--read-only", "removed")])
+@pytest.mark.release_only
 def test_git_works_in_a_tree_that_is_not_to_change(box, option, kept):
     assert output(box, "touch new; git log --format=%s; git branch other || echo refused", "one", option) == "first\nrefused\n"
     assert kept in enter(box, "--remove", "one").stderr
 
 
+@pytest.mark.release_only
 def test_command_rules_bind_the_session_and_the_environment(box):
     write(box, {".devcontainer.json": '{"postAttachCommand": ["cat", "sub/file"]}'})
     box.prepare("git add .; git commit -qm container")

@@ -68,6 +68,7 @@ def test_a_broken_file_leaves_the_last_good_one(box):
     assert result.stdout == "red\n" and "last good" in result.stderr
 
 
+@pytest.mark.release_only
 def test_each_command_runs_as_often_as_specified(box):
     describe(box, **LOGGING)
     with Session(box):

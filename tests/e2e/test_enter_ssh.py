@@ -49,6 +49,7 @@ def test_ssh_starts_the_jail_and_opens_no_port(box):
     assert box.prepare("ss -Hltu") == listeners
 
 
+@pytest.mark.release_only
 def test_sftp_and_scp_reach_a_branchs_running_jail(box):
     box.prepare("git init -q; git commit -qm first --allow-empty; head -c 3000000 /dev/urandom >~/data")
     ssh = Ssh(box, "fix/it")
@@ -60,6 +61,7 @@ def test_sftp_and_scp_reach_a_branchs_running_jail(box):
     assert not (box.work / "data").exists()
 
 
+@pytest.mark.release_only
 def test_ports_are_forwarded_both_ways(box):
     ssh = Ssh(box)
     relay = ("import socket; s = socket.create_server(('127.0.0.1', 8000)); print('up', flush=True); "
@@ -74,6 +76,7 @@ def test_ports_are_forwarded_both_ways(box):
     assert finish(process).returncode == 0
 
 
+@pytest.mark.release_only
 def test_a_server_that_an_editor_starts_outlasts_the_connection(box):
     """As VS Code does it: a script on standard input, and then a SOCKS port."""
     ssh = Ssh(box)
@@ -87,6 +90,7 @@ def test_a_server_that_an_editor_starts_outlasts_the_connection(box):
     assert finish(process).returncode == 0
 
 
+@pytest.mark.release_only
 def test_a_forward_is_no_way_round_the_proxy(box, web):
     ssh = Ssh(box, "--allow", "npm.pkg.test")
 
