@@ -182,9 +182,9 @@ def test_an_edit_shows_and_counts_stay_right(box, browser, ui):
 def test_an_open_upload_counts(box, browser, ui, origin):
     with box.jail("--allow", "web.test", "--name", "dev") as jail:
         client, server = tunnel(jail, origin)
-        for _ in range(48):
-            client.sendall(bytes(64 << 10))
-            server.take(64 << 10)
+        for _ in range(389):  # 3.0 MiB, with or without the last 64 KiB, which need not be logged yet
+            client.sendall(bytes(8 << 10))
+            server.take(8 << 10)
         open_jail(box, browser, ui(), "dev")
         browser.await_text("#totals", "3.0 MiB")
         assert browser.rows("#hosts")[0][1:4] == ["3.0 MiB", "0 B", "1 1 open"]
@@ -200,8 +200,13 @@ def test_rows_keep_their_places_under_the_pointer(box, browser, ui):
     browser.point(x, y)
     with open(box.work / "made.log", "a") as log:
         log.write(made_run(2))
-    wait_for(lambda: browser.point(x, y + 1) or browser.point(x, y) or len(browser.rows("#runs")) == 2, "the second run")
-    assert browser.texts("#runs .badge b") == ["jail1", "jail2"]
+
+    def names_while_aiming():
+        browser.point(x, y + 1)
+        browser.point(x, y)
+        return browser.texts("#runs .badge b")
+
+    assert wait_for(lambda: len(names := names_while_aiming()) == 2 and names, "the second run") == ["jail1", "jail2"]
     browser.point(1, 1)
     wait_for(lambda: browser.texts("#runs .badge b") == ["jail2", "jail1"], "the newest to come first")
 
