@@ -71,6 +71,11 @@ static bool choose_name(struct entry *entry, struct error *err)
 static bool check_backend(const struct config *settings, struct error *err)
 {
     const struct backend *backend = jail_backend_for(settings);
+    const enum option_id *supported = backend->supported_options;
+    while (supported && *supported != OPTION_ENTER_FOLDER)
+        if (*supported++ == OPTION_COUNT)
+            return fail(err, "a jail to enter is not available with --backend %s",
+                        config_value(settings, OPTION_BACKEND));
     const char *lack = backend->unavailable ? backend->unavailable : backend->lacks_live_changes;
     return !lack || fail(err, "a jail to enter is not available %s", lack);
 }

@@ -36,6 +36,7 @@ def test_without_an_environment_it_is_a_private_jail(box):
     (["make"], "put -- before it"),
     (["--list", "main"], "go with no branch"),
     (["--force"], "goes with --remove"),
+    (["--backend", "wasi"], "to enter is not available with --backend wasi"),
     (["--tools", "absent"], "absent: No such file"),
     (["--remove", "absent"], "has no work tree"),
 ])
