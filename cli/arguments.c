@@ -102,7 +102,7 @@ bool arguments_parse(const struct command *command, char **words, struct invocat
     return true;
 }
 
-static void print_option(const struct option *option)
+static void print_option(const struct command *command, const struct option *option)
 {
     char usage[64];
     text_format(usage, sizeof usage, "--%s", option->name);
@@ -111,7 +111,9 @@ static void print_option(const struct option *option)
                     option->value_name);
     printf("  %-26s %s", usage, option->help);
     if (option->shape == SHAPE_SINGLE && option->fallback)
-        printf(" (default %s)", option->fallback);
+        printf(" (default %s)", option == &option_table[OPTION_LEVEL] && command->default_level
+                                    ? command->default_level
+                                    : option->fallback);
     if (option->variable)
         printf("\n  %-26s also $%s", "", option->variable);
     printf("\n");
@@ -128,6 +130,6 @@ void arguments_print_help(const struct command *command)
         if (section)
             printf("\n%s:\n", section);
         section = NULL;
-        print_option(&option_table[id]);
+        print_option(command, &option_table[id]);
     }
 }

@@ -210,7 +210,7 @@ def test_a_jail_that_cannot_start(box, options, cause):
 
 
 def test_the_default_level_is_private_and_settings_win(box):
-    box.prepare("echo diary >~/notes")
+    assert "(default private)" in box.prepare("echo diary >~/notes; sandy-net serve --help")
     key = {"SOME_API_KEY": "0123456789abcdef"}
     with Server(box, env=key) as server:
         assert {"protocol": 1, "level": "private", "workspace": str(box.work)}.items() <= server.call("status").items()
