@@ -140,7 +140,7 @@ def test_serve(box, backend):
         if backend.engine or backend.name in UNJAILED:
             assert "not available" in str(narrowed), narrowed
         else:
-            assert narrowed["result"]["stdout"] == "failed\n"
+            assert narrowed["result"]["stdout"] == "failed\n", narrowed
         assert not (box.work / "narrowed").exists()
 
 
