@@ -138,9 +138,13 @@ def test_a_terminal(box, engine):
     terminal.expect("ready0")
     terminal.resize(30, 100)
     terminal.expect("30 100")
+    terminal.type("\x1a")
+    terminal.expect("(?s)Stopped.*inner> ")
+    terminal.type("sh -c 'echo again$?; exec sleep 600'\n")
+    terminal.expect("again0")
     terminal.type("\x03")
     terminal.expect("inner> ")
-    terminal.type("exit 5\n")
+    terminal.type("exec sh -c 'exit 5'\n")
     assert terminal.last_status() == 5
     terminal.type("stty -g | cmp - before\n")
     assert terminal.last_status() == 0

@@ -144,4 +144,5 @@ def test_errors_name_the_cause(box):
     assert f"only folders, and {box.home}/file is none" in error("--read", "~/file")
     assert "because of the colon" in error("--read", "~/a::b")
     assert "--image is not available with --backend wasi" in error("--image", "x")
+    assert "to enter is not available with --backend wasi" in box.outside(["sandy-net", "enter", *WASI]).stderr
     assert "a jail may have written it" in error(env={"PATH": f"{box.work}/bin:{box.env['PATH']}"})
