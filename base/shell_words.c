@@ -1,20 +1,27 @@
 #include "base/shell_words.h"
 
+#include "base/buffer.h"
+
 #include <ctype.h>
-#include <string.h>
+
+static bool end_word(struct buffer *word, struct strings *words)
+{
+    buffer_add_u8(word, '\0');
+    bool is_added = !word->failed && strings_add(words, buffer_bytes(word));
+    buffer_clear(word);
+    return is_added;
+}
 
 bool shell_words_split(struct span text, struct strings *words, bool *is_closed)
 {
-    AUTO_FREE char *word = malloc(text.length + 1);
-    size_t length = 0;
+    AUTO_BUFFER struct buffer word = {0};
     char quote = '\0';
     bool has_word = false;
-    for (size_t at = 0; word && at < text.length; at++) {
+    for (size_t at = 0; at < text.length; at++) {
         char byte = text.data[at];
         if (!quote && isspace((unsigned char)byte)) {
-            if (has_word && !strings_adopt(words, strndup(word, length)))
+            if (has_word && !end_word(&word, words))
                 return false;
-            length = 0;
             has_word = false;
             continue;
         }
@@ -23,10 +30,10 @@ bool shell_words_split(struct span text, struct strings *words, bool *is_closed)
             quote = (char)(quote ? '\0' : byte);
             continue;
         }
-        word[length++] = byte;
-        if (byte == '\\' && quote != '\'' && at + 1 < text.length)
-            word[length++] = text.data[++at];
+        bool escapes = byte == '\\' && quote != '\'' && at + 1 < text.length;
+        buffer_add(&word, text.data + at, 1U + escapes);
+        at += escapes;
     }
     *is_closed = !quote;
-    return word && (!has_word || strings_adopt(words, strndup(word, length)));
+    return !has_word || end_word(&word, words);
 }

@@ -4,7 +4,7 @@ if(tests_can_skip_lto)
     add_link_options(-fno-lto)
 endif()
 
-foreach(name base rules policy chain event http tunnel dns guard files git git_index requests redact arguments)
+foreach(name base rules policy chain event http tunnel dns guard files git git_index requests redact commands arguments)
     add_executable(test_${name} unit/test_${name}.c)
     target_link_libraries(test_${name} PRIVATE review supervisor PkgConfig::cmocka warnings)
     add_test(NAME ${name} COMMAND test_${name})

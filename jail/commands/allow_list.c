@@ -15,12 +15,18 @@ static const char *const list_names[] = {
 
 static const struct allowed_program *find(const struct allowed_programs *allowed, const char *real)
 {
-    const struct allowed_program *found = NULL;
     for (size_t i = 0; i < allowed->count; i++)
-        if (allowed_program_covers(&allowed->each[i], real) &&
-            (!found || allowed->each[i].role == PROGRAM_LOADER))
-            found = &allowed->each[i];
-    return found;
+        if (allowed_program_covers(&allowed->each[i], real))
+            return &allowed->each[i];
+    return NULL;
+}
+
+static bool is_loader(const struct allowed_programs *allowed, const char *real)
+{
+    for (size_t i = 0; i < allowed->count; i++)
+        if (allowed->each[i].role == PROGRAM_LOADER && !strcmp(allowed->each[i].path, real))
+            return true;
+    return false;
 }
 
 static bool has_words(const struct command_rule *rule, const struct strings *arguments,
@@ -190,25 +196,24 @@ static bool check_environment(const struct allowed_programs *allowed,
 bool allow_list_admits(const struct command_rules *rules, const struct allowed_programs *allowed,
                        const struct started_command *command, struct command_ruling *ruling)
 {
-    const struct allowed_program *nearest = find(allowed, command->path);
-    const struct allowed_program *admitting = NULL;
     *ruling = (struct command_ruling){.kind = COMMAND_NOT_ALLOWED};
-    if (nearest && nearest->role == PROGRAM_LOADER) {
+    if (is_loader(allowed, command->path)) {
         text_format(ruling->detail, sizeof ruling->detail,
                     "it is the dynamic loader, which would run programs that are not among %s",
                     list_names[rules->owner]);
         return false;
     }
-    for (size_t i = 0; i < allowed->count && !admitting; i++)
-        admitting = admits(allowed, &allowed->each[i], command) ? &allowed->each[i] : NULL;
-    if (!admitting)
-        return refuse_program(rules, nearest, command, ruling);
+    size_t at = 0;
+    while (at < allowed->count && !admits(allowed, &allowed->each[at], command))
+        at++;
+    if (at == allowed->count)
+        return refuse_program(rules, find(allowed, command->path), command, ruling);
     if (!check_interpreter(rules, allowed, command, ruling) ||
         !check_environment(allowed, command, ruling))
         return false;
     ruling->kind = COMMAND_RUNS;
-    ruling->rule = admitting->rule;
+    ruling->rule = allowed->each[at].rule;
     text_format(ruling->detail, sizeof ruling->detail, "by the rule '%s' from %s",
-                admitting->rule->text, admitting->rule->source);
+                ruling->rule->text, ruling->rule->source);
     return true;
 }

@@ -1,14 +1,20 @@
 #include "jail/commands/dangerous.h"
 
+#include "base/fd.h"
 #include "jail/commands/fork_bombs.h"
 #include "jail/commands/git_command.h"
 #include "jail/commands/removals.h"
 #include "jail/commands/shared_history.h"
+#include "jail/commands/shell_text.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 #define BECOMES_ROOT "sudo sudoedit doas su pkexec run0"
+
+enum {
+    SCRIPT_START_SIZE = 8192
+};
 
 static const struct publisher {
     const char *programs;
@@ -109,6 +115,37 @@ static bool writes_disk(const struct started_command *command, const struct read
     return false;
 }
 
+static bool redirects_to_disk(const struct started_command *command, const char *text)
+{
+    AUTO_SHELL_TEXT struct shell_text shell = {0};
+    if (!strstr(text, "/dev/") || !shell_text_open(&shell, text))
+        return false;
+    for (const char *arrow = shell.code; (arrow = strchr(arrow, '>')); arrow++) {
+        char target[64];
+        const char *word = text + (arrow - shell.code) + 1;
+        word += strspn(word, " '\"");
+        text_format(target, sizeof target, "%.*s", (int)strcspn(word, " \t\n;&|)<>'\""), word);
+        if (text_starts_with(target, "/dev/") && is_disk(command, target))
+            return true;
+    }
+    return false;
+}
+
+/* Of a script, only the start is read. */
+static bool is_fork_bomb(const struct started_command *command, struct interpreted program)
+{
+    char text[SCRIPT_START_SIZE];
+    char real[PATH_MAX];
+    if (program.is_shell && program.source == FROM_FILE &&
+        started_find(command, command->directory, program.value, true, real)) {
+        AUTO_CLOSE int fd = program_tree_open(&command->tree, real);
+        ssize_t length = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
+        text[LARGER(length, 0)] = '\0';
+        program = (struct interpreted){FROM_TEXT, text, .is_shell = true};
+    }
+    return fork_bomb_is_in(&program);
+}
+
 static bool resets_shared_history(const struct started_command *command,
                                   const struct strings *arguments)
 {
@@ -131,6 +168,7 @@ static void judge_reading(const struct started_command *command, const struct re
 {
     struct interpreted program = reading_interpreted(reading);
     bool is_git = reading_is_one_of(reading, "git");
+    bool has_shell_text = program.is_shell && program.source == FROM_TEXT;
     const char *removal = removals_find(command, reading);
     note(found, DANGER_REMOVE, removal, removal);
     note(found, DANGER_FORCE_PUSH, is_git && git_pushes_by_force(&reading->arguments),
@@ -138,12 +176,14 @@ static void judge_reading(const struct started_command *command, const struct re
     note(found, DANGER_HARD_RESET, is_git && resets_shared_history(command, &reading->arguments),
          "it is a hard reset of a branch that may be shared");
     note(found, DANGER_PUBLISH, publishes(reading), "it would publish a package");
-    note(found, DANGER_DISK, writes_disk(command, reading), "it would write to a disk");
+    note(found, DANGER_DISK,
+         writes_disk(command, reading) ||
+             (has_shell_text && redirects_to_disk(command, program.value)),
+         "it would write to a disk");
     note(found, DANGER_SUDO, reading_is_one_of(reading, BECOMES_ROOT),
          "it would act as another user");
-    note(found, DANGER_FORK_BOMB, fork_bomb_is_in(&program), "it is a fork bomb");
-    note(found, DANGER_DOWNLOAD,
-         program.is_shell && program.source == FROM_TEXT && downloads_are_run_by(program.value),
+    note(found, DANGER_FORK_BOMB, is_fork_bomb(command, program), "it is a fork bomb");
+    note(found, DANGER_DOWNLOAD, has_shell_text && downloads_are_run_by(program.value),
          "it would pipe a download to a shell");
 }
 

@@ -21,7 +21,7 @@ struct shell_command {
 /* These are false if memory ran out. Clear it either way. */
 MUST_USE bool shell_text_open(struct shell_text *shell, const char *text);
 
-/* At the end, `command` has no words. It replaces what that held. */
+/* At the end, `command` has no words. Clear those then too. */
 MUST_USE bool shell_text_next(struct shell_text *shell, struct shell_command *command);
 
 void shell_text_clear(struct shell_text *shell);

@@ -209,8 +209,8 @@ bool command_questions_answer(struct command_questions *questions, const char *h
 
 void command_questions_end(struct command_questions *questions)
 {
-    while (questions->count)
-        close_question(questions->open[0], COMMAND_REFUSED);
+    for (size_t i = questions->count; i-- > 0;)
+        close_question(questions->open[i], COMMAND_REFUSED);
     watch_stop(&questions->watch);
     if (questions->is_connected)
         fd_close(&questions->guard);

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from calls import calls, many_calls
+from command_rules import refusals, rules
 from page import page
 from record import flood, record
 from python_library import python
@@ -163,7 +164,7 @@ def log(stage):
 
 MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log, page,
                                                       record, flood, calls, many_calls, python, typescript,
-                                                      enter, backends)}
+                                                      enter, backends, refusals, rules)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()
 for measure in chosen:

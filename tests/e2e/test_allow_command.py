@@ -38,6 +38,13 @@ def test_only_listed_programs_run(box):
                        allowed=["ls", "./lister", "env ls", "mkdir a b && : >a/f && mv a/f b/ && mv a b/"])
 
 
+def test_the_list_holds_for_root(box):
+    if not box.world.is_root:
+        pytest.skip("the tests do not run as root")
+    script = f"perl -e 'print 1'; id; {LOADER} /usr/bin/id; cp /usr/bin/id /tmp/perl; /tmp/perl"
+    assert box.run(*allowing("sh", "perl", "cp"), "sh", "-c", script, as_user=False, env={"SANDY_HOME": str(box.folder / "state")}).stdout == "1"
+
+
 def test_a_refusal_says_how_to_allow_it(box):
     result = box.run(*allowing("sh"), "sh", "-c", "id 2>own; echo $?")
     assert result.stdout == "126\n" and "blocked the program /usr/bin/id" in result.stderr
@@ -45,7 +52,8 @@ def test_a_refusal_says_how_to_allow_it(box):
         "sandy-net: blocked id: it is not among the allowed commands", "sandy-net:   to allow it: --allow-command id"]
     [record] = refusals(box)
     assert (record["exe"], record["reason"], record["fix"]) == ("/usr/bin/id", "not-allowed", "--allow-command id")
-    assert box.run(*allowing("sh"), "id").returncode == 126
+    first = box.run("--quiet", *allowing("sh"), "id")
+    assert first.returncode == 126 and first.stderr.startswith("sandy-net: blocked id: ")
     assert box.run(*allowing("sh"), "no-such-program").returncode == 127
 
 
@@ -84,7 +92,8 @@ def test_an_allowed_program_cannot_be_replaced(box, options):
     box.prepare("mkdir ~/.bin; for name in tool linked ~/.bin/own; do cp /usr/bin/echo $name; done; ln linked other-name")
     box.assert_refused(["cp /usr/bin/id tool", "cp /usr/bin/id new && mv new tool", "ln tool again", "cp /usr/bin/id ~/.bin/own"],
                        *options, *allowing("sh", "cp", "mv", "ln", "./tool", "./linked", "~/.bin/own"),
-                       allowed=['[ "$(./tool a)$(~/.bin/own b)" = ab ]', "cp /usr/bin/id ~/.bin/other", 'cp /usr/bin/id other-name && [ "$(./linked a)" = a ]'])
+                       allowed=['[ "$(./tool a)$(~/.bin/own b)" = ab ]', "cp /usr/bin/id ~/.bin/other",
+                                'cp /usr/bin/id other-name && [ "$(./linked a)" = a ]'])
 
 
 def test_a_program_planted_on_the_path_gets_no_right(box):
@@ -150,9 +159,9 @@ def test_what_cannot_hold_is_refused_by_name(box, command, message):
 
 def test_a_project_needs_trust_to_allow_but_not_to_deny(box):
     box.prepare("git init -q; mkdir sub; cp /usr/bin/echo tool")
-    write(box, ".sandy/config.json", {"commands": {"denyCommands": ["./tool no"]}})
+    write(box, ".sandy/config.json", {"denyCommands": ["./tool no"]})
     assert [box.run("../tool", word, cwd=box.work / "sub").returncode for word in ("yes", "no")] == [0, 126]
-    write(box, ".sandy/config.json", {"commands": {"allowCommands": ["./tool"]}})
+    write(box, ".sandy/config.json", {"allowCommands": ["./tool"]})
     result = box.run(*allowing("sh"), "./tool")
     assert result.returncode == 125 and "sandy-net trust" in result.stderr
     box.prepare("sandy-net trust --yes")
@@ -160,14 +169,14 @@ def test_a_project_needs_trust_to_allow_but_not_to_deny(box):
 
 
 def test_the_administrators_list_holds_whatever_the_user_gives(box, policy):  # noqa: F811
-    policy({"commands": {"denyCommands": ["ls -l"]}, "ceiling": {"allowCommands": ["sh", "ls", "git status"]}})
+    policy({"denyCommands": ["ls -l"], "ceiling": {"allowCommands": ["sh", "ls", "git status"]}})
     box.prepare("mkdir ~/.bin; cp /usr/bin/id ~/.bin/ls")
     box.assert_refused(["id", "/bin/ls -l", "~/.bin/ls"], "--ask", allowed=["/bin/ls"], env={"PATH": f"{box.home}/.bin:{box.world.path}"})
     assert all(str(FILE) in record["detail"] and "fix" not in record for record in refusals(box))
     assert box.run(*allowing("~/.bin/ls"), box.home / ".bin/ls").returncode == 126
     assert box.run(*allowing("sh", "git status -s"), "sh", "-c", "ls").returncode == 126
     for rule in ("id", "git", "/usr/bin/"):
-        assert "ceiling.commands.allowCommands" in assert_stops(box, *allowing(rule))
+        assert "ceiling.allowCommands" in assert_stops(box, *allowing(rule))
 
 
 def test_check_lists_the_files_and_warns(box):

