@@ -188,3 +188,10 @@ def test_check_lists_the_files_and_warns(box):
     assert [re.match(r"--allow-command '(.*)' (\w+)", warning).groups() for warning in report["warnings"]] == [
         ("./build", "is"), ("./out/", "covers"), ("absent", "finds")]
     assert "may be executed: /usr/bin/git  (program of 'git')" in box.prepare("sandy-net check --allow-command git")
+
+
+def test_no_back_end_drops_the_administrators_list(box, policy):  # noqa: F811
+    policy({"ceiling": {"allowCommands": ["echo"]}})
+    assert box.ok("echo", "ran") == "ran\n"
+    result = box.outside("sandy-net-fake-macos run echo ran")
+    assert (result.returncode, result.stdout) == (125, "") and f"the command rules of {FILE} are not available" in result.stderr
