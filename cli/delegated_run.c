@@ -10,6 +10,7 @@
 #include "conf/presets.h"
 #include "conf/values.h"
 #include "jail/delegation_socket.h"
+#include "jail/inner.h"
 
 #include <string.h>
 
@@ -108,10 +109,10 @@ static bool read_order(const struct invocation *invocation, struct call_order *o
     order->directory = invocation->project.directory;
     order->needs_directory = order->empties_environment = true;
     order->has_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
-    order->extras =
-        json_pack("{s:b,s:s*,s:s*}", "delegate", config_flag(config, OPTION_DELEGATE), "name",
-                  config_value(config, OPTION_NAME), "level",
-                  config->settings[OPTION_LEVEL].count ? config_value(config, OPTION_LEVEL) : NULL);
+    order->extras = json_pack(
+        "{s:I,s:b,s:s*,s:s*}", "call", (json_int_t)jail_own_call(), "delegate",
+        config_flag(config, OPTION_DELEGATE), "name", config_value(config, OPTION_NAME), "level",
+        config->settings[OPTION_LEVEL].count ? config_value(config, OPTION_LEVEL) : NULL);
     for (char **variable = environ; *variable; variable++)
         if (strchr(*variable, '=') && !text_starts_with(*variable, "SANDY_ALLOWED_DOMAINS=") &&
             !strings_add(&order->set, *variable))

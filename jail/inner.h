@@ -36,5 +36,8 @@ int inner_jail_free(struct inner_jail *inner);
 /* After jail_await: hands over the jail's own delegation socket; -1 if it has none. */
 MUST_USE int jail_take_delegation_socket(struct jail *jail);
 
-/* The call that a process of the jail belongs to, or 0. `pid` is as this process sees it. */
-unsigned jail_find_call(const struct jail *jail, pid_t pid);
+/*
+ * In a jail: the call that this process belongs to, or 0. The supervisor cannot tell from a
+ * connection, which on older kernels init makes for the workload.
+ */
+unsigned jail_own_call(void);

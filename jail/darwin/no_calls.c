@@ -42,8 +42,7 @@ int jail_take_delegation_socket(struct jail *jail)
     return -1;
 }
 
-unsigned jail_find_call(const struct jail *jail, pid_t pid)
+unsigned jail_own_call(void)
 {
-    (void)jail, (void)pid;
     return 0;
 }

@@ -26,10 +26,10 @@ static bool find_branch(int processes, unsigned pid, unsigned top, struct proces
     return false;
 }
 
-unsigned ancestry_find_call(int processes, unsigned pid, unsigned init)
+unsigned ancestry_find_call(int processes, unsigned pid)
 {
     struct process_line branch;
-    return find_branch(processes, pid, init, &branch) &&
+    return find_branch(processes, pid, 1, &branch) &&
                    text_starts_with(branch.name, CALL_PROCESS_NAME)
                ? (unsigned)strtoul(branch.name + strlen(CALL_PROCESS_NAME), NULL, 10)
                : 0;

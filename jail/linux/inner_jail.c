@@ -1,6 +1,7 @@
 #include "jail/inner.h"
 
 #include "base/fd.h"
+#include "jail/linux/ancestry.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/inner_order.h"
 #include "jail/linux/inner_sockets.h"
@@ -157,4 +158,10 @@ int inner_jail_free(struct inner_jail *inner)
         fd_close(&inner->handles[i]);
     free(inner);
     return status;
+}
+
+unsigned jail_own_call(void)
+{
+    AUTO_CLOSE int processes = open("/proc", O_PATH | O_CLOEXEC);
+    return ancestry_find_call(processes, (unsigned)getpid());
 }

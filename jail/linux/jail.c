@@ -7,7 +7,6 @@
 #include "jail/container/init/entry.h"
 #include "jail/container/setup.h"
 #include "jail/inner.h"
-#include "jail/linux/ancestry.h"
 #include "jail/linux/init/channel.h"
 #include "jail/linux/init/init.h"
 #include "jail/linux/init/mount_api.h"
@@ -295,12 +294,6 @@ struct inner_sockets jail_inner_sockets(const struct jail *jail)
 int jail_take_delegation_socket(struct jail *jail)
 {
     return fd_take(&jail->handles[HANDLE_DELEGATION]);
-}
-
-unsigned jail_find_call(const struct jail *jail, pid_t pid)
-{
-    AUTO_CLOSE int processes = open("/proc", O_PATH | O_CLOEXEC);
-    return ancestry_find_call(processes, (unsigned)pid, (unsigned)jail->init);
 }
 
 static struct jail_outcome outcome_of(const struct jail *jail)

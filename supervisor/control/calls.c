@@ -194,12 +194,17 @@ static bool check_delegation(const struct call_entry *call, json_t *request, str
            fail(err, "the request has no narrowing");
 }
 
-static bool begin_run(struct call_entry *call, pid_t asker, json_t *request, struct error *err)
+static unsigned call_of_asker(const struct call_entry *parent, json_t *request)
+{
+    return parent ? parent->origin.call
+                  : (unsigned)json_integer_value(json_object_get(request, "call"));
+}
+
+static bool begin_run(struct call_entry *call, json_t *request, struct error *err)
 {
     const struct call_entry *parent = call->parent;
     struct service *service = call->calls->live->service;
-    struct event_origin origin = {.call = parent ? parent->origin.call
-                                                 : jail_find_call(call->calls->jail, asker)};
+    struct event_origin origin = {.call = call_of_asker(parent, request)};
     text_format(origin.within, sizeof origin.within, "%s",
                 parent && parent->depth ? parent->origin.run : service->audit.run);
     if (!delegated_log_start(&call->log, service, &origin, request, err))
@@ -208,8 +213,8 @@ static bool begin_run(struct call_entry *call, pid_t asker, json_t *request, str
     return true;
 }
 
-struct call_entry *calls_delegate(struct calls *calls, struct call_entry *parent, pid_t asker,
-                                  json_t *request, int *socket, struct error *err)
+struct call_entry *calls_delegate(struct calls *calls, struct call_entry *parent, json_t *request,
+                                  int *socket, struct error *err)
 {
     struct call_entry *call = new_entry(calls, parent, err);
     if (!call)
@@ -217,18 +222,16 @@ struct call_entry *calls_delegate(struct calls *calls, struct call_entry *parent
     if (check_delegation(call, request, err) &&
         read_limits(calls, &call->limits, json_object_get(request, "narrowings"), parent, true,
                     err) &&
-        begin_run(call, asker, request, err) &&
+        begin_run(call, request, err) &&
         connect_caller(call, json_is_true(json_object_get(request, "delegate")), socket, err))
         return call;
     delegated_log_end(&call->log, audit_of(calls), -1);
-    audit_record(
-        audit_of(calls),
-        &(struct event){.kind = EVENT_POLICY,
-                        .verdict = VERDICT_ERROR,
-                        .op = "delegate",
-                        .reason = "refused",
-                        .detail = err->text,
-                        .call = parent ? parent->origin.call : jail_find_call(calls->jail, asker)});
+    audit_record(audit_of(calls), &(struct event){.kind = EVENT_POLICY,
+                                                  .verdict = VERDICT_ERROR,
+                                                  .op = "delegate",
+                                                  .reason = "refused",
+                                                  .detail = err->text,
+                                                  .call = call_of_asker(parent, request)});
     calls_forget(call);
     return NULL;
 }

@@ -35,10 +35,9 @@ MUST_USE unsigned calls_log_start(struct calls *calls, const char *program, stru
 MUST_USE struct call_entry *calls_start(struct calls *calls, json_t *request, int *socket,
                                         struct error *err);
 
-/* The same for a delegated run, asked for by process `asker` in `parent`, or in the jail itself. */
+/* The same for a delegated run, asked for in `parent`, or in the jail itself. */
 MUST_USE struct call_entry *calls_delegate(struct calls *calls, struct call_entry *parent,
-                                           pid_t asker, json_t *request, int *socket,
-                                           struct error *err);
+                                           json_t *request, int *socket, struct error *err);
 
 /* Fails as calls_delegate would for these narrowings. */
 MUST_USE bool calls_check_narrowings(const struct calls *calls, json_t *narrowings,

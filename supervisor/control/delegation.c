@@ -60,8 +60,7 @@ static bool answer(struct delegation_peer *peer, json_t *request)
     if (op && peer->call && !strcmp(op, "call-records"))
         calls_report(calls, peer->call, reply);
     else if (!op || peer->call || strcmp(op, "call") != 0 ||
-             !(peer->call = calls_delegate(calls, peer->parent, system_peer_process(peer->fd),
-                                           request, &socket, &err)))
+             !(peer->call = calls_delegate(calls, peer->parent, request, &socket, &err)))
         return send_error(peer->fd, &err);
     return control_send(peer->fd, json_incref(reply)) &&
            (socket < 0 || fd_send_packet(peer->fd, "", 1, socket));

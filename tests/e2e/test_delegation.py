@@ -112,8 +112,9 @@ def test_it_ends_with_its_parent(box, options):
     assert finish(left).returncode == 125 and len(box.log(op="end")) == 3
 
 
-def test_a_narrowed_call_delegates_no_more_than_it_has(box, web):
-    with Background(box, "--delegate", "--allow", "a.test,b.test") as jail:
+@with_and_without_landlock
+def test_a_narrowed_call_delegates_no_more_than_it_has(box, web, kernel):
+    with Background(box, "--delegate", "--allow", "a.test,b.test", under=kernel) as jail:
         script = f"sandy-net run --allow '*' -c \"{CODES.replace('$', chr(92) + '$')}; touch new\""
         result = jail.run("--allow", "a.test", "--read-only", "-c", script)
         assert result.stdout == "200 403 403 " and denied(result.report, "host") == ["b.test", "c.test"] and not (box.work / "new").exists()

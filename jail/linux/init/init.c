@@ -134,7 +134,7 @@ static void reap(const struct init *init)
     int status;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
         if (pid != init->workload.pid && WIFSTOPPED(status) &&
-            ancestry_find_call(init->plan.jail_processes, (unsigned)pid, 1))
+            ancestry_find_call(init->plan.jail_processes, (unsigned)pid))
             kill(pid, SIGCONT); /* or its command would escape its timeout */
         if (pid != init->workload.pid)
             continue;

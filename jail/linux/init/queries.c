@@ -24,7 +24,7 @@ static bool answer_with_owners(struct server *server, const struct query *query)
         if (!socket_owner_find(&server->owners, &query->sockets[i], &found[i]))
             found[i].pid = 0;
         found[i].call =
-            query->wants_calls ? ancestry_find_call(server->owners.processes, found[i].pid, 1) : 0;
+            query->wants_calls ? ancestry_find_call(server->owners.processes, found[i].pid) : 0;
     }
     return fd_send_packet(server->socket, found, count * sizeof *found, -1);
 }

@@ -154,7 +154,7 @@ void call_sources_find_origin(struct event *event)
     if (current.source->narrowed)
         event_set_origin(event, &current.source->origin);
     else if (current.processes >= 0)
-        event->call = ancestry_find_call(current.processes, event->pid, 1);
+        event->call = ancestry_find_call(current.processes, event->pid);
 }
 
 void call_sources_clear(struct call_sources *sources)
