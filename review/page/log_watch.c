@@ -2,6 +2,7 @@
 
 #include "audit/logfile.h"
 #include "base/list.h"
+#include "base/system.h"
 
 #include <fcntl.h>
 #include <string.h>
