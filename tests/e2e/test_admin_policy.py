@@ -267,7 +267,7 @@ def test_every_key_can_be_bounded(box, policy):
         assert result.returncode == 0 or "allows nothing" in result.stderr, result.stderr
         unbounded += [path[-1]] * bool(result.returncode)
     assert set(unbounded) == {"deniedDomains", "deniedDomainReasons", "denyRequests", "stripResponseHeaders", "denyRead", "denyWrite", "hold",
-                              "groups", "unset"}
+                              "groups", "unset", "denyCommands"}
 
 
 @pytest.mark.parametrize("content, message", [
