@@ -27,6 +27,12 @@ static bool replace_paths(struct narrowing *narrowing, const struct given_paths 
     return true;
 }
 
+static bool add_globs(struct strings *globs, const struct strings *more, struct error *err)
+{
+    return !more->count || strings_add_all(globs, (const char *const *)more->items) ||
+           fail_memory(err);
+}
+
 static bool replace_programs(struct config *config, const struct project *project,
                              struct error *err)
 {
@@ -53,6 +59,8 @@ static bool expand_one(json_t *object, const struct project *project, json_t *ex
     bool is_read = narrowing_read(&narrowing, object, err) &&
                    given_paths_expand(&paths, &narrowing.config, project, err) &&
                    replace_paths(&narrowing, &paths, err) &&
+                   add_globs(&narrowing.hide_globs, &paths.globs[OPTION_HIDE], err) &&
+                   add_globs(&narrowing.protect_globs, &paths.globs[OPTION_PROTECT], err) &&
                    replace_programs(&narrowing.config, project, err);
     given_paths_clear(&paths);
     if (!is_read || narrowing_is_empty(&narrowing))

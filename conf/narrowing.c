@@ -1,5 +1,6 @@
 #include "conf/narrowing.h"
 
+#include <limits.h>
 #include <string.h>
 
 static const struct key {
@@ -53,6 +54,36 @@ static bool read_list(struct narrowing *narrowing, const struct key *key, json_t
     return is_list || fail(err, "%s must be an array of strings", key->name);
 }
 
+static struct strings *find_globs(struct narrowing *narrowing, const char *name)
+{
+    return !strcmp(name, "hide_globs")      ? &narrowing->hide_globs
+           : !strcmp(name, "protect_globs") ? &narrowing->protect_globs
+                                            : NULL;
+}
+
+static bool read_globs(struct strings *globs, json_t *list, struct error *err)
+{
+    size_t count = json_array_size(list);
+    bool is_valid = json_is_array(list) && count % 2 == 0 && count / 2 <= NARROWING_MOST_PATHS;
+    for (size_t i = 0; is_valid && i < count; i++) {
+        const char *text = json_string_value(json_array_get(list, i));
+        is_valid = text && strlen(text) < PATH_MAX && (i % 2 || text[0] == '/');
+        if (is_valid && !strings_add(globs, text))
+            return fail_memory(err);
+    }
+    return is_valid || fail(err, "globs must be at most %d pairs of a folder and a pattern",
+                            NARROWING_MOST_PATHS);
+}
+
+static bool write_globs(json_t *object, const char *name, const struct strings *globs)
+{
+    json_t *list = globs->count ? json_array() : NULL;
+    bool is_written = !globs->count || json_object_set_new(object, name, list) == 0;
+    for (size_t i = 0; is_written && i < globs->count; i++)
+        is_written = json_array_append_new(list, json_string(globs->items[i])) == 0;
+    return is_written;
+}
+
 static void forbid_network(struct narrowing *narrowing)
 {
     static const enum option_id ways[] = {OPTION_ALLOW, OPTION_HOST_PORT, OPTION_UNIX_SOCKET};
@@ -74,6 +105,21 @@ static bool apply_flags(struct narrowing *narrowing, bool has_no_network, bool i
     return true;
 }
 
+static bool read_member(struct narrowing *narrowing, const char *name, json_t *value,
+                        struct error *err)
+{
+    char shown[64];
+    if (!strcmp(name, "no_network") || !strcmp(name, "read_only") || !strcmp(name, "keeps_home"))
+        return json_is_boolean(value) || fail(err, "%s must be true or false", name);
+    struct strings *globs = find_globs(narrowing, name);
+    const struct key *key = find_key(name);
+    if (globs)
+        return read_globs(globs, value, err);
+    return key ? read_list(narrowing, key, value, err)
+               : fail(err, "this jail cannot narrow a command by '%s'",
+                      text_escape(shown, sizeof shown, name, strlen(name)));
+}
+
 bool narrowing_read(struct narrowing *narrowing, json_t *object, struct error *err)
 {
     const char *name;
@@ -82,15 +128,7 @@ bool narrowing_read(struct narrowing *narrowing, json_t *object, struct error *e
         return fail(err, "a narrowing must be an object");
     json_object_foreach(object, name, value)
     {
-        bool is_flag = !strcmp(name, "no_network") || !strcmp(name, "read_only") ||
-                       !strcmp(name, "keeps_home");
-        char shown[64];
-        if (is_flag && !json_is_boolean(value))
-            return fail(err, "%s must be true or false", name);
-        if (!is_flag && !find_key(name))
-            return fail(err, "this jail cannot narrow a command by '%s'",
-                        text_escape(shown, sizeof shown, name, strlen(name)));
-        if (!is_flag && !read_list(narrowing, find_key(name), value, err))
+        if (!read_member(narrowing, name, value, err))
             return false;
     }
     narrowing->keeps_home = json_is_true(json_object_get(object, "keeps_home"));
@@ -115,7 +153,11 @@ json_t *narrowing_write(const struct narrowing *narrowing, struct error *err)
             return NULL;
         }
     }
-    return json_incref(object);
+    if (write_globs(object, "hide_globs", &narrowing->hide_globs) &&
+        write_globs(object, "protect_globs", &narrowing->protect_globs))
+        return json_incref(object);
+    error_set(err, "the folder of a glob is not UTF-8, or memory ran out");
+    return NULL;
 }
 
 bool narrowing_take_options(struct narrowing *narrowing, const struct config *given,
@@ -145,10 +187,12 @@ bool narrowing_is_empty(const struct narrowing *narrowing)
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (narrowing->lists[keys[i].id] || narrowing->config.settings[keys[i].id].count)
             return false;
-    return true;
+    return !narrowing->hide_globs.count && !narrowing->protect_globs.count;
 }
 
 void narrowing_clear(struct narrowing *narrowing)
 {
+    strings_clear(&narrowing->hide_globs);
+    strings_clear(&narrowing->protect_globs);
     config_clear(&narrowing->config);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/list.h"
 #include "conf/config.h"
 
 #include <jansson.h>
@@ -18,6 +19,8 @@ struct narrowing {
     struct config config;
     bool lists[OPTION_COUNT]; /* nothing but the option's values is allowed, if it allows */
     bool keeps_home;
+    /* In pairs of a folder and a glob below it: the jail has files that its caller does not see. */
+    struct strings hide_globs, protect_globs;
 };
 
 /* Clear it also after a failure. */

@@ -1,7 +1,7 @@
 sandy_library(files
     SOURCES
         admin_paths.c devices.c entered.c file_inputs.c file_plan.c file_plan_codec.c file_planner.c
-        given_paths.c gpg_agent.c hidden_tracked.c inspection_files.c level.c listed_grants.c
+        given_paths.c glob_walk.c gpg_agent.c hidden_tracked.c inspection_files.c level.c listed_grants.c
         mount_point_names.c narrowed.c path_glob.c protected_names.c protected_view.c protection.c
         protection_search.c search_path.c sockets.c ssh_keys.c system_files.c view.c view_codec.c
         view_links.c violations.c

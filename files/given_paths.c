@@ -1,13 +1,9 @@
 #include "files/given_paths.h"
 
 #include "base/checked_stat.h"
-#include "base/fd.h"
-#include "base/folder.h"
+#include "base/path.h"
 #include "files/listed_grants.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,180 +13,7 @@ static const enum option_id path_options[] = {
     OPTION_HOLD,   OPTION_UNPROTECT, OPTION_UNIX_SOCKET, OPTION_WRITE_IF_PRESENT,
     OPTION_REOPEN, OPTION_DEVICE};
 
-struct pattern {
-    enum option_id option;
-    const char *value;    /* as it was given */
-    struct strings parts; /* from the root; the first `literal_count` are plain names */
-    size_t literal_count;
-};
-
-struct walk {
-    struct pattern *patterns;
-    size_t count;
-    struct given_paths *found;
-    char path[PATH_MAX];
-    struct error *err;
-};
-
-/* For each pattern, bit N says that its part N comes next; the bit after the last, a match. */
-typedef uint64_t positions;
-
-static bool is_any_depth(const struct pattern *pattern, size_t part)
-{
-    return part >= pattern->literal_count && part < pattern->parts.count &&
-           !strcmp(pattern->parts.items[part], "**");
-}
-
-static positions advance(const struct pattern *pattern, positions from, const char *name)
-{
-    positions to = 0;
-    for (size_t part = 0; part < pattern->parts.count; part++) {
-        const char *wanted = pattern->parts.items[part];
-        if (is_any_depth(pattern, part))
-            to |= ((from | to) >> part & 1) * 3 << part;
-        else if (from >> part & 1 && (part < pattern->literal_count ? !strcmp(wanted, name)
-                                                                    : !fnmatch(wanted, name, 0)))
-            to |= (positions)2 << part;
-    }
-    return to;
-}
-
-static void note_device_match(struct given_paths *found, const char *value)
-{
-    for (size_t i = found->unmatched_devices.count; i-- > 0;)
-        if (!strcmp(found->unmatched_devices.items[i], value))
-            strings_remove(&found->unmatched_devices, i);
-}
-
-static bool walk_folder(struct walk *walk, int parent, const char *name, const positions *active);
-
-static bool visit(struct walk *walk, int folder, struct folder_entry entry, const positions *active,
-                  positions *next)
-{
-    bool matters = false;
-    for (size_t i = 0; i < walk->count; i++)
-        matters |=
-            (next[i] = active[i] ? advance(&walk->patterns[i], active[i], entry.name) : 0) != 0;
-    size_t length = strlen(walk->path);
-    if (!matters)
-        return true;
-    if (!path_append(walk->path, entry.name))
-        return fail_errno(walk->err, "cannot search %s", walk->path);
-    bool goes_on = false;
-    for (size_t i = 0; i < walk->count; i++) {
-        const struct pattern *pattern = &walk->patterns[i];
-        bool matches = next[i] >> pattern->parts.count;
-        if (matches && !strings_add(&walk->found->of[pattern->option], walk->path))
-            return fail_memory(walk->err);
-        if (matches && pattern->option == OPTION_DEVICE)
-            note_device_match(walk->found, pattern->value);
-        next[i] = matches ? 0 : next[i]; /* a folder that matches stands for all in it */
-        goes_on |= next[i] != 0;
-    }
-    bool walked = !goes_on || entry.type != DT_DIR || walk_folder(walk, folder, entry.name, next);
-    walk->path[length] = '\0';
-    return walked;
-}
-
-/* Before its first wildcard, a pattern is at exactly one position. */
-static bool needs_plain_name(const struct pattern *pattern, positions active)
-{
-    return active && (size_t)__builtin_ctzll(active) < pattern->literal_count;
-}
-
-/*
- * Plain names need no listing. Where wildcards cannot have one, a restriction takes the whole
- * folder, since the workload could make its own folder readable again.
- */
-static bool walk_unlisted(struct walk *walk, int parent, const char *name, const positions *active,
-                          positions *next)
-{
-    AUTO_CLOSE int folder = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    AUTO_STRINGS struct strings visited = {0};
-    for (size_t i = 0; i < walk->count; i++) {
-        enum option_id option = walk->patterns[i].option;
-        bool is_plain = needs_plain_name(&walk->patterns[i], active[i]);
-        const char *literal =
-            is_plain ? walk->patterns[i].parts.items[__builtin_ctzll(active[i])] : "";
-        bool restricts =
-            active[i] && !is_plain &&
-            (option == OPTION_HIDE || option == OPTION_PROTECT || option == OPTION_HOLD);
-        if (restricts && !strings_add(&walk->found->of[option], walk->path))
-            return fail_memory(walk->err);
-        if (!is_plain || strings_contain(&visited, literal))
-            continue;
-        if (folder < 0 || !strings_add(&visited, literal))
-            return fail_errno(walk->err, "cannot search %s", walk->path);
-        if (!visit(walk, folder, (struct folder_entry){literal, DT_DIR}, active, next))
-            return false;
-    }
-    return true;
-}
-
-static bool walk_entries(struct walk *walk, int parent, const char *name, const positions *active,
-                         positions *next)
-{
-    bool needs_listing = false;
-    for (size_t i = 0; i < walk->count; i++)
-        needs_listing |= active[i] && !needs_plain_name(&walk->patterns[i], active[i]);
-    AUTO_FOLDER DIR *folder = needs_listing ? folder_open(parent, name) : NULL;
-    if (!needs_listing || (!folder && errno == EACCES))
-        return walk_unlisted(walk, parent, name, active, next);
-    if (!folder)
-        return errno == ENOENT || errno == ENOTDIR ||
-               fail_errno(walk->err, "cannot search %s", walk->path);
-    for (struct folder_entry entry; folder_next(folder, &entry);)
-        if (!visit(walk, dirfd(folder), entry, active, next))
-            return false;
-    return true;
-}
-
-static bool walk_folder(struct walk *walk, int parent, const char *name, const positions *active)
-{
-    positions *next = calloc(walk->count, sizeof *next);
-    bool walked = next ? walk_entries(walk, parent, name, active, next) : fail_memory(walk->err);
-    free(next);
-    return walked;
-}
-
-static bool add_parts(struct strings *parts, const char *path)
-{
-    struct span word;
-    for (struct span rest = span_of(path); span_next_word(&rest, "/", &word);)
-        if (!span_equals(word, ".") && !strings_adopt(parts, strndup(word.data, word.length)))
-            return false;
-    return true;
-}
-
-/* `base` is the part before the first wildcard. */
-static bool add_pattern(struct walk *walk, enum option_id option, const char *value,
-                        const char *base, const char *glob)
-{
-    char real[PATH_MAX];
-    bool exists = path_resolve(base, real, NULL);
-    if (!exists && errno != ENOENT)
-        return fail_errno(walk->err, "cannot search %s", base);
-    struct strings *globs = &walk->found->globs[option];
-    if (!strings_add(globs, real) || !strings_add(globs, glob))
-        return fail_memory(walk->err);
-    if (!exists)
-        return true;
-    struct pattern *patterns = array_grow(walk->patterns, walk->count, sizeof *patterns);
-    if (!patterns)
-        return fail_memory(walk->err);
-    walk->patterns = patterns;
-    struct pattern *pattern = &patterns[walk->count++];
-    *pattern = (struct pattern){.option = option, .value = value};
-    bool added = add_parts(&pattern->parts, real);
-    pattern->literal_count = pattern->parts.count;
-    if (!added || !add_parts(&pattern->parts, glob))
-        return fail_memory(walk->err);
-    if (pattern->parts.count >= 8 * sizeof(positions) || strings_contain(&pattern->parts, ".."))
-        return fail(walk->err, "the pattern %s is too deep, or has '..' after a wildcard", glob);
-    return true;
-}
-
-static bool add_value(struct walk *walk, const struct project *project, enum option_id option,
+static bool add_value(struct glob_walk *walk, const struct project *project, enum option_id option,
                       const char *value)
 {
     char path[PATH_MAX];
@@ -207,26 +30,14 @@ static bool add_value(struct walk *walk, const struct project *project, enum opt
     while (wildcard > value && wildcard[-1] != '/')
         wildcard--;
     path[strlen(path) - strlen(wildcard)] = '\0';
-    return add_pattern(walk, option, value, path, wildcard);
-}
-
-static bool walk_from_root(struct walk *walk)
-{
-    positions *start = calloc(walk->count, sizeof *start);
-    if (!start)
-        return fail_memory(walk->err);
-    for (size_t i = 0; i < walk->count; i++)
-        start[i] = is_any_depth(&walk->patterns[i], 0) ? 3 : 1;
-    bool walked = walk_folder(walk, AT_FDCWD, "/", start);
-    free(start);
-    return walked;
+    return glob_walk_add(walk, option, value, path, wildcard);
 }
 
 bool given_paths_expand(struct given_paths *paths, const struct config *config,
                         const struct project *project, struct error *err)
 {
     *paths = (struct given_paths){0};
-    struct walk walk = {.found = paths, .path = "/", .err = err};
+    struct glob_walk walk = {.found = paths, .path = "/", .err = err};
     bool expanded = true;
     for (size_t o = 0; o < COUNT_OF(path_options); o++) {
         const struct settings *settings = &config->settings[path_options[o]];
@@ -234,11 +45,8 @@ bool given_paths_expand(struct given_paths *paths, const struct config *config,
             expanded = add_value(&walk, project, path_options[o], settings->items[i].value) ||
                        fail_within(err, "%s", settings->items[i].source);
     }
-    expanded = expanded && (!walk.count || walk_from_root(&walk));
-    for (size_t i = 0; i < walk.count; i++)
-        strings_clear(&walk.patterns[i].parts);
-    free(walk.patterns);
-    return expanded && listed_grants_select(paths->of, config, project, err);
+    return glob_walk_finish(&walk, expanded) &&
+           listed_grants_select(paths->of, config, project, err);
 }
 
 bool given_paths_hide(const struct given_paths *paths, const char *path)

@@ -1,16 +1,9 @@
 /* Turns the paths that the user gave, with ~, relative parts and globs, into absolute ones. */
 #pragma once
 
-#include "base/list.h"
 #include "conf/config.h"
 #include "conf/project.h"
-
-/* For each path option, its paths. Symlinks in them are not resolved yet. */
-struct given_paths {
-    struct strings of[OPTION_COUNT];
-    struct strings globs[OPTION_COUNT]; /* in pairs: a resolved folder, and the rest of a glob */
-    struct strings unmatched_devices;   /* the patterns of --device that match nothing */
-};
+#include "files/glob_walk.h"
 
 /* All globs share one walk, which follows no symlink. Clear the result also after a failure. */
 MUST_USE bool given_paths_expand(struct given_paths *paths, const struct config *config,

@@ -10,6 +10,9 @@ enum narrowed_list {
     NARROWED_HIDE,
     NARROWED_PROTECT,
     NARROWED_SOCKETS,
+    /* In pairs, as in glob_walk.h. The inner jail adds their matches to the lists above. */
+    NARROWED_HIDE_GLOBS,
+    NARROWED_PROTECT_GLOBS,
     NARROWED_LISTS,
     NARROWED_PATH_LISTS = NARROWED_SOCKETS + 1, /* the first so many */
 };

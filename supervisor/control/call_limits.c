@@ -10,7 +10,7 @@
 
 #define ASKS_FOR_MORE "asks for more than its parent allows"
 
-static const enum option_id options_of_lists[NARROWED_LISTS] = {
+static const enum option_id options_of_lists[NARROWED_PATH_LISTS] = {
     [NARROWED_WRITE] = OPTION_WRITE,
     [NARROWED_HIDE] = OPTION_HIDE,
     [NARROWED_PROTECT] = OPTION_PROTECT,
@@ -145,8 +145,6 @@ static bool check_path(const struct call_limits *limits, const struct view *view
                        enum narrowed_list list, const char *path, bool is_strict, struct error *err)
 {
     const char *option = option_table[options_of_lists[list]].name;
-    if (list >= NARROWED_PATH_LISTS)
-        return true;
     if (path[0] != '/' || strlen(path) >= PATH_MAX)
         return fail(err, "--%s needs an absolute path of less than %d bytes", option, PATH_MAX);
     bool is_allowed = list == NARROWED_WRITE
@@ -164,15 +162,19 @@ static bool add_files(struct call_limits *limits, const struct narrowing *narrow
                                      .limits_sockets = narrowing->lists[OPTION_UNIX_SOCKET],
                                      .keeps_home = narrowing->keeps_home};
     bool is_added = true;
-    for (enum narrowed_list list = 0; list < NARROWED_LISTS; list++) {
+    for (enum narrowed_list list = 0; list < NARROWED_PATH_LISTS; list++) {
         const struct settings *values = &narrowing->config.settings[options_of_lists[list]];
         for (size_t i = 0; is_added && i < values->count; i++)
             is_added = check_path(limits, view, list, values->items[i].value, is_strict, err) &&
                        (strings_add(&layer->of[list], values->items[i].value) || fail_memory(err));
     }
+    /* These two are only borrowed. */
+    layer->of[NARROWED_HIDE_GLOBS] = narrowing->hide_globs;
+    layer->of[NARROWED_PROTECT_GLOBS] = narrowing->protect_globs;
     is_added =
         is_added && ((narrowed_append(&limits->own, &one) && narrowed_append(&limits->all, &one)) ||
                      fail_memory(err));
+    layer->of[NARROWED_HIDE_GLOBS] = layer->of[NARROWED_PROTECT_GLOBS] = (struct strings){0};
     narrowed_clear(&one);
     return is_added;
 }

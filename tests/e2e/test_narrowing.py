@@ -213,3 +213,14 @@ def test_a_workspace_in_tmp(box):
 def test_run_read_only(box):
     box.prepare(PROJECT)
     box.assert_refused(["touch new", "rm file"], "--read-only", "--write", "out", allowed=["cat file", "touch out/new /tmp/new"])
+
+
+@pytest.mark.parametrize("options", [[], ["--overlay"]], ids=str)
+def test_globs_match_what_only_the_jail_has(box, options):
+    with Background(box, *options) as jail:
+        jail.ok("mkdir deep; echo content | tee /tmp/a.key ~/b.key deep/c.key /tmp/d.txt")
+        jail.assert_narrows(["grep content /tmp/a.key", "grep content ~/b.key", "grep content deep/c.key", "echo more >>/tmp/d.txt"],
+                            "--hide", "/tmp/*.key", "--hide", "~/*.key", "--hide", "**/*.key", "--protect", "/tmp/*.txt",
+                            allowed=["grep content /tmp/d.txt", "touch /tmp/other"])
+        jail.ok("mkdir /tmp/many; cd /tmp/many; touch $(seq 1001)")
+        assert "more than 1000 paths" in jail.run("--hide", "/tmp/many/*", "true").report["error"]

@@ -1,6 +1,8 @@
 #include "jail/linux/init/inner_mounts.h"
 
 #include "base/fd.h"
+#include "conf/narrowing.h"
+#include "files/glob_walk.h"
 #include "jail/linux/init/covers.h"
 #include "jail/linux/init/inner_writes.h"
 #include "jail/linux/init/mount_api.h"
@@ -10,8 +12,26 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
+/* Its caller has matched them outside, where /tmp, the home and an --overlay have other files. */
+static bool match_globs(const struct strings *globs, struct strings *paths, const char *option,
+                        struct error *err)
+{
+    AUTO_STRINGS struct strings matches = {0};
+    if (globs->count && !glob_walk_match(globs, &matches, err))
+        return fail_within(err, "%s", option);
+    for (size_t i = 0; i < matches.count && paths->count <= NARROWING_MOST_PATHS; i++)
+        if (!strings_contain(paths, matches.items[i]) && !strings_add(paths, matches.items[i]))
+            return fail_memory(err);
+    return paths->count <= NARROWING_MOST_PATHS ||
+           fail(err, "%s names more than %d paths", option, NARROWING_MOST_PATHS);
+}
+
 static bool resolve_paths(struct narrowed_layer *layer, struct error *err)
 {
+    if (!match_globs(&layer->of[NARROWED_HIDE_GLOBS], &layer->of[NARROWED_HIDE], "--hide", err) ||
+        !match_globs(&layer->of[NARROWED_PROTECT_GLOBS], &layer->of[NARROWED_PROTECT], "--protect",
+                     err))
+        return false;
     for (enum narrowed_list list = 0; list < NARROWED_PATH_LISTS; list++) {
         struct strings *paths = &layer->of[list];
         for (size_t i = 0; i < paths->count; i++) {
