@@ -55,7 +55,10 @@ static void await_end(struct call *call, int started)
         call_terminal_watch(&terminal, watched + 2);
         if (poll(watched, COUNT_OF(watched), -1) < 0)
             continue;
+        bool had_reader = !terminal.has_lost_reader;
         call_terminal_relay(&terminal, watched + 2);
+        if (had_reader && terminal.has_lost_reader)
+            call_signal(call, SIGHUP); /* or `exec --tty yes | head` would never end */
         if (watched[1].revents)
             pass_signal(call, &terminal);
         if (watched[0].revents)

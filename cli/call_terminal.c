@@ -66,8 +66,8 @@ static bool pass_output(struct call_terminal *terminal)
     char piece[PIECE];
     ssize_t length = read(terminal->master, piece, sizeof piece);
     terminal->has_output = length > 0 || (length < 0 && (errno == EINTR || errno == EAGAIN));
-    if (length > 0)
-        (void)!fd_write_all(STDOUT_FILENO, piece, (size_t)length);
+    if (length > 0 && !fd_write_all(STDOUT_FILENO, piece, (size_t)length) && errno == EPIPE)
+        terminal->has_lost_reader = true;
     return length > 0;
 }
 

@@ -9,6 +9,7 @@
 /* A zeroed one has not begun. */
 struct call_terminal {
     bool has_begun, is_raw, has_input, has_output;
+    bool has_lost_reader; /* of this process's output */
     int master;
     struct termios user_modes;
     struct buffer typed; /* not yet taken by the master */

@@ -7,6 +7,7 @@
 #include "cli/client.h"
 #include "conf/narrowing.h"
 
+#include <string.h>
 #include <sys/wait.h>
 
 static json_t *read_narrowing(const struct config *given, struct error *err)
@@ -102,25 +103,40 @@ static void run_call(struct call *call, const struct invocation *invocation,
         (void)!fd_write_all(news, call->end.error, span_of(call->end.error).length);
 }
 
+/* Opening such a name anew would empty a log behind it, and fails for a socket. Otherwise -1. */
+static int find_descriptor(const char *path)
+{
+    uint64_t number;
+    if (text_starts_with(path, "/dev/fd/") &&
+        span_to_number(span_of(path + strlen("/dev/fd/")), INT32_MAX, &number))
+        return (int)number;
+    return !strcmp(path, "/dev/stdout")   ? STDOUT_FILENO
+           : !strcmp(path, "/dev/stderr") ? STDERR_FILENO
+                                          : -1;
+}
+
 /* It is opened before the command runs, which could put a symlink in its place. */
 static int open_result(const char *path)
 {
     struct error err;
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+    int given = find_descriptor(path);
+    int fd = given >= 0 ? fcntl(given, F_DUPFD_CLOEXEC, CALL_STREAMS)
+                        : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
     error_set_errno(&err, "cannot write the --result %s", path);
     if (fd < 0)
         notice("%s", err.text);
     return fd;
 }
 
-static bool write_result(int fd, json_t *result)
+static bool write_result(int fd, const char *path, json_t *result)
 {
     AUTO_FREE char *text = json_dumps(result, JSON_COMPACT | JSON_ENSURE_ASCII);
     struct stat status;
     /* The command may have written there too. */
-    bool is_written = text && fstat(fd, &status) == 0 &&
-                      (!S_ISREG(status.st_mode) || ftruncate(fd, 0) == 0) &&
-                      fd_write_all(fd, text, span_of(text).length) && fd_write_all(fd, "\n", 1);
+    bool is_written =
+        text && fstat(fd, &status) == 0 &&
+        (!S_ISREG(status.st_mode) || find_descriptor(path) >= 0 || ftruncate(fd, 0) == 0) &&
+        fd_write_all(fd, text, span_of(text).length) && fd_write_all(fd, "\n", 1);
     if (!is_written)
         notice("cannot write the --result");
     return is_written;
@@ -139,7 +155,7 @@ static int exec(const struct invocation *invocation)
     json_auto_t *result = call_finish(&call, result_path);
     call_close(&call);
     call_options_clear(&order);
-    bool is_reported = !result_path || write_result(result_file, result);
+    bool is_reported = !result_path || write_result(result_file, result_path, result);
     return is_reported || call.end.status ? call.end.status : EXIT_REFUSED;
 }
 

@@ -63,6 +63,17 @@ def test_the_command_cannot_redirect_its_result(box, jail):
     assert refused.returncode == 125 and "--result no/folder" in refused.stderr and not (box.work / "ran").exists()
 
 
+def test_a_result_on_a_descriptor_follows_what_is_there(box, jail):
+    box.prepare("echo old >../log; sandy-net exec --result /dev/stdout echo new >>../log; sandy-net exec --result /dev/fd/5 true 5>>../log")
+    old, new, *results = (box.home / "log").read_text().splitlines()
+    assert (old, new, [json.loads(line)["status"] for line in results]) == ("old", "new", [0, 0])
+
+
+@plain_and_narrowed
+def test_a_terminal_that_nobody_reads_hangs_up(box, jail, options):
+    assert box.prepare(f"{{ sandy-net exec {' '.join(options)} --tty yes </dev/null || echo $? >status; }} | head -1; cat status") == "y\n129\n"
+
+
 @plain_and_narrowed
 def test_overlapping_calls_get_their_own_denials(box, jail, options):
     def script(name):
