@@ -30,6 +30,8 @@ static void describe(const struct event *event, char *line)
         text_append(raw, sizeof raw, " the program %s", event->exe ? event->exe : "...");
     } else if (event->kind == EVENT_SYSCALL) {
         text_format(raw, sizeof raw, "blocked the system call %s", event->op);
+    } else if (event->kind == EVENT_POLICY && event->op && !strcmp(event->op, "delegate")) {
+        text_format(raw, sizeof raw, "refused a delegated run");
     } else if (event->host && *event->host) {
         if (event->method)
             text_append(raw, sizeof raw, " %s", event->method);

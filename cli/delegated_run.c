@@ -141,16 +141,22 @@ static void print_denials(json_t *denials)
                           : !is_about_command(denial) && json_object_get(denial, "path") ? "path"
                                                                                          : "exe";
         const char *fix = client_text(denial, "fix");
-        notice("blocked %s: %s%s%s", client_text(denial, key), client_text(denial, "detail"),
+        bool is_blocked = !strcmp(client_text(denial, "verdict"), "deny");
+        notice("%s %s: %s%s%s", is_blocked ? "blocked" : "would block", client_text(denial, key),
+               client_text(denial, "detail"),
                *fix ? "\n  to allow it, here and in the jail around: " : "", fix);
     }
     if (json_array_size(denials) > MOST_SHOWN)
         notice("blocked %zu more", json_array_size(denials) - MOST_SHOWN);
 }
 
-static bool fails_on_denial(const struct config *config, json_t *denials)
+/* Those that were left out of the result may be of any kind. */
+static bool fails_on_denial(const struct config *config, json_t *result)
 {
     const char *kinds = config_value(config, OPTION_FAIL_ON_DENY);
+    json_t *denials = json_object_get(result, "denials");
+    if (config->settings[OPTION_FAIL_ON_DENY].count && json_object_get(result, "denials_omitted"))
+        return true;
     for (size_t i = 0; kinds && i < json_array_size(denials); i++) {
         json_t *denial = json_array_get(denials, i);
         if (value_lists(kinds, is_about_network(denial)   ? "net"
@@ -179,6 +185,6 @@ int delegated_run(struct invocation *invocation, int supervisor)
     call_options_clear(&order);
     if (!config_flag(&invocation->config, OPTION_QUIET))
         print_denials(denials);
-    return !call.end.status && fails_on_denial(&invocation->config, denials) ? EXIT_DENIED
-                                                                             : call.end.status;
+    return !call.end.status && fails_on_denial(&invocation->config, result) ? EXIT_DENIED
+                                                                            : call.end.status;
 }

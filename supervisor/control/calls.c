@@ -180,12 +180,24 @@ struct call_entry *calls_start(struct calls *calls, json_t *request, int *socket
     return NULL;
 }
 
+/* A caller can hang up and keep its run, so the connections do not tell. */
+static size_t count_delegated(const struct calls *calls)
+{
+    size_t count = 0;
+    const struct call_entry *call;
+    LIST_FOREACH (call, &calls->open, link)
+        count += call->depth && call->inner;
+    return count;
+}
+
 static bool check_delegation(const struct call_entry *call, json_t *request, struct error *err)
 {
     const struct config *config = call->calls->live->service->config;
     const char *level = json_string_value(json_object_get(request, "level"));
     if (call->parent && call->parent->depth == DELEGATION_MOST_DEPTH)
         return fail(err, "delegated runs nest at most %d deep", DELEGATION_MOST_DEPTH);
+    if (count_delegated(call->calls) >= DELEGATION_MOST_AT_ONCE)
+        return fail(err, "a jail can have %d delegated runs at once", DELEGATION_MOST_AT_ONCE);
     if (level && !config_is(config, OPTION_LEVEL, level) &&
         !(config_is(config, OPTION_LEVEL, "permissive") && !strcmp(level, "standard")))
         return fail(err, "--level is not available in a delegated run, which has its parent's: %s",

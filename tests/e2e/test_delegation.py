@@ -61,6 +61,7 @@ def test_asking_for_more_is_refused_by_name(box):
             assert result.returncode == 125 and wish.split("run ")[-1].split()[0] in result.stderr, (wish, result.stderr)
         jail.ok("test ! -e /tmp/ran && sandy-net run --allow a.test --write out --level standard touch /tmp/ran")
     assert any("--allow c.test" in record["detail"] for record in box.log(op="delegate", reason="refused"))
+    assert "refused a delegated run: --allow c.test" in jail.result.stderr
 
 
 def test_the_records_go_to_the_outer_log(box, web):
@@ -174,3 +175,43 @@ def test_a_shell_in_it_has_job_control(box):
     terminal = Terminal(box)
     terminal.type("sandy-net run --delegate sandy-net run bash --norc -ic 'echo flags $-'\n")
     assert "m" in terminal.expect(r"flags [a-zA-Z]+\s").split()[-1]
+
+
+def test_a_run_counts_though_its_caller_has_hung_up(box):
+    script = """
+import socket
+calls = []
+while len(calls) < 70:
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as supervisor:
+        supervisor.connect("\\0sandy-net-delegate")
+        supervisor.send(b'{"op":"call","narrowings":[{}]}')
+        if b"at once" in supervisor.recv(4096):
+            break
+        calls.append(socket.recv_fds(supervisor, 1, 1))
+print(len(calls))"""
+    assert box.ok("--delegate", PYTHON, "-Sc", script) == "64\n"
+
+
+def test_a_flood_hides_no_denial_from_fail_on_deny(box, web):
+    options = ["--quiet", "--fail-on-deny=file", "-c"]
+    assert delegated(box, [], *options, "curl -s a.test; true").returncode == 0
+    assert delegated(box, [], *options, "curl -s 'h[1-400].test'; touch /usr/new; true").returncode == 123
+
+
+def test_what_is_only_recorded_is_not_called_blocked(box, web):
+    result = delegated(box, ["--level", "permissive", "--quiet"], "--allow", "a.test", "curl", "-sf", "a.test/hello")
+    assert result.returncode == 0 and "would block a.test" in result.stderr and "blocked a.test" not in result.stderr
+
+
+def test_a_worker_can_be_kept_from_the_home(box):
+    script = "cat file; touch ~/.gitconfig 2>/dev/null || echo refused"
+    box.prepare("echo content >file")
+    assert delegated(box, [], "--read-only", "--protect", "~", "-c", script).stdout == "content\nrefused\n"
+    assert delegated(box, [], "--read-only", "-c", script).stdout == "content\n"
+
+
+@with_and_without_landlock
+@pytest.mark.parametrize("options", [[], ["--allow-namespaces"]], ids=str)
+def test_its_denials_count_for_the_call_that_started_it(box, web, kernel, options):
+    with Background(box, "--delegate", *options, under=kernel) as jail:
+        assert denied(jail.run("sandy-net", "run", "curl", "-s", "a.test").report, "host") == ["a.test"]
