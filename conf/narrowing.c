@@ -54,13 +54,6 @@ static bool read_list(struct narrowing *narrowing, const struct key *key, json_t
     return is_list || fail(err, "%s must be an array of strings", key->name);
 }
 
-static struct strings *find_globs(struct narrowing *narrowing, const char *name)
-{
-    return !strcmp(name, "hide_globs")      ? &narrowing->hide_globs
-           : !strcmp(name, "protect_globs") ? &narrowing->protect_globs
-                                            : NULL;
-}
-
 static bool read_globs(struct strings *globs, json_t *list, struct error *err)
 {
     size_t count = json_array_size(list);
@@ -111,10 +104,11 @@ static bool read_member(struct narrowing *narrowing, const char *name, json_t *v
     char shown[64];
     if (!strcmp(name, "no_network") || !strcmp(name, "read_only") || !strcmp(name, "keeps_home"))
         return json_is_boolean(value) || fail(err, "%s must be true or false", name);
-    struct strings *globs = find_globs(narrowing, name);
+    if (!strcmp(name, "hide_globs"))
+        return read_globs(&narrowing->hide_globs, value, err);
+    if (!strcmp(name, "protect_globs"))
+        return read_globs(&narrowing->protect_globs, value, err);
     const struct key *key = find_key(name);
-    if (globs)
-        return read_globs(globs, value, err);
     return key ? read_list(narrowing, key, value, err)
                : fail(err, "this jail cannot narrow a command by '%s'",
                       text_escape(shown, sizeof shown, name, strlen(name)));
