@@ -92,7 +92,7 @@ def test_a_sibling_is_out_of_reach(box, kernel):
 
 
 def test_grants_go_with_the_network(box):
-    server = box.spawn(["bash", "-c", f"cd ~; {SERVERS.replace('/tmp/', '/tmp/' + box.folder.name).replace('ipcmk', 'true')}"], stdin=subprocess.PIPE)
+    server = box.spawn(["bash", "-c", f"cd ~; {SERVERS.replace('/tmp/', 'other-').replace('ipcmk', 'true')}"], stdin=subprocess.PIPE)
     assert server.stdout.readline()
     ways = ["bash -c ': </dev/tcp/127.0.0.1/7000'", connect(box.home / "sibling.sock")]
     with Background(box, "--host-port", "7000", "--unix-socket", "~/sibling.sock") as jail:
