@@ -223,7 +223,9 @@ static void add_memory_program_rules(scmp_filter_ctx filter)
 static void add_reporting_rules(scmp_filter_ctx filter)
 {
     static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
-    answer_refused(filter, SCMP_ACT_NOTIFY);                /* see notify/namespace_calls.h */
+    answer_refused(filter, SCMP_ACT_NOTIFY); /* see notify/namespace_calls.h */
+    /* As the kernel does while this listener is open. A newer one would get all these calls. */
+    answer_if(filter, "seccomp", EBUSY, has_bit(1, SECCOMP_FILTER_FLAG_NEW_LISTENER));
     answer_all(filter, "execve execveat", SCMP_ACT_NOTIFY); /* see notify/exec_calls.h */
     for (const struct writing_call *call = writing_calls;
          call < writing_calls + COUNT_OF(writing_calls); call++) {
