@@ -68,7 +68,8 @@ static bool add_defaults(struct narrowing *narrowing, const struct invocation *i
     const struct settings *reads = &config->settings[OPTION_READ];
     const char *agent = config_flag(config, OPTION_SSH_AGENT) ? getenv("SSH_AUTH_SOCK") : "";
     const char *workspace = invocation->project.workspace;
-    narrowing->keeps_home = narrowing->lists[OPTION_WRITE] = narrowing->lists[OPTION_ALLOW] = true;
+    narrowing->keeps_home = !config_flag(config, OPTION_READ_ONLY);
+    narrowing->lists[OPTION_WRITE] = narrowing->lists[OPTION_ALLOW] = true;
     narrowing->lists[OPTION_HOST_PORT] = narrowing->lists[OPTION_UNIX_SOCKET] = true;
     for (size_t i = 0; i < reads->count; i++)
         if (!config_add(&narrowing->config, OPTION_PROTECT, span_of(reads->items[i].value),

@@ -46,7 +46,7 @@ def test_files(box):
     assert delegated(box, outer, "-c", script).stdout.split() == [".", "out", "home", "tmp", "content"]
     assert delegated(box, outer, "--write", "~/data", "--read", "out", "--hide", "secret",
                      "-c", script).stdout.split() == [".", "data", "home", "tmp"]
-    assert delegated(box, outer, "--read-only", "--write", "out", "-c", script).stdout.split() == ["out", "home", "tmp", "content"]
+    assert delegated(box, outer, "--read-only", "--write", "out", "-c", script).stdout.split() == ["out", "tmp", "content"]
 
 
 def test_asking_for_more_is_refused_by_name(box):
@@ -206,8 +206,8 @@ def test_what_is_only_recorded_is_not_called_blocked(box, web):
 def test_a_worker_can_be_kept_from_the_home(box):
     script = "cat file; touch ~/.gitconfig 2>/dev/null || echo refused"
     box.prepare("echo content >file")
-    assert delegated(box, [], "--read-only", "--protect", "~", "-c", script).stdout == "content\nrefused\n"
-    assert delegated(box, [], "--read-only", "-c", script).stdout == "content\n"
+    assert delegated(box, [], "--read-only", "-c", script).stdout == "content\nrefused\n"
+    assert delegated(box, [], "-c", script).stdout == "content\n"
 
 
 @with_and_without_landlock
