@@ -30,16 +30,22 @@ static bool needs_value(const struct option *option)
 
 static const char *choices_of(const struct option *option)
 {
-    return option->validate == value_check_level      ? "permissive standard private paranoid"
-           : option->validate == value_check_fallback ? "fail warn"
-           : option->validate == value_check_kind
-               ? "run net dns http progress file change read exec syscall policy"
-           : option->validate == value_check_backend ? "native docker podman wasi"
-           : option->validate == value_check_record  ? "programs changes args reads none"
-           : option->validate == value_check_environment
-               ? "auto nix devenv direnv devcontainer none"
-           : option->validate == value_check_os ? "macos"
-                                                : NULL;
+    static const struct {
+        bool (*validate)(struct span value, struct error *err);
+        const char *words;
+    } choices[] = {
+        {value_check_level, "permissive standard private paranoid"},
+        {value_check_fallback, "fail warn"},
+        {value_check_kind, "run net dns http progress file change read exec syscall policy"},
+        {value_check_backend, "native docker podman wasi"},
+        {value_check_record, "programs changes args reads none"},
+        {value_check_environment, "auto nix devenv direnv devcontainer none"},
+        {value_check_os, "macos"},
+    };
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (option->validate == choices[i].validate)
+            return choices[i].words;
+    return NULL;
 }
 
 static void man_option(const struct command *command, const struct option *option)

@@ -3,10 +3,10 @@
 
 # The .deb's dependencies are among these, since apt cannot fetch them in the guest.
 packages_of_every_guest=(libuv1 libduktape207 libjansson4 libseccomp2 libc-ares2
-    python3-pytest iproute2 procps openssl ca-certificates curl git nginx fcgiwrap strace)
+    python3-pytest python3-h2 iproute2 procps openssl ca-certificates curl git nginx fcgiwrap strace)
 packages_of_the_whole_suite=(gdb nodejs npm default-jdk-headless redis-server openssh-server squid microsocks socat
     krb5-kdc krb5-admin-server krb5-user gss-ntlmssp nghttp2-client libnss3-tools zsh fish mandoc file binutils
-    fakeroot bubblewrap tmux gnupg python3-grpcio python3-websockets python3-h2 python3-requests)
+    fakeroot bubblewrap tmux gnupg python3-grpcio python3-websockets python3-requests)
 
 # need_image NAME SUITE ARCHITECTURE makes the image again when its recipe has changed.
 need_image() {

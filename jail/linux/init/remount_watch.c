@@ -157,6 +157,26 @@ static void signal_all(struct remount_watch *watch)
     kill(-1, number);
 }
 
+/* `watched` is in the order of the next function's list. */
+static void handle_events(struct remount_watch *watch, const struct pollfd *watched)
+{
+    if (watched[0].revents)
+        restore_all(watch);
+    if (watched[1].revents)
+        read_names(watch);
+    if (watched[2].revents)
+        held_mounts_answer(&watch->held, watch->view);
+    if (watched[3].revents)
+        watch_sharing_pass_on(&watch->sharing, span_of(""));
+    if (watched[4].revents)
+        layer_contexts_answer(&watch->sockets.layer_contexts);
+    if (watched[5].revents)
+        watch->sockets.start_inner(watch->sockets.start_context, &watch->sockets.inner_starts,
+                                   &watch->held);
+    if (watched[6].revents)
+        signal_all(watch);
+}
+
 static void *restore_until_the_end(void *argument)
 {
     struct remount_watch *watch = argument;
@@ -181,21 +201,7 @@ static void *restore_until_the_end(void *argument)
             tick(watch);
             due = time_monotonic_ms() + PATH_WATCH_TICK_MS;
         }
-        if (watched[0].revents)
-            restore_all(watch);
-        if (watched[1].revents)
-            read_names(watch);
-        if (watched[2].revents)
-            held_mounts_answer(&watch->held, watch->view);
-        if (watched[3].revents)
-            watch_sharing_pass_on(&watch->sharing, span_of(""));
-        if (watched[4].revents)
-            layer_contexts_answer(&watch->sockets.layer_contexts);
-        if (watched[5].revents)
-            watch->sockets.start_inner(watch->sockets.start_context, &watch->sockets.inner_starts,
-                                       &watch->held);
-        if (watched[6].revents)
-            signal_all(watch);
+        handle_events(watch, watched);
     }
     return NULL;
 }
