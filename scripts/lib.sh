@@ -266,3 +266,13 @@ build_default() {
     ! has_archives || static=ON
     build build -DSANDY_STATIC=$static "$@"
 }
+
+# build_with_tests build|build/sanitize
+build_with_tests() {
+    local options=(-DSANDY_TESTS=ON -DSANDY_WERROR=ON -DSANDY_GO_CACHE="$root/build/tests/go-cache")
+    if [ "$1" = build ]; then
+        build_default -DSANDY_SANITIZE=OFF "${options[@]}"
+    else
+        build "$1" -DSANDY_SANITIZE=ON "${options[@]}"
+    fi
+}

@@ -204,6 +204,7 @@ def test_a_run_after_an_outside_commit_does_not_undo_it(box):
 
 @pytest.mark.parametrize("fault, stride", [("renameat:signal=KILL", 1), ("unlinkat:signal=KILL", 9), ("write:error=ENOSPC", 7),
                                            ("renameat:error=ENOSPC", 5)])
+@pytest.mark.release_only
 def test_the_repository_is_valid_wherever_apply_stops(box, fault, stride):
     box.env["ASAN_OPTIONS"] += ":detect_leaks=0"
     box.prepare(f"git init -qb main; {REPOSITORY}; ln d/f d/twin")

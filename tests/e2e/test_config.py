@@ -80,6 +80,7 @@ def test_mistakes_stop_the_launch_and_say_where(box, name, content, message):
     assert (result.returncode, result.stdout) == (125, "") and message in result.stderr
 
 
+@pytest.mark.release_only
 def test_the_shipped_schema_is_the_loaders(box):
     schema = json.loads(box.prepare("sandy-net check --schema"))
     assert schema == json.loads(SCHEMA.read_text()), "run: build/sandy-net check --schema >docs/config.schema.json"

@@ -195,6 +195,7 @@ def test_each_call_failing(box, launches, side):
     launches.sweep(listed_calls(calls, lambda line: side == {launches.init: "init", launches.guard: "guard"}.get(line[:2], "supervisor")), launch)
 
 
+@pytest.mark.release_only
 def test_a_failure_in_the_sweep_is_never_silent(box):
     box.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # the tracer may stay to the end
     calls = box.folder / "calls"

@@ -104,6 +104,7 @@ def test_a_new_repository_runs_nothing_outside(box, kernel, place, how, then):
 
 @pytest.mark.parametrize("name", ["a", "a" * 200], ids=["many", "long"])
 @pytest.mark.parametrize("length, status, said", [(3400, 0, "to restore it"), (4080, 125, "cannot check"), (9000, 125, "cannot check")])
+@pytest.mark.release_only
 def test_a_repository_at_any_depth_is_disarmed_or_reported(box, name, length, status, said):
     depth = (length - len(str(box.work))) // len(f"/{name}")
     result = box.run(PYTHON, "-c", f"""if True:

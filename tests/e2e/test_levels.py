@@ -154,6 +154,7 @@ def test_globs(box, kernel):
     box.assert_refused(tries, *options, allowed=["grep x free"], under=kernel)
 
 
+@pytest.mark.release_only
 def test_many_files_and_globs_take_one_walk(box):
     box.prepare("echo x >seed")
     for number in range(250):
