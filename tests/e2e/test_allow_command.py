@@ -73,10 +73,13 @@ def test_the_kernel_refuses_what_the_file_guard_takes_for_allowed(box, kernel):
 
 
 def test_the_dynamic_loader_runs_nothing_by_hand(box):
-    box.prepare("echo 'int unused;' | cc -shared -xc -o own.so -")
-    box.assert_refused([f"{LOADER} /usr/bin/id", f"{LOADER} /usr/bin/ls", "LD_PRELOAD=$PWD/own.so ls"],
-                       *allowing("sh", "ls", LOADER), allowed=["LD_PRELOAD=libm.so.6 ls"])
+    box.assert_refused([f"{LOADER} /usr/bin/id", f"{LOADER} /usr/bin/ls"], *allowing("sh", "ls", LOADER), allowed=["ls"])
     assert "dynamic loader" in refusals(box)[0]["detail"]
+
+
+def test_a_library_that_the_jail_can_write_is_not_preloaded(box):
+    box.prepare("echo 'int unused;' | cc -shared -xc -o own.so -")
+    box.assert_refused(["LD_PRELOAD=$PWD/own.so ls"], *allowing("sh", "ls"), allowed=["LD_PRELOAD=libm.so.6 ls"])
 
 
 @pytest.mark.parametrize("kernel", [[], NO_EXEC_SEAL], ids=["today", "6.1"])
