@@ -136,11 +136,14 @@ def test_read_only_folders_stay_so_until_the_last_jail_ends(box):
     box.prepare("rm -rf ~/.sandy")
 
 
+NEXT_TICK = "sleep 0.02"  # of the clock that dates files, which moves at least every 10 ms
+
+
 def test_the_newer_version_of_a_file_is_seen(box):
     files = "~/.toolrc ~/.config/tool/rc ~/.created ~/.removed ~/.kept"
     box.prepare("mkdir -p ~/.config/tool; echo old | tee ~/.toolrc ~/.config/tool/rc ~/.removed ~/.kept ~/.stays-removed")
     box.ok("-c", f"echo jail | tee {files}; rm ~/.removed ~/.stays-removed")
-    box.prepare("echo user | tee ~/.toolrc ~/.config/tool/rc ~/.created ~/.removed")
+    box.prepare(f"{NEXT_TICK}; echo user | tee ~/.toolrc ~/.config/tool/rc ~/.created ~/.removed")
     result = box.run("-c", f"cat {files}; test ! -e ~/.stays-removed")
     assert (result.returncode, result.stdout, result.stderr) == (0, "user\n" * 4 + "jail\n", "")
     assert box.prepare("cd ~/.sandy/sandboxes/*/home/0/replaced; cat .toolrc .config%tool%rc .created") == "jail\n" * 3
@@ -152,7 +155,7 @@ def test_a_newer_version_that_cannot_be_shown_is_named(box):
     box.prepare("mkdir ~/.tool; echo old | tee ~/.toolrc ~/.tool/rc ~/.db")
     with box.shell() as first:
         assert first.can("rm -r ~/.tool; mkdir ~/.tool; echo jail | tee ~/.toolrc ~/.tool/rc ~/.db ~/.db-wal")
-        box.prepare("echo user | tee ~/.toolrc ~/.tool/rc ~/.db")
+        box.prepare(f"{NEXT_TICK}; echo user | tee ~/.toolrc ~/.tool/rc ~/.db")
         result = box.run("-c", "cat ~/.toolrc")
         assert result.stdout == "jail\n" and "newer version of ~/.db, ~/.tool/rc, ~/.toolrc\n" in result.stderr
     result = box.run("-c", "cat ~/.toolrc ~/.tool/rc ~/.db")
