@@ -1,5 +1,7 @@
 """What a process and all below it hold, for telling whether calls leave anything behind."""
+import contextlib
 import os
+import time
 from collections import namedtuple
 from pathlib import Path
 
@@ -19,12 +21,16 @@ def kibibytes_of(pid, field="RssAnon"):
     return int(Path(f"/proc/{pid}/status").read_text().partition(f"\n{field}:")[2].split()[0])
 
 
+def measure(pid):
+    pids = family(pid)
+    return Footprint(len(pids), sum(len(os.listdir(f"/proc/{each}/fdinfo")) for each in pids),
+                     sum(Path(f"/proc/{each}/mountinfo").read_text().count("\n") for each in pids), sum(map(kibibytes_of, pids)))
+
+
 def footprint(pid):
-    while True:
-        pids = family(pid)
-        try:
-            return Footprint(len(pids), sum(len(os.listdir(f"/proc/{each}/fdinfo")) for each in pids),
-                             sum(Path(f"/proc/{each}/mountinfo").read_text().count("\n") for each in pids), sum(map(kibibytes_of, pids)))
-        except (OSError, IndexError):  # one has ended
-            if family(pid) == pids and all("\nRssAnon:" in Path(f"/proc/{each}/status").read_text() for each in pids):
-                raise
+    """Tries again while a process ends under it."""
+    for _ in range(1000):
+        with contextlib.suppress(OSError, IndexError):
+            return measure(pid)
+        time.sleep(0.01)
+    return measure(pid)

@@ -23,7 +23,7 @@ def policy(box, world):
         pytest.skip("only root can make a file that belongs to root")
     script = f"""mkdir layer; mount -t tmpfs -o mode=755 layer layer; mkdir layer/upper layer/work
         mount -t overlay -o lowerdir=/etc,upperdir=layer/upper,workdir=layer/work etc /etc
-        for file in {world.etc}/*; do mount --bind "$file" "/etc/${{file##*/}}"; done"""
+        for file in {world.etc}/*; do [ ! -e "/etc/${{file##*/}}" ] || mount --bind "$file" "/etc/${{file##*/}}"; done"""
     subprocess.run(["sh", "-ec", script], cwd=world.folder(f"{box.folder.name}-etc"), check=True)
     subprocess.run(["rm", "-rf", FILE.parent], check=True)
     FILE.parent.mkdir(0o755)
