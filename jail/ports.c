@@ -3,7 +3,7 @@
 #include "conf/request_rule.h"
 #include "conf/values.h"
 
-static bool contains(const struct ports *ports, uint16_t port)
+bool ports_contain(const struct ports *ports, uint16_t port)
 {
     for (size_t i = 0; i < ports->count; i++)
         if (ports->items[i] == port)
@@ -13,7 +13,7 @@ static bool contains(const struct ports *ports, uint16_t port)
 
 static bool add(struct ports *ports, uint16_t port)
 {
-    if (contains(ports, port))
+    if (ports_contain(ports, port))
         return true;
     if (ports->count == COUNT_OF(ports->items))
         return false;
@@ -39,7 +39,7 @@ bool ports_of_host(struct ports *ports, const struct config *config, struct erro
     const struct settings *published = &config->settings[OPTION_PUBLISH];
     for (size_t i = 0; i < published->count; i++) {
         uint16_t port = value_port_pair(published->items[i].value).jail;
-        if (is_reserved(port) || contains(ports, port))
+        if (is_reserved(port) || ports_contain(ports, port))
             return fail(err, "--publish %s: in the jail, port %u is in use by %s",
                         published->items[i].value, port,
                         is_reserved(port) ? "sandy-net itself" : "--host-port");

@@ -15,6 +15,8 @@ struct ports {
     size_t count;
 };
 
+bool ports_contain(const struct ports *ports, uint16_t port);
+
 /* Those of --host-port. Fails for one that the jail needs for something else. */
 MUST_USE bool ports_of_host(struct ports *ports, const struct config *config, struct error *err);
 

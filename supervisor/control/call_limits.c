@@ -89,23 +89,15 @@ static bool add_network(struct call_limits *limits, const struct narrowing *narr
     return true;
 }
 
-static bool has_port(const struct ports *ports, uint16_t port)
-{
-    for (size_t i = 0; i < ports->count; i++)
-        if (ports->items[i] == port)
-            return true;
-    return false;
-}
-
 static bool limit_ports(struct call_limits *limits, const struct settings *wanted,
                         struct error *err)
 {
     struct ports kept = {0};
     for (size_t i = 0; i < wanted->count; i++) {
         uint16_t port = value_port_pair(wanted->items[i].value).host;
-        if (!has_port(&limits->host_ports, port))
+        if (!ports_contain(&limits->host_ports, port))
             return fail(err, "--host-port %u " ASKS_FOR_MORE, port);
-        if (!has_port(&kept, port))
+        if (!ports_contain(&kept, port))
             kept.items[kept.count++] = port;
     }
     limits->host_ports = kept;

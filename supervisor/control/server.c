@@ -229,7 +229,7 @@ static void stream_events(struct caller *caller)
 static bool tell_rules(struct request *request)
 {
     const struct live *live = request->control->live;
-    const struct config *config = live->has_changed ? &live->current : live->service->config;
+    const struct config *config = live_config(live);
     for (enum option_id id = OPTION_ALLOW; id <= OPTION_DENY; id++) {
         json_t *rules = json_array();
         for (size_t i = 0; i < SMALLER(config->settings[id].count, (size_t)MOST_TOLD_RULES); i++)

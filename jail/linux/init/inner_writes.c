@@ -15,11 +15,6 @@ struct kept_trees {
     int *mounts;
 };
 
-static bool is_missing(void)
-{
-    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
-}
-
 /* Take folders before their content. */
 static bool keep_tree(struct kept_trees *kept, const char *path)
 {
@@ -66,7 +61,7 @@ static bool seal(const struct strings *sealed)
 {
     for (size_t i = 0; i < sealed->count; i++) {
         AUTO_CLOSE int top = mount_open(AT_FDCWD, sealed->items[i]);
-        if (top < 0 ? !is_missing() : !mount_seal_tree(top))
+        if (top < 0 ? !mount_path_is_missing() : !mount_seal_tree(top))
             return false;
     }
     return true;
@@ -138,7 +133,7 @@ static bool cover_scratch(const struct view *view, const char *folder, int overl
         const struct view_entry *entry = view->entries[i];
         if (path_is_within(entry->path, folder) && strcmp(entry->path, folder) != 0 &&
             entry->kind != VIEW_LINK && entry->kind != VIEW_SEED && !entry->is_fallback)
-            is_kept = keep_tree(&kept, entry->path) || is_missing();
+            is_kept = keep_tree(&kept, entry->path) || mount_path_is_missing();
     }
     AUTO_CLOSE int target = mount_open(AT_FDCWD, folder);
     return put_back(&kept, is_kept && mount_attach(overlay, target));

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 
+#include <errno.h>
 #include <linux/mount.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
@@ -29,6 +30,11 @@ int mount_open(int dir, const char *path)
     while (dir != AT_FDCWD && *path == '/')
         path++;
     return (int)syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof how);
+}
+
+bool mount_path_is_missing(void)
+{
+    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
 }
 
 int mount_copy_tree(int fd)

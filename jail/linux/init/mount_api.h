@@ -15,6 +15,9 @@ enum {
 /* An O_PATH descriptor for `path` below `dir`, or for the link itself if it ends in one. */
 MUST_USE int mount_open(int dir, const char *path);
 
+/* After a failure: whether the path leads to nothing, or through a symlink. */
+bool mount_path_is_missing(void);
+
 /* A copy of the tree at `fd`, with all mounts below it, never setuid. */
 MUST_USE int mount_clone(int fd, unsigned flags);
 

@@ -189,11 +189,6 @@ static int make_mount(struct builder *builder, const struct view_entry *entry)
     return -1;
 }
 
-static bool is_missing(void)
-{
-    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
-}
-
 static bool place_link(const struct builder *builder, const struct view_entry *entry)
 {
     char parent[PATH_MAX];
@@ -212,7 +207,7 @@ static bool place_seed(const struct builder *builder, const struct view_entry *e
     text_format(parent, sizeof parent, "%s", entry->path);
     AUTO_CLOSE int folder = path_to_parent(parent) ? open_target(builder, parent, true) : -1;
     if (folder < 0 || !is_own(builder, folder))
-        return entry->is_optional && is_missing();
+        return entry->is_optional && mount_path_is_missing();
     return file_create(folder, path_basename(entry->path), 0644, entry->content) ||
            (errno == EEXIST && private_folder_holds(builder->private_home, folder));
 }
@@ -237,7 +232,7 @@ static bool place_cover(struct builder *builder, size_t index)
                                 ? open_target(builder, entry->path, has_content)
                                 : mount_open(builder->root, entry->path);
     if (target < 0)
-        return is_missing();
+        return mount_path_is_missing();
     bool needs_room = is_folder(target) && has_content;
     AUTO_CLOSE int mount = needs_room ? make_mount(builder, entry)
                                       : covers_make(builder->sources, builder->view, index, target);
@@ -256,7 +251,7 @@ static bool pin_folders(const struct builder *builder, const struct view_entry *
         return false;
     for (size_t i = entry->pins.count; i-- > 0;) { /* deepest first: a pin hides what is below */
         AUTO_CLOSE int folder = mount_open(builder->root, entry->pins.items[i]);
-        if (folder < 0 ? is_missing() : !is_folder(folder))
+        if (folder < 0 ? mount_path_is_missing() : !is_folder(folder))
             continue;
         AUTO_CLOSE int pin = folder < 0 ? -1 : covers_make_empty_folder(builder->sources);
         if (!mount_attach(pin, folder))
@@ -272,7 +267,7 @@ static bool place_mount(struct builder *builder, const struct view_entry *entry,
     bool is_attached = attach(builder, mount, entry->path);
     builder->may_make_anywhere = false;
     if (!is_attached || (entry->pins.count && !pin_folders(builder, entry, mount))) {
-        if (entry->is_optional && is_missing())
+        if (entry->is_optional && mount_path_is_missing())
             return true;
         error_set_errno(err, "cannot mount the jail's %s", entry->path);
         if (entry->kind == VIEW_PROCESSES)
@@ -283,7 +278,7 @@ static bool place_mount(struct builder *builder, const struct view_entry *entry,
         else if (entry->kind == VIEW_LAYER)
             error_advise(err, "An overlay cannot span a mount below the folder, and SANDY_HOME "
                               "must be on a local file system.");
-        else if (is_missing())
+        else if (mount_path_is_missing())
             error_advise(
                 err,
                 "If an earlier run changed that path in its home layer: sandy-net discard --home");
@@ -332,7 +327,7 @@ static bool pin_in_root(const struct builder *builder)
     for (size_t i = 0; i < pins->count; i++) {
         AUTO_CLOSE int folder = mount_open(builder->root, pins->items[i]);
         AUTO_CLOSE int pin = folder < 0 ? -1 : mount_clone(folder, MOUNT_WRITABLE);
-        if (!mount_attach(pin, folder) && !is_missing())
+        if (!mount_attach(pin, folder) && !mount_path_is_missing())
             return false;
     }
     return true;
