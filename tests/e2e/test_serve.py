@@ -5,6 +5,7 @@ import os
 import re
 import select
 import signal
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -449,11 +450,26 @@ def test_pending_requests_share_a_limit_on_their_output(box):
 def test_the_limits_on_calls_and_waits(box):
     with Server(box) as server:
         server.write(line_of("spawn", "each", command=["sleep", "600"]) * 512)
-        assert server.refusal("list_dir")["kind"] == "limit" and server.call("status")["calls"] == 512
+        assert (server.call("status")["calls"], server.heard("exit")) == (512, [])
+        assert server.refusal("list_dir")["kind"] == "limit"
         server.write(line_of("wait", "each", process=1) * 4096)
         assert server.refusal("wait", process=1)["kind"] == "limit"
         server.process.stdout.close()
         server.process.stdout = open(os.devnull)
+
+
+@pytest.mark.release_only
+def test_no_call_is_lost_while_init_is_behind(box):
+    """Fewer than a hundred orders fit into init's socket."""
+    with Server(box) as server:
+        server.call("status")
+        init, = (pid for pid in family(server.process.pid) if re.search(r"(?m)^NSpid:\t\d+\t1$", Path(f"/proc/{pid}/status").read_text()))
+        box.prepare(f"kill -STOP {init}")
+        requests = [server.start("spawn", command=["true"]) for _ in range(150)]
+        while b"\n" in server.unread or select.select([server.process.stdout], [], [], 0.2)[0]:
+            server.receive()
+        box.prepare(f"kill -CONT {init}")
+        assert {server.call("wait", process=server.result(request)["process"])["status"] for request in requests} == {0}
 
 
 @pytest.mark.release_only

@@ -3,11 +3,26 @@
 #include "base/fd.h"
 
 #include <errno.h>
+#include <poll.h>
 
+enum {
+    PATIENCE_MS = 8000 /* less than a caller's, who then hears that its call has failed */
+};
+
+static bool await_room(int channel)
+{
+    int ready = poll(&(struct pollfd){.fd = channel, .events = POLLOUT}, 1, PATIENCE_MS);
+    return ready > 0 || (ready < 0 && errno == EINTR);
+}
+
+/* The event loop makes the supervisor's end non-blocking, and a burst of calls can fill it. */
 bool channel_send(int channel, enum message_type type, int value, int fd)
 {
     struct message message = {.type = type, .value = value};
-    return fd_send_packet(channel, &message, sizeof message, fd);
+    while (!fd_send_packet(channel, &message, sizeof message, fd))
+        if (errno != EAGAIN || !await_room(channel))
+            return false;
+    return true;
 }
 
 void channel_send_error(int channel, const struct error *err)
