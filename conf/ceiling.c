@@ -277,6 +277,10 @@ static void bound_ways_round(struct admin_policy *admin)
     /* A script may name any parent, or none. */
     bounds[OPTION_UPSTREAM_PAC] |= bounds[OPTION_UPSTREAM_PROXY] || bounds[OPTION_ALLOW] ||
                                    bounds[OPTION_ALLOW_PRIVATE] || own->settings[OPTION_DENY].count;
+    /* It lets a protected name be made for a moment, and keeps denials out of the log. */
+    bounds[OPTION_NO_WATCH] |= own->settings[OPTION_PROTECT].count ||
+                               own->settings[OPTION_HOLD].count ||
+                               own->settings[OPTION_AUDIT_LOG].count;
     bounds[OPTION_NO_INSPECT] |= config_flag(own, OPTION_INSPECT) ||
                                  config_flag(own, OPTION_REFUSE_OPAQUE) ||
                                  own->settings[OPTION_STRIP_FIELD].count;

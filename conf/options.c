@@ -136,6 +136,8 @@ const struct option option_table[OPTION_COUNT] = {
     [OPTION_FRESH_HOME] = {"fresh-home", SHAPE_FLAG, .only_for = "run",
                            .key = "filesystem.freshHome",
                            .help = "use a throwaway layer over the home folder"},
+    [OPTION_NO_WATCH] = {"no-watch", SHAPE_FLAG, .only_for = "run", .key = "filesystem.noWatch",
+                         .help = "write faster, unlogged; only existing files are guarded"},
     [OPTION_ALLOW_NAMESPACES] = {"allow-namespaces", SHAPE_FLAG, .only_for = "run",
                                  .section = "Grants", .key = "allowNamespaces",
                                  .help = "let bubblewrap and other sandboxes run in the jail"},

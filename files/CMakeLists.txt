@@ -4,7 +4,7 @@ sandy_library(files
         given_paths.c glob_walk.c gpg_agent.c hidden_tracked.c inspection_files.c level.c listed_grants.c
         mount_point_names.c narrowed.c path_glob.c protected_names.c protected_view.c protection.c
         protection_search.c search_path.c sockets.c ssh_keys.c system_files.c view.c view_codec.c
-        view_links.c violations.c
+        no_watch.c view_links.c violations.c
         agent/changes.c agent/copy.c agent/hidden.c agent/import.c agent/json_edit.c agent/login.c
         agent/plan.c agent/planner.c agent/run.c agent/sources.c agent/store.c
         apply/apply_changes.c apply/baseline.c apply/changes.c apply/commit_groups.c

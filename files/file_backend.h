@@ -12,11 +12,12 @@ struct hidden_path {
 
 /* Each table ends in a NULL path. A table that is NULL is empty. */
 struct file_backend {
-    bool can_mount;      /* otherwise a path is either the host's or unreachable */
-    bool can_overlay;    /* writes to a host folder can go to a layer */
-    bool has_own_root;   /* an image, or nothing: of the host, only workspace and grants show */
-    bool can_hold;       /* the file guard can put a private copy over a protected path */
-    bool guards_sockets; /* the system itself refuses connections to the host's Unix sockets */
+    bool can_mount;         /* otherwise a path is either the host's or unreachable */
+    bool can_overlay;       /* writes to a host folder can go to a layer */
+    bool has_own_root;      /* an image, or nothing: of the host, only workspace and grants show */
+    bool can_hold;          /* the file guard can put a private copy over a protected path */
+    bool can_stop_watching; /* the file guard hears of writes, and the jail holds without that */
+    bool guards_sockets;    /* the system itself refuses connections to the host's Unix sockets */
     const struct view_entry *private_folders; /* where the jail never sees the host's content */
     const char *const *always_shown;          /* read-only, even inside a private folder */
     const char *const *system_folders;        /* all that the paranoid level shows of the host */

@@ -22,6 +22,7 @@ struct file_plan {
     const struct project *project;
     bool paranoid, is_private, quiet, is_overlaid;
     bool can_hold;              /* otherwise every protected path is locked */
+    bool is_unwatched;          /* see no_watch.h */
     bool scratch_is_closed;     /* without mounts, a VIEW_SCRATCH folder cannot be used at all */
     bool allows_namespaces;     /* so a process can have other mounts than the view */
     bool opens_all_for_writing; /* the workload does; see notify/reading_opens.h */

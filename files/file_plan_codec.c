@@ -32,6 +32,7 @@ void file_plan_transfer(struct codec *codec, struct file_plan *files)
     CODEC_VALUE(codec, files->quiet);
     CODEC_VALUE(codec, files->is_overlaid);
     CODEC_VALUE(codec, files->can_hold);
+    CODEC_VALUE(codec, files->is_unwatched);
     CODEC_VALUE(codec, files->allows_namespaces);
     CODEC_VALUE(codec, files->scratch_is_closed);
     CODEC_VALUE(codec, files->opens_all_for_writing);

@@ -12,6 +12,7 @@
 #include "files/hidden_tracked.h"
 #include "files/inspection_files.h"
 #include "files/level.h"
+#include "files/no_watch.h"
 #include "files/protected_view.h"
 #include "files/search_path.h"
 #include "files/secrets/agent_secrets.h"
@@ -295,6 +296,7 @@ bool file_plan_build(struct file_plan *files, const struct file_inputs *inputs, 
     files->can_hold = inputs->backend.can_hold && !files->paranoid;
     struct given_paths given;
     bool built = given_paths_expand(&given, inputs->config, inputs->project, err) &&
+                 no_watch_apply(files, inputs, err) &&
                  (!inputs->backend.can_mount || devices_take_from_writes(files, &given, err)) &&
                  admin_paths_check_given(files, inputs->config, &given, err) &&
                  compose(files, inputs, &given, err);

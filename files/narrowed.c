@@ -23,6 +23,18 @@ static bool reaches_host(const struct view_entry *holder)
     return view_writes_host(holder) || holder->is_protected;
 }
 
+bool narrowed_limits_files(const struct narrowed *narrowed)
+{
+    bool limits = false;
+    for (size_t i = 0; i < narrowed->count; i++) {
+        const struct strings *of = narrowed->layers[i].of;
+        limits |= narrowed->layers[i].limits_writes || of[NARROWED_HIDE].count ||
+                  of[NARROWED_PROTECT].count || of[NARROWED_HIDE_GLOBS].count ||
+                  of[NARROWED_PROTECT_GLOBS].count;
+    }
+    return limits;
+}
+
 bool narrowed_limits_write(const struct narrowed *narrowed, const struct view *view,
                            const char *path)
 {

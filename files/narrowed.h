@@ -37,6 +37,9 @@ struct narrowed {
 /* Where writes are limited, the command changes its own copy of such a folder, as of /tmp. */
 bool narrowed_is_scratch(const struct view_entry *entry);
 
+/* Whether any layer hides, protects or limits writes. */
+bool narrowed_limits_files(const struct narrowed *narrowed);
+
 /* Whether a layer keeps a path from being written that the jail with this view would let be. */
 bool narrowed_limits_write(const struct narrowed *narrowed, const struct view *view,
                            const char *path);

@@ -75,6 +75,15 @@ static void report_unrecorded(const struct guard_process *guard)
         notice("--record: %s", detail);
 }
 
+static void report_unwatched(const struct guard_process *guard)
+{
+    recorder_add(&guard->violations.log,
+                 &(struct event){.kind = EVENT_RUN,
+                                 .op = "unrecorded",
+                                 .detail = "changes and denied writes are not recorded, "
+                                           "because of --no-watch"});
+}
+
 static bool start_watching(struct guard_process *guard, struct error *err)
 {
     struct write_notify_handles handles;
@@ -84,8 +93,10 @@ static bool start_watching(struct guard_process *guard, struct error *err)
     handles.command_questions = guard->plan.command_questions;
     screen_postpone_notices();
     guard->is_watching = write_notify_start(handles, &guard->violations, &guard->held, err);
-    if (guard->is_watching && !guard->check.authorship.hears_calls)
+    if (guard->is_watching && !write_notify_is_running())
         report_unrecorded(guard);
+    else if (guard->is_watching && guard->plan.files.is_unwatched)
+        report_unwatched(guard);
     return guard->is_watching;
 }
 

@@ -91,8 +91,11 @@ static bool grant_namespaces(struct plan *plan, const struct config *config,
     struct error lack = {.text = "in this kind of jail"};
     if (!config_flag(config, OPTION_ALLOW_NAMESPACES))
         return true;
-    plan->files.allows_namespaces =
-        backend->can_nest_namespaces && backend->can_nest_namespaces(&lack);
+    /* Such a jail has no Landlock rules on files, and other sandboxes need held names. */
+    if (plan->files.is_unwatched)
+        error_set(&lack, "with --no-watch");
+    else if (backend->can_nest_namespaces)
+        plan->files.allows_namespaces = backend->can_nest_namespaces(&lack);
     if (plan->files.allows_namespaces)
         return mount_point_names_hold(&plan->files.protection, err);
     const struct settings *given = &config->settings[OPTION_ALLOW_NAMESPACES];

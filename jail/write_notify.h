@@ -22,5 +22,8 @@ struct write_notify_handles {
 MUST_USE bool write_notify_start(struct write_notify_handles handles, struct violations *violations,
                                  struct held_run *held, struct error *err);
 
+/* Whether there is such a thread. Under --no-watch it hears of programs, but of no write. */
+bool write_notify_is_running(void);
+
 /* Once the jail is gone. False if it is certain that no file was changed. */
 bool write_notify_finish(void);

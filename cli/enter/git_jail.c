@@ -8,7 +8,7 @@
 static const enum option_id left_out[] = {
     OPTION_NAME,         OPTION_DETACH,  OPTION_PUBLISH,        OPTION_OVERLAY,
     OPTION_AGENT,        OPTION_KEEP_FD, OPTION_READ_ONLY,      OPTION_CONTROL_FD,
-    OPTION_FAIL_ON_DENY, OPTION_ASK,     OPTION_IF_UNAVAILABLE,
+    OPTION_FAIL_ON_DENY, OPTION_ASK,     OPTION_IF_UNAVAILABLE, OPTION_NO_WATCH,
 };
 
 /* A list of allowed commands still binds the hooks and filters that git runs. */

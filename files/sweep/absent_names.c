@@ -216,11 +216,31 @@ static void check_replaced_names(struct absent_names *absent_names)
     }
 }
 
+/* Where no call is heard, nothing refuses such a name from its removal until it is covered again.
+ */
+static void list_renewed_names(struct absent_names *absent_names)
+{
+    const struct strings *present = &absent_names->files->protection.present;
+    struct sweep *sweep = absent_names->sweep;
+    for (size_t i = 0; absent_names->files->is_unwatched && i < present->count; i++) {
+        char path[PATH_MAX];
+        open_trees_path_now(absent_names->trees, present->items[i], path);
+        struct stat status;
+        if (view_at(&absent_names->files->view, present->items[i])->is_protected &&
+            path_is_within_any(path, &absent_names->trees->now) &&
+            checked_lstat(path, &status) == 0 && !time_is_before(status.st_ctim, sweep->since))
+            sweep_list(
+                sweep, "kept", path,
+                "this protected file has changed during the run; look at it unless you did that:");
+    }
+}
+
 void absent_names_finish(struct absent_names *absent_names)
 {
     for (size_t i = 0; i < absent_names->files->guarded.count; i++)
         check_name(absent_names, absent_names->files->guarded.items[i]);
     check_replaced_names(absent_names);
+    list_renewed_names(absent_names);
     for (size_t i = 0; i < absent_names->kept.count; i++) {
         char path[PATH_MAX];
         if (checked_lstat(

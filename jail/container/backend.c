@@ -19,9 +19,9 @@ enum {
 };
 
 static const enum option_id supported_options[] = {
-    OPTIONS_OF_EVERY_JAIL, OPTIONS_OF_THE_PROXY, OPTION_IMAGE,
-    OPTION_UNIX_SOCKET,    OPTION_SSH_AGENT,     OPTION_AGENT,
-    OPTION_ENTER_FOLDER,   OPTION_DENY_COMMAND,  OPTION_COUNT,
+    OPTIONS_OF_EVERY_JAIL, OPTIONS_OF_THE_PROXY, OPTION_IMAGE,        OPTION_UNIX_SOCKET,
+    OPTION_SSH_AGENT,      OPTION_AGENT,         OPTION_ENTER_FOLDER, OPTION_DENY_COMMAND,
+    OPTION_NO_WATCH,       OPTION_COUNT,
 };
 
 static bool find_engine(struct plan *plan, const char *name, struct error *err)
@@ -91,7 +91,7 @@ static bool finish_plan(struct plan *plan, const struct plan_inputs *inputs, str
 const struct backend *container_backend(void)
 {
     static struct backend backend = {
-        .files = {.can_mount = true, .has_own_root = true},
+        .files = {.can_mount = true, .has_own_root = true, .can_stop_watching = true},
         .supported_options = supported_options,
         .routes_only_loopback = true,
         .can_judge_commands = true,

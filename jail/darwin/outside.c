@@ -59,6 +59,11 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
     return true;
 }
 
+bool write_notify_is_running(void)
+{
+    return false;
+}
+
 bool write_notify_finish(void)
 {
     return true;

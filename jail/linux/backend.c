@@ -45,6 +45,7 @@ const struct backend *jail_backend(void)
                                                .can_overlay = true,
                                                .join_layer = layer_join,
                                                .can_hold = true,
+                                               .can_stop_watching = true,
                                                .private_folders = private_folders,
                                                .always_shown = always_shown,
                                                .system_folders = system_folders,

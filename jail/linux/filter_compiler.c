@@ -6,6 +6,7 @@
  * kernel reads as an int is compared in its low 32 bits only.
  */
 #include "jail/linux/allowed_calls.h"
+#include "jail/linux/call_end.h"
 #include "jail/linux/filter.h"
 #include "jail/linux/refused_calls.h"
 #include "jail/linux/writing_calls.h"
@@ -220,13 +221,18 @@ static void add_memory_program_rules(scmp_filter_ctx filter)
     answer_if(filter, "memfd_create", ENOSYS, has_bit(1, huge_pages));
 }
 
-static void add_reporting_rules(scmp_filter_ctx filter)
+static void report_programs_and_refusals(scmp_filter_ctx filter)
 {
-    static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
     answer_refused(filter, SCMP_ACT_NOTIFY); /* see notify/namespace_calls.h */
     /* As the kernel does while this listener is open. A newer one would get all these calls. */
     answer_if(filter, "seccomp", EBUSY, has_bit(1, SECCOMP_FILTER_FLAG_NEW_LISTENER));
     answer_all(filter, "execve execveat", SCMP_ACT_NOTIFY); /* see notify/exec_calls.h */
+}
+
+static void add_reporting_rules(scmp_filter_ctx filter)
+{
+    static const uint64_t writing_flags[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
+    report_programs_and_refusals(filter);
     for (const struct writing_call *call = writing_calls;
          call < writing_calls + COUNT_OF(writing_calls); call++) {
         for (uint64_t bit = S_IXOTH; call->number == SYS_fchmod && bit <= S_IXUSR; bit <<= 3)
@@ -241,16 +247,35 @@ static void add_reporting_rules(scmp_filter_ctx filter)
     }
 }
 
+/* For --no-watch. The end of a call still waits for the file guard to log the call's denials. */
+static void add_unwatched_rules(scmp_filter_ctx filter)
+{
+    struct scmp_arg_cmp ends_call = int_is(0, (uint32_t)CALL_END_FOLDER);
+    report_programs_and_refusals(filter);
+    answer(filter, "unlinkat", SCMP_ACT_NOTIFY, 1, &ends_call);
+}
+
 /* See init/socket_guard.h. Without an address, sendto reaches only the peer it already has. */
-static void add_socket_reporting_rules(scmp_filter_ctx filter)
+static void report_socket_calls(scmp_filter_ctx filter)
 {
     static const char *const calls[] = {"bind", "connect", "sendmsg", "sendmmsg"};
-    add_reporting_rules(filter);
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         answer(filter, calls[i], SCMP_ACT_NOTIFY, 0, NULL);
     answer(filter, "sendto", SCMP_ACT_NOTIFY, 1, &SCMP_CMP(4, SCMP_CMP_NE, 0));
     answer(filter, "clone", SCMP_ACT_NOTIFY, 1,
            &SCMP_CMP(0, SCMP_CMP_MASKED_EQ, CLONE_FILES | CLONE_THREAD, CLONE_FILES));
+}
+
+static void add_socket_reporting_rules(scmp_filter_ctx filter)
+{
+    add_reporting_rules(filter);
+    report_socket_calls(filter);
+}
+
+static void add_unwatched_socket_rules(scmp_filter_ctx filter)
+{
+    add_unwatched_rules(filter);
+    report_socket_calls(filter);
 }
 
 static void print_instruction(struct sock_filter instruction)
@@ -330,6 +355,8 @@ int main(int argc, char **argv)
     print_filter("pac_script_filter", SCMP_ACT_ERRNO(EPERM), add_pac_script_rules);
     print_filter("reporting_filter", SCMP_ACT_ALLOW, add_reporting_rules);
     print_filter("socket_reporting_filter", SCMP_ACT_ALLOW, add_socket_reporting_rules);
+    print_filter("unwatched_filter", SCMP_ACT_ALLOW, add_unwatched_rules);
+    print_filter("unwatched_socket_filter", SCMP_ACT_ALLOW, add_unwatched_socket_rules);
     print_filter("no_async_filter", SCMP_ACT_ALLOW, add_async_rules);
     print_filter("no_memory_program_filter", SCMP_ACT_ALLOW, add_memory_program_rules);
     print_call_names();

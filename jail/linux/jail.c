@@ -69,6 +69,7 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
                      .is_adopted = jail->launcher,
                      .quiet = plan->quiet,
                      .records_reads = plan->files.records.reads,
+                     .is_unwatched = plan->files.is_unwatched,
                      .delegates = plan->delegates,
                      .has_terminal = jail->job.terminal >= 0 || isatty(0) || isatty(1) ||
                                      isatty(2) || jail->kept.has_terminal,

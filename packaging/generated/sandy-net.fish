@@ -66,6 +66,7 @@ complete -c sandy-net -n '__fish_seen_subcommand_from run enter ssh-config check
 complete -c sandy-net -n '__fish_seen_subcommand_from run enter ssh-config check explain serve profile' -l ssh-agent -d 'let the jail use your ssh agent and public keys'
 complete -c sandy-net -n '__fish_seen_subcommand_from run enter ssh-config check explain serve profile' -l overlay -d 'hold changes to the workspace back, for diff and apply'
 complete -c sandy-net -n '__fish_seen_subcommand_from run enter ssh-config check explain serve profile' -l fresh-home -d 'use a throwaway layer over the home folder'
+complete -c sandy-net -n '__fish_seen_subcommand_from run enter ssh-config check explain serve profile' -l no-watch -d 'write faster, unlogged; only existing files are guarded'
 complete -c sandy-net -n '__fish_seen_subcommand_from run enter ssh-config check explain serve profile' -l allow-namespaces -d 'let bubblewrap and other sandboxes run in the jail'
 complete -c sandy-net -n '__fish_seen_subcommand_from run enter ssh-config check explain serve profile' -l delegate -d 'let `sandy-net run` start stricter jails in this one'
 complete -c sandy-net -n '__fish_seen_subcommand_from run enter ssh-config check explain serve profile' -l device -r -d 'let the jail use a device, or those in a folder'

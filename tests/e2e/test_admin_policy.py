@@ -354,6 +354,15 @@ def test_grants_can_be_bounded(box, policy):
     assert box.prepare("sandy-net run cat <(echo piped)") == "piped\n"
 
 
+def test_no_watch_can_be_forbidden(box, policy):
+    for settings_that_forbid in ({"ceiling": {"noWatch": False}}, {"filesystem": {"denyWrite": ["deploy"]}},
+                                 {"auditLog": str(box.home / "audit.log")}, {"record": ["changes"]}):
+        policy(settings_that_forbid)
+        assert_stops(box, "--no-watch")
+    policy({"filesystem": {"denyWrite": ["deploy"]}, "ceiling": {"noWatch": True}})
+    box.ok("--no-watch", "true")
+
+
 def test_an_agent_gets_no_copy_of_hidden_settings(box, policy):
     box.prepare("mkdir ~/.claude; echo mark >~/.claude/CLAUDE.md")
     search = "--agent", "claude", "-c", "grep -rq mark $CLAUDE_CONFIG_DIR"

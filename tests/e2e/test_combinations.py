@@ -28,7 +28,7 @@ CHOICES = {
     "call": ["none", "plain", "narrowed"],
     "backend": ["native", "podman"],
     "limit": ["none", "--pids=200", "--cpus=1"],
-    **{flag: [False, True] for flag in ("inspect", "secret", "live", "ask", "overlay", "held", "delegate")},
+    **{flag: [False, True] for flag in ("inspect", "secret", "live", "ask", "overlay", "held", "delegate", "no-watch")},
 }
 
 
@@ -72,7 +72,7 @@ def servers(world, web, name_server):
 
 def options_of(box, web, case):
     options = ["--level", case["level"], "--upstream-proxy", case["parent"], "--deny", "denied.test"]
-    options += [f"--{flag}" for flag in ("inspect", "ask", "overlay", "delegate") if case[flag]]
+    options += [f"--{flag}" for flag in ("inspect", "ask", "overlay", "delegate", "no-watch") if case[flag]]
     options += [] if case["live"] or case["ask"] else ["--allow", "web.test"]
     options += ["--secret", "KEY=web.test"] if case["secret"] else []
     options += [case["limit"]] if case["limit"] != "none" else []

@@ -19,7 +19,8 @@
 #include "seccomp_filters.h"
 
 /* What the filters that are loaded later must know of this jail. */
-static bool has_nesting_filter, reports_reads;
+static bool has_nesting_filter;
+static enum reported_files reported_files;
 
 static bool holds_no_capability(void)
 {
@@ -146,9 +147,9 @@ bool confine_self(const struct view *view, bool has_terminal, bool allows_namesp
     return true;
 }
 
-void confine_include_reads(bool is_wanted)
+void confine_choose_reported_files(enum reported_files which)
 {
-    reports_reads = is_wanted;
+    reported_files = which;
 }
 
 /* The jail's own filter has killed a call of another architecture, whatever this one says. */
@@ -162,7 +163,7 @@ static int load_reporting(const struct sock_filter *rest, size_t count, unsigned
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
     };
-    if (!reports_reads)
+    if (reported_files != REPORT_READS_AND_WRITES)
         return filter_load(rest, count, flags);
     struct sock_filter whole[BPF_MAXINSNS];
     memcpy(whole, opens, sizeof opens);
@@ -174,6 +175,10 @@ int confine_report_calls(bool with_sockets)
 {
     const struct sock_filter *filter = with_sockets ? socket_reporting_filter : reporting_filter;
     size_t count = with_sockets ? COUNT_OF(socket_reporting_filter) : COUNT_OF(reporting_filter);
+    if (reported_files == REPORT_NO_FILES) {
+        filter = with_sockets ? unwatched_socket_filter : unwatched_filter;
+        count = with_sockets ? COUNT_OF(unwatched_socket_filter) : COUNT_OF(unwatched_filter);
+    }
     unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
     int listener = load_reporting(filter, count, flags | FILTER_WAIT_KILLABLE);
     return listener < 0 && errno == EINVAL && !with_sockets ? load_reporting(filter, count, flags)

@@ -31,8 +31,14 @@ MUST_USE int confine_report_calls(bool with_sockets);
 /* Where there is no listener to refuse them. Failure leaves errno set. */
 MUST_USE bool confine_forbid_namespaces(void);
 
-/* Before confine_report_calls, for --record reads: every call that opens a file is reported too. */
-void confine_include_reads(bool is_wanted);
+enum reported_files {
+    REPORT_WRITES,
+    REPORT_READS_AND_WRITES, /* for --record reads */
+    REPORT_NO_FILES,         /* for --no-watch */
+};
+
+/* Before confine_report_calls. */
+void confine_choose_reported_files(enum reported_files which);
 
 /* For a thread of init that the listener must not hear. It may mount if the workload may. */
 MUST_USE bool confine_unreported_thread(void);

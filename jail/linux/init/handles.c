@@ -70,10 +70,18 @@ static bool report_writes(const struct init_plan *plan, int channel, struct erro
     return confine_forbid_namespaces() || fail_errno(err, "cannot load the seccomp filter");
 }
 
+/* A command's own limits on files are refused and explained as in any jail. */
+static enum reported_files choose_reported_files(const struct init_plan *plan)
+{
+    if (plan->settings.is_unwatched && !narrowed_limits_files(&plan->narrowed))
+        return REPORT_NO_FILES;
+    return plan->settings.records_reads ? REPORT_READS_AND_WRITES : REPORT_WRITES;
+}
+
 bool handles_confine(const struct init_plan *plan, int channel, struct error *err)
 {
     const struct init_settings *settings = &plan->settings;
-    confine_include_reads(settings->records_reads);
+    confine_choose_reported_files(choose_reported_files(plan));
     if (!confine_self(&plan->view, settings->has_terminal, settings->allows_namespaces, err) ||
         !program_barrier_enforce(&plan->programs, err) ||
         (settings->delegates && !give_delegation_socket(channel, err)))

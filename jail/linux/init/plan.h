@@ -21,7 +21,7 @@ struct init_settings {
     bool is_adopted;         /* see init_adopter */
     bool needs_notification; /* no mount protects the files */
     int notification_error;  /* if set, the file guard could not read a call that it heard of */
-    bool quiet, has_terminal, records_reads, delegates;
+    bool quiet, has_terminal, records_reads, is_unwatched, delegates;
     bool allows_namespaces; /* only together with the next */
     bool guards_sockets;    /* see socket_guard.h */
 

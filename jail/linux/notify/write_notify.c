@@ -281,7 +281,10 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
                  refuse_violation(notify, &reported, paths[which]))
             return;
     }
-    call_authorship_add(&reported, found);
+    /* Under --no-watch only some commands are heard, which says nothing of who wrote a file. */
+    bool hears_all = notify->violations->authorship->hears_calls;
+    if (hears_all)
+        call_authorship_add(&reported, found);
     file_record_expect(&reported, found);
     if (held != SIZE_MAX && call->kind == CALL_RENAMES &&
         (found[0].is_apart || found[1].is_apart)) {
@@ -293,7 +296,7 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
         return;
     }
     follow_git(notify, &reported, paths);
-    if (call_configs_follow(&reported, found)) {
+    if (hears_all && call_configs_follow(&reported, found)) {
         notified_call_answer(notify->source->listener, request->id, 0);
         return;
     }
@@ -398,9 +401,14 @@ bool write_notify_start(struct write_notify_handles handles, struct violations *
         held_run_attach(held, jail->root, handles.fds[HANDLE_HELD_MOUNTS]);
     }
     file_record_begin(violations, jail->root, state.held);
-    violations->authorship->hears_calls = true;
+    violations->authorship->hears_calls = !violations->files->is_unwatched;
     state.running = thread_start(&state.thread, answer_calls, &state);
     return state.running || fail_errno(err, "cannot watch the jail's writes");
+}
+
+bool write_notify_is_running(void)
+{
+    return state.running;
 }
 
 bool write_notify_finish(void)
@@ -415,5 +423,5 @@ bool write_notify_finish(void)
     held_git_clear(&state.git);
     strings_clear(&state.checkouts.removed);
     call_sources_clear(&state.sources);
-    return state.calls;
+    return state.calls || state.violations->files->is_unwatched;
 }

@@ -69,6 +69,8 @@ export interface Options {
   readonly overlay?: boolean | undefined;
   /** `--fresh-home`: use a throwaway layer over the home folder. */
   readonly freshHome?: boolean | undefined;
+  /** `--no-watch`: write faster, unlogged; only existing files are guarded. */
+  readonly noWatch?: boolean | undefined;
   /** `--allow-namespaces`: let bubblewrap and other sandboxes run in the jail. */
   readonly allowNamespaces?: boolean | undefined;
   /** `--delegate`: let `sandy-net run` start stricter jails in this one. */
@@ -168,6 +170,7 @@ export const OPTIONS: Readonly<Record<keyof Options, { option: string; shape: Sh
   sshAgent: { option: "--ssh-agent", shape: "flag" },
   overlay: { option: "--overlay", shape: "flag" },
   freshHome: { option: "--fresh-home", shape: "flag" },
+  noWatch: { option: "--no-watch", shape: "flag" },
   allowNamespaces: { option: "--allow-namespaces", shape: "flag" },
   delegate: { option: "--delegate", shape: "flag" },
   device: { option: "--device", shape: "list" },

@@ -75,6 +75,8 @@ class Options:
     """`--overlay`: hold changes to the workspace back, for diff and apply."""
     fresh_home: bool = False
     """`--fresh-home`: use a throwaway layer over the home folder."""
+    no_watch: bool = False
+    """`--no-watch`: write faster, unlogged; only existing files are guarded."""
     allow_namespaces: bool = False
     """`--allow-namespaces`: let bubblewrap and other sandboxes run in the jail."""
     delegate: bool = False
@@ -172,6 +174,7 @@ SHAPES = {
     "ssh-agent": "flag",
     "overlay": "flag",
     "fresh-home": "flag",
+    "no-watch": "flag",
     "allow-namespaces": "flag",
     "delegate": "flag",
     "device": "list",
