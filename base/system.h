@@ -29,6 +29,12 @@ void system_close_from(int lowest);
 /* An empty name means `dir` itself. False where that is unknown, or where a program can set it. */
 MUST_USE bool system_birth_time(int dir, const char *name, struct timespec *birth);
 
+/*
+ * No later change on the file system of `fd` gets an earlier time than this. False unless that is a
+ * local one, where each change of a folder's entries sets its change time and no program can.
+ */
+MUST_USE bool system_change_time_now(int fd, struct timespec *now);
+
 /* Whether an overlay has marked the folder as replacing the one below it. */
 bool system_is_opaque_folder(int fd);
 

@@ -10,6 +10,7 @@ sandy_library(files
         apply/apply_changes.c apply/baseline.c apply/changes.c apply/commit_groups.c
         apply/conflicts.c apply/fingerprint.c apply/host_listing.c apply/host_state.c
         apply/snapshot.c apply/staging.c
+        folder_cache/cache.c folder_cache/check.c folder_cache/records.c
         git/checkout_removal.c git/config.c git/config_edits.c git/entries.c git/former_remotes.c
         git/history.c git/index.c git/keys.c git/layout.c git/merge.c git/objects.c git/pack.c
         git/path.c git/prior_commits.c git/repository.c git/repository_parts.c

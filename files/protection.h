@@ -9,7 +9,7 @@
 /* A zeroed one, with `home` set, protects nothing yet. All paths are free of symlinks. */
 struct protection {
     const char *home;
-    const char *project_folder; /* whose placeholders stand for absent names; or NULL */
+    const char *project_folder; /* for its placeholders and its folder cache; or NULL */
     struct strings lifted;      /* by --unprotect; set these first */
     struct strings present;
     struct strings absent;                /* the last component may be a glob */

@@ -2,6 +2,7 @@
 
 #include "base/checked_stat.h"
 #include "base/folder.h"
+#include "files/folder_cache/cache.h"
 #include "files/git/layout.h"
 #include "files/protected_names.h"
 
@@ -89,11 +90,12 @@ void protection_add_top(struct protection *protection, const char *folder, bool 
     map_clear(&names, NULL);
 }
 
-static void search_folder(struct protection *protection, int parent, const char *name, char *path,
-                          unsigned depth);
+static void search_folder(struct protection *protection, struct folder_cache *cache, int parent,
+                          const char *name, char *path, unsigned depth);
 
-static void search_entry(struct protection *protection, int folder, struct folder_entry entry,
-                         char *path, unsigned depth)
+/* The cache leaves out a folder unless is_plain_entry there knows what this looks for. */
+static void search_entry(struct protection *protection, struct folder_cache *cache, int folder,
+                         struct folder_entry entry, char *path, unsigned depth)
 {
     bool is_channel = entry.type == DT_SOCK || entry.type == DT_FIFO;
     bool descends = entry.type == DT_DIR && depth && strcmp(entry.name, "node_modules") != 0;
@@ -113,26 +115,27 @@ static void search_entry(struct protection *protection, int folder, struct folde
             (is_channel && !strings_add(&protection->channels, path)))
             error_set_errno(&protection->failure, "cannot search %s", path);
         else if (descends)
-            search_folder(protection, folder, entry.name, path, depth - 1);
+            search_folder(protection, cache, folder, entry.name, path, depth - 1);
         path[length] = '\0';
     }
 }
 
-static void search_folder(struct protection *protection, int parent, const char *name, char *path,
-                          unsigned depth)
+static void search_folder(struct protection *protection, struct folder_cache *cache, int parent,
+                          const char *name, char *path, unsigned depth)
 {
+    if (folder_cache_skip(cache, path))
+        return;
     AUTO_FOLDER DIR *folder = folder_open(parent, name);
     /* The workload could make it readable again, and what it holds is unknown. */
     if (!folder && errno == EACCES)
         protection_add(protection, path);
     else if (!folder && errno != ENOENT && errno != ENOTDIR)
         error_set_errno(&protection->failure, "cannot search %s", path);
-    if (!folder)
-        return;
     unsigned signs = 0;
-    for (struct folder_entry entry; folder_next(folder, &entry);) {
+    struct folder_visit visit = folder_cache_enter(cache, folder, path);
+    for (struct folder_entry entry; folder_cache_next(&visit, &entry) && folder;) {
         signs |= git_layout_sign(entry.name);
-        search_entry(protection, dirfd(folder), entry, path, depth);
+        search_entry(protection, cache, dirfd(folder), entry, path, depth);
     }
     if (signs == GIT_SIGNS_OF_REPOSITORY)
         git_layout_protect_bare(protection, path);
@@ -142,5 +145,11 @@ void protection_search(struct protection *protection, const char *tree, unsigned
 {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s", tree);
-    search_folder(protection, AT_FDCWD, tree, path, depth);
+    char kind[32];
+    text_format(kind, sizeof kind, "launch%u", depth);
+    struct folder_cache cache;
+    folder_cache_open(&cache, protection->project_folder,
+                      (struct folder_search){tree, kind, .lists_links = true});
+    search_folder(protection, &cache, AT_FDCWD, tree, path, depth);
+    folder_cache_close(&cache, !protection->failure.text[0]);
 }

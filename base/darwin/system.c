@@ -64,6 +64,14 @@ bool system_birth_time(int dir, const char *name, struct timespec *birth)
     return false;
 }
 
+/* setattrlist takes a change time. */
+bool system_change_time_now(int fd, struct timespec *now)
+{
+    (void)fd, (void)now;
+    errno = ENOTSUP;
+    return false;
+}
+
 bool system_is_opaque_folder(int fd)
 {
     (void)fd;

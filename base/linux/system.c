@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <linux/sockios.h>
 #include <stdalign.h>
@@ -16,7 +17,9 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
+#include <time.h>
 
 bool system_pipe(int ends[2])
 {
@@ -52,6 +55,20 @@ bool system_birth_time(int dir, const char *name, struct timespec *birth)
         return false;
     *birth = (struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec};
     return true;
+}
+
+bool system_change_time_now(int fd, struct timespec *now)
+{
+    static const uint32_t known[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                     TMPFS_MAGIC};
+    struct statfs volume;
+    if (fstatfs(fd, &volume) < 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if ((uint32_t)volume.f_type == known[i])
+            return clock_gettime(CLOCK_REALTIME_COARSE, now) == 0;
+    errno = ENOTSUP;
+    return false;
 }
 
 bool system_is_opaque_folder(int fd)

@@ -3,6 +3,7 @@
 #include "base/checked_stat.h"
 #include "base/fd.h"
 #include "base/folder.h"
+#include "files/folder_cache/cache.h"
 #include "files/git/layout.h"
 #include "files/held/host.h"
 #include "files/protected_names.h"
@@ -60,13 +61,18 @@ static void note_repository(struct sweep *sweep, int dir, const char *path, bool
         checked_note(strings_add(&sweep->bare_folders, path));
 }
 
-static void sweep_folder(struct sweep *sweep, int parent, const char *name, char *path)
+/* The cache leaves out a folder unless is_plain_entry there knows what this looks for. */
+static void sweep_folder(struct sweep *sweep, struct folder_cache *cache, int parent,
+                         const char *name, char *path)
 {
+    if (folder_cache_skip(cache, path))
+        return;
     AUTO_FOLDER DIR *folder = open_by_force(sweep, parent, name, path);
     unsigned signs = 0;
     bool has_git = false;
     size_t length = strlen(path);
-    for (struct folder_entry entry; folder_next(folder, &entry); path[length] = '\0') {
+    struct folder_visit visit = folder_cache_enter(cache, folder, path);
+    for (struct folder_entry entry; folder_cache_next(&visit, &entry); path[length] = '\0') {
         if (remove_if_new_match(sweep, dirfd(folder), path, entry.name))
             continue;
         signs |= git_layout_sign(entry.name);
@@ -80,7 +86,7 @@ static void sweep_folder(struct sweep *sweep, int parent, const char *name, char
         if (is_protected && sweep_is_suspect(sweep, dirfd(folder), path, false))
             sweep_list(sweep, "create", path, "programs outside the jail may obey the new");
         if (entry.type == DT_DIR)
-            sweep_folder(sweep, dirfd(folder), entry.name, path);
+            sweep_folder(sweep, cache, dirfd(folder), entry.name, path);
     }
     if (folder && ((signs & GIT_SIGNS_OF_STORE) == GIT_SIGNS_OF_STORE || !strcmp(name, ".git")))
         sweep_repository(sweep, dirfd(folder), path, signs == GIT_SIGNS_OF_REPOSITORY);
@@ -93,7 +99,13 @@ void sweep_tree(struct sweep *sweep, const char *tree)
 {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s", tree);
-    sweep_folder(sweep, AT_FDCWD, tree, path);
+    /* Any name can match a glob. And the tree of an overlay is swept only once. */
+    struct folder_cache cache = {0};
+    if (sweep->authorship && !protection_has_globs(sweep->protection))
+        folder_cache_open(&cache, sweep->quarantine->project->folder,
+                          (struct folder_search){tree, "exit", .lists_links = false});
+    sweep_folder(sweep, &cache, AT_FDCWD, tree, path);
+    folder_cache_close(&cache, true);
     sweep_hook_targets(sweep);
 }
 

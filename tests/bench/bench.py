@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from calls import calls, many_calls
 from command_rules import refusals, rules
+from large_trees import large_exit, large_launch
 from page import page
 from record import flood, record
 from python_library import python
@@ -164,7 +165,7 @@ def log(stage):
 
 MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log, page,
                                                       record, flood, calls, many_calls, python, typescript,
-                                                      enter, backends, refusals, rules)}
+                                                      enter, backends, refusals, rules, large_launch, large_exit)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()
 for measure in chosen:
