@@ -171,7 +171,7 @@ void call_fail(struct call *call, const struct error *err)
     fd_close(&call->socket);
 }
 
-bool call_start(struct call *call, int control, const struct call_order *order)
+bool call_announce(struct call *call, int control, const struct call_order *order)
 {
     struct error err = {.text = "the command is empty"};
     *call = CALL_NONE;
@@ -180,8 +180,16 @@ bool call_start(struct call *call, int control, const struct call_order *order)
     json_auto_t *narrowings = call_narrowings_expand(order->narrowings, order->project, &err);
     struct call_order expanded = *order;
     expanded.narrowings = narrowings;
-    if (narrowings && order->command.count && connect_to_jail(call, &expanded, &err) &&
-        send_order(call, order, &err))
+    if (narrowings && order->command.count && connect_to_jail(call, &expanded, &err))
+        return true;
+    call_fail(call, &err);
+    return false;
+}
+
+bool call_start(struct call *call, const struct call_order *order)
+{
+    struct error err;
+    if (send_order(call, order, &err))
         return true;
     call_fail(call, &err);
     return false;

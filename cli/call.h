@@ -1,6 +1,6 @@
 /*
- * One command in a running jail, as its caller sees it. Only call_start and call_finish wait, and
- * only for the supervisor's answers, so one process can have many calls at once.
+ * One command in a running jail, as its caller sees it. Only call_announce and call_finish wait,
+ * and only for the supervisor's answers, so one process can have many calls at once.
  */
 #pragma once
 
@@ -50,9 +50,13 @@ struct call {
  * Takes over a new connection to the jail's control socket. Real values of the jail's secrets are
  * replaced in the order's words. After a failure the call has ended, and its result says why.
  */
-bool call_start(struct call *call, int control, const struct call_order *order);
+bool call_announce(struct call *call, int control, const struct call_order *order);
 
-/* The part of call_start that replaces them, if the supervisor's `reply` counts any `secrets`. */
+/* After call_announce. From here on the command may be running. */
+bool call_start(struct call *call, const struct call_order *order);
+
+/* The part of call_announce that replaces them, if the supervisor's `reply` counts any `secrets`.
+ */
 MUST_USE bool call_replace_secrets(int control, json_t *reply, const struct call_order *order,
                                    struct error *err);
 

@@ -84,10 +84,13 @@ void call_foreground(struct call *call, int control, struct call_order *order, i
     struct error err;
     *call = CALL_NONE;
     call->control = control;
-    if (!prepare(order, &streams, &err) ||
-        (call_start(call, control, order) && streams && !caller_streams_start(streams, &err)))
+    if (!prepare(order, &streams, &err))
         call_fail(call, &err);
+    bool is_announced = !call->has_ended && call_announce(call, control, order);
+    /* No sooner, so that the user can leave a jail that does not answer. */
     handle_signals(note_signal);
+    if (is_announced && call_start(call, order) && streams && !caller_streams_start(streams, &err))
+        call_fail(call, &err);
     await_end(call, started);
     handle_signals(SIG_DFL); /* a daemon may hold the streams, and the user must be able to leave */
     if (streams && !caller_streams_finish(streams) && call->end.status == 0)

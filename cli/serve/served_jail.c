@@ -189,10 +189,10 @@ void served_jail_call(struct served_jail *jail, struct call *call, const struct 
     struct error err;
     *call = CALL_NONE;
     int fd = jail->lacks_calls ? -1 : control_connect(&jail->invocation->project, jail->name, &err);
-    if (fd >= 0)
-        call_start(call, fd, order);
-    else if (!jail->lacks_calls || !(jail->is_unconfined || announce(jail, order, &err)) ||
-             !starter_client_call(call, jail->workload, order, &err))
+    if (fd >= 0 && call_announce(call, fd, order))
+        call_start(call, order);
+    if (fd < 0 && (!jail->lacks_calls || !(jail->is_unconfined || announce(jail, order, &err)) ||
+                   !starter_client_call(call, jail->workload, order, &err)))
         call_fail(call, &err);
 }
 

@@ -1,6 +1,7 @@
 """The options of `exec` that narrow nothing, and what holds for narrowed calls in the same way."""
 import json
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -125,6 +126,17 @@ def test_the_death_of_exec_ends_the_tree(jail, options):
     jail.await_sleepers(601, 1)
     call.send_signal(signal.SIGKILL)
     jail.await_sleepers(601, 0)
+
+
+def test_a_signal_right_after_the_start_reaches_the_command(box, jail):
+    """strace holds `exec` back after each message, so the command runs before `exec` has gone on."""
+    slow = ["strace", "-D", "-o", "/dev/null", "-e", "trace=sendmsg", "-e", "inject=sendmsg:delay_exit=100000"]
+    call = box.spawn([*slow, "sandy-net", "exec", "-c", "trap 'exit 7' TERM; echo ready >&2; while :; do sleep 0.01; done"],
+                     env={"ASAN_OPTIONS": "detect_leaks=0"}, stderr=(ends := socket.socketpair())[0])
+    with ends[0], ends[1], ends[1].makefile() as lines:
+        assert lines.readline() == "ready\n"
+        call.terminate()
+        assert finish(call).returncode == 7
 
 
 def test_a_daemon_outlives_a_call_that_ends_by_itself(jail):
