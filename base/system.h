@@ -111,3 +111,6 @@ bool system_process_is_stopped(pid_t pid);
 
 /* The bytes in a TCP socket that the peer has not acknowledged. */
 size_t system_unsent(int fd);
+
+/* Before any thread starts. A heap for each would cost a launch more than their few locks do. */
+void system_share_one_heap(void);

@@ -83,6 +83,7 @@ static int invoke(const struct command *command, char **words)
 
 int main(int argc, char **argv)
 {
+    system_share_one_heap();
     if (!closed_streams_fill()) {
         notice("cannot put /dev/null in the place of a closed standard stream");
         return EXIT_REFUSED;

@@ -155,8 +155,8 @@ static void obey(struct guard_process *guard)
             return; /* handles that were left unread would be taken for the next order */
         if (!guard->is_watching)
             continue;
-        layer_tidy(&guard->plan.layers.home);
-        layer_tidy(&guard->plan.layers.workspace);
+        layer_open_up_scratch(&guard->plan.layers.home);
+        layer_open_up_scratch(&guard->plan.layers.workspace);
         absent_names_watch_until(&guard->check.absent_names, GUARD_ORDERS);
     }
 }
@@ -202,6 +202,10 @@ _Noreturn void guard_main(void)
         _exit(EXIT_REFUSED);
     reply(is_confined, &err);
     reply(begin(&guard, &err), &err);
+    if (guard.plan.has_jail) { /* while init is still building it */
+        layer_tidy(&guard.plan.layers.home);
+        layer_tidy(&guard.plan.layers.workspace);
+    }
     obey(&guard);
     leave(&guard);
 }

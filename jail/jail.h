@@ -81,5 +81,8 @@ void jail_exec(struct jail *jail, int caller, unsigned number);
 /* Ends whatever is left. After it, nothing in the jail can change a file. */
 void jail_end(struct jail *jail);
 
-/* After jail_end: delivers the remaining output, and frees the jail. */
-struct jail_outcome jail_destroy(struct jail *jail);
+/* After jail_end: delivers the remaining output. */
+struct jail_outcome jail_finish(struct jail *jail);
+
+/* After jail_finish, or with NULL. Waits until the kernel has taken the jail's mounts down. */
+void jail_free(struct jail *jail);

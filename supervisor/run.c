@@ -165,7 +165,7 @@ static void end_jail(struct run *run)
     service->has_lost_guard = swept == GUARD_LOST && run->was_launched;
     discard_pending_signals();
     sigprocmask(SIG_SETMASK, &run->user_mask, NULL);
-    run->outcome = jail_destroy(run->jail);
+    run->outcome = jail_finish(run->jail);
     if (swept != GUARD_FINISHED && run->outcome.status == 0)
         run->outcome.status = EXIT_REFUSED;
 }
@@ -285,6 +285,7 @@ int supervisor_run(const struct run_request *request)
             "the file guard has died, so the jail was ended; what the command wrote is unchecked");
     status = service_close(&run.service, status, ran ? NULL : &err);
     live_clear(&run.live);
+    jail_free(run.jail);
     plan_clear(&run.plan);
     run_layers_release(&run.layers);
     inspection_clear(&run.inspection);

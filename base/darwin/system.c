@@ -21,6 +21,10 @@ static int closing_on_exec(int fd)
     return fd;
 }
 
+void system_share_one_heap(void)
+{
+}
+
 bool system_pipe(int ends[2])
 {
     return pipe(ends) == 0 && closing_on_exec(ends[0]) >= 0 && closing_on_exec(ends[1]) >= 0;

@@ -9,6 +9,7 @@
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <linux/sockios.h>
+#include <malloc.h>
 #include <stdalign.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -20,6 +21,11 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <time.h>
+
+void system_share_one_heap(void)
+{
+    mallopt(M_ARENA_MAX, 1);
+}
 
 bool system_pipe(int ends[2])
 {

@@ -88,10 +88,15 @@ bool layer_prepare(const struct layer *layer, const char *lower, struct error *e
 void layer_tidy(const struct layer *layer)
 {
     AUTO_CLOSE int folder = layer->lock >= 0 ? open_layer(layer) : -1;
-    if (folder < 0)
-        return;
-    removable_make(folder, "work/work");
-    (void)!folder_remove_tree(folder, spent_scratch);
+    if (folder >= 0)
+        (void)!folder_remove_tree(folder, spent_scratch);
+}
+
+void layer_open_up_scratch(const struct layer *layer)
+{
+    AUTO_CLOSE int folder = layer->lock >= 0 ? open_layer(layer) : -1;
+    if (folder >= 0)
+        removable_make(folder, "work/work");
 }
 
 bool layer_holds_changes(const struct layer *layer)

@@ -37,8 +37,11 @@ MUST_USE bool layer_take_workspace(struct layer *layer, const struct project *pr
 /* Readies the layer for a mount on `lower`. Changes that it already holds stay. */
 MUST_USE bool layer_prepare(const struct layer *layer, const char *lower, struct error *err);
 
-/* Once it is mounted: removes what the last mount left, and makes this one's scratch removable. */
+/* After layer_prepare: removes what the last mount left. */
 void layer_tidy(const struct layer *layer);
+
+/* Once it is mounted: the kernel makes its scratch folder so that not even `rm -r` could enter. */
+void layer_open_up_scratch(const struct layer *layer);
 
 bool layer_holds_changes(const struct layer *layer);
 

@@ -203,7 +203,7 @@ void jail_end(struct jail *jail)
     workload_finish(&jail->workload);
 }
 
-struct jail_outcome jail_destroy(struct jail *jail)
+struct jail_outcome jail_finish(struct jail *jail)
 {
     struct jail_outcome outcome = jail->outcome;
     denials_finish(&jail->denials);
@@ -216,6 +216,10 @@ struct jail_outcome jail_destroy(struct jail *jail)
         unlink(jail->profile);
     if (jail->scratch[0] && !folder_remove_tree(AT_FDCWD, jail->scratch))
         notice("cannot remove %s", jail->scratch);
-    free(jail);
     return outcome;
+}
+
+void jail_free(struct jail *jail)
+{
+    free(jail);
 }

@@ -3,6 +3,7 @@
 
 #include "base/exit_status.h"
 #include "base/fd.h"
+#include "base/thread.h"
 #include "files/held/store.h"
 #include "jail/container/init/entry.h"
 #include "jail/container/setup.h"
@@ -47,7 +48,8 @@ struct jail {
     struct waker ended;
     dev_t terminals[JAIL_TERMINALS];
     bool ignores_children, is_lost, has_status, timed_out;
-    bool routes_only_loopback;
+    bool routes_only_loopback, has_reaper;
+    pthread_t reaper;
     int wait_status;
     const char *limit_reached; /* as init has reported it */
 };
@@ -169,7 +171,8 @@ struct jail *jail_create(const struct backend *backend, struct limits limits, st
         resources_prepare(&jail->resources, limits, err) && start_init(jail, err))
         return jail;
     jail_end(jail);
-    jail_destroy(jail);
+    jail_finish(jail);
+    jail_free(jail);
     return NULL;
 }
 
@@ -317,15 +320,33 @@ static struct jail_outcome outcome_of(const struct jail *jail)
     };
 }
 
+static void *reap_init(void *argument)
+{
+    const struct jail *jail = argument;
+    while (waitpid(jail->init, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    return NULL;
+}
+
+/*
+ * An init that has reported the status is alone, and only its slow exit is left. A thread waits for
+ * that, since the file guard's listener ends on older kernels only when init has been reaped.
+ */
+static void end_init(struct jail *jail)
+{
+    kill(jail->init, SIGKILL);
+    jail->has_reaper =
+        jail->has_status && !jail->launcher && thread_start(&jail->reaper, reap_init, jail);
+    if (!jail->has_reaper)
+        reap_init(jail);
+}
+
 void jail_end(struct jail *jail)
 {
     watch_stop(&jail->channel_watch);
     watch_stop(&jail->signal_watch);
-    if (jail->init > 0) {
-        kill(jail->init, SIGKILL);
-        while (waitpid(jail->init, NULL, 0) < 0 && errno == EINTR)
-            continue;
-    }
+    if (jail->init > 0)
+        end_init(jail);
     if (jail->launcher && jail->launcher->end) {
         shutdown(jail->channel, SHUT_RDWR);
         jail->launcher->end(&jail->launch);
@@ -333,7 +354,7 @@ void jail_end(struct jail *jail)
     job_close(&jail->job);
 }
 
-struct jail_outcome jail_destroy(struct jail *jail)
+struct jail_outcome jail_finish(struct jail *jail)
 {
     bool output_is_whole = streams_finish(&jail->streams);
     output_is_whole &= kept_relays_finish(&jail->kept);
@@ -350,6 +371,12 @@ struct jail_outcome jail_destroy(struct jail *jail)
     fd_close(&jail->launch.plan_socket);
     for (size_t i = 0; i < HANDLE_COUNT; i++)
         fd_close(&jail->handles[i]);
-    free(jail);
     return outcome;
+}
+
+void jail_free(struct jail *jail)
+{
+    if (jail && jail->has_reaper)
+        pthread_join(jail->reaper, NULL);
+    free(jail);
 }

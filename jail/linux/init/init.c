@@ -219,8 +219,9 @@ _Noreturn void init_main(void)
 
 _Noreturn void init_main_adopting(const struct init_adopter *adopter)
 {
-    static struct init init = {.channel = INIT_CHANNEL_FD}; /* its threads use it too */
+    static struct init init; /* its threads use it too */
     struct error err;
+    init.channel = INIT_CHANNEL_FD;
     init.adopter = adopter;
     if (!build(&init, &err)) {
         channel_send_error(init.channel, &err);
