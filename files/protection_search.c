@@ -123,7 +123,7 @@ static void search_entry(struct protection *protection, struct folder_cache *cac
 static void search_folder(struct protection *protection, struct folder_cache *cache, int parent,
                           const char *name, char *path, unsigned depth)
 {
-    if (folder_cache_skip(cache, path))
+    if (folder_cache_skip(cache, path, NULL))
         return;
     AUTO_FOLDER DIR *folder = folder_open(parent, name);
     /* The workload could make it readable again, and what it holds is unknown. */

@@ -197,13 +197,14 @@ static bool update(const struct layer *layer, const char *workspace, bool drops_
 }
 
 /* The listing comes first, so that no change on the host falls between it and the update. */
-bool baseline_begin(const struct layer *layer, const char *workspace, struct error *err)
+bool baseline_begin(const struct layer *layer, const struct project *project, struct error *err)
 {
+    const char *workspace = project->workspace;
     AUTO_CLOSE int folder = open(layer->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int fd =
         folder < 0 ? -1
                    : openat(folder, "listing.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool is_begun = ((fd >= 0 && host_listing_write(fd, workspace)) ||
+    bool is_begun = ((fd >= 0 && host_listing_write(fd, project)) ||
                      fail_errno(err, "cannot list the files of %s", workspace)) &&
                     update(layer, workspace, true, err) &&
                     (renameat(folder, "listing.new", folder, "listing") == 0 ||

@@ -11,7 +11,8 @@
  * Before each run on the layer, while nothing is mounted on it. Lists the host folder, and drops
  * copies that would hide a later version of the host's. Without this, the run's changes conflict.
  */
-MUST_USE bool baseline_begin(const struct layer *layer, const char *workspace, struct error *err);
+MUST_USE bool baseline_begin(const struct layer *layer, const struct project *project,
+                             struct error *err);
 
 /* After a run, and after applying a part. If a kill prevents it, the next call here makes up. */
 MUST_USE bool baseline_update(const struct layer *layer, const char *workspace, struct error *err);

@@ -4,11 +4,13 @@
 #include "base/folder.h"
 #include "base/path.h"
 #include "files/apply/fingerprint.h"
+#include "files/folder_cache/cache.h"
 #include "files/git/path.h"
 
 #include <errno.h>
 #include <string.h>
 
+/* The folder cache keeps facts, so its format changes with them. */
 enum fact {
     FACT_NAME,
     FACT_INODE,
@@ -17,6 +19,7 @@ enum fact {
 };
 
 enum {
+    MOST_FACT_BYTES = INT32_MAX,
     MOST_TICK_WAIT_MS = 50,
     COARSEST_TIME_SECONDS = 2,
 };
@@ -27,9 +30,11 @@ struct header {
 };
 
 struct walk {
-    struct host_listing listing;
+    struct buffer facts;
+    struct folder_cache cache;
     struct fingerprint_source source;
-    char path[2 * PATH_MAX];
+    size_t top_length;
+    char path[3 * PATH_MAX]; /* absolute */
 };
 
 /* FNV-1a. */
@@ -59,47 +64,81 @@ static int compare_facts(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static bool add_fact(struct walk *walk, enum fact kind, uint64_t value)
+static const char *relative_path(const struct walk *walk)
 {
-    struct host_listing *listing = &walk->listing;
-    uint64_t *facts = array_grow(listing->facts, listing->count, sizeof *facts);
-    if (!facts)
-        return false;
-    listing->facts = facts;
-    facts[listing->count++] = fact_of(span_of(walk->path), kind, value);
-    return true;
+    const char *rest = walk->path + walk->top_length;
+    return rest + (rest[0] == '/');
 }
 
-static bool add_file(struct walk *walk, const char *name)
+static void add_fact(struct buffer *facts, const struct walk *walk, enum fact kind, uint64_t value)
 {
-    if (strcmp(name, "index") != 0 || git_path_of(walk->path).role != GIT_ROLE_INDEX)
-        return true;
-    struct fingerprint content = fingerprint_of(&walk->source, walk->path);
-    return !content.text[0] || add_fact(walk, FACT_CONTENT, number_of(content));
+    uint64_t fact = fact_of(span_of(relative_path(walk)), kind, value);
+    buffer_add(facts, &fact, sizeof fact);
+}
+
+static void add_index(struct buffer *facts, struct walk *walk)
+{
+    struct fingerprint content = fingerprint_of(&walk->source, relative_path(walk));
+    if (content.text[0])
+        add_fact(facts, walk, FACT_CONTENT, number_of(content));
 }
 
 /* A folder that is left out has no inode in the listing, so no file in it counts as unchanged. */
 static bool add_folder(struct walk *walk, int parent, const char *name)
 {
-    size_t length = strlen(walk->path);
-    if (length >= PATH_MAX)
+    if (strlen(relative_path(walk)) >= PATH_MAX ||
+        folder_cache_skip(&walk->cache, walk->path, &walk->facts))
         return true;
-    struct stat status;
     AUTO_FOLDER DIR *folder = folder_open(parent, name);
-    if (!folder)
-        return errno == EACCES || errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
-    if (fstat(dirfd(folder), &status) < 0 || !add_fact(walk, FACT_INODE, status.st_ino) ||
-        !add_fact(walk, FACT_MODE, status.st_mode))
+    if (!folder && errno != EACCES && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
         return false;
-    for (struct folder_entry entry; folder_next(folder, &entry); walk->path[length] = '\0') {
-        walk->path[length] = '/';
-        memcpy(walk->path + length + !!length, entry.name, strlen(entry.name) + 1);
-        if (!add_fact(walk, FACT_NAME, 0) ||
-            !(entry.type == DT_DIR ? add_folder(walk, dirfd(folder), entry.name)
-                                   : add_file(walk, entry.name)))
+    AUTO_BUFFER struct buffer own = {.limit = MOST_FACT_BYTES};
+    struct folder_visit visit = folder_cache_enter(&walk->cache, folder, walk->path);
+    visit.notes = &own;
+    if (folder) {
+        struct stat status;
+        if (fstat(dirfd(folder), &status) < 0)
             return false;
+        add_fact(&own, walk, FACT_INODE, status.st_ino);
+        add_fact(&own, walk, FACT_MODE, status.st_mode);
     }
-    return true;
+    size_t length = strlen(walk->path);
+    for (struct folder_entry entry; folder_cache_next(&visit, &entry) && folder;
+         walk->path[length] = '\0') {
+        walk->path[length] = '/';
+        memcpy(walk->path + length + 1, entry.name, strlen(entry.name) + 1);
+        add_fact(&own, walk, FACT_NAME, 0);
+        if (entry.type == DT_DIR && !add_folder(walk, dirfd(folder), entry.name))
+            return false;
+        if (entry.type != DT_DIR && !strcmp(entry.name, "index") &&
+            git_path_of(relative_path(walk)).role == GIT_ROLE_INDEX) {
+            visit.is_plain = false;
+            add_index(&own, walk);
+        }
+    }
+    buffer_add_span(&walk->facts, buffer_span(&own));
+    errno = ENOMEM;
+    return !own.failed && !walk->facts.failed;
+}
+
+/* By one byte at a time, since qsort would take longer than all the rest. */
+static bool sort_facts(uint64_t *facts, size_t count)
+{
+    uint64_t *spare = malloc(count * sizeof *facts);
+    for (unsigned byte = 0; spare && byte < sizeof *facts; byte++) {
+        const uint64_t *from = byte % 2 ? spare : facts;
+        uint64_t *to = byte % 2 ? facts : spare;
+        size_t starts[UINT8_MAX + 2] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(uint8_t)(from[i] >> 8 * byte) + 1]++;
+        for (size_t value = 1; value < COUNT_OF(starts); value++)
+            starts[value] += starts[value - 1];
+        for (size_t i = 0; i < count; i++)
+            to[starts[(uint8_t)(from[i] >> 8 * byte)]++] = from[i];
+    }
+    bool is_sorted = spare;
+    free(spare);
+    return is_sorted;
 }
 
 /* File times advance in ticks. After the next one, all that happened before has an earlier time. */
@@ -119,19 +158,32 @@ static bool await_tick(int fd, struct timespec *now)
     }
 }
 
-bool host_listing_write(int fd, const char *host)
+static bool add_tree(struct walk *walk, const struct project *project)
 {
-    AUTO_CLOSE int top = open(host, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    struct walk walk = {.source.folder = top};
+    text_format(walk->path, sizeof walk->path, "%s", project->workspace);
+    walk->top_length = strlen(walk->path);
+    folder_cache_open(&walk->cache, project->folder,
+                      (struct folder_search){project->workspace, "overlay", .lists_links = false});
+    bool is_added = add_folder(walk, walk->source.folder, ".");
+    int cause = is_added ? ENOMEM : errno;
+    folder_cache_close(&walk->cache, is_added);
+    errno = cause;
+    return is_added && !walk->facts.failed;
+}
+
+bool host_listing_write(int fd, const struct project *project)
+{
+    AUTO_CLOSE int top = open(project->workspace, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct walk walk = {.facts.limit = MOST_FACT_BYTES, .source.folder = top};
     struct header header = {0};
-    bool written = top >= 0 && await_tick(fd, &header.started) && add_folder(&walk, top, ".");
-    if (written && walk.listing.facts) {
-        header.count = walk.listing.count;
-        qsort(walk.listing.facts, header.count, sizeof(uint64_t), compare_facts);
-        written = fd_write_all(fd, &header, sizeof header) &&
-                  fd_write_all(fd, walk.listing.facts, header.count * sizeof(uint64_t));
+    bool written = top >= 0 && await_tick(fd, &header.started) && add_tree(&walk, project);
+    header.count = buffer_length(&walk.facts) / sizeof(uint64_t);
+    if (written && header.count) {
+        uint64_t *facts = (void *)buffer_bytes(&walk.facts);
+        written = sort_facts(facts, header.count) && fd_write_all(fd, &header, sizeof header) &&
+                  fd_write_all(fd, facts, header.count * sizeof *facts);
     }
-    host_listing_clear(&walk.listing);
+    buffer_clear(&walk.facts);
     fingerprint_source_clear(&walk.source);
     return written;
 }

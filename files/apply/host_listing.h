@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "conf/project.h"
 #include "files/apply/fingerprint.h"
 
 #include <sys/types.h>
@@ -16,8 +17,9 @@ struct host_listing {
     size_t count;
 };
 
-/* Lists `host` into a new file, which is open as `fd`. Failure leaves errno set, as below. */
-MUST_USE bool host_listing_write(int fd, const char *host);
+/* Lists the workspace into a new file, which is open as `fd`. Failure leaves errno set, as below.
+ */
+MUST_USE bool host_listing_write(int fd, const struct project *project);
 
 /* A missing or damaged file gives a listing that knows nothing. Clear it also after a failure. */
 MUST_USE bool host_listing_read(struct host_listing *listing, int dir, const char *name);

@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 enum {
-    FORMAT = 1, /* raise it when the records change, or is_plain_entry but for the table */
+    FORMAT = 2, /* raise it when the records, their notes or is_plain_entry change */
 
     /* Work is counted in the time that it takes to read one entry of a folder. */
     WORK_OF_A_FOLDER = 20,
@@ -49,7 +49,8 @@ static void note_unchanged(struct folder_cache *cache, struct folder_record *rec
     }
     size_t length = strlen(path);
     for (struct folder_record *inner = folder_record_first(record);
-         inner < folder_record_end(record); inner = folder_record_end(inner), path[length] = '\0')
+         inner < folder_record_limit(record);
+         inner = folder_record_next(inner), path[length] = '\0')
         if (path_append(path, inner->name))
             note_unchanged(cache, inner, path);
 }
@@ -97,11 +98,13 @@ void folder_cache_close(struct folder_cache *cache, bool is_complete)
     cache->is_open = false;
 }
 
-bool folder_cache_skip(struct folder_cache *cache, const char *path)
+bool folder_cache_skip(struct folder_cache *cache, const char *path, struct buffer *notes)
 {
-    const struct folder_record *record = map_get(&cache->unchanged, span_of(path));
+    struct folder_record *record = map_get(&cache->unchanged, span_of(path));
     if (record)
         buffer_add(&cache->found, record, record->size);
+    if (record && notes)
+        folder_record_gather_notes(record, notes);
     return record;
 }
 
@@ -143,10 +146,13 @@ static bool is_plain_entry(const struct folder_visit *visit, struct folder_entry
 static void leave(const struct folder_visit *visit)
 {
     struct folder_cache *cache = visit->cache;
+    struct span notes = visit->notes && visit->is_plain ? buffer_span(visit->notes) : span_of("");
+    buffer_add_span(&cache->found, notes);
     if (!cache->is_open || cache->found.failed)
         return;
     struct folder_record *record = (void *)(buffer_bytes(&cache->found) + visit->offset);
     record->size = (uint32_t)(buffer_length(&cache->found) - visit->offset);
+    record->notes_size = (uint32_t)notes.length;
     if (!visit->is_plain) {
         record->changed_ns = 0;
         cache->needed++;

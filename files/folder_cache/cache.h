@@ -39,15 +39,23 @@ void folder_cache_open(struct folder_cache *cache, const char *project_folder,
 /* Saves what the search has seen if it `is_complete`, and if that is worth the time. */
 void folder_cache_close(struct folder_cache *cache, bool is_complete);
 
-/* For each folder that the search would enter. True if it need not, nor any folder below. */
-bool folder_cache_skip(struct folder_cache *cache, const char *path);
+/*
+ * For each folder that the search would enter. True if it need not, nor any folder below. Their
+ * notes are then added to `notes`, unless that is NULL.
+ */
+bool folder_cache_skip(struct folder_cache *cache, const char *path, struct buffer *notes);
 
 struct folder_visit {
     struct folder_cache *cache;
     DIR *folder;
     const char *path;
     size_t offset, entries, needed_before;
+
+    /* The search may clear this, to have the folder listed each time. */
     bool is_plain;
+
+    /* It may set this, to keep 64-bit words that follow from the folder's entries and status. */
+    const struct buffer *notes;
 };
 
 /* For each that it enters, also if `folder` is NULL as it cannot be opened. Keeps errno. */

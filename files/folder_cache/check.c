@@ -30,7 +30,7 @@ static void check_folder(const struct part *part, struct folder_record *record, 
                          const char *name)
 {
     struct folder_record *inner = folder_record_first(record);
-    struct folder_record *end = folder_record_end(record);
+    struct folder_record *end = folder_record_limit(record);
     struct stat status;
     AUTO_CLOSE int dir =
         inner < end ? openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
@@ -39,8 +39,9 @@ static void check_folder(const struct part *part, struct folder_record *record, 
         return;
     if ((char *)record >= part->from)
         record->is_unchanged = folder_record_matches(record, &status);
-    for (; dir >= 0 && inner < end && (char *)inner < part->until; inner = folder_record_end(inner))
-        if ((char *)folder_record_end(inner) > part->from)
+    for (; dir >= 0 && inner < end && (char *)inner < part->until;
+         inner = folder_record_next(inner))
+        if ((char *)folder_record_next(inner) > part->from)
             check_folder(part, inner, dir, inner->name);
 }
 
@@ -60,7 +61,7 @@ static void *check_parts(void *argument)
 static bool pass_changes_up(struct folder_record *record)
 {
     for (struct folder_record *inner = folder_record_first(record);
-         inner < folder_record_end(record); inner = folder_record_end(inner))
+         inner < folder_record_limit(record); inner = folder_record_next(inner))
         if (!pass_changes_up(inner))
             record->is_unchanged = false;
     return record->is_unchanged;

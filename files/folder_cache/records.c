@@ -52,22 +52,37 @@ struct folder_record *folder_record_first(struct folder_record *record)
     return (void *)((char *)record + own_size(record->name_length));
 }
 
-struct folder_record *folder_record_end(struct folder_record *record)
+struct folder_record *folder_record_next(struct folder_record *record)
 {
     return (void *)((char *)record + record->size);
+}
+
+struct folder_record *folder_record_limit(struct folder_record *record)
+{
+    return (void *)((char *)record + record->size - record->notes_size);
+}
+
+void folder_record_gather_notes(struct folder_record *record, struct buffer *notes)
+{
+    struct folder_record *limit = folder_record_limit(record);
+    buffer_add(notes, limit, record->notes_size);
+    for (struct folder_record *inner = folder_record_first(record); inner < limit;
+         inner = folder_record_next(inner))
+        folder_record_gather_notes(inner, notes);
 }
 
 /* Also clears the marks of the check that came before the saving. */
 static bool is_well_formed(struct folder_record *record, size_t room, size_t path_length)
 {
-    if (room < own_size(0) || record->size > room || record->size < own_size(record->name_length) ||
-        record->size % alignof(struct folder_record) || record->name[record->name_length] ||
-        path_length >= PATH_MAX)
+    if (room < own_size(0) || record->size > room ||
+        record->size < own_size(record->name_length) + (uint64_t)record->notes_size ||
+        (record->size | record->notes_size) % alignof(struct folder_record) ||
+        record->name[record->name_length] || path_length >= PATH_MAX)
         return false;
     record->is_unchanged = 0;
-    struct folder_record *end = folder_record_end(record);
+    struct folder_record *end = folder_record_limit(record);
     for (struct folder_record *inner = folder_record_first(record); inner < end;
-         inner = folder_record_end(inner))
+         inner = folder_record_next(inner))
         if (!is_well_formed(inner, (size_t)((char *)end - (char *)inner),
                             path_length + 1 + record->name_length))
             return false;

@@ -8,11 +8,12 @@ enum {
     FOLDER_RECORDS_LIMIT = 256 << 20 /* bytes */
 };
 
-/* The records of its subfolders follow it, each with those of its own. */
+/* The records of its subfolders follow it, each with those of its own, and then its notes. */
 struct folder_record {
     uint64_t inode;
     int64_t changed_ns; /* 0 if it must be listed in any case */
-    uint32_t size;      /* in bytes, with all the records below it */
+    uint32_t size;      /* in bytes, with all that follows it */
+    uint32_t notes_size;
     uint8_t name_length;
     uint8_t is_unchanged; /* 0 once loaded */
     char name[];
@@ -23,9 +24,13 @@ void folder_records_add(struct buffer *records, const char *name, const struct s
 
 bool folder_record_matches(const struct folder_record *record, const struct stat *status);
 
-/* The first record below it, and what follows the last. The end of one is the next of its level. */
+/* The records right below it lie from `first` up to `limit`, and `next` steps through them. */
 struct folder_record *folder_record_first(struct folder_record *record);
-struct folder_record *folder_record_end(struct folder_record *record);
+struct folder_record *folder_record_limit(struct folder_record *record);
+struct folder_record *folder_record_next(struct folder_record *record);
+
+/* Adds its notes, and those of all below it. */
+void folder_record_gather_notes(struct folder_record *record, struct buffer *notes);
 
 /*
  * The top record, which lies in `content`. NULL unless the file is whole, was saved with the same

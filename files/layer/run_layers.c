@@ -45,7 +45,7 @@ static bool take_workspace(struct layer *layer, struct file_inputs *inputs, stru
     if (!layer_take_workspace(layer, inputs->project, err) ||
         !layer_prepare(layer, inputs->project->workspace, err))
         return false;
-    if (!baseline_begin(layer, inputs->project->workspace, err))
+    if (!baseline_begin(layer, inputs->project, err))
         notice("%s; `apply` may need --force", err->text);
     if (layer_holds_changes(layer) && !config_flag(inputs->config, OPTION_QUIET))
         notice("continuing from the overlay's earlier changes; `sandy-net discard` drops them");

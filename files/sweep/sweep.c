@@ -65,7 +65,7 @@ static void note_repository(struct sweep *sweep, int dir, const char *path, bool
 static void sweep_folder(struct sweep *sweep, struct folder_cache *cache, int parent,
                          const char *name, char *path)
 {
-    if (folder_cache_skip(cache, path))
+    if (folder_cache_skip(cache, path, NULL))
         return;
     AUTO_FOLDER DIR *folder = open_by_force(sweep, parent, name, path);
     unsigned signs = 0;

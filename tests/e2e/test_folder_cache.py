@@ -214,3 +214,32 @@ def test_with_a_protected_glob_every_name_counts(box, tree):
     box.prepare("mv a2/b0 away")
     box.ok("--protect", "a2/**/*.pem", "-c", "mv away a2/b0")
     assert box.log(reason="moved-aside", path=f"{box.work}/a2/b0/c0/key.pem")
+
+
+def test_an_overlay_starts_from_the_same_listing(box, tree):
+    def listing():
+        box.ok("--overlay", "true")
+        [path] = box.home.glob(".sandy/sandboxes/*/*/listing")
+        return path.read_bytes()[16:]  # after the time of the start
+
+    box.prepare(f"touch {NEAR}/old a2/b0/c0/f; mkdir a3/b0/c0/store.git; echo one >a3/b0/c0/store.git/index")
+    wait_for(lambda: not tree.is_listed_by(listing), "a cache")
+    for change in (KEEPING_TIMES.format(NEAR, f"mv {NEAR}/old {NEAR}/new"), "chmod 750 a2/b1/c1", "mv a2/b0 a3/moved",
+                   "echo two >a3/b0/c0/store.git/index", "chmod 0 a2/b2"):
+        before = tree.result
+        box.prepare(change)
+        cached = tree.with_cache(listing)
+        box.prepare(f"rm ~/{CACHES}/overlay-*")
+        assert tree.is_listed_by(listing) and cached == tree.result != before, change
+
+
+@pytest.mark.parametrize("outside, status", [("true", 0), (f"rm {NEAR}/f", 1)], ids=["untouched", "removed"])
+def test_apply_knows_what_happened_in_a_folder_that_was_not_listed(box, tree, outside, status):
+    box.prepare(f"echo old >{NEAR}/f")
+    tree.fill_cache()
+    wait_for(lambda: not tree.is_listed_by(lambda: box.ok("--overlay", "true"), NEAR), "a cache")
+    with box.shell("--overlay") as shell:
+        assert shell.can(f"echo new >{NEAR}/f")
+        box.prepare(outside)
+    assert box.outside("sandy-net apply").returncode == status
+    assert box.outside(f"cat {NEAR}/f").stdout == ("" if status else "new\n")

@@ -20,7 +20,7 @@ struct result {
 
 static void search_folder(struct folder_cache *cache, char *path, struct result *result)
 {
-    if (folder_cache_skip(cache, path))
+    if (folder_cache_skip(cache, path, NULL))
         return;
     AUTO_FOLDER DIR *folder = folder_open(AT_FDCWD, path);
     struct folder_visit visit = folder_cache_enter(cache, folder, path);
