@@ -145,10 +145,10 @@ enum logfile_state logfile_check(struct logfile *log)
         return LOGFILE_READY;
     bool is_by_name = !log->is_never_rotated && log->folder >= 0;
     if (is_by_name &&
-        (fstatat(log->folder, path_basename(log->path), &status, 0) < 0 ||
+        (!system_stat_without_times(log->folder, path_basename(log->path), &status) ||
          status.st_ino != log->inode || status.st_dev != log->device || is_full(log, &status)))
         return LOGFILE_OUTDATED;
-    if (!is_by_name && fstat(log->fd, &status) < 0)
+    if (!is_by_name && !system_stat_without_times(log->fd, "", &status))
         return LOGFILE_BROKEN;
     char last = '\n';
     if (status.st_size && status.st_size != log->own_end &&

@@ -35,6 +35,12 @@ MUST_USE bool system_birth_time(int dir, const char *name, struct timespec *birt
  */
 MUST_USE bool system_change_time_now(int fd, struct timespec *now);
 
+/*
+ * Like fstatat, or with an empty name fstat, but only the device, inode and size are sure to be
+ * set. After a look at a file's times, Linux 6.13 and later journal its inode at the next write.
+ */
+MUST_USE bool system_stat_without_times(int dir, const char *name, struct stat *status);
+
 /* Whether an overlay has marked the folder as replacing the one below it. */
 bool system_is_opaque_folder(int fd);
 

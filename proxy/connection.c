@@ -20,21 +20,19 @@ struct client_socket connection_client_socket(const struct connection *conn)
     return client;
 }
 
-void connection_find_processes(struct connection *const *conns, size_t count)
+void connection_find_processes(struct connection *const *conns, const struct client_socket *sockets,
+                               size_t count)
 {
-    struct client_socket sockets[MOST_CLIENTS_AT_ONCE] = {0};
-    struct process found[MOST_CLIENTS_AT_ONCE];
     const struct client_network *clients = count ? connection_clients(conns[0]) : NULL;
     if (!clients || !clients->find_processes)
         return;
-    for (size_t i = 0; i < count; i++)
-        sockets[i] = connection_client_socket(conns[i]);
+    struct client_process found[MOST_CLIENTS_AT_ONCE] = {0};
     clients->find_processes(clients->context, sockets, count, found);
     for (size_t i = 0; i < count; i++) {
         conns[i]->pid = found[i].pid;
-        conns[i]->ppid = found[i].pid ? found[i].ppid : 0;
-        conns[i]->call = found[i].pid ? found[i].call : 0;
-        conns[i]->exe = found[i].pid ? strdup(found[i].exe) : NULL;
+        conns[i]->ppid = found[i].ppid;
+        conns[i]->call = found[i].call;
+        conns[i]->exe = found[i].exe;
     }
 }
 

@@ -84,7 +84,8 @@ struct client_socket connection_client_socket(const struct connection *conn);
 
 /* Fills in `pid` and `exe` of up to MOST_CLIENTS_AT_ONCE of one listener, where they can be known.
  */
-void connection_find_processes(struct connection *const *conns, size_t count);
+void connection_find_processes(struct connection *const *conns, const struct client_socket *sockets,
+                               size_t count);
 
 /* Copies `parent`, which may be NULL. False if memory ran out. */
 bool connection_set_parent(struct connection *conn, const struct parent *parent);

@@ -84,7 +84,7 @@ struct connection *driver_open(struct proxy *proxy, int fd, enum step door)
 /* A socket that is not being polled gives no event when it is reset, so a timer checks it. */
 static bool is_unwatched(const struct connection *conn)
 {
-    return conn->origin && !conn->client->watched && !conn->client->write_error;
+    return conn->origin && !conn->client->polled.awaited && !conn->client->write_error;
 }
 
 static void check_for_resets(void *owner)

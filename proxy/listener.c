@@ -8,7 +8,7 @@
 #include <fcntl.h>
 
 enum {
-    ACCEPTS_PER_TURN = 16,
+    ACCEPTS_PER_TURN = MOST_CLIENTS_AT_ONCE,
     PAUSE_MS = 20,
     /* A client on the spare descriptor gets little time, since the next one needs it too. */
     SPARE_HANDSHAKE_MS = 500,
@@ -44,13 +44,14 @@ static bool is_shortage(int code)
 /* Clients that have been accepted, and have not yet taken their first step. */
 struct arrivals {
     struct connection *conns[MOST_CLIENTS_AT_ONCE];
+    struct client_socket sockets[MOST_CLIENTS_AT_ONCE];
     size_t count;
 };
 
 static void start_all(const struct listener *listener, struct arrivals *arrivals)
 {
     if (listener->door != STAGE_DOOR_PUBLISH && listener->door != STAGE_DOOR_DNS)
-        connection_find_processes(arrivals->conns, arrivals->count);
+        connection_find_processes(arrivals->conns, arrivals->sockets, arrivals->count);
     for (size_t i = 0; i < arrivals->count; i++)
         driver_advance(arrivals->conns[i]);
     arrivals->count = 0;
@@ -61,16 +62,21 @@ static bool accept_one(struct listener *listener, struct arrivals *arrivals)
 {
     struct proxy *proxy = listener->proxy;
     uint64_t handshake_ms = HANDSHAKE_MS;
-    int fd = platform_accept(listener->stream->fd);
+    struct client_socket *socket = &arrivals->sockets[arrivals->count];
+    *socket = (struct client_socket){.protocol = IPPROTO_TCP};
+    int fd = platform_accept(listener->stream->fd, &socket->from);
     if (fd < 0 && is_shortage(errno) && proxy->spare_fd >= 0) {
         fd_close(&proxy->spare_fd);
-        fd = platform_accept(listener->stream->fd);
+        fd = platform_accept(listener->stream->fd, &socket->from);
         handshake_ms = SPARE_HANDSHAKE_MS;
     }
     struct connection *conn = fd < 0 ? NULL : driver_open(proxy, fd, listener->door);
     if (conn) {
         conn->group = client_group_retain(listener->group);
         conn->target.port = listener->port;
+        getsockname(fd, &socket->to.any, &(socklen_t){sizeof socket->to});
+        if (listener->door == STAGE_DOOR_CAPTURE)
+            ip_from_socket_address(&socket->to.any, &conn->target.host.address, &conn->target.port);
         connection_set_deadline(conn, handshake_ms);
         arrivals->conns[arrivals->count++] = conn;
     }

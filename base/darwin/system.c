@@ -76,6 +76,11 @@ bool system_change_time_now(int fd, struct timespec *now)
     return false;
 }
 
+bool system_stat_without_times(int dir, const char *name, struct stat *status)
+{
+    return (*name ? fstatat(dir, name, status, 0) : fstat(dir, status)) == 0;
+}
+
 bool system_is_opaque_folder(int fd)
 {
     (void)fd;

@@ -18,6 +18,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <time.h>
@@ -75,6 +76,17 @@ bool system_change_time_now(int fd, struct timespec *now)
             return clock_gettime(CLOCK_REALTIME_COARSE, now) == 0;
     errno = ENOTSUP;
     return false;
+}
+
+bool system_stat_without_times(int dir, const char *name, struct stat *status)
+{
+    struct statx found;
+    if (statx(dir, name, AT_EMPTY_PATH, STATX_INO | STATX_SIZE, &found) < 0)
+        return false;
+    *status = (struct stat){.st_dev = makedev(found.stx_dev_major, found.stx_dev_minor),
+                            .st_ino = found.stx_ino,
+                            .st_size = (off_t)found.stx_size};
+    return true;
 }
 
 bool system_is_opaque_folder(int fd)

@@ -11,6 +11,8 @@
 #include "jail/darwin/workload.h"
 #include "proxy/host_socket.h"
 
+#include <string.h>
+
 enum {
     LOG_ATTEMPTS = 150, /* until the system's log is taken to be too slow */
     LOG_ATTEMPT_MS = 20,
@@ -130,14 +132,13 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
 }
 
 static void find_processes(void *context, const struct client_socket *sockets, size_t count,
-                           struct process *found)
+                           struct client_process *found)
 {
     const struct jail *jail = context;
-    for (size_t i = 0; i < count; i++) {
-        found[i].ppid = 0;
-        if (!tools_find_owner(jail->workload.pid, &sockets[i], &found[i]))
-            found[i].pid = 0;
-    }
+    struct process owner;
+    for (size_t i = 0; i < count; i++)
+        if (tools_find_owner(jail->workload.pid, &sockets[i], &owner))
+            found[i] = (struct client_process){owner.pid, .exe = strdup(owner.exe)};
 }
 
 struct client_network jail_network(struct jail *jail)

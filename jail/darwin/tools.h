@@ -1,6 +1,7 @@
 /* All that the back end needs of macOS itself. The rest is POSIX, and is also tested on Linux. */
 #pragma once
 
+#include "base/process.h"
 #include "proxy/clients.h"
 
 #include <sys/types.h>

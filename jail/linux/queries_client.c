@@ -8,39 +8,64 @@
 #include <string.h>
 #include <sys/socket.h>
 
-static bool ask_init(const struct queries_client *client, struct query query, void *answer,
-                     size_t size, int *fd)
+/* An inner jail's init can be stopped from the jail around it. This ends it once it goes on. */
+static void note_failure(const struct queries_client *client)
 {
-    query.wants_calls = client->wants_calls;
-    *fd = -1;
-    if (fd_send_packet(client->socket, &query, sizeof query, -1) &&
-        fd_receive_packet(client->socket, answer, size, fd))
-        return true;
-    /* An inner jail's init can be stopped from the jail around it. This ends it once it goes on. */
     if (errno == EAGAIN)
         shutdown(client->socket, SHUT_RDWR);
-    return false;
+}
+
+/* Returns the length of the answer, or -1. */
+static ssize_t ask_for_owners(const struct queries_client *client,
+                              const struct client_socket *sockets, size_t count,
+                              struct owners_answer *answer)
+{
+    struct query query = {QUERY_OWNERS, .wants_calls = client->wants_calls, .count = count};
+    memcpy(query.sockets, sockets, count * sizeof *sockets);
+    ssize_t length = -1;
+    if (fd_send_packet(client->socket, &query, sizeof query, -1))
+        while ((length = recv(client->socket, answer, sizeof *answer, 0)) < 0 && errno == EINTR)
+            continue;
+    if (length < 0)
+        note_failure(client);
+    return length;
+}
+
+static struct client_process read_owner(const struct described_owner *owner, struct span paths)
+{
+    if (!owner->pid || owner->exe_at >= paths.length)
+        return (struct client_process){0};
+    struct span exe = span_from(paths, owner->exe_at);
+    return (struct client_process){owner->pid, owner->ppid, owner->call,
+                                   strndup(exe.data, SMALLER(exe.length, (size_t)PATH_MAX - 1))};
 }
 
 static void find_processes(void *context, const struct client_socket *sockets, size_t count,
-                           struct process *found)
+                           struct client_process *found)
 {
-    AUTO_CLOSE int unwanted = -1;
-    struct query query = {QUERY_OWNERS, .count = count};
-    memcpy(query.sockets, sockets, count * sizeof *sockets);
-    if (!ask_init(context, query, found, count * sizeof *found, &unwanted))
-        memset(found, 0, count * sizeof *found);
-    for (size_t i = 0; i < count; i++)
-        found[i].exe[sizeof found->exe - 1] = '\0';
+    const size_t paths_at = offsetof(struct owners_answer, paths);
+    struct owners_answer answer;
+    for (size_t done = 0; done < count; done += answer.count) {
+        ssize_t length = ask_for_owners(context, sockets + done, count - done, &answer);
+        if (length < (ssize_t)paths_at || !answer.count || answer.count > count - done)
+            return;
+        struct span paths = {answer.paths, (size_t)length - paths_at};
+        for (size_t i = 0; i < answer.count; i++)
+            found[done + i] = read_owner(&answer.owners[i], paths);
+    }
 }
 
 static int open_socket(void *context, int family)
 {
+    const struct queries_client *client = context;
+    struct query query = {QUERY_NEW_SOCKET, .family = family};
     int error;
     int fd;
-    if (!ask_init(context, (struct query){QUERY_NEW_SOCKET, .family = family}, &error, sizeof error,
-                  &fd))
+    if (!fd_send_packet(client->socket, &query, sizeof query, -1) ||
+        !fd_receive_packet(client->socket, &error, sizeof error, &fd)) {
+        note_failure(client);
         return -1;
+    }
     if (fd >= 0)
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     errno = error;

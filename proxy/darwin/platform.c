@@ -22,9 +22,17 @@ int platform_tcp_socket(int family)
     return prepared(system_socket(family, SOCK_STREAM));
 }
 
-int platform_accept(int listener)
+int platform_accept(int listener, union socket_address *peer)
 {
-    return prepared(system_accept(listener));
+    int fd = prepared(system_accept(listener));
+    if (fd >= 0 && getpeername(fd, &peer->any, &(socklen_t){sizeof *peer}) < 0)
+        *peer = (union socket_address){0};
+    return fd;
+}
+
+void platform_expect_first_write(int fd)
+{
+    (void)fd;
 }
 
 bool platform_relay_pipe(int ends[2], size_t capacity)

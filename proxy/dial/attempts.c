@@ -45,16 +45,17 @@ static struct stream *begin_attempt(struct attempts *attempts, const struct ip *
         fd = platform_tcp_socket(to.any.sa_family);
     else if (network->open_socket)
         fd = network->open_socket(network->context, to.any.sa_family);
+    if (fd >= 0 && attempts->writes_first)
+        platform_expect_first_write(fd);
     struct stream *stream = NULL;
     if (fd >= 0 && (connect(fd, &to.any, length) == 0 || errno == EINPROGRESS))
-        stream = stream_open(attempts->loop, fd_take(&fd), attempts->waker);
+        stream = stream_open_connecting(attempts->loop, fd_take(&fd), attempts->waker);
     if (!stream) {
         note_failure(attempts, errno);
         return NULL;
     }
     /* Keep-alive ends a tunnel whose peer has vanished without closing it. */
     setsockopt(stream->fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-    stream->ready = 0;
     return stream;
 }
 

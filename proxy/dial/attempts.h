@@ -9,6 +9,7 @@
 struct attempts {
     uv_loop_t *loop;
     const struct client_network *network; /* where to connect from; NULL for the host */
+    bool writes_first;                    /* as soon as it has connected */
     struct waker waker;
     struct ip addresses[MOST_ADDRESSES];
     struct stream *streams[MOST_ADDRESSES];

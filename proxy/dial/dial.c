@@ -172,6 +172,9 @@ static enum dial_result begin_attempts(struct connection *conn, struct refusal *
         return DIAL_REFUSED;
     attempts_start(&conn->dial->attempts, conn->proxy->loop, answer, next_hop(conn)->port,
                    conn->waker);
+    conn->dial->attempts.writes_first = conn->parent || conn->reach == REACH_PLAIN_HTTP ||
+                                        conn->reach == REACH_HTTPS ||
+                                        buffer_length(&conn->client->in);
     if (conn->reach == REACH_JAIL_PORT || conn->stays_in_jail)
         conn->dial->attempts.network = connection_clients(conn);
     return DIAL_WAIT;

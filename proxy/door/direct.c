@@ -25,19 +25,20 @@ const struct stage stage_dial = {.step = dial_then_tunnel};
 static enum step door_capture_step(struct connection *conn)
 {
     conn->via = "capture";
-    struct client_socket client = connection_client_socket(conn);
-    struct ip address;
-    struct endpoint target;
-    if (!ip_from_socket_address(&client.to.any, &address, &target.port) ||
+    struct ip address = conn->target.host.address; /* what the client dialled; see listener.c */
+    if (!address.length ||
         (ip_is_loopback(&address) && !names_include(&conn->proxy->names, &address)))
         return reset(conn, NULL);
-    target.host = host_from_address(&address);
+    struct endpoint target = {host_from_address(&address), conn->target.port};
     struct refusal refusal;
     if (!gate_admit(conn, &target, &refusal))
         return reset(conn, &refusal);
     /* Few parents allow a tunnel to port 80; they expect the requests themselves. */
     if (target.port == HTTP_PORT && dial_would_forward_http(conn))
         return STAGE_HTTP_CAPTURED;
+    /* Bytes that are there already spare the dial a packet. Later ones can wait. */
+    stream_fill(conn->client);
+    conn->client->wanted = 0;
     return STAGE_DIAL;
 }
 

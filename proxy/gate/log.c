@@ -76,15 +76,14 @@ void gate_log_name_refusal(struct proxy *proxy, const struct name_asker *asker,
     event.kind = EVENT_DNS;
     event.host = refusal->subject.host.name;
     const struct client_network *clients = group ? &group->clients : &proxy->settings.clients;
-    struct process process = {0};
+    struct client_process process = {0};
     if (clients->find_processes)
         clients->find_processes(clients->context, &asker->socket, 1, &process);
-    if (process.pid) {
-        event.pid = process.pid;
-        event.ppid = process.ppid;
-        event.exe = process.exe;
-        event.call = process.call;
-    }
+    AUTO_FREE char *exe = process.exe;
+    event.pid = process.pid;
+    event.ppid = process.ppid;
+    event.exe = exe;
+    event.call = process.call;
     if (group)
         event_set_origin(&event, &group->origin);
     if (!is_same_lookup(group ? &group->dns : &proxy->dns, uv_now(proxy->loop), event.host,

@@ -1,13 +1,18 @@
 /* The socket calls that differ between systems. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/ip.h"
 
 #include <sys/types.h>
 
-/* Both return a non-blocking, close-on-exec socket that sends small writes at once, or -1. */
+/* A non-blocking, close-on-exec socket that sends small writes at once, or -1. */
 MUST_USE int platform_tcp_socket(int family);
-MUST_USE int platform_accept(int listener);
+
+/* The same from a listener that is such a socket. */
+MUST_USE int platform_accept(int listener, union socket_address *peer);
+
+/* Before connect: the handshake's last packet may wait, for 0.2 s at most, for the first bytes. */
+void platform_expect_first_write(int fd);
 
 /* False once the connection has been reset, or closed both ways. */
 bool platform_is_connected(int fd);

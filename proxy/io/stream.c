@@ -1,5 +1,7 @@
 #include "proxy/io/stream.h"
 
+#include "base/fd.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -8,19 +10,39 @@ enum {
     READ_SIZE = 64 * 1024
 };
 
-struct stream *stream_open(uv_loop_t *loop, int fd, struct waker waker)
+static void on_ready(struct polled *polled, int events)
 {
-    struct stream *stream = calloc(1, sizeof *stream);
-    if (!stream || uv_poll_init_socket(loop, &stream->poll, fd) < 0) {
+    struct stream *stream = (struct stream *)polled;
+    stream->ready |= events;
+    stream->waker.wake(stream->waker.owner);
+}
+
+static struct stream *open_for(uv_loop_t *loop, int taken, struct waker waker, int first_event)
+{
+    AUTO_CLOSE int fd = taken;
+    struct stream *stream = malloc(sizeof *stream);
+    if (stream)
+        *stream = (struct stream){{.fd = fd, .on_ready = on_ready}, .waker = waker};
+    if (!stream || !poller_open(&stream->polled, loop, first_event)) {
         free(stream);
-        close(fd);
         errno = ENOMEM;
         return NULL;
     }
-    stream->fd = fd;
-    stream->waker = waker;
-    stream->ready = UV_READABLE | UV_WRITABLE;
+    stream->fd = fd_take(&fd);
     return stream;
+}
+
+struct stream *stream_open(uv_loop_t *loop, int fd, struct waker waker)
+{
+    struct stream *stream = open_for(loop, fd, waker, UV_READABLE);
+    if (stream)
+        stream->ready = UV_READABLE | UV_WRITABLE;
+    return stream;
+}
+
+struct stream *stream_open_connecting(uv_loop_t *loop, int fd, struct waker waker)
+{
+    return open_for(loop, fd, waker, UV_WRITABLE);
 }
 
 void stream_close(struct stream **stream)
@@ -33,8 +55,9 @@ void stream_close(struct stream **stream)
         closing->tls_calls->release(closing);
     buffer_clear(&closing->in);
     buffer_clear(&closing->out);
-    uv_close((uv_handle_t *)&closing->poll, handle_free);
+    poller_close(&closing->polled);
     close(closing->fd);
+    free(closing);
 }
 
 void stream_reset_on_close(struct stream *stream)
@@ -169,24 +192,10 @@ bool stream_has_input(const struct stream *stream)
     return buffer_length(&stream->in) || recv(stream->fd, &byte, 1, MSG_PEEK) > 0;
 }
 
-static void on_event(uv_poll_t *poll, int status, int events)
-{
-    struct stream *stream = (struct stream *)poll;
-    if (status < 0) {
-        /* libuv has stopped watching. The next system call fetches the socket's real error. */
-        stream->watched = 0;
-        events = UV_READABLE | UV_WRITABLE;
-    }
-    stream->ready |= events;
-    stream->waker.wake(stream->waker.owner);
-}
-
 void stream_watch(struct stream *stream)
 {
     if (!stream)
         return;
-    if (stream->wanted != stream->watched)
-        uv_poll_start(&stream->poll, stream->wanted, on_event);
-    stream->watched = stream->wanted;
+    poller_await(&stream->polled, stream->wanted);
     stream->wanted = 0;
 }

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "proxy/io/poller.h"
 #include "proxy/io/timer.h"
 
 enum io {
@@ -30,20 +31,23 @@ struct tls_calls {
 };
 
 struct stream {
-    uv_poll_t poll; /* first, so that closing it frees the stream */
-    int fd;
-    struct tls *tls; /* NULL for a plain stream */
+    struct polled polled; /* first, so that its events lead to the stream */
+    struct tls *tls;      /* NULL for a plain stream */
     const struct tls_calls *tls_calls;
     struct waker waker;
     struct buffer in, out;
     uint64_t received, sent;
-    int ready, wanted, watched; /* sets of UV_READABLE and UV_WRITABLE */
+    int fd;
     int read_error, write_error;
+    int ready, wanted; /* sets of UV_READABLE and UV_WRITABLE */
     bool ended, shut;
 };
 
-/* Takes over `fd`, also on failure. */
+/* Takes over `fd`, which must not block, also on failure. */
 MUST_USE struct stream *stream_open(uv_loop_t *loop, int fd, struct waker waker);
+
+/* The same for a socket whose connect is under way. It has ended once the stream may write. */
+MUST_USE struct stream *stream_open_connecting(uv_loop_t *loop, int fd, struct waker waker);
 
 /* Closes *stream unless it is NULL, and sets it to NULL. */
 void stream_close(struct stream **stream);

@@ -6,21 +6,23 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static int without_delay(int fd)
+int platform_tcp_socket(int family)
 {
+    int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd >= 0)
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     return fd;
 }
 
-int platform_tcp_socket(int family)
+/* It inherits TCP_NODELAY. */
+int platform_accept(int listener, union socket_address *peer)
 {
-    return without_delay(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    return accept4(listener, &peer->any, &(socklen_t){sizeof *peer}, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
-int platform_accept(int listener)
+void platform_expect_first_write(int fd)
 {
-    return without_delay(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    setsockopt(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){1}, sizeof(int));
 }
 
 bool platform_relay_pipe(int ends[2], size_t capacity)

@@ -47,7 +47,8 @@ bool pac_evaluation_start(struct pac_evaluation *evaluation, struct proxy *proxy
     AUTO_CLOSE int own = ends[0];
     AUTO_CLOSE int theirs = ends[1];
     *evaluation = (struct pac_evaluation){.proxy = proxy};
-    if (!fd_send_packet(proxy->settings.pac->starter, "", 1, theirs) ||
+    if (fcntl(own, F_SETFL, O_NONBLOCK) < 0 ||
+        !fd_send_packet(proxy->settings.pac->starter, "", 1, theirs) ||
         !(evaluation->stream = stream_open(proxy->loop, fd_take(&own), waker)))
         return false;
     struct buffer *out = &evaluation->stream->out;

@@ -148,7 +148,7 @@ static void on_connection(void *owner)
 {
     struct web_server *server = owner;
     close_oldest_clients(server);
-    AUTO_CLOSE int fd = platform_accept(server->listener);
+    AUTO_CLOSE int fd = platform_accept(server->listener, &(union socket_address){0});
     struct web_client *client = fd < 0 ? NULL : calloc(1, sizeof *client);
     if (!client)
         return;

@@ -1,10 +1,7 @@
 """The measures of docs/performance.md. Arguments name the ones to take; by default all."""
-import base64
-import re
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import unquote
 
 from calls import calls, many_calls
 from command_rules import refusals, rules
@@ -14,12 +11,11 @@ from record import flood, record
 from python_library import python
 from environments import enter
 from other_backends import backends
-from stage import BULK_BYTES, PROXY, ROUNDS, Shell, Stage, compare, cpu_seconds, kibibytes, report
+from stage import PROXY, ROUNDS, Shell, Stage, compare, report
+from tunnels import bulk, connections, download, memory
 from typescript_library import typescript
 
 BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true"
-DOWNLOAD = "curl -fsS -o/dev/null -w '%{speed_download}\\n'"
-OWN_PROXY = f"{PROXY} ${{http_proxy##*:}} web.test:80"
 SOURCE = Path(__file__).parents[2]
 
 
@@ -43,47 +39,6 @@ def start(stage):
             "sandy-net --inspect": stage.timer("sandy-net run --inspect true", 5, top), "srt": stage.timer(f"{stage.srt} true", 2, top)})
 
 
-def download(shell, arguments, proxy=None, costs=None):
-    def measure():
-        before = proxy and cpu_seconds(proxy)
-        speed = float(shell.say(f"{DOWNLOAD} {arguments}")) / 2**20
-        if proxy:
-            costs.append((cpu_seconds(proxy) - before) * 2**30 / BULK_BYTES)
-        return speed
-    return measure
-
-
-def bulk(stage):
-    bare, jail, srt = Shell(stage), stage.jail(), stage.srt_jail()
-    (haproxy, port), costs = stage.peer("haproxy"), {"haproxy": [], "sandy-net CONNECT": [], "sandy-net capture": []}
-    compare("One download of 1 GiB", "MiB/s", {
-        "direct": download(bare, "web.test/bulk"),
-        "haproxy": download(bare, f"{PROXY}:{port}/bulk", haproxy, costs["haproxy"]),
-        "sandy-net CONNECT": download(jail, "-p web.test/bulk", jail.process, costs["sandy-net CONNECT"]),
-        "sandy-net capture": download(jail, "--noproxy '*' web.test/bulk", jail.process, costs["sandy-net capture"]),
-        **{name: download(bare, f"-px {PROXY}:{stage.peer(name)[1]} web.test/bulk") for name in ("squid", "tinyproxy")},
-        "srt": download(srt, "-p -r 0-99999999 web.test/bulk")})
-    report("The proxy's CPU time for 1 GiB", "s", costs)
-    for shell in (bare, jail, srt):
-        shell.close()
-
-
-def connections(stage):
-    def rate(shell, target, count=4000):
-        return lambda: float(shell.say(f"load fetch {count} {target}"))
-
-    bare, jail, srt = Shell(stage), stage.jail(), stage.srt_jail()
-    login = base64.b64encode(unquote(re.search("//(.*)@", srt.say("echo $http_proxy"))[1]).encode()).decode()
-    ruled = {count: stage.jail("--allow", ",".join(f"*.h{n}.test" for n in range(count))) for count in (500, 5000)}
-    compare("New connections, 32 at once", "/s", {
-        "haproxy": rate(bare, f"{PROXY} {stage.peer('haproxy')[1]}"), "sandy-net capture": rate(jail, "web.test 80"),
-        "tinyproxy": rate(bare, f"{PROXY} {stage.peer('tinyproxy')[1]} web.test:80"), "sandy-net CONNECT": rate(jail, OWN_PROXY),
-        **{f"the same with {count} rules": rate(shell, OWN_PROXY) for count, shell in ruled.items()},
-        "srt": rate(srt, f"{OWN_PROXY} 'Proxy-Authorization: Basic {login}'", 400)})
-    for shell in (bare, jail, srt, *ruled.values()):
-        shell.close()
-
-
 def inspection(stage):
     def rate(shell, count, host):
         if_all_went_well = f"awk '/^finished/ {{rate = $4}} / {count} 2xx/ {{print rate; ok = 1}} END {{exit !ok}}'"
@@ -96,32 +51,6 @@ def inspection(stage):
         "direct TLS": download(bare, "https://web.test/bulk"), "sandy-net": download(jail, "https://web.test/bulk"),
         "mitmproxy": download(bare, f"-k --http1.1 -r 0-99999999 https://{peer}/bulk")})
     bare.close(), jail.close()
-
-
-def memory(stage):
-    if not stage.world.is_root:
-        return print("\nMemory is left out: only root can see it in a process that is not dumpable")
-
-    def held(proxy, shell, count, target):
-        before = kibibytes(proxy)
-        shell.say(f"load hold {count} {target}")
-        grown = kibibytes(proxy) - before
-        shell.close()
-        return grown / count
-
-    def own(count):
-        jail = stage.jail()
-        jail.say(f"load fetch 32 {OWN_PROXY}")
-        return held(jail.process, jail, count, OWN_PROXY)
-
-    jail, srt = stage.jail(), stage.srt_jail()
-    stage.stop_peers()
-    haproxy, port = stage.peer("haproxy")
-    report("Idle memory (PSS)", "MiB", {name: [kibibytes(process) / 1024] for name, process in
-                                        {"haproxy": haproxy, "sandy-net": jail.process, "srt": srt.process}.items()})
-    jail.close(), srt.close()
-    report("Memory for each idle tunnel", "KiB", {"haproxy, 5000 held": [held(haproxy, Shell(stage), 5000, f"{PROXY} {port}")],
-                                                  "sandy-net, 5000 held": [own(5000)], "sandy-net, 500 held": [own(500)]})
 
 
 def work(stage):

@@ -20,6 +20,8 @@ PEERS = {  # port, command, configuration
     "squid": (3003, "squid -N -f conf", f"http_port {PROXY}:3003\nhttp_access allow all\ncache deny all\naccess_log none\n"
               "cache_log /dev/null\npid_filename none\npinger_enable off\n"),
     "mitmproxy": (3004, f"mitmdump -qk -p 3004 --listen-host {PROXY} -m reverse:https://web.test --set stream_large_bodies=1m", ""),
+    "relay": (3005, f"relay 3005 {ORIGIN}", ""),
+    "CONNECT relay": (3006, f"relay 3006 {ORIGIN} connect", ""),
 }
 
 

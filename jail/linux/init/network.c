@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <linux/sockios.h>
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -32,6 +33,9 @@ static bool turn_on(int fd, int level, int option)
 static bool prepare_socket(const struct network *network, int fd, bool v6, enum door door)
 {
     if (v6 && !turn_on(fd, IPPROTO_IPV6, IPV6_V6ONLY))
+        return false;
+    /* For the connections that it accepts. */
+    if (door != DOOR_DNS_UDP && !turn_on(fd, IPPROTO_TCP, TCP_NODELAY))
         return false;
     /* The fallback's wildcard listeners share ports with those on loopback. */
     if (!network->diverts)
@@ -134,6 +138,13 @@ static void reuse_ports_soon(int sysctls)
         (void)!file_write(sysctls, "net/ipv4/tcp_tw_reuse", "1");
 }
 
+/* Nothing is lost or queued here, so pacing, as by a host's BBR, would only cost time. */
+static void send_without_pacing(int sysctls)
+{
+    if (sysctls >= 0)
+        (void)!file_write(sysctls, "net/ipv4/tcp_congestion_control", "reno");
+}
+
 /* The namespace is named by way of a socket, since /proc may be changing meanwhile. */
 static void *make_network(void *argument)
 {
@@ -145,8 +156,10 @@ static void *make_network(void *argument)
                             ? fail_errno(&builder->error, "cannot make the jail's network")
                             : build(builder, &builder->error);
     AUTO_CLOSE int sysctls = builder->sysctls;
-    if (builder->is_built)
+    if (builder->is_built) {
         reuse_ports_soon(sysctls);
+        send_without_pacing(sysctls);
+    }
     return NULL;
 }
 

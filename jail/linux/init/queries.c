@@ -6,9 +6,11 @@
 #include "jail/linux/ancestry.h"
 #include "jail/linux/init/netlink.h"
 #include "jail/linux/init/socket_owner.h"
+#include "jail/linux/lineage.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 struct server {
@@ -16,17 +18,44 @@ struct server {
     struct socket_owners owners;
 };
 
+/* Writes the path of its program to `exe`, which holds PATH_MAX bytes. */
+static struct described_owner describe(int processes, unsigned pid, bool wants_call, char *exe)
+{
+    char path[32];
+    text_format(path, sizeof path, "%u/exe", pid);
+    ssize_t length = readlinkat(processes, path, exe, PATH_MAX - 1);
+    exe[LARGER(length, 0)] = '\0';
+    unsigned ancestor = lineage_read(processes, pid, false).ancestor;
+    return (struct described_owner){.pid = pid,
+                                    .ppid = ancestor > 1 ? ancestor : 0,
+                                    .call = wants_call ? ancestry_find_call(processes, pid) : 0};
+}
+
+/* All these sockets had connected before the query, so one look at a process serves for all. */
 static bool answer_with_owners(struct server *server, const struct query *query)
 {
-    static struct process found[MOST_CLIENTS_AT_ONCE];
-    size_t count = SMALLER(query->count, COUNT_OF(found));
-    for (size_t i = 0; i < count; i++) {
-        if (!socket_owner_find(&server->owners, &query->sockets[i], &found[i]))
-            found[i].pid = 0;
-        found[i].call =
-            query->wants_calls ? ancestry_find_call(server->owners.processes, found[i].pid) : 0;
+    static struct owners_answer answer;
+    unsigned pids[MOST_CLIENTS_AT_ONCE];
+    size_t count = SMALLER(query->count, COUNT_OF(pids));
+    socket_owners_find(&server->owners, query->sockets, count, pids);
+    size_t used = 0;
+    for (answer.count = 0; answer.count < count && used + PATH_MAX <= sizeof answer.paths;
+         answer.count++) {
+        unsigned pid = pids[answer.count];
+        struct described_owner *owner = &answer.owners[answer.count];
+        size_t first = 0;
+        while (pids[first] != pid)
+            first++;
+        if (!pid || first < answer.count) {
+            *owner = pid ? answer.owners[first] : (struct described_owner){0};
+            continue;
+        }
+        *owner = describe(server->owners.processes, pid, query->wants_calls, answer.paths + used);
+        owner->exe_at = (unsigned)used;
+        used += strlen(answer.paths + used) + 1;
     }
-    return fd_send_packet(server->socket, found, count * sizeof *found, -1);
+    return fd_send_packet(server->socket, &answer, offsetof(struct owners_answer, paths) + used,
+                          -1);
 }
 
 static bool answer(struct server *server, const struct query *query)

@@ -4,15 +4,27 @@
 #include "base/error.h"
 #include "proxy/clients.h"
 
+#include <limits.h>
+
 struct query {
     enum {
         QUERY_NEW_SOCKET, /* the answer is an errno, with a TCP socket of `family` */
-        QUERY_OWNERS,     /* the answer is a struct process for each socket, with pid 0 for none */
+        QUERY_OWNERS,     /* the answer is a struct owners_answer */
     } type;
     int family;
     bool wants_calls; /* of the owners */
     size_t count;
     struct client_socket sockets[MOST_CLIENTS_AT_ONCE];
+};
+
+/* It is sent up to the end of its last path. */
+struct owners_answer {
+    size_t count; /* fewer than were asked for if the paths are long, but never 0 */
+    struct described_owner {
+        unsigned pid, ppid, call; /* as in base/process.h; the pid is 0 if none was found */
+        unsigned exe_at;          /* in `paths` */
+    } owners[MOST_CLIENTS_AT_ONCE];
+    char paths[2 * PATH_MAX];
 };
 
 /*

@@ -14,5 +14,6 @@ struct socket_owners {
     size_t recent_count;
 };
 
-bool socket_owner_find(struct socket_owners *owners, const struct client_socket *socket,
-                       struct process *found);
+/* For up to MOST_CLIENTS_AT_ONCE. A pid is 0 where none is found. */
+void socket_owners_find(struct socket_owners *owners, const struct client_socket *sockets,
+                        size_t count, unsigned *pids);
