@@ -6,11 +6,21 @@
 
 #include "base/buffer.h"
 
+void fuzz_call(struct span input);
 void fuzz_client_hello(struct span input);
+void fuzz_commands(struct span input);
 void fuzz_config(struct span input);
+void fuzz_devcontainer(struct span input);
 void fuzz_dns(struct span input);
+void fuzz_git_config(struct span input);
+void fuzz_git_index(struct span input);
+void fuzz_git_pack(struct span input);
+void fuzz_h2(struct span input);
 void fuzz_http(struct span input);
 void fuzz_log(struct span input);
+void fuzz_pac(struct span input);
+void fuzz_page(struct span input);
+void fuzz_redact(struct span input);
 void fuzz_rules(struct span input);
 void fuzz_serve(struct span input);
 void fuzz_socks(struct span input);
@@ -37,3 +47,11 @@ size_t choice_from(struct span input, size_t bound);
 
 /* Takes up to `length` bytes off the front. */
 struct span take_piece(struct span *rest, size_t length);
+
+/* Takes the bytes before the next `end` off the front, and that too. */
+struct span take_until(struct span *rest, char end);
+
+/* The bytes before the first NUL, as a new string. */
+MUST_USE char *text_copy(struct span bytes);
+
+void add_u32(struct buffer *out, size_t value); /* big-endian */

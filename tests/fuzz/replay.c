@@ -15,11 +15,21 @@ static target *target_named(const char *name)
         const char *name;
         target *run;
     } targets[] = {
+        {"call", fuzz_call},
         {"client_hello", fuzz_client_hello},
+        {"commands", fuzz_commands},
         {"config", fuzz_config},
+        {"devcontainer", fuzz_devcontainer},
         {"dns", fuzz_dns},
+        {"git_config", fuzz_git_config},
+        {"git_index", fuzz_git_index},
+        {"git_pack", fuzz_git_pack},
+        {"h2", fuzz_h2},
         {"http", fuzz_http},
         {"log", fuzz_log},
+        {"pac", fuzz_pac},
+        {"page", fuzz_page},
+        {"redact", fuzz_redact},
         {"rules", fuzz_rules},
         {"serve", fuzz_serve},
         {"socks", fuzz_socks},

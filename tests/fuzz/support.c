@@ -48,3 +48,24 @@ struct span take_piece(struct span *rest, size_t length)
     *rest = span_from(*rest, length);
     return piece;
 }
+
+struct span take_until(struct span *rest, char end)
+{
+    const char *found = memchr(rest->data, end, rest->length);
+    struct span piece = take_piece(rest, found ? (size_t)(found - rest->data) : rest->length);
+    *rest = span_from(*rest, 1);
+    return piece;
+}
+
+char *text_copy(struct span bytes)
+{
+    char *copy = strndup(bytes.data, bytes.length);
+    REQUIRE(copy);
+    return copy;
+}
+
+void add_u32(struct buffer *out, size_t value)
+{
+    buffer_add_u16(out, value >> 16 & 0xffff);
+    buffer_add_u16(out, value & 0xffff);
+}
