@@ -24,7 +24,8 @@ static void read_value(struct span text, char *out, size_t size)
         if (!quoted && (byte == '#' || byte == ';'))
             break;
         quoted ^= byte == '"';
-        if (byte == '"')
+        kept = byte == '"' ? length : kept;
+        if (byte == '"' || (!quoted && !length && (byte == ' ' || byte == '\t')))
             continue;
         out[length++] = (char)(byte == '\\' && i + 1 < text.length ? text.data[++i] : byte);
         kept = quoted || !isspace((unsigned char)byte) ? length : kept;
@@ -49,8 +50,10 @@ bool git_config_next(struct span *rest, struct git_setting *setting)
     if (!span_next_word(rest, "\n", &setting->line))
         return false;
     struct span text = span_trim(setting->line);
-    setting->is_plain =
-        span_find(text, "\\\r") == text.length && !memchr(text.data, '\0', text.length);
+    /* To git, a vertical tab or a form feed is no white space. */
+    setting->is_plain = span_find(text, "\\\r") == text.length &&
+                        span_find(setting->line, "\v\f") == setting->line.length &&
+                        !memchr(text.data, '\0', text.length);
     if (span_starts_nocase(text, "[")) {
         setting->header = text;
         text = read_header(text, setting);
@@ -59,7 +62,8 @@ bool git_config_next(struct span *rest, struct git_setting *setting)
     bool has_value = span_starts_nocase(text, "=");
     read_value(has_value ? span_trim(span_from(text, 1)) : span_of(""), setting->value,
                sizeof setting->value);
-    setting->is_plain &= span_find(text, setting->key[0] ? "=#;" : "#;") == 0;
+    setting->is_plain &= span_find(text, setting->key[0] ? "=#;" : "#;") == 0 &&
+                         (!has_value || text.length < sizeof setting->value);
     return true;
 }
 

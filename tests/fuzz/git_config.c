@@ -48,24 +48,33 @@ static bool have_same_settings(struct span a, struct span b, bool only_unsafe)
            same_content(&of_a, &of_b);
 }
 
-static bool is_harmless_setting(const struct git_setting *setting, const void *context)
+static bool is_plain(const struct git_setting *setting, const void *context)
 {
     (void)context;
-    return setting->is_plain &&
-           git_key_classify(setting->section, setting->key, setting->value) == GIT_KEY_HARMLESS;
+    return setting->is_plain && setting->key[0] != 'x'; /* so that some plain ones are left out */
 }
 
-/* A file that git refuses runs nothing. */
+/* A file that git refuses runs nothing. In any other, git finds just what the sweep has judged. */
 static void check_filter(struct span text)
 {
     char dropped[64];
     AUTO_BUFFER struct buffer kept = {0};
     AUTO_GIT_ENTRIES struct git_entries entries;
-    git_config_filter(text, is_harmless_setting, NULL, &kept, dropped, sizeof dropped);
+    git_config_filter(text, is_plain, NULL, &kept, dropped, sizeof dropped);
     REQUIRE(is_harmless(span_of(dropped)));
-    bool is_valid = git_entries_parse(&entries, buffer_span(&kept));
-    for (size_t i = 0; is_valid && i < entries.count; i++)
-        REQUIRE(!entries.items[i].key || class_of(&entries.items[i]) == GIT_KEY_HARMLESS);
+    struct span rest = buffer_span(&kept);
+    struct git_setting setting = {0};
+    bool is_valid = git_entries_parse(&entries, rest);
+    for (size_t i = 0; is_valid && i < entries.count; i++) {
+        const struct git_entry *entry = &entries.items[i];
+        if (!entry->key)
+            continue;
+        do
+            REQUIRE(git_config_next(&rest, &setting));
+        while (!setting.key[0]);
+        REQUIRE(!strcmp(entry->section, setting.section) && !strcmp(entry->key, setting.key));
+        REQUIRE(!strcmp(entry->value ? entry->value : "", setting.value));
+    }
 }
 
 static bool refuse_remote(const void *context, const char *url)
