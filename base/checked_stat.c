@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 static _Thread_local int unanswered_error;
+static _Thread_local unsigned unanswered_count;
 static _Thread_local enum checked_scope current_scope;
 
 static bool is_unanswered(int code)
@@ -22,8 +23,10 @@ static bool is_unanswered(int code)
 
 bool checked_note(bool succeeded)
 {
-    if (!succeeded && is_unanswered(errno))
+    if (!succeeded && is_unanswered(errno)) {
         unanswered_error = errno;
+        unanswered_count++;
+    }
     return succeeded;
 }
 
@@ -87,4 +90,16 @@ bool checked_all_answered(struct error *err)
 {
     errno = unanswered_error;
     return !unanswered_error || fail_errno(err, "cannot examine all the files to hide and protect");
+}
+
+unsigned checked_count(void)
+{
+    return unanswered_count;
+}
+
+bool checked_answered_since(unsigned count)
+{
+    if (count != unanswered_count)
+        errno = unanswered_error;
+    return count == unanswered_count;
 }

@@ -35,3 +35,7 @@ void checked_begin(enum checked_scope wanted);
 
 /* Whether each look since checked_begin got an answer. */
 MUST_USE bool checked_all_answered(struct error *err);
+
+/* The same for a few looks among others, with a count from before them. Failure sets errno. */
+unsigned checked_count(void);
+MUST_USE bool checked_answered_since(unsigned count);

@@ -1,5 +1,6 @@
 #include "files/held/host.h"
 
+#include "base/checked_stat.h"
 #include "base/fd.h"
 #include "base/folder.h"
 
@@ -20,7 +21,7 @@ enum held_host held_host_look(const struct held_copy *copy)
     struct stat status;
     if (copy->host < 0)
         return HOST_ABSENT;
-    if (fstatat(copy->host, copy->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    if (checked_lstat_at(copy->host, copy->name, &status) < 0)
         return errno == ENOENT ? HOST_ABSENT : HOST_PRESENT;
     bool is_placeholder = S_ISLNK(status.st_mode) ? held_copy_has_placeholder_link(copy)
                                                   : held_copy_has(copy, HELD_PLACEHOLDER) &&
@@ -75,8 +76,11 @@ bool held_host_read(const struct held_copy *copy, struct snapshot *host)
         *host = (struct snapshot){0};
         return true;
     }
-    return held_host_look(copy) == HOST_PRESENT ? snapshot_read(host, copy->host, copy->name)
-                                                : snapshot_read(host, copy->folder, HELD_OUTSIDE);
+    unsigned looks = checked_count();
+    return (held_host_look(copy) == HOST_PRESENT
+                ? snapshot_read(host, copy->host, copy->name)
+                : snapshot_read(host, copy->folder, HELD_OUTSIDE)) &&
+           checked_answered_since(looks);
 }
 
 uint64_t held_host_stamp(const struct held_copy *copy)
@@ -101,7 +105,10 @@ bool held_host_add_placeholder(const struct held_copy *copy, bool is_folder)
 
 bool held_host_remove_placeholder(const struct held_copy *copy)
 {
-    return (held_host_look(copy) != HOST_PLACEHOLDER || unlinkat(copy->host, copy->name, 0) == 0 ||
+    unsigned looks = checked_count();
+    bool is_there = held_host_look(copy) == HOST_PLACEHOLDER;
+    return checked_answered_since(looks) &&
+           (!is_there || unlinkat(copy->host, copy->name, 0) == 0 ||
             unlinkat(copy->host, copy->name, AT_REMOVEDIR) == 0) &&
            held_copy_mark(copy, HELD_PLACEHOLDER, false);
 }

@@ -1,5 +1,6 @@
 #include "files/held/store.h"
 
+#include "base/checked_stat.h"
 #include "base/fd.h"
 #include "base/folder.h"
 
@@ -76,6 +77,7 @@ static bool read_root(int store, const char *key, char *root)
 
 bool held_store_list(const struct held_store *store, struct strings *roots)
 {
+    unsigned looks = checked_count();
     AUTO_FOLDER DIR *folder = folder_open(store->folder, ".");
     for (struct folder_entry entry; folder_next(folder, &entry);) {
         char root[PATH_MAX];
@@ -86,7 +88,7 @@ bool held_store_list(const struct held_store *store, struct strings *roots)
             return false;
     }
     strings_sort(roots);
-    return folder;
+    return folder && checked_answered_since(looks);
 }
 
 /* A folder without a path was left by a kill. */
@@ -127,7 +129,7 @@ void held_copy_close(struct held_copy *copy)
 
 bool held_copy_has(const struct held_copy *copy, const char *name)
 {
-    return fstatat(copy->folder, name, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0;
+    return checked_lstat_at(copy->folder, name, &(struct stat){0}) == 0;
 }
 
 bool held_copy_mark(const struct held_copy *copy, const char *mark, bool is_set)
@@ -155,7 +157,8 @@ static bool is_placeholder(const char *project_folder, const char *root, int dir
     char actual[PATH_MAX];
     char expected[PATH_MAX];
     ssize_t length = readlinkat(dir, name, actual, sizeof actual);
-    return length > 0 && held_store_placeholder_target(project_folder, root, expected) &&
+    return checked_note(length > 0) &&
+           held_store_placeholder_target(project_folder, root, expected) &&
            span_equals((struct span){actual, (size_t)length}, expected);
 }
 

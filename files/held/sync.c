@@ -1,5 +1,6 @@
 #include "files/held/sync.h"
 
+#include "base/checked_stat.h"
 #include "base/fd.h"
 #include "base/folder.h"
 #include "files/git/merge.h"
@@ -40,7 +41,7 @@ const char *held_operation(struct snapshot_change change)
 mode_t held_jail_mode(const struct held_copy *copy)
 {
     struct stat status;
-    if (fstatat(copy->folder, HELD_JAIL, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    if (checked_lstat_at(copy->folder, HELD_JAIL, &status) < 0)
         return 0;
     if (!held_copy_has(copy, HELD_REMOVED))
         return status.st_mode;
@@ -267,9 +268,10 @@ static bool drop_stand_ins(struct sync *sync)
 {
     const struct held_copy *copy = sync->copy;
     AUTO_SNAPSHOT struct snapshot outside = {0};
+    unsigned looks = checked_count();
     if (copy->host >= 0 && held_host_look(copy) != HOST_PRESENT)
         return true;
-    if (!snapshot_read(&outside, copy->folder, HELD_OUTSIDE))
+    if (!checked_answered_since(looks) || !snapshot_read(&outside, copy->folder, HELD_OUTSIDE))
         return false;
     const struct snapshot_item *file = snapshot_file(&outside, "");
     return (!file || snapshot_same(file, snapshot_file(sync->host, "")) || keep(sync, file)) &&
@@ -282,8 +284,13 @@ bool held_read_versions(const struct held_copy *copy, struct held_versions *vers
     held_versions_clear(versions);
     if (!snapshot_read(&versions->base, copy->folder, HELD_BASE))
         return false;
+    /* A copy that could not be looked at would pass for a removal. */
+    unsigned looks = checked_count();
+    bool is_there = held_jail_mode(copy);
+    if (!checked_answered_since(looks))
+        return false;
     versions->jail_is_unreadable =
-        held_jail_mode(copy) && !snapshot_read(&versions->jail, copy->folder, HELD_JAIL);
+        is_there && !snapshot_read(&versions->jail, copy->folder, HELD_JAIL);
     return !versions->jail_is_unreadable;
 }
 
@@ -309,9 +316,11 @@ bool held_sync(const struct held_copy *copy, struct held_losses losses,
 {
     AUTO_SNAPSHOT struct snapshot host = {0};
     struct sync sync = {copy, losses, &host, &versions->base, &versions->jail, false};
-    return held_host_read(copy, &host) && held_read_versions(copy, versions) &&
-           drop_stand_ins(&sync) &&
-           (held_copy_has(copy, HELD_GIT_CONFIG) ? sync_git_config(&sync) : sync_files(&sync)) &&
+    unsigned looks = checked_count();
+    bool is_git_config = held_copy_has(copy, HELD_GIT_CONFIG);
+    return checked_answered_since(looks) && held_host_read(copy, &host) &&
+           held_read_versions(copy, versions) && drop_stand_ins(&sync) &&
+           (is_git_config ? sync_git_config(&sync) : sync_files(&sync)) &&
            (!sync.has_written || held_read_versions(copy, versions)) &&
            drop_undone(&sync, versions);
 }
