@@ -13,6 +13,7 @@
 #include "jail/jail.h"
 #include "jail/pac_process.h"
 #include "jail/wasi/unjailed_init.h"
+#include "supervisor/abort_handler.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -88,6 +89,7 @@ int main(int argc, char **argv)
         notice("cannot put /dev/null in the place of a closed standard stream");
         return EXIT_REFUSED;
     }
+    abort_handler_cover_json();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_REFUSED;

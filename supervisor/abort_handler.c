@@ -4,8 +4,10 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static char socket_path[PATH_MAX];
@@ -43,6 +45,19 @@ void abort_handler_install(void)
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND)};
     sigaction(SIGABRT, &action, NULL);
+}
+
+static void *allocate_or_exit(size_t size)
+{
+    void *block = malloc(size);
+    if (!block)
+        exit_if_short();
+    return block;
+}
+
+void abort_handler_cover_json(void)
+{
+    json_set_alloc_funcs(allocate_or_exit, free);
 }
 
 void abort_handler_set_socket(const char *state, const char *name)

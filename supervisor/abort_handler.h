@@ -7,6 +7,12 @@
 
 void abort_handler_install(void);
 
+/*
+ * Makes an allocation that fails inside jansson end the process in the same way. Its reader would
+ * drop a byte of a string and report success, so a rule or a hidden path would become another.
+ */
+void abort_handler_cover_json(void);
+
 /* Ends in the same way, for a caller that cannot return an error and has said why. */
 _Noreturn void abort_handler_exit(void);
 

@@ -292,10 +292,10 @@ static int end(struct loop *loop, bool has_started)
     refuse_pending(loop);
     hear_signal(loop);
     writer_close(&server->writer, loop->ending_signal ? 0 : GRACE_MS);
-    return loop->ending_signal                ? EXIT_SIGNAL_BASE + loop->ending_signal
-           : !has_started || loop->has_failed ? EXIT_REFUSED
-           : status                           ? status
-                                              : server->earlier_status;
+    return loop->ending_signal ? EXIT_SIGNAL_BASE + loop->ending_signal
+           : !has_started || loop->has_failed || server->writer.has_lost_output ? EXIT_REFUSED
+           : status                                                             ? status
+                    : server->earlier_status;
 }
 
 int serve_loop(const struct invocation *invocation)

@@ -69,7 +69,7 @@ static void add_or_give_up(struct writer *writer, json_t *message)
     if (add_message(writer, message) || writer->has_failed)
         return;
     notice("out of memory");
-    writer->has_failed = true;
+    writer->has_failed = writer->has_lost_output = true;
 }
 
 void writer_answer(struct writer *writer, json_t *id, json_t *result)
@@ -113,7 +113,8 @@ void writer_flush(struct writer *writer)
         buffer_consume(&writer->unsent, (size_t)written);
     } else if (errno != EAGAIN && errno != EINTR) {
         writer->has_failed = true;
-        if (errno != EPIPE && errno != ECONNRESET)
+        writer->has_lost_output = errno != EPIPE && errno != ECONNRESET;
+        if (writer->has_lost_output)
             notice("cannot write the output: %s", strerror(errno));
     }
 }

@@ -9,8 +9,9 @@
 
 struct writer {
     struct buffer unsent;
-    int old_flags;   /* of standard output, or -1 if they were left alone */
-    bool has_failed; /* the client cannot be written to any more */
+    int old_flags;        /* of standard output, or -1 if they were left alone */
+    bool has_failed;      /* the client cannot be written to any more */
+    bool has_lost_output; /* that, although the client still reads */
 };
 
 void writer_open(struct writer *writer);
