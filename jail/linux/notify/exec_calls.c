@@ -4,6 +4,7 @@
 #include "jail/linux/notify/exec_rules.h"
 #include "jail/linux/notify/started_programs.h"
 
+#include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
@@ -57,7 +58,8 @@ void exec_calls_resume(struct exec_calls *calls, struct call_sources *sources)
     struct call_source *source = &sources->jail;
     while (source && source->listener != listener)
         source = source->next;
-    if (!source || ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request.id) < 0)
+    if (!source ||
+        (ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request.id) < 0 && errno == ENOENT))
         return; /* the caller has been killed meanwhile */
     call_sources_set_current(sources, source);
     (void)!exec_calls_answer(calls, source, &request);
