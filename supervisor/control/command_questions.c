@@ -26,14 +26,22 @@ struct open_question {
     struct watch *process_watch;
 };
 
+/* The guard then refuses the commands that wait, which would otherwise wait for ever. */
+static void end_channel(const struct command_questions *questions)
+{
+    if (errno != EPIPE && errno != ECONNRESET)
+        notice("no further command can be approved: %s", strerror(errno));
+    shutdown(questions->guard, SHUT_RDWR);
+}
+
 static void send_answer(const struct command_questions *questions, uint64_t number,
                         enum command_consent consent)
 {
     struct command_answer answer = {0};
     answer.number = number;
     answer.consent = consent;
-    /* If the guard has gone, the jail ends anyway. */
-    (void)!fd_send_packet(questions->guard, &answer, sizeof answer, -1);
+    if (!fd_send_packet(questions->guard, &answer, sizeof answer, -1))
+        end_channel(questions);
 }
 
 static void close_question(struct open_question *question, enum command_consent consent)
@@ -114,8 +122,10 @@ static void on_question(void *owner)
     AUTO_CLOSE int process = -1;
     errno = 0;
     if (!fd_receive_packet(questions->guard, &asked, sizeof asked, &process)) {
-        if (errno != EAGAIN)
-            watch_stop(&questions->watch);
+        if (errno == EAGAIN)
+            return;
+        end_channel(questions);
+        watch_stop(&questions->watch);
     } else if (!is_asking(questions->live)) {
         send_answer(questions, asked.number, COMMAND_UNASKED);
     } else if (!open_question(questions, &asked, &process)) {

@@ -76,13 +76,14 @@ bool exec_answers_receive(struct exec_answers *answers, struct command_judge *ju
 {
     struct command_answer answer;
     AUTO_CLOSE int unwanted = -1;
-    if (!fd_receive_packet(answers->supervisor, &answer, sizeof answer, &unwanted)) {
+    bool is_lost = !fd_receive_packet(answers->supervisor, &answer, sizeof answer, &unwanted);
+    if (is_lost) {
         fd_close(&answers->supervisor);
-        return false;
+        answer.consent = COMMAND_REFUSED;
     }
     for (size_t i = 0; i < COUNT_OF(answers->waiting); i++) {
         struct waiting_exec *slot = &answers->waiting[i];
-        if (!slot->number || slot->number != answer.number)
+        if (!slot->number || (!is_lost && slot->number != answer.number))
             continue;
         slot->asked.consent = answer.consent;
         if (answer.consent == COMMAND_APPROVED_FOR_RUN &&

@@ -41,7 +41,10 @@ struct exec_answers {
 MUST_USE bool exec_answers_ask(struct exec_answers *answers, int listener, struct exec_call *call,
                                const struct command_ruling *ruling, int process);
 
-/* When `supervisor` is readable. True if `request` is to be judged again, on `listener`. */
+/*
+ * When `supervisor` is readable, or closed after a failure: then each call takes one that waits as
+ * refused. True if `request` is to be judged again, on `listener`.
+ */
 MUST_USE bool exec_answers_receive(struct exec_answers *answers, struct command_judge *judge,
                                    int *listener, struct seccomp_notif *request);
 

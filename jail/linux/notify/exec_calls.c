@@ -49,12 +49,9 @@ bool exec_calls_answer(struct exec_calls *calls, struct call_source *source,
     return true;
 }
 
-void exec_calls_resume(struct exec_calls *calls, struct call_sources *sources)
+static void resume(struct exec_calls *calls, struct call_sources *sources, int listener,
+                   struct seccomp_notif request)
 {
-    int listener;
-    struct seccomp_notif request;
-    if (!exec_answers_receive(&calls->answers, &calls->judge, &listener, &request))
-        return;
     struct call_source *source = &sources->jail;
     while (source && source->listener != listener)
         source = source->next;
@@ -64,6 +61,18 @@ void exec_calls_resume(struct exec_calls *calls, struct call_sources *sources)
     call_sources_set_current(sources, source);
     (void)!exec_calls_answer(calls, source, &request);
     call_sources_set_current(sources, NULL);
+}
+
+/* Once the channel is lost, every call that waits is refused in turn. */
+void exec_calls_resume(struct exec_calls *calls, struct call_sources *sources)
+{
+    int listener;
+    struct seccomp_notif request;
+    while (exec_answers_receive(&calls->answers, &calls->judge, &listener, &request)) {
+        resume(calls, sources, listener, request);
+        if (calls->answers.supervisor >= 0)
+            break;
+    }
 }
 
 void exec_calls_clear(struct exec_calls *calls)
