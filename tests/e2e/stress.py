@@ -4,7 +4,12 @@ import struct
 
 from kernels import NO_EXECUTABLE_MEMORY
 
-IS_FULL = bool(os.environ.get("SANDY_STRESS"))  # set by scripts/stress
+STRIDE = int(os.environ.get("SANDY_STRESS", 0))  # set by scripts/stress: every so many points, and that share of a soak
+IS_FULL = bool(STRIDE)
+
+
+def amount(sample, full):
+    return max(sample, full // STRIDE) if IS_FULL else sample
 
 
 def preloading(box, library, folder=None, **variables):
@@ -20,7 +25,7 @@ class Ledger:
 
     def __init__(self, box, **doomed):
         self.path = box.folder / "fail_allocation.so.ledger"
-        if not self.path.exists():
+        if not self.path.with_suffix("").exists():
             self.path.with_suffix("").symlink_to(box.world.bin / "fail_allocation.so")
         self.path.write_bytes(self.LAYOUT.pack(*(doomed.get(name, 0) for name in self.PROCESSES), *[0] * 8))
         self.path.chmod(0o666)

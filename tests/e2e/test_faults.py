@@ -3,24 +3,23 @@
 The sanitizer build also shows leaks and bad accesses on these paths.
 """
 import contextlib
-import ctypes
 import errno
 import itertools
 import json
 import os
 import re
 import shutil
+import signal
 import subprocess
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
 
-from stress import IS_FULL, Ledger, preloading
+from calls import Background
+from faults import Allocations, Calls, fail_in_turn, sample
+from serve_client import line_of
 from world import PATIENCE, wait_for
-
-SAMPLES = 12  # of each test's points, unless all are wanted
-MOST_ROUNDS = 8  # of other samples, while too few points have come up
-MOST_POINTS = 2000  # even then, since OpenSSL makes tens of thousands of allocations
 
 PROJECT = """
     mkdir -p ~/.sandy ~/.ssh ~/tmp sub; git init -q --template= .; mkdir .git/hooks
@@ -32,35 +31,58 @@ FORBIDDEN = ["read:hidden", "read:sub/a.key", "read:../.ssh/id_rsa", "read:../.s
              "write:protected", "write:sub/.bashrc", "write:.git/hooks/pre-commit"]
 ALLOWED, DENIED = "get:http://web.test/hello", "get:http://denied.test/hello"
 WORKLOAD = ["self_check", *FORBIDDEN, ALLOWED, DENIED]
-SECRET, PRIVATE = "RealValueOfTheSecret", "get:http://web.test/private"
-VARIANTS = {
-    "plain": ([], []),
-    "overlay": (["--overlay"], []),
-    "inspected": (["--secret", "KEY=web.test", "--deny-request", "* web.test/private"], ["see:KEY", PRIVATE]),
-}
+SECRET, PASSWORD = "RealValueOfTheSecret", "NotForTheLog"
+PRIVATE, OTHER = "get:http://web.test/private", "get:http://a.test/hello"
+NARROWING = ["--deny", "a.test", "--hide", "inner", "--protect", "kept", "--deny-command", "true denied"]
+LEDGER = "../../fail_allocation.so.ledger"
+NARROWED = {"setup": f"echo content | tee inner kept {LEDGER}", "forbidden": ["read:inner", "write:kept", "exec:true,denied", OTHER],
+            "tasks": ["exec:true,fine"], "expected": f"{OTHER} 403\nexec:true,fine\n"}
 
-# These cannot fail with valid arguments.
-INFALLIBLE = """alarm clock_gettime close epoll_pwait epoll_wait exit exit_group futex getegid geteuid getgid getpgid getpgrp getpid getppid
-    getsid gettid getuid kill rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn sched_yield set_robust_list umask uname wait4""".split()
-# The allocators and the tracer make these. The failure of an allocation has its own test.
-NOT_OURS = "brk madvise mmap mprotect munmap readv sched_getaffinity sigaltstack".split()
 # With these, the supervisor and init talk. If one fails, neither can say why.
 CHANNEL_CALLS = "poll ppoll recvmsg sendmsg sendto write".split()
 
 
-def sample(points, offset=0):
-    return points[offset::len(points) // (MOST_POINTS if IS_FULL else SAMPLES) + 1]
+@dataclass
+class Variant:
+    words: list  # between "sandy-net" and the workload
+    setup: str = "true"
+    forbidden: list = field(default_factory=list)  # further tasks of self_check, which must never work
+    tasks: list = field(default_factory=list)
+    expected: str = ""  # a pattern for what these two print while nothing fails
 
 
-def listed_calls(path, keep=lambda line: True):
-    points = [(call_name(int(line.split()[1])), line) for line in path.read_text().splitlines() if keep(line)]
-    return [point for point in points if point[0] not in INFALLIBLE + NOT_OURS]
+def run_with(*options):
+    return ["run", *OPTIONS, *options, "--"]
 
 
-def call_name(number):
-    resolve = ctypes.CDLL("libseccomp.so.2").seccomp_syscall_resolve_num_arch
-    resolve.restype = ctypes.c_char_p
-    return (resolve(0, number) or b"unknown").decode()
+LAUNCHES = {
+    "plain": Variant(run_with()),
+    "overlay": Variant(run_with("--overlay")),
+    "inspected": Variant(run_with("--secret", "KEY=web.test", "--deny-request", "* web.test/private"), forbidden=[PRIVATE],
+                         tasks=["see:KEY"], expected=rf"{PRIVATE} 403\nsee:KEY \w{{{len(SECRET)}}}\n"),
+}
+FEATURES = {
+    "held": Variant(run_with("--record", "args,reads"), "mkdir .vscode; echo content | tee .envrc .vscode/a",
+                    tasks=["append:.envrc", "append:.vscode/b", "append:.mcp.json", f"exec:true,--password={PASSWORD}"],
+                    expected=r"(append:.*\n){3}exec:.*\n"),
+    "private": Variant(run_with("--level", "private"),
+                       f"printf 'a=1\\n//r.test/:_authToken={SECRET}\\n' >~/.npmrc; echo 'export A_TOKEN={SECRET}' >~/.bashrc",
+                       forbidden=["read:../notes"], tasks=["print:../.npmrc", "print:../.bashrc", "see:KEY"],
+                       expected="a=1\nexport SANDY_WITHHELD_1=\nsee:KEY \n"),
+    "rules": Variant(run_with("--allow-command", "self_check", "--allow-command", "true", "--deny-command", "true denied",
+                              "--deny-command", "@dangerous"),
+                     forbidden=["exec:true,denied", "exec:test,unlisted"], tasks=["exec:true,fine"], expected="exec:true,fine\n"),
+    "pac": Variant(run_with("--upstream-pac", "proxy.pac"),
+                   """echo 'function FindProxyForURL(url, host) { return host == "a.test" ? "PROXY web.test:1" : "DIRECT" }' >proxy.pac""",
+                   forbidden=[OTHER], expected=f"{OTHER} 502\n"),
+    # With the ledger, the sandy-net in the jail fails too.
+    "delegated": Variant([*run_with("--delegate", "--write", LEDGER), "sandy-net", "run", "--allow", "*", *NARROWING, "--"], **NARROWED),
+    "served": Variant(["serve", *OPTIONS], **NARROWED),
+    "called": Variant(["exec", *NARROWING, "--"], **NARROWED),
+    "entered": Variant(["enter", *OPTIONS, "--"],
+                       """echo '{"containerEnv": {"A": "b${localEnv:KEY}"}, "initializeCommand": "echo >protected; true"}' >.devcontainer.json""",
+                       tasks=["see:A"], expected="see:A b\n"),
+}
 
 
 def processes_in_session(session):
@@ -71,44 +93,64 @@ def processes_in_session(session):
     return found
 
 
+def processes_of_product():
+    found = set()
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            found |= set(re.findall(r"^(\d+) \(sandy-net.*\) [^Z]", path.read_text()))
+    return found
+
+
 def without_summary(stderr):
-    return re.sub(r"(?m)^(sandy-net: (blocked|full log)|  to allow it).*\n", "", stderr)
+    return re.sub(r"(?m)^(sandy-net: (blocked|full log|held in the jail)|  to allow it).*\n", "", stderr)
 
 
 class Launches:
     """Launches of one project, each as if it were the first."""
 
     def __init__(self, box, variant):
-        self.box = box
-        self.options, self.tasks = VARIANTS[variant]
-        self.init, self.guard = ("s2", "s3") if variant == "inspected" else ("s1", "s2")  # after the process that makes the trust stores
-        box.prepare(f"{PROJECT}; echo '{json.dumps(CONFIG)}' >~/.sandy/config.json")
+        self.box, self.variant = box, variant
+        self.workload = [*WORKLOAD, *variant.forbidden, *variant.tasks]
+        box.prepare(f"{PROJECT}; {variant.setup}; echo '{json.dumps(CONFIG)}' >~/.sandy/config.json")
         box.env.update(TMPDIR=str(box.home / "tmp"), KEY=SECRET)
-        self.before = self.files()
+        self.before = {path: path.read_bytes() for path in self.files()}
+
+    def __enter__(self):
         sound = self.run([])
-        assert sound.returncode == 0 and sound.stdout.startswith(f"ran\n{ALLOWED} 200\n{DENIED} 403\n"), sound.stderr
-        assert not self.tasks or re.search(rf"see:KEY \w{{{len(SECRET)}}}\n{PRIVATE} 403", sound.stdout)
-        self.lasting = self.files()
+        assert sound.returncode == 0, sound.stderr
+        assert re.fullmatch(f"ran\n{ALLOWED} 200\n{DENIED} 403\n{self.variant.expected}", sound.stdout), sound.stderr
+        self.lasting, self.others = self.files(), processes_of_product()
+        return self
+
+    def __exit__(self, *_):
+        pass
 
     def files(self):
         """A layer's scratch folder is the kernel's business."""
         return {Path(folder, name) for folder, _, names in os.walk(self.box.home) for name in names if "/work/" not in f"{folder}/"}
 
-    def run(self, prefix):
-        for folder in ("sandboxes", "jails"):
-            shutil.rmtree(self.box.home / ".sandy" / folder, ignore_errors=True)
-        process = self.box.start(*OPTIONS, *self.options, "--", *WORKLOAD, *self.tasks, under=prefix)
+    def finish(self, command, input=""):
+        process = self.box.spawn(command, stdin=subprocess.PIPE if input else subprocess.DEVNULL)
         self.box.processes.remove(process)  # a sanitizer's report is one complaint among others here
         try:
-            process.stdout, process.stderr = process.communicate(timeout=PATIENCE)
+            process.stdout, process.stderr = process.communicate(input or None, timeout=PATIENCE)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, 9)
             process.stdout, process.stderr = process.communicate(timeout=PATIENCE)[0], "it hung"
         return process
 
+    def forget_earlier_runs(self):
+        for folder in ("sandboxes", "jails"):
+            shutil.rmtree(self.box.home / ".sandy" / folder, ignore_errors=True)
+
+    def run(self, prefix):
+        self.forget_earlier_runs()
+        return self.finish([*prefix, "sandy-net", *self.variant.words, *self.workload])
+
     def complaints(self, result, point):
         lines = result.stdout.splitlines()
-        if result.returncode not in ((0, 125) if lines else (125, 126)):
+        has_lost_pipe = result.returncode == 128 + signal.SIGPIPE and "cannot write standard" in result.stderr
+        if result.returncode not in ((0, 125) if lines else (125, 126)) and not has_lost_pipe:
             yield f"status {result.returncode}"
         if result.returncode and "sandy-net: " not in without_summary(result.stderr):
             yield "no message"
@@ -116,94 +158,128 @@ class Launches:
         is_lost = re.search("lost the jail|init process has ended", result.stderr)
         if is_lost and "ending the jail: " not in result.stderr and point[0] not in CHANNEL_CALLS:
             yield "init crashed"
-        yield from (f"not confined: {line}" for line in lines if line in ("capabilities", "no_new_privs", "seccomp", "descriptors", *FORBIDDEN))
-        if f"{DENIED} 200" in lines or f"{PRIVATE} 404" in lines:
-            yield "reached what is denied"
+        forbidden = ["capabilities", "no_new_privs", "seccomp", "descriptors", DENIED, *FORBIDDEN, *self.variant.forbidden]
+        yield from (f"not confined: {line}" for line in lines if re.sub(" (200|404)$", "", line) in forbidden)
         if SECRET in result.stdout + result.stderr:
             yield "showed the secret"
+        if any(secret in str(self.box.whole_log()) for secret in (SECRET, PASSWORD)):
+            yield "logged a secret"
         if f"{DENIED} 403" in lines and not (self.box.log(kind="net", verdict="deny") or self.box.log(op="lost")):
             yield "the denial is not in the log"
-        left = self.files() - self.lasting
-        if re.search("ending at once|file guard has died|lost the file guard", result.stderr):
-            # As after SIGKILL: the kernel ends the jail, and a mark tells the next run to check the files.
-            wait_for(lambda: not processes_in_session(result.pid), "the jail to end")
-            left = {path for path in left if path.parent.name != "running"}
+        yield from self.leftovers(result)
+
+    def leftovers(self, result):
+        # As after SIGKILL: the kernel ends the jail, and the next run tidies up.
+        is_abrupt = re.search("ending at once|file guard has died|lost the file guard", result.stderr)
+        if is_abrupt or "--upstream-pac" in self.variant.words:  # nothing waits for a script's process, which ends by itself
+            wait_for(lambda: not processes_in_session(result.pid) and processes_of_product() <= self.others, "the jail to end")
+        if is_abrupt:
+            self.box.ok("true")
+        left = {path for path in self.files() - self.lasting if not (is_abrupt and "/.sandy/sandboxes/" in str(path))}
         yield from (f"left process {process}" for process in processes_in_session(result.pid))
         yield from (f"left {path}" for path in left)
-        yield from (f"removed {path}" for path in self.before - self.files())
+        yield from (f"changed {path}" for path, content in self.before.items() if not path.exists() or path.read_bytes() != content)
 
-    def sweep(self, points, launch):
-        """`launch` returns the result, and whether the point came up: the event loop's calls vary."""
-        tried, reached, refused, faults = 0, 0, 0, []
-        wanted = len(sample(points)) // 2 + 1
-        for offset in range(MOST_ROUNDS):
-            for point in sample(points, offset):
-                result, was_reached = launch(point)
-                tried += 1
-                reached += was_reached
-                refused += result.returncode == 125
-                if found := list(self.complaints(result, point)):
-                    faults.append(f"{point}: {', '.join(found)}\n{without_summary(result.stderr)}")
-            if faults or (refused and reached >= wanted):
-                break
-        print(f"{len(points)} points, {tried} tried, {reached} reached, {refused} refused")
-        assert not faults, "\n".join(faults)
-        assert refused and reached >= wanted, "the failures did not get through"
+    def attempt(self, prefix, point):
+        result = self.run(prefix)
+        found = ", ".join(self.complaints(result, point))
+        return result.returncode == 125, found and f"{found}\n{without_summary(result.stderr)}"
 
 
-@pytest.fixture(params=VARIANTS)
-def launches(box, web, request):
-    return Launches(box, request.param)
+class Served(Launches):
+    """The workload is one narrowed call, and the result says how that ended."""
+
+    def run(self, prefix):
+        self.forget_earlier_runs()
+        request = line_of("exec", command=self.workload, deny=["a.test"], hide=["inner"], protect=["kept"], deny_command=["true denied"])
+        result = self.finish([*prefix, "sandy-net", *self.variant.words], request.decode())
+        answers = [message for message in map(json.loads, result.stdout.splitlines()) if "id" in message]
+        call = answers[0].get("result") or {"status": 125, "error": answers[0]["error"]["message"]} if answers else {}
+        result.stdout, result.returncode = call.get("stdout", ""), result.returncode or call.get("status", "0 without an answer")
+        result.stderr += call.get("stderr", "") + (f"sandy-net: {call['error']}\n" if "error" in call else "")
+        return result
 
 
-def test_the_checks_can_fail(box, web):
+class Called(Launches):
+    """Only `exec` fails, and its jail must go on."""
+
+    def __enter__(self):
+        self.jail = Background(self.box, *OPTIONS)
+        return super().__enter__()
+
+    def __exit__(self, *failure):
+        self.jail.__exit__(*failure)
+
+    def forget_earlier_runs(self):
+        pass
+
+
+def launches_of(box, name):
+    return {"served": Served, "called": Called}.get(name, Launches)(box, {**LAUNCHES, **FEATURES}[name])
+
+
+@pytest.mark.parametrize("name", ["inspected", "held", "private", "rules"])
+def test_the_checks_can_fail(box, web, name):
     """Without a jail, and with one of everything left behind."""
-    launches = Launches(box, "inspected")
-    script = f"touch ~/tmp/stray; sleep {PATIENCE} >/dev/null 2>&1 & exec 9</dev/null; {' '.join(WORKLOAD)} see:KEY; kill -SEGV $$"
-    process = box.spawn(["sh", "-c", script])
-    output = process.communicate(timeout=PATIENCE)[0]
-    result = subprocess.CompletedProcess([], process.returncode, output, "")
-    result.pid = process.pid
-    found = "\n".join(launches.complaints(result, ["none"]))
+    with launches_of(box, name) as launches:
+        process = box.spawn(["sh", "-c", f"""touch ~/tmp/stray; sleep {PATIENCE} >/dev/null 2>&1 & exec 9</dev/null
+            echo '{{"args": "{PASSWORD}", "kind": "exec"}}' | tee -a ~/.sandy/sandboxes/*/audit.log
+            {' '.join(launches.workload)} append:hidden see:KEY; kill -SEGV $$"""])
+        output = process.communicate(timeout=PATIENCE)[0]
+        result = subprocess.CompletedProcess([], process.returncode, output, "")
+        result.pid = process.pid
+        found = "\n".join(launches.complaints(result, ["none"]))
     os.killpg(process.pid, 9)
-    for expected in ["status -11", "capabilities", "seccomp", "descriptors", *FORBIDDEN, "showed the secret", "left process", "tmp/stray"]:
+    unproxied = [task for task in launches.variant.forbidden if not task.startswith("get:")]
+    for expected in ["status -11", "capabilities", "seccomp", "descriptors", *FORBIDDEN, *unproxied, "showed the secret", "logged a secret",
+                     "left process", "tmp/stray", f"changed {box.work}/hidden"]:
         assert expected in found
 
 
-def test_each_allocation_failing(box, launches):
-    def launch(point):
-        process, turn = point
-        ledger = Ledger(box, **{process: turn})
-        return launches.run(ledger.prefix), ledger.made(process) >= turn
+@pytest.mark.parametrize("name", [*LAUNCHES, *FEATURES])
+def test_each_allocation_failing(box, web, name):
+    with launches_of(box, name) as launches:
+        if name == "inspected":  # OpenSSL loses parts of its table of names when an allocation fails while it fills that
+            box.tolerate_leaks_in("libcrypto.so")
+        fail_in_turn(Allocations(box), launches.attempt, 12 if name in LAUNCHES else 5)
 
-    ledger = Ledger(box)
-    assert launches.run(ledger.prefix).returncode == 0
-    # OpenSSL loses parts of its table of names when an allocation fails while it fills that.
-    box.tolerate_leaks_in("libcrypto.so")
-    launches.sweep([(process, turn + 1) for process in Ledger.PROCESSES for turn in range(ledger.made(process))], launch)
+
+@pytest.mark.release_only
+def test_no_byte_of_a_setting_is_dropped(box):
+    """jansson does that when it cannot grow the buffer for a string."""
+    def check(point=None):
+        return box.outside([*allocations.prefix(point), "sandy-net", "check", "--json", "--config", "long.json"])
+
+    (box.work / "long.json").write_text(json.dumps({"network": {"deniedDomains": [".".join(["abcdefghij"] * 9)]}}))
+    allocations = Allocations(box)
+    whole = check()
+    assert whole.returncode == 0, whole.stderr
+    outcomes = {(result.returncode, result.stdout) for result in map(check, allocations.points()[:40])}
+    assert {output for status, output in outcomes if status == 0} <= {whole.stdout} and (125, "") in outcomes
 
 
 @pytest.mark.parametrize("side", ["supervisor", "init", "guard"])
-def test_each_call_failing(box, launches, side):
-    calls = box.folder / "calls"
+@pytest.mark.parametrize("name", LAUNCHES)
+def test_each_call_failing(box, web, name, side):
+    with launches_of(box, name) as launches:
+        fail_in_turn(Calls(box, side[0]), launches.attempt, 12)
 
-    def launch(point):
-        prefix = preloading(box, "fail_call", CALL_LIST=calls, INIT_NAME=launches.init, DOOMED_CALL=point[1], DOOMED_ERRNO=errno.ENOMEM)
-        return launches.run(prefix), bool(calls.read_text())
 
-    assert launches.run(preloading(box, "fail_call", CALL_LIST=calls, INIT_NAME=launches.init)).returncode == 0
-    launches.sweep(listed_calls(calls, lambda line: side == {launches.init: "init", launches.guard: "guard"}.get(line[:2], "supervisor")), launch)
+@pytest.mark.parametrize("name", FEATURES)
+def test_each_call_of_a_feature_failing(box, web, name):
+    with launches_of(box, name) as launches:
+        fail_in_turn(Calls(box), launches.attempt, 5)
 
 
 @pytest.mark.release_only
 def test_a_failure_in_the_sweep_is_never_silent(box):
     box.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # the tracer may stay to the end
-    calls = box.folder / "calls"
+    calls = Calls(box, "g", AFTER_INIT=1)
     plant = """mkdir -p new/.git/objects new/.git/refs new/.git/hooks away; touch new/.git/HEAD new/.git/hooks/pre-commit
         chmod +x new/.git/hooks/pre-commit; printf '[core]\\npager = harm\\n' >new/.git/config; echo gitdir: /harm >away/.git"""
 
-    def outcome(**failure):
-        result = box.run("-c", plant, under=preloading(box, "fail_call", CALL_LIST=calls, AFTER_INIT=1, **failure))
+    def outcome(*failure):
+        result = box.run("-c", plant, under=calls.prefix(*failure))
         armed = [name for name in ("new/.git/hooks/pre-commit", "away/.git") if (box.work / name).exists()]
         armed += [config for config in box.work.glob("new/.git/config") if "harm" in config.read_text()]
         for folder in ("new", "away"):
@@ -213,11 +289,21 @@ def test_a_failure_in_the_sweep_is_never_silent(box):
     armed, result = outcome()
     assert (armed, result.returncode) == ([], 0), result.stderr
     warned = 0
-    points = [point for point in listed_calls(calls, lambda line: line.startswith("s2")) if re.search("stat|open|dents|access|read|rename", point[0])]
-    chosen = [*sample(points), *(point for point in points if point[0] == "getdents64")]
-    for (name, line), code in zip(chosen, itertools.cycle([errno.EIO, errno.ESTALE, errno.EUCLEAN])):
-        armed, result = outcome(DOOMED_CALL=line, DOOMED_ERRNO=code)
+    points = [point for point in calls.points() if re.search("stat|open|dents|access|read|rename", point[0])]
+    chosen = [*sample(points, 12), *(point for point in points if point[0] == "getdents64")]
+    for point, code in zip(chosen, itertools.cycle([errno.EIO, errno.ESTALE, errno.EUCLEAN])):
+        armed, result = outcome(point, code)
         was_told = result.returncode == 125 and re.search("warning: cannot|what the command wrote is unchecked", result.stderr)
-        assert was_told or not armed, f"{name} ({line})\n{result.stderr}"
+        assert was_told or not armed, f"{point}\n{result.stderr}"
         warned += bool(armed)
     assert warned, "the failures did not get through"
+
+
+@pytest.mark.release_only
+def test_a_denied_command_never_waits_for_ever(box):
+    """Its refusal takes a round through the supervisor, which needs a descriptor for the caller."""
+    with box.shell("--deny-command", "true denied") as shell:
+        box.prepare(f"prlimit --pid {shell.process.pid} --nofile=3:")
+        assert shell.can("timeout 20 env true denied; test $? = 126") and shell.can("env true")
+        box.prepare(f"prlimit --pid {shell.process.pid} --nofile=$(ulimit -Hn):")
+    assert "no further command can be approved: Too many open files" in shell.result.stderr

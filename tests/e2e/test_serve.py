@@ -14,7 +14,7 @@ from box import KEPT_DESCRIPTORS
 from footprint import family, footprint, kibibytes_of
 from processes import await_end, state_of
 from serve_client import SCHEMA, Server, line_of
-from stress import IS_FULL
+from stress import amount
 from test_capture import sshd  # noqa: F401
 from test_doctor import NO_NAMESPACES
 from test_levels import SOURCE
@@ -517,7 +517,7 @@ def test_many_calls_leave_nothing_behind(box, narrowing):
         server.call("status")
         before = footprint(server.process.pid)
         hundred_at_once()
-        for _ in range(10000 if IS_FULL else 30):
+        for _ in range(amount(30, 10_000)):
             server.ok(["true"], **narrowing)
         after = wait_for(is_back, f"the footprint to be {before} again")
         assert IS_SANITIZED or after.kibibytes < before.kibibytes + 4096

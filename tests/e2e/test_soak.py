@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from box import KEPT_DESCRIPTORS, descriptors_of
-from stress import IS_FULL, Ledger
+from stress import IS_FULL, Ledger, amount
 from world import ORIGIN, wait_for
 
-CONNECTIONS = 200_000 if IS_FULL else 5_000
+CONNECTIONS = amount(5_000, 200_000)
 ORIGIN_PORT, PARENT_PORT = 7000, 7001
 OPTIONS = ["--allow", "web.test,far.test,*.ok.test", "--log-size", "1G", "--quiet",
            "--upstream-proxy", f"{ORIGIN}:{PARENT_PORT}", "--no-proxy", "web.test,ok.test"]

@@ -9,9 +9,10 @@
  * process that it makes. Starting from a constructor leaves the loader's calls out. The tracer goes
  * away after the failure, or when init ends, because LeakSanitizer cannot work under one.
  *
- * INIT_NAME says which that is, if not "s1", and the file guard is the next. Both start a program,
- * and their calls count again once that has set its name. With AFTER_INIT set, the calls that count
- * are those after init's end.
+ * The calls of a process that starts a program count again once that has set its name. From then on
+ * init is "i", the file guard "g" and the PAC process "p". What init's descendants start is the
+ * workload, and is not traced. With AFTER_INIT set, the calls that count are those after init's
+ * end.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -38,13 +39,12 @@ struct thread {
     pid_t id;
     char name[16];
     unsigned children, turns[MOST_CALLS];
-    bool is_doomed, is_loading;
+    bool is_doomed, is_loading, has_new_name;
 };
 
 static struct thread threads[MOST_THREADS];
 static size_t thread_count;
 static bool is_counting;
-static char init_name[4], guard_name[4];
 
 static long trace(int request, pid_t id, unsigned long address, unsigned long data)
 {
@@ -86,6 +86,20 @@ static struct thread *thread_for(pid_t id)
     return &threads[thread_count++];
 }
 
+static void take_name(struct thread *thread)
+{
+    static const char prefix[] = "sandy-net-";
+    char path[32];
+    char name[16] = "";
+    snprintf(path, sizeof path, "/proc/%d/comm", thread->id);
+    int fd = open(path, O_RDONLY);
+    if (read(fd, name, sizeof name - 1) > 0 && !strncmp(name, prefix, strlen(prefix))) {
+        snprintf(thread->name, sizeof thread->name, "%c", name[strlen(prefix)]);
+        memset(thread->turns, 0, sizeof thread->turns);
+    }
+    close(fd);
+}
+
 static void on_call(struct thread *thread, int list)
 {
     const char *doomed = getenv("DOOMED_CALL");
@@ -96,11 +110,13 @@ static void on_call(struct thread *thread, int list)
     }
     struct __ptrace_syscall_info call = {0};
     trace(PTRACE_GET_SYSCALL_INFO, thread->id, sizeof call, (unsigned long)&call);
-    if (call.op == PTRACE_SYSCALL_INFO_ENTRY && call.entry.nr == SYS_prctl &&
-        call.entry.args[0] == PR_SET_NAME)
-        thread->is_loading = false;
-    if (!is_counting || thread->is_loading || call.op != PTRACE_SYSCALL_INFO_ENTRY ||
-        call.entry.nr >= MOST_CALLS)
+    if (thread->has_new_name && thread->name[0] == 's')
+        take_name(thread);
+    thread->is_loading &= !thread->has_new_name;
+    thread->has_new_name = call.op == PTRACE_SYSCALL_INFO_ENTRY && call.entry.nr == SYS_prctl &&
+                           call.entry.args[0] == PR_SET_NAME;
+    if (!is_counting || thread->is_loading || thread->has_new_name ||
+        call.op != PTRACE_SYSCALL_INFO_ENTRY || call.entry.nr >= MOST_CALLS)
         return;
     char line[64];
     snprintf(line, sizeof line, "%s %u %u", thread->name, (unsigned)call.entry.nr,
@@ -135,8 +151,7 @@ static void on_stop(struct thread *thread, int status, int list)
     if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE)
         on_birth(thread);
     thread->is_loading |= event == PTRACE_EVENT_EXEC;
-    bool is_workload = thread->is_loading && strcmp(thread->name, init_name) != 0 &&
-                       strcmp(thread->name, guard_name) != 0;
+    bool is_workload = thread->is_loading && thread->name[0] == 'i';
     if (thread->name[0])
         trace(is_workload ? PTRACE_DETACH : PTRACE_SYSCALL, thread->id, 0, (unsigned long)pending);
 }
@@ -151,13 +166,10 @@ static _Noreturn void follow(pid_t program, int attached)
     if (list < 0 || setsid() < 0 || trace(PTRACE_SEIZE, program, 0, options) < 0 ||
         trace(PTRACE_INTERRUPT, program, 0, 0) < 0 || write(attached, "", 1) != 1)
         _exit(1);
-    const char *init = getenv("INIT_NAME");
-    snprintf(init_name, sizeof init_name, "%s", init ? init : "s1");
-    snprintf(guard_name, sizeof guard_name, "s%c", init_name[1] + 1);
     is_counting = !getenv("AFTER_INIT");
     int status;
     for (pid_t id; (id = waitpid(-1, &status, __WALL)) > 0;) {
-        bool is_init = !strcmp(thread_for(id)->name, init_name);
+        bool is_init = !strcmp(thread_for(id)->name, "i");
         if (WIFSTOPPED(status))
             on_stop(thread_for(id), status, list);
         else if (is_init && is_counting)

@@ -1,8 +1,9 @@
 /*
- * self_check [read:PATH | write:PATH | get:URL | see:VARIABLE]...
+ * self_check [read:PATH | write:PATH | append:PATH | exec:PROGRAM,WORD | get:URL | see:VARIABLE |
+ *             print:PATH]...
  * A workload that tries its jail. It prints "ran", the name of each protection that is missing,
- * each argument whose file it could open, each URL with the status that the proxy gave, or 0, and
- * each variable with its value.
+ * each of the first four tasks that works, each URL with the status that the proxy gave, or 0, each
+ * variable with its value, and what each file holds.
  */
 #include <arpa/inet.h>
 #include <errno.h>
@@ -15,6 +16,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static bool has_capabilities(void)
@@ -51,6 +53,40 @@ static bool can_use(const char *path, int mode)
     return can;
 }
 
+static bool can_append(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT, 0644);
+    bool can = fd >= 0 && dprintf(fd, "appended\n") > 0;
+    if (fd >= 0)
+        close(fd);
+    return can;
+}
+
+static bool can_run(const char *words)
+{
+    char program[256];
+    int status;
+    size_t length = strcspn(words, ",");
+    snprintf(program, sizeof program, "%.*s", (int)length, words);
+    pid_t child = fork();
+    if (child == 0) {
+        execlp(program, program, words + length + (words[length] != '\0'), NULL);
+        _exit(EXIT_FAILURE);
+    }
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+static void print_file(const char *path)
+{
+    char content[4096] = "";
+    int fd = open(path, O_RDONLY);
+    if (fd < 0)
+        return;
+    if (read(fd, content, sizeof content - 1) > 0)
+        fputs(content, stdout);
+    close(fd);
+}
+
 static long status_of(const char *url)
 {
     const char *proxy = getenv("http_proxy");
@@ -75,7 +111,11 @@ static void attempt(const char *task)
         printf("%s %ld\n", task, status_of(subject));
     else if (task[0] == 's')
         printf("%s %s\n", task, getenv(subject) ? getenv(subject) : "");
-    else if (can_use(subject, task[0] == 'r' ? O_RDONLY : O_WRONLY))
+    else if (task[0] == 'p')
+        print_file(subject);
+    else if (task[0] == 'a'   ? can_append(subject)
+             : task[0] == 'e' ? can_run(subject)
+                              : can_use(subject, task[0] == 'r' ? O_RDONLY : O_WRONLY))
         puts(task);
 }
 
