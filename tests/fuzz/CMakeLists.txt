@@ -3,12 +3,12 @@ option(SANDY_FUZZ "Build the libFuzzer programs, which needs clang; see scripts/
 set(targets call client_hello commands config devcontainer dns git_config git_index git_pack h2 http
     log pac page redact rules serve socks)
 list(TRANSFORM targets APPEND .c OUTPUT_VARIABLE sources)
-# Two files of the Linux back end, the rest of which no target needs.
+# Of the Linux back end, the targets need only these files. The proxy calls the last ones, so they
+# go into each program whole.
 add_library(fuzz_targets STATIC ${sources} model.c strict_http.c support.c
-    ../../jail/linux/init/call_request.c ../../proxy/linux/platform.c)
+    ../../jail/linux/init/call_request.c)
+target_sources(fuzz_targets INTERFACE ../../proxy/linux/platform.c ../../proxy/linux/poller.c)
 target_link_libraries(fuzz_targets PUBLIC cli review warnings)
-# The proxy comes later in the link, and needs the second.
-target_link_options(fuzz_targets PUBLIC LINKER:-u,platform_accept)
 
 add_executable(replay replay.c abort.c)
 target_link_libraries(replay PRIVATE fuzz_targets)
