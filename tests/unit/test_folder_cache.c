@@ -13,6 +13,7 @@ enum {
 };
 
 static char scratch[PATH_MAX], tree[PATH_MAX];
+static const char *failing_folder; /* the end of its path; or NULL */
 
 struct result {
     size_t listed, found;
@@ -26,6 +27,10 @@ static void search_folder(struct folder_cache *cache, char *path, struct result 
     struct folder_visit visit = folder_cache_enter(cache, folder, path);
     size_t length = strlen(path);
     result->listed++;
+    if (folder && failing_folder && text_ends_with(path, failing_folder)) {
+        AUTO_CLOSE int no_folder = open("/dev/null", O_RDONLY | O_CLOEXEC);
+        assert_true(dup2(no_folder, dirfd(folder)) >= 0);
+    }
     for (struct folder_entry entry; folder_cache_next(&visit, &entry); path[length] = '\0') {
         result->found += !strcmp(entry.name, ".envrc");
         if (entry.type == DT_DIR && path_append(path, entry.name))
@@ -130,6 +135,18 @@ TEST(a_folder_that_changes_in_the_tick_of_its_listing_is_listed_again)
     assert_int_equal(search(scratch).listed, 0);
 }
 
+TEST(a_listing_that_fails_is_not_kept)
+{
+    assert_true(file_create(AT_FDCWD, "1/2/3/.envrc", 0600, span_of("")));
+    start_afresh();
+    failing_folder = "/1/2/3";
+    assert_int_equal(search(scratch).found, 0);
+    failing_folder = NULL;
+    struct result next = search(scratch);
+    assert_int_equal(next.listed, 4);
+    assert_int_equal(next.found, 1);
+}
+
 static void random_path(uint64_t *seed, char path[64])
 {
     text_format(path, 64, ".");
@@ -203,6 +220,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_TREE(each_folder_is_checked_whichever_thread_has_it),
         WITH_TREE(a_folder_that_changes_in_the_tick_of_its_listing_is_listed_again),
+        WITH_TREE(a_listing_that_fails_is_not_kept),
         WITH_TREE(after_random_changes_it_finds_what_a_full_search_finds),
         WITH_TREE(records_of_any_shape_are_read_within_their_bounds),
     };
