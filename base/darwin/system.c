@@ -68,7 +68,7 @@ bool system_birth_time(int dir, const char *name, struct timespec *birth)
     return false;
 }
 
-/* setattrlist takes a change time. */
+/* Programs can set more times here than on Linux, and no volume has been tested. */
 bool system_change_time_now(int fd, struct timespec *now)
 {
     (void)fd, (void)now;
