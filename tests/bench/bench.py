@@ -14,6 +14,7 @@ from other_backends import backends
 from stage import PROXY, ROUNDS, Shell, Stage, compare, report
 from tunnels import bulk, connections, download, memory
 from typescript_library import typescript
+from work import unpacking, work
 
 BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true"
 SOURCE = Path(__file__).parents[2]
@@ -53,18 +54,6 @@ def inspection(stage):
     bare.close(), jail.close()
 
 
-def work(stage):
-    def both(title, command, prepare="true", rounds=ROUNDS):
-        compare(title, "ms", {"unjailed": stage.timer(command, 1, prepare=prepare),
-                              "sandy-net": stage.timer(f"sandy-net run {command}", 1, prepare=prepare)}, rounds)
-
-    subprocess.run(["cp", "-r", SOURCE / "base", SOURCE / "conf", stage.work], check=True)
-    both("Compiling base/", "sh -c 'cc -O2 -D_GNU_SOURCE -I. -c base/*.c'", rounds=4 * ROUNDS)
-    for files in (5_000, 50_000):
-        stage.run("tar", "-cf", "files.tar", "-C", make_repository(stage, f"packed{files}", files).parent, "--exclude=.git", f"packed{files}")
-        both(f"Unpacking {files} files", "tar -xf files.tar", f"sh -c 'rm -rf packed{files}; sync'")
-
-
 def overlay(stage):
     for files in (10_000, 100_000):
         top = make_repository(stage, f"listed{files}", files)
@@ -92,7 +81,7 @@ def log(stage):
         report(title, unit, {option: [sample[column] for sample in taken] for option, taken in samples.items()})
 
 
-MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, work, overlay, log, page,
+MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, unpacking, work, overlay, log, page,
                                                       record, flood, calls, many_calls, python, typescript,
                                                       enter, backends, refusals, rules, large_launch, large_exit)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
