@@ -1,6 +1,7 @@
 #include "audit/changes.h"
 
 #include "base/path.h"
+#include "base/path_copy.h"
 
 #include <string.h>
 
@@ -165,7 +166,11 @@ static void write_path(const struct changed_path *node, char *path)
 {
     if (node->parent)
         write_path(node->parent, path);
-    text_append(path, PATH_MAX, "/%s", node->name);
+    size_t length = strlen(path);
+    if (length + 1 < PATH_MAX) {
+        path[length++] = '/';
+        path_copy(path + length, PATH_MAX - length, node->name);
+    }
 }
 
 /* A folder that was made or removed together with its files needs no record besides theirs. */
@@ -177,7 +182,8 @@ static void write_record(struct changes *changes, struct changed_path *node)
     if (is_folder && !(node->before && node->after) && !node->is_moved &&
         (node->is_explained || !LIST_EMPTY(&node->children)))
         return;
-    char path[PATH_MAX] = "";
+    char path[PATH_MAX];
+    path[0] = '\0';
     write_path(node, path);
     struct event event = {.kind = EVENT_CHANGE,
                           .verdict = VERDICT_ALLOW,

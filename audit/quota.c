@@ -73,14 +73,35 @@ struct quota_group *quota_group_for(struct quota *quota, const struct event *eve
     return quota->first = group;
 }
 
+static struct span variant_key(const struct quota_group *group, struct span variant,
+                               struct buffer *key)
+{
+    buffer_add(key, &(uintptr_t){(uintptr_t)group}, sizeof(uintptr_t));
+    buffer_add_span(key, variant);
+    return buffer_span(key);
+}
+
+static bool is_new_variant(const struct quota *quota, const struct quota_group *group,
+                           struct span variant)
+{
+    AUTO_BUFFER struct buffer key = {0};
+    return group->listed < VARIANTS_IN_GROUP &&
+           !map_get(&quota->variants, variant_key(group, variant, &key));
+}
+
 static bool add_variant(struct quota *quota, struct quota_group *group, struct span variant)
 {
     AUTO_BUFFER struct buffer key = {0};
-    buffer_add_decimal(&key, (uintptr_t)group);
-    buffer_add_u8(&key, ' ');
-    buffer_add_span(&key, variant);
-    return !map_get(&quota->variants, buffer_span(&key)) &&
-           map_add(&quota->variants, buffer_span(&key), group);
+    return is_new_variant(quota, group, variant) &&
+           map_add(&quota->variants, variant_key(group, variant, &key), group);
+}
+
+/* Whatever its size, which takes long to find. Most records of a flood end here. */
+static bool is_only_counted(const struct quota *quota, const struct quota_group *group,
+                            struct span variant)
+{
+    return quota->has_counted && group->listed >= LISTED_IN_GROUP &&
+           quota->listed >= FIRST_LISTED && !is_new_variant(quota, group, variant);
 }
 
 static bool has_room(struct quota *quota, struct quota_group *group, uint64_t total,
@@ -88,14 +109,15 @@ static bool has_room(struct quota *quota, struct quota_group *group, uint64_t to
 {
     if (total > quota->budget / 4 * 3)
         return total <= quota->budget && !group->listed;
-    bool is_new = group->listed < VARIANTS_IN_GROUP && add_variant(quota, group, variant);
-    return is_new || group->listed < LISTED_IN_GROUP ||
+    return add_variant(quota, group, variant) || group->listed < LISTED_IN_GROUP ||
            (quota->listed < FIRST_LISTED && total <= quota->budget / 2);
 }
 
 bool quota_admits(struct quota *quota, struct quota_group *group, const struct event *event,
                   struct span variant)
 {
+    if (group && is_only_counted(quota, group, variant))
+        return false;
     uint64_t total = quota->spent + quota_size_of(event);
     if (!group || has_room(quota, group, total, variant)) {
         quota->spent = total;

@@ -10,17 +10,28 @@ struct map_node {
     char key[];
 };
 
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
+    return hash ^ hash >> 32;
+}
+
 /* Eight bytes a step, seeded by address-space randomisation because the workload chooses some keys.
  */
 uint64_t map_hash(struct span key)
 {
     uint64_t hash = (uintptr_t)&map_hash + key.length;
-    for (uint64_t word; key.length; key = span_from(key, sizeof word)) {
-        word = 0;
-        memcpy(&word, key.data, SMALLER(key.length, sizeof word));
-        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-        hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
-        hash ^= hash >> 32;
+    uint64_t word = 0;
+    if (key.length < sizeof word) {
+        for (size_t i = 0; i < key.length; i++)
+            word = word << 8 | (uint8_t)key.data[i];
+        return mix(hash, word);
+    }
+    /* The last word may overlap the one before, so that each is a single load. */
+    for (size_t at = 0; at < key.length; at += sizeof word) {
+        memcpy(&word, key.data + SMALLER(at, key.length - sizeof word), sizeof word);
+        hash = mix(hash, word);
     }
     return hash;
 }

@@ -1,6 +1,7 @@
 #include "base/path.h"
 
 #include "base/checked_stat.h"
+#include "base/path_copy.h"
 #include "base/system.h"
 #include "base/text.h"
 
@@ -89,7 +90,7 @@ void path_normalise(char *path)
     struct span name;
     for (struct span rest = span_of(path); span_next_word(&rest, "/", &name);)
         step(normal, name);
-    text_format(path, PATH_MAX, "%s", normal);
+    path_copy(path, PATH_MAX, normal);
 }
 
 /* Replaces the link that `real` ends in by its target, in front of what is still to resolve. */

@@ -1,6 +1,7 @@
 #include "files/protected_names.h"
 
 #include "base/path.h"
+#include "base/path_copy.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
@@ -114,7 +115,7 @@ const struct protected_name *protected_name_find(const char *folder, const char 
 const struct protected_name *protected_name_at(const char *path, const char *home)
 {
     char folder[PATH_MAX];
-    return text_format(folder, sizeof folder, "%s", path) && path_to_parent(folder)
+    return path_copy(folder, sizeof folder, path) && path_to_parent(folder)
                ? protected_name_find(folder, path_basename(path), home)
                : NULL;
 }

@@ -1,5 +1,6 @@
 #include "files/protection.h"
 
+#include "base/path_copy.h"
 #include "base/text.h"
 #include "files/held/store.h"
 #include "files/path_glob.h"
@@ -158,7 +159,7 @@ static bool matches_known_glob(const struct protection *protection, const char *
 const char *protection_covering(const struct protection *protection, const char *path)
 {
     char prefix[PATH_MAX];
-    if (protection_is_lifted(protection, path) || !text_format(prefix, sizeof prefix, "%s", path))
+    if (protection_is_lifted(protection, path) || !path_copy(prefix, sizeof prefix, path))
         return NULL;
     const char *found = map_get(&protection->known, span_of(prefix));
     while (!found && path_to_parent(prefix))

@@ -49,10 +49,17 @@ bool attempt_changes_nothing(const struct attempt *attempt)
     return attempt->op != FILE_RENAME && !attempt->existing;
 }
 
-static bool judge_protected(const struct file_plan *files, const struct view_entry *holder,
+struct placement placement_of(const struct file_plan *files, const char *path)
+{
+    return (struct placement){view_at(&files->view, path),
+                              protection_covering(&files->protection, path)};
+}
+
+static bool judge_protected(const struct file_plan *files, struct placement placement,
                             const struct attempt *attempt, struct violation *violation)
 {
-    const char *covering = protection_covering(&files->protection, attempt->path);
+    const struct view_entry *holder = placement.holder;
+    const char *covering = placement.covering;
     if (covering && holder->kind == VIEW_LAYER && held_paths_place(files, attempt->path))
         return false;
     if (holder->is_protected || (covering && view_writes_host(holder))) {
@@ -72,13 +79,20 @@ static bool judge_protected(const struct file_plan *files, const struct view_ent
 bool violations_judge(const struct violations *violations, const struct attempt *attempt,
                       struct violation *violation)
 {
-    const struct view_entry *holder = view_at(&violations->files->view, attempt->path);
+    return violations_judge_placed(violations, attempt,
+                                   placement_of(violations->files, attempt->path), violation);
+}
+
+bool violations_judge_placed(const struct violations *violations, const struct attempt *attempt,
+                             struct placement placement, struct violation *violation)
+{
+    const struct view_entry *holder = placement.holder;
     if (attempt_changes_nothing(attempt) || holder->is_granted || holder->is_released ||
         holder->takes_writes)
         return false;
-    if (judge_protected(violations->files, holder, attempt, violation))
+    if (judge_protected(violations->files, placement, attempt, violation))
         return true;
-    if (attempt->op == FILE_LINK || attempt_is_noise(attempt))
+    if (attempt->op == FILE_LINK || view_writes_host(holder) || attempt_is_noise(attempt))
         return false;
     const char *option =
         holder->rank == RANK_LEVEL || holder->rank == RANK_CONVENIENCE ? "--write" : NULL;

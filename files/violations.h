@@ -22,6 +22,14 @@ struct attempt {
     mode_t existing;     /* the type of what is there, or 0 */
 };
 
+/* What the plan says of a path. */
+struct placement {
+    const struct view_entry *holder;
+    const char *covering; /* as from protection_covering, so it may point to the path */
+};
+
+struct placement placement_of(const struct file_plan *files, const char *path);
+
 struct violation {
     const char *reason, *detail;
     const char *option, *subject; /* that would allow it */
@@ -49,6 +57,10 @@ bool attempt_is_noise(const struct attempt *attempt);
 /* False if the attempt is allowed, or would be of no interest to anyone. */
 bool violations_judge(const struct violations *violations, const struct attempt *attempt,
                       struct violation *violation);
+
+/* The same, for a caller that has looked the path up already. */
+bool violations_judge_placed(const struct violations *violations, const struct attempt *attempt,
+                             struct placement placement, struct violation *violation);
 
 /* Logs the first of its kind at once, and counts the rest. */
 void violations_record(struct violations *violations, const struct attempt *attempt,

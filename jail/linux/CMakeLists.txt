@@ -56,6 +56,7 @@ add_library(linux_backend OBJECT
     backend.c cgroup.c confinement.c control_transport.c init_image.c init_start.c
     jail.c job.c layer_join.c probe.c resources.c socket_protection.c supervisor_files.c
     ../../proxy/linux/platform.c ../../proxy/linux/poller.c
+    notify/caller_threads.c notify/change_authors.c
     notify/call_authorship.c notify/call_configs.c notify/call_paths.c notify/calling_program.c
     notify/call_sources.c notify/narrowed_calls.c notify/caller_memory.c notify/exec_calls.c
     notify/held_calls.c notify/held_moves.c notify/layer_calls.c notify/layer_copy_up.c

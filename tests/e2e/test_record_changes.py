@@ -121,3 +121,40 @@ def test_random_steps_give_the_files_that_are_left(box, seed):
     left = {str(path.relative_to(box.work)): "create" for path in box.work.rglob("*") if path.is_file()}
     assert left and {path: op for path, op in changes(box).items() if path not in folders} == left
     assert all((box.work / folder).is_dir() for folder in folders)
+
+
+def test_a_burst_of_new_files_is_recorded_exactly(box):
+    """The file guard looks at new files in batches, and keeps a busy caller's entries in /proc open."""
+    box.prepare("mkdir a ab closed; chmod 555 closed; ln -s ab link")
+    box.ok("-c", python("""
+import contextlib, os
+for folder in ("a", "link", "closed", "."):
+    os.chdir(os.path.join(os.environ["PWD"], folder))
+    for name in [*map(str, range(70)), ".bashrc"]:
+        with contextlib.suppress(OSError):
+            open(name, "x").close()
+os.rename("69", "renamed")
+open("gone", "x").close()
+os.remove("gone")
+os.mkdir("last")
+open("last/file", "x").close()
+os.rename("last", "moved")"""))
+    made = [f"{folder}{name}" for folder in ("a/", "ab/", "") for name in range(70)]
+    assert changes(box) == dict.fromkeys({*made, "a/.bashrc", "ab/.bashrc", "renamed", "moved/file"} - {"69"}, "create")
+    assert [record["path"] for record in box.log(verdict="deny")] == [str(box.work / ".bashrc")]
+
+
+def test_processes_that_take_turns_are_told_apart(box):
+    pids = box.ok("-c", python("""
+import os
+to_child, to_parent = os.pipe(), os.pipe()
+own, other, name = (to_parent, to_child, "parent") if os.fork() else (to_child, to_parent, "child")
+for number in range(20):
+    open(f"{name}{number}", "x").close()
+    os.write(other[1], b".")
+    os.read(own[0], 1)
+os.write(1, f"{name} {os.getpid()}\\n".encode())
+if name == "parent":
+    os.wait()"""))
+    found = {(os.path.basename(record["path"]).rstrip("0123456789"), str(record["pid"])) for record in box.log(kind="change")}
+    assert found == {tuple(line.split()) for line in pids.splitlines()} and len(changes(box)) == 40

@@ -1,6 +1,7 @@
 #include "jail/linux/notify/call_authorship.h"
 
 #include "base/fd.h"
+#include "jail/linux/notify/caller_threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,19 +13,11 @@ static bool makes_symlink(const struct writing_call *call)
     return call->kind == CALL_CREATES && call->names[0].path != (call->names[0].folder ? 2 : 1);
 }
 
-/* That folder has two links, and one more for each thread. */
-static bool has_other_threads(unsigned thread)
-{
-    char path[32];
-    struct stat status;
-    text_format(path, sizeof path, "/proc/%u/task", thread);
-    return stat(path, &status) < 0 || status.st_nlink != 3;
-}
-
 /* Processes can share memory too, but nearly none does so with the name of a file. */
 static bool can_swap_name(const struct reported_call *reported)
 {
-    return reported->violations->files->paranoid || has_other_threads(reported->request->pid);
+    return reported->violations->files->paranoid ||
+           caller_threads_has_others((pid_t)reported->request->pid);
 }
 
 /* Whether this call, or another one that is under way, can end up at a path that was never read. */

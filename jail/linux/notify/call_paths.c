@@ -1,9 +1,11 @@
 #include "jail/linux/notify/call_paths.h"
 
 #include "base/fd.h"
+#include "base/path_copy.h"
 #include "files/held/store.h"
 #include "jail/linux/notified_call.h"
 #include "jail/linux/notify/caller_memory.h"
+#include "jail/linux/notify/caller_threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -48,14 +50,16 @@ static bool read_name(const struct reported_call *reported, size_t which, char *
     if (!read_given(reported, which, given))
         return false;
     if (given[0] == '/')
-        return text_format(path, PATH_MAX, "%s", given);
+        return path_copy(path, PATH_MAX, given);
     int folder = starting_folder(reported, which);
     if (folder == AT_FDCWD)
         text_format(found->start, sizeof found->start, "/proc/%u/cwd", request->pid);
     else
         text_format(found->start, sizeof found->start, "/proc/%u/fd/%d", request->pid, folder);
-    return given[0] && read_link(AT_FDCWD, found->start, path) && path[0] == '/' &&
-           path_append(path, given);
+    return given[0] &&
+           (folder == AT_FDCWD ? caller_threads_read_directory((pid_t)request->pid, path)
+                               : read_link(AT_FDCWD, found->start, path)) &&
+           path[0] == '/' && path_append(path, given);
 }
 
 /* A symlink at the end is opened itself, unless `follow` makes it fail with ELOOP like the others.
@@ -142,7 +146,7 @@ static bool resolve(const struct reported_call *reported, const char *path, bool
         return errno == ELOOP && resolve_links(reported, path, follow, found);
     struct stat status;
     attempt->existing = fd >= 0 && fstat(fd, &status) == 0 ? status.st_mode & S_IFMT : 0;
-    text_format(attempt->path, PATH_MAX, "%s", path);
+    path_copy(attempt->path, PATH_MAX, path);
     if (strstr(path, "/.") || strstr(path, "//") || text_ends_with(path, "/"))
         path_normalise(attempt->path);
     return true;
@@ -182,7 +186,7 @@ static bool name_if_passed(const struct reported_call *reported, struct call_pat
 int call_paths_open_folder(const struct reported_call *reported, const struct call_path *found)
 {
     char folder[PATH_MAX];
-    memcpy(folder, found->attempt.path, sizeof folder);
+    path_copy(folder, sizeof folder, found->attempt.path);
     path_to_parent(folder);
     return open_plain(reported->root, folder, true);
 }
@@ -240,6 +244,7 @@ bool call_paths_describe(const struct reported_call *reported, size_t which,
     if (!call_paths_find(reported, which, follow, found))
         return false;
     found->is_passed = name_if_passed(reported, found);
+    found->placement = placement_of(reported->violations->files, attempt->path);
     if (attempt->op == FILE_WRITE && !attempt->existing)
         attempt->op = FILE_CREATE;
     bool may_create = which || call->kind == CALL_CREATES || flags & O_CREAT;

@@ -17,12 +17,13 @@ struct reported_call {
 
 struct call_path {
     struct attempt attempt;
-    bool may_change;          /* what call_paths_describe returned */
-    bool is_unknown;          /* the name could not be read or followed */
-    bool is_apart;            /* see NESTED_APART */
-    bool is_passed;           /* a descriptor from outside, whose file has no path in the jail */
-    struct nested_name given; /* only with `nested` */
-    char start[64];           /* the last link in /proc that the path goes through, or empty */
+    struct placement placement; /* only if the call may change it */
+    bool may_change;            /* what call_paths_describe returned */
+    bool is_unknown;            /* the name could not be read or followed */
+    bool is_apart;              /* see NESTED_APART */
+    bool is_passed;             /* a descriptor from outside, whose file has no path in the jail */
+    struct nested_name given;   /* only with `nested` */
+    char start[64];             /* the last link in /proc that the path goes through, or empty */
 };
 
 /* The flags and the mode of a call that opens. */

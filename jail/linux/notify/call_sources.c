@@ -131,7 +131,7 @@ bool call_sources_wait(struct call_sources *sources, struct pollfd others[OTHER_
         watched[count++] =
             (struct pollfd){.fd = sockets->has_ended ? -1 : sockets->channel, .events = POLLIN};
     }
-    poll(watched, count, most_ms);
+    sources->has_events = poll(watched, count, most_ms) != 0;
     for (size_t i = 0; i < OTHER_WATCHES; i++)
         others[i].revents = watched[i].revents;
     sources->has_ended = watched[OWN_WATCHES].revents & (POLLHUP | POLLNVAL);

@@ -42,6 +42,7 @@ struct call_sources {
     int news;
     int processes; /* the jail's /proc, once it has had a call */
     struct pollfd *watched;
+    bool has_events; /* the last wait has not run out of time */
     bool has_ended;
 };
 

@@ -1,6 +1,7 @@
 #include "jail/linux/notify/change_watch.h"
 
 #include "base/fd.h"
+#include "base/path_copy.h"
 #include "files/held/paths.h"
 #include "jail/linux/notified_call.h"
 #include "jail/linux/notify/open_writers.h"
@@ -13,6 +14,7 @@
 #include <string.h>
 
 enum {
+    MOST_MADE = 64,
     FIRST_PAUSE_MS = 2,
     LONGEST_PAUSE_MS = 250,
     WORK_PER_PAUSE = 10,  /* the pause is at least this many times as long as the last look took */
@@ -29,6 +31,7 @@ struct watched_call {
     TAILQ_ENTRY(watched_call) link;
     enum writing_kind kind;
     bool exchanges;
+    bool only_makes;  /* a file that is not there, and that is not held */
     bool has_removed; /* its first name, whatever that looks like */
     pid_t thread;
     struct seccomp_data data;
@@ -56,23 +59,35 @@ void change_watch_begin(struct change_watch *watch, const struct violations *vio
         .due_ms = INT64_MAX};
     TAILQ_INIT(&watch->running);
     TAILQ_INIT(&watch->opened);
+    TAILQ_INIT(&watch->made);
 }
 
-/* A socket is made by a call that is not heard, so its removal counts for nothing either. */
-static struct file_state look(const struct change_watch *watch, const char *path)
+static int open_path(const struct change_watch *watch, const char *path)
 {
     struct open_how how = {.flags = O_PATH | O_CLOEXEC | O_NOFOLLOW,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS};
-    AUTO_CLOSE int fd = (int)syscall(SYS_openat2, watch->root, path, &how, sizeof how);
+    return (int)syscall(SYS_openat2, watch->root, path, &how, sizeof how);
+}
+
+/* A socket is made by a call that is not heard, so its removal counts for nothing either. */
+static struct file_state look_at(const struct change_watch *watch, int dir, const char *name,
+                                 const char *path)
+{
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0 || S_ISSOCK(status.st_mode) ||
-        (watch->held && !strcmp(watch->held->unfinished, path)) ||
+    if (dir < 0 || fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0 ||
+        S_ISSOCK(status.st_mode) || (watch->held && !strcmp(watch->held->unfinished, path)) ||
         (S_ISLNK(status.st_mode) && held_store_is_placeholder(watch->files->project->folder, path)))
         return (struct file_state){0};
     if (S_ISDIR(status.st_mode))
         return (struct file_state){status.st_mode, status.st_ino, 0, 0, 0};
     return (struct file_state){status.st_mode, status.st_ino, (uint64_t)status.st_size,
                                (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec};
+}
+
+static struct file_state look(const struct change_watch *watch, const char *path)
+{
+    AUTO_CLOSE int fd = open_path(watch, path);
+    return look_at(watch, fd, "", path);
 }
 
 /* A folder that is made anew is the same folder. */
@@ -149,50 +164,66 @@ static void settle(struct change_watch *watch, struct watched_call *call, bool h
     }
 }
 
+/* Files are mostly made folder by folder, and one look-up of the folder then serves them all. */
+static void settle_made(struct change_watch *watch)
+{
+    char folder[PATH_MAX];
+    size_t folder_length = 0;
+    AUTO_CLOSE int dir = -1;
+    for (struct watched_call *call = TAILQ_FIRST(&watch->made), *next; call; call = next) {
+        next = TAILQ_NEXT(call, link);
+        const char *path = call->paths[0];
+        const char *name = path_basename(path);
+        if (path + folder_length != name || memcmp(folder, path, folder_length) != 0) {
+            folder_length = (size_t)(name - path);
+            path_copy(folder, folder_length + 1, path);
+            fd_close(&dir);
+            dir = open_path(watch, folder);
+        }
+        struct file_state now = look_at(watch, dir, name, path);
+        if (now.mode)
+            changes_note(&watch->changes, path, (struct file_version){0}, version_of(now),
+                         call->author);
+        forget(&watch->made, call);
+    }
+    watch->made_count = 0;
+}
+
+/* The look at its file can wait, until a call may do more than make another. */
+static void postpone(struct change_watch *watch, struct watched_call *call)
+{
+    TAILQ_REMOVE(&watch->running, call, link);
+    TAILQ_INSERT_TAIL(&watch->made, call, link);
+    if (++watch->made_count == MOST_MADE)
+        settle_made(watch);
+}
+
 void change_watch_hear(struct change_watch *watch, const struct seccomp_notif *request)
 {
     if (request->data.nr == SYS_execve || request->data.nr == SYS_execveat)
-        watch->author_thread = 0;
+        change_authors_clear(&watch->authors);
     for (struct watched_call *call = TAILQ_FIRST(&watch->running), *next; call; call = next) {
         next = TAILQ_NEXT(call, link);
-        settle(watch, call, call->thread == (pid_t)request->pid);
+        bool has_returned = call->thread == (pid_t)request->pid;
+        if (has_returned && call->only_makes)
+            postpone(watch, call);
+        else
+            settle(watch, call, has_returned);
     }
 }
 
-static struct event_origin origin_of(const struct change_watch *watch, unsigned pid)
+static bool only_makes_file(const struct reported_call *reported, const struct call_path *found)
 {
-    struct event event = {.pid = pid};
-    watch->violations->find_origin(&event);
-    struct event_origin origin = {.call = (unsigned)event.call};
-    text_format(origin.run, sizeof origin.run, "%s", event.run ? event.run : "");
-    text_format(origin.within, sizeof origin.within, "%s", event.within ? event.within : "");
-    return origin;
+    enum writing_kind kind = reported->call->kind;
+    return (kind == CALL_OPENS || kind == CALL_CREATES) && found->may_change &&
+           !found->attempt.existing && !found->placement.covering;
 }
 
-static struct change_author *author_of(struct change_watch *watch, unsigned thread)
+static bool is_recorded(const struct change_watch *watch, const struct call_path *found)
 {
-    if (watch->author_thread != thread) {
-        char exe[PATH_MAX];
-        AUTO_BUFFER struct buffer status = {0};
-        unsigned pid = thread_status_read((pid_t)thread, &status)
-                           ? (unsigned)thread_status_id_in_jail(&status, "NStgid:")
-                           : 0;
-        struct change_command command = {origin_of(watch, pid),
-                                         (unsigned)thread_status_id_in_jail(&status, "NSsid:")};
-        thread_read_program((pid_t)thread, exe);
-        change_author_release(watch->author);
-        watch->author = change_author_new(pid, command, exe);
-        watch->author_thread = thread;
-    }
-    return change_author_retain(watch->author);
-}
-
-static bool is_recorded(const struct change_watch *watch, const char *path)
-{
-    const struct file_plan *files = watch->files;
-    return view_writes_host(view_at(&files->view, path)) ||
-           (watch->held && protection_covering(&files->protection, path) &&
-            held_paths_place(files, path) == HELD_IN_STORE);
+    return view_writes_host(found->placement.holder) ||
+           (watch->held && found->placement.covering &&
+            held_paths_place(watch->files, found->attempt.path) == HELD_IN_STORE);
 }
 
 /* Leaves out what is bound to fail, and what could tell nothing new. */
@@ -202,10 +233,11 @@ static bool is_worth_watching(struct change_watch *watch, const struct reported_
     const struct attempt *attempt = &found->attempt;
     enum writing_kind kind = reported->call->kind;
     if (!found->may_change || found->is_passed || (kind == CALL_LINKS && !which) ||
-        !is_recorded(watch, attempt->path))
+        !is_recorded(watch, found))
         return false;
     if (attempt->op == FILE_CREATE && kind != CALL_RENAMES) /* a held name can only seem taken */
-        return !attempt->existing || !look(watch, attempt->path).mode;
+        return !attempt->existing ||
+               (found->placement.covering && !look(watch, attempt->path).mode);
     if (attempt->op != FILE_WRITE)
         return true;
     return (S_ISREG(attempt->existing) || S_ISLNK(attempt->existing)) &&
@@ -237,6 +269,9 @@ void change_watch_expect(struct change_watch *watch, const struct reported_call 
 {
     const struct seccomp_notif *request = reported->request;
     const char *paths[2];
+    bool only_makes = only_makes_file(reported, found);
+    if (!only_makes)
+        settle_made(watch);
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         paths[i] = is_worth_watching(watch, reported, &found[i], i) ? found[i].attempt.path : NULL;
     struct watched_call *call = paths[0] || paths[1] ? new_call(paths) : NULL;
@@ -244,10 +279,12 @@ void change_watch_expect(struct change_watch *watch, const struct reported_call 
         return;
     call->kind = reported->call->kind;
     call->exchanges = request->data.nr == SYS_renameat2 && request->data.args[4] & RENAME_EXCHANGE;
+    call->only_makes = only_makes;
     call->thread = (pid_t)request->pid;
     call->data = request->data;
     call->seen_ms = time_monotonic_ms();
-    call->author = author_of(watch, request->pid);
+    call->author =
+        change_authors_find(&watch->authors, watch->violations, request->pid, call->seen_ms);
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         if (!paths[i] || !found[i].attempt.existing)
             continue;
@@ -316,6 +353,7 @@ int64_t change_watch_catch_up(struct change_watch *watch, int64_t now_ms)
 {
     if (now_ms < watch->due_ms)
         return watch->due_ms;
+    settle_made(watch);
     for (struct watched_call *call = TAILQ_FIRST(&watch->running), *next; call; call = next) {
         next = TAILQ_NEXT(call, link);
         settle(watch, call, has_returned(call, now_ms));
@@ -341,7 +379,8 @@ static bool is_of_call(void *origin, const struct change_command *command)
 
 void change_watch_end_call(struct change_watch *watch, unsigned thread)
 {
-    struct change_author *server = author_of(watch, thread);
+    struct change_author *server =
+        change_authors_find(&watch->authors, watch->violations, thread, time_monotonic_ms());
     watch->due_ms = 0;
     change_watch_catch_up(watch, time_monotonic_ms());
     if (server)
@@ -351,6 +390,7 @@ void change_watch_end_call(struct change_watch *watch, unsigned thread)
 
 void change_watch_finish(struct change_watch *watch)
 {
+    settle_made(watch);
     TAILQ_CONCAT(&watch->opened, &watch->running, link);
     for (struct watched_call *call = TAILQ_FIRST(&watch->opened), *next; call; call = next) {
         next = TAILQ_NEXT(call, link);
@@ -358,6 +398,6 @@ void change_watch_finish(struct change_watch *watch)
         forget(&watch->opened, call);
     }
     fd_close(&watch->mounts);
-    change_author_release(watch->author);
+    change_authors_clear(&watch->authors);
     changes_finish(&watch->changes);
 }

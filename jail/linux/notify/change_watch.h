@@ -8,6 +8,7 @@
 #include "audit/changes.h"
 #include "files/held/run.h"
 #include "jail/linux/notify/call_paths.h"
+#include "jail/linux/notify/change_authors.h"
 
 TAILQ_HEAD(watched_calls, watched_call);
 
@@ -21,8 +22,9 @@ struct change_watch {
     struct changes changes;
     struct watched_calls running; /* perhaps not carried out yet */
     struct watched_calls opened;  /* files that may be open for writing, and have not changed yet */
-    struct change_author *author; /* of the last call, which `author_thread` made */
-    unsigned author_thread;
+    struct watched_calls made;    /* have returned, and were to make a file that was not there */
+    size_t made_count;
+    struct change_authors authors;
     int64_t due_ms, earliest_ms, pause_ms; /* of the next look */
 };
 

@@ -126,7 +126,7 @@ void layer_calls_prepare(struct layer_calls *calls, const struct reported_call *
         return;
     for (size_t i = 0; i < 2; i++) {
         const struct attempt *attempt = &found[i].attempt;
-        const struct view_entry *layer = found[i].may_change ? view_at(view, attempt->path) : NULL;
+        const struct view_entry *layer = found[i].may_change ? found[i].placement.holder : NULL;
         if (!layer || layer->kind != VIEW_LAYER || !strcmp(layer->path, attempt->path))
             continue;
         struct layer_access access = {layer, reported->root, calls->contexts};

@@ -10,6 +10,7 @@
 #include "jail/linux/notify/call_configs.h"
 #include "jail/linux/notify/call_paths.h"
 #include "jail/linux/notify/call_sources.h"
+#include "jail/linux/notify/caller_threads.h"
 #include "jail/linux/notify/calling_program.h"
 #include "jail/linux/notify/exec_calls.h"
 #include "jail/linux/notify/file_record.h"
@@ -126,11 +127,11 @@ static void answer_held(const struct write_notify *notify, const struct reported
                              answer.kind == HELD_RETURN ? -answer.error : -EROFS);
 }
 
-static bool is_held(const struct write_notify *notify, const char *path)
+static bool is_held(const struct write_notify *notify, const struct call_path *found)
 {
     const struct file_plan *files = notify->violations->files;
-    return notify->held && protection_covering(&files->protection, path) &&
-           held_paths_place(files, path) == HELD_IN_STORE;
+    return notify->held && found->placement.covering &&
+           held_paths_place(files, found->attempt.path) == HELD_IN_STORE;
 }
 
 /* The first thing that git does is to open /dev/null for reading and writing. */
@@ -223,7 +224,8 @@ static bool refuse_violation(const struct write_notify *notify,
             record(notify, reported, &found->attempt, &violation);
         return false;
     }
-    if (!violations_judge(notify->violations, &found->attempt, &violation) ||
+    if (!violations_judge_placed(notify->violations, &found->attempt, found->placement,
+                                 &violation) ||
         !call_paths_has_folder(reported, found))
         return false;
     record(notify, reported, &found->attempt, &violation);
@@ -274,7 +276,7 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
         found[which].may_change = true;
         if (answer_checkout_removal(notify, &reported, attempt))
             return;
-        if (is_held(notify, attempt->path) ||
+        if (is_held(notify, paths[which]) ||
             (!which && is_git_mv_of_held_paths(notify, &reported, attempt)))
             held = call_paths_has_folder(&reported, paths[which]) ? which : held;
         else if (answer_probe_of_folder(notify, &reported, attempt, which) ||
@@ -315,6 +317,7 @@ static void answer_next_call(struct write_notify *notify)
         socket_forward_call(&notify->source->sockets, notify->source->listener, &request))
         return;
     notify->calls++;
+    caller_threads_hear((pid_t)request.pid);
     held_git_catch_up(&notify->git);
     answer_write(notify, &request);
 }
@@ -359,6 +362,8 @@ static void *answer_calls(void *argument)
     int64_t due = time_monotonic_ms() + REFRESH_MS;
     while (call_sources_wait(&notify->sources, others,
                              file_record_catch_up(refresh_if_due(notify, &due)))) {
+        if (!notify->sources.has_events)
+            caller_threads_close();
         if (others[0].revents)
             restored_covers_receive(&notify->covers, notify->violations->files);
         if (others[0].revents & POLLHUP)
@@ -371,6 +376,7 @@ static void *answer_calls(void *argument)
         if (notify->sources.jail.sockets.has_namespaces)
             restored_covers_tell(&notify->covers, notify->violations);
     }
+    caller_threads_close();
     file_record_finish();
     return NULL;
 }
