@@ -20,13 +20,18 @@ void digest_text(const struct span *parts, size_t count, char out[DIGEST_TEXT_SI
     text_hex(out, digest, sizeof digest);
 }
 
-void digest_sha1_text(const struct span *parts, size_t count, char out[DIGEST_TEXT_SIZE])
+void digest_sha1_bytes(const struct span *parts, size_t count, uint8_t digest[DIGEST_SHA1_BYTES])
 {
-    uint8_t digest[SHA_DIGEST_LENGTH];
     SHA_CTX hash;
     SHA1_Init(&hash);
     for (size_t i = 0; i < count; i++)
         SHA1_Update(&hash, parts[i].data, parts[i].length);
     SHA1_Final(digest, &hash);
+}
+
+void digest_sha1_text(const struct span *parts, size_t count, char out[DIGEST_TEXT_SIZE])
+{
+    uint8_t digest[DIGEST_SHA1_BYTES];
+    digest_sha1_bytes(parts, count, digest);
     text_hex(out, digest, sizeof digest);
 }

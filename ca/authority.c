@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "ca/certificate.h"
 #include "ca/errors.h"
+#include "ca/run_ca.h"
 
 #include <errno.h>
 #include <openssl/err.h>
@@ -16,9 +17,13 @@ enum {
     MOST_LEAVES = 256
 };
 
+/* OpenSSL's usual three. These bytes never leave the machine. */
+#define QUICKEST_FIRST "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256"
+
 struct leaf {
     char *name;
     X509 *certificate;
+    uint64_t number; /* no other leaf has had it */
     time_t stale_at;
     uint64_t last_use;
 };
@@ -26,6 +31,11 @@ struct leaf {
 struct authority {
     STACK_OF(X509) * chain; /* the signer first */
     EVP_PKEY *key;
+    struct buffer anchor;
+
+    /* For a run's CA, `chain` and `key` are made from `anchor` and this when they are needed. */
+    bool is_for_run;
+    struct run_ca_key run_key;
 
     /* Made when the first connection needs them. All leaves share one key. */
     SSL_CTX *context;
@@ -78,6 +88,46 @@ struct authority *authority_generate(const char *purpose, int days, struct error
     error_set(err, "cannot make a CA: %s", openssl_take_error());
     authority_free(authority);
     return NULL;
+}
+
+struct authority *authority_for_run(struct error *err)
+{
+    struct authority *authority = new_authority();
+    if (authority && run_ca_make(&authority->run_key, &authority->anchor)) {
+        authority->is_for_run = true;
+        return authority;
+    }
+    error_set(err, "cannot make a CA: %s", strerror(errno));
+    authority_free(authority);
+    return NULL;
+}
+
+bool authority_is_for_run(const struct authority *authority)
+{
+    return authority->is_for_run;
+}
+
+static bool load_run_ca(struct authority *authority)
+{
+    struct span der = buffer_span(&authority->anchor);
+    const unsigned char *bytes = (const unsigned char *)der.data;
+    return (signer_of(authority) || adopt(authority, d2i_X509(NULL, &bytes, (long)der.length))) &&
+           (authority->key = run_ca_import_key(&authority->run_key));
+}
+
+static bool encode_anchor(struct authority *authority)
+{
+    unsigned char *der = NULL;
+    int length = i2d_X509(anchor_of(authority), &der);
+    if (length > 0)
+        buffer_add(&authority->anchor, der, (size_t)length);
+    OPENSSL_free(der);
+    return length > 0 && !authority->anchor.failed;
+}
+
+struct span authority_anchor(const struct authority *authority)
+{
+    return buffer_span(&authority->anchor);
 }
 
 static int give_no_passphrase(char *out, int size, int is_writing, void *was_asked)
@@ -141,7 +191,8 @@ struct authority *authority_parse(struct authority_source source, struct error *
 {
     errno = 0;
     struct authority *authority = new_authority();
-    if (authority && read_pem(authority, source, err) && check(authority, source, err))
+    if (authority && read_pem(authority, source, err) && check(authority, source, err) &&
+        (encode_anchor(authority) || fail_memory(err)))
         return authority;
     /* To OpenSSL's callers, a failed allocation looks like a fault in the certificate. */
     if (!authority || errno == ENOMEM)
@@ -185,11 +236,6 @@ void authority_write_certificates(const struct authority *authority, struct buff
         write_pem(sk_X509_value(authority->chain, i), NULL, out);
 }
 
-void authority_write_anchor(const struct authority *authority, struct buffer *out)
-{
-    write_pem(anchor_of(authority), NULL, out);
-}
-
 void authority_write_key(const struct authority *authority, struct buffer *out)
 {
     write_pem(NULL, authority->key, out);
@@ -216,6 +262,7 @@ static SSL_CTX *new_context(const struct authority *authority)
 {
     SSL_CTX *context = SSL_CTX_new(TLS_server_method());
     bool is_ready = context && SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) &&
+                    SSL_CTX_set_ciphersuites(context, QUICKEST_FIRST) &&
                     SSL_CTX_set_num_tickets(context, 0);
     for (int i = 0; is_ready && i < sk_X509_num(authority->chain); i++) {
         X509 *link = sk_X509_value(authority->chain, i);
@@ -226,7 +273,7 @@ static SSL_CTX *new_context(const struct authority *authority)
         SSL_CTX_free(context);
         return NULL;
     }
-    SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
+    SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_PRIORITIZE_CHACHA);
     SSL_CTX_set_mode(context, SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_alpn_select_cb(context, choose_protocol, NULL);
@@ -253,28 +300,35 @@ static struct leaf *place_for(struct authority *authority, const char *name)
     return oldest;
 }
 
-static X509 *leaf_for(struct authority *authority, const char *name)
+static const struct leaf *leaf_for(struct authority *authority, const char *name)
 {
     struct leaf *leaf = place_for(authority, name);
-    if (!leaf->certificate || time(NULL) >= leaf->stale_at) {
+    if (!leaf->certificate || time(NULL) >= leaf->stale_at ||
+        ASN1_TIME_cmp_time_t(X509_get0_notAfter(leaf->certificate), time(NULL)) <= 0) {
         forget(leaf);
         leaf->name = strdup(name);
         leaf->certificate = certificate_new_leaf(
             authority->leaf_key, name, (struct signer){signer_of(authority), authority->key});
         leaf->stale_at = time(NULL) + LEAF_LIFE_SECONDS / 2;
+        leaf->number = authority->uses;
     }
     leaf->last_use = ++authority->uses;
-    return leaf->certificate;
+    return leaf->certificate ? leaf : NULL;
 }
 
 SSL *authority_new_server(struct authority *authority, const char *name)
 {
-    if ((!authority->context && !(authority->context = new_context(authority))) ||
+    if ((!authority->key && !load_run_ca(authority)) ||
+        (!authority->context && !(authority->context = new_context(authority))) ||
         (!authority->leaf_key && !(authority->leaf_key = certificate_new_key())))
         return NULL;
-    X509 *leaf = leaf_for(authority, name);
+    const struct leaf *leaf = leaf_for(authority, name);
     SSL *ssl = leaf ? SSL_new(authority->context) : NULL;
-    if (ssl && SSL_use_certificate(ssl, leaf) == 1 &&
+    /* A client can resume a session only with the leaf that it has seen. */
+    if (ssl &&
+        SSL_set_session_id_context(ssl, (const unsigned char *)&leaf->number,
+                                   sizeof leaf->number) &&
+        SSL_use_certificate(ssl, leaf->certificate) == 1 &&
         SSL_use_PrivateKey(ssl, authority->leaf_key) == 1)
         return ssl;
     SSL_free(ssl);
@@ -291,5 +345,7 @@ void authority_free(struct authority *authority)
     EVP_PKEY_free(authority->leaf_key);
     EVP_PKEY_free(authority->key);
     sk_X509_pop_free(authority->chain, X509_free);
+    buffer_clear(&authority->anchor);
+    memory_wipe(&authority->run_key, sizeof authority->run_key);
     free(authority);
 }

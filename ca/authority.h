@@ -11,6 +11,11 @@ struct authority;
 /* `purpose` becomes part of its name. */
 MUST_USE struct authority *authority_generate(const char *purpose, int days, struct error *err);
 
+/* A CA that only signs leaves, and cannot be described or written. OpenSSL is set up on first use.
+ */
+MUST_USE struct authority *authority_for_run(struct error *err);
+bool authority_is_for_run(const struct authority *authority);
+
 /*
  * From PEM: the signing certificate and then its chain, and the key. Fails, saying why, unless
  * clients could accept what it signs. The names of the two files are for that message.
@@ -26,9 +31,11 @@ struct authority_facts {
 };
 struct authority_facts authority_describe(const struct authority *authority);
 
+/* The certificate that clients must trust, in DER. */
+struct span authority_anchor(const struct authority *authority);
+
 /* Each appends PEM, and sets `failed` if it cannot. */
 void authority_write_certificates(const struct authority *authority, struct buffer *out);
-void authority_write_anchor(const struct authority *authority, struct buffer *out);
 void authority_write_key(const struct authority *authority, struct buffer *out);
 
 /* A server's end of a connection, with a leaf for the name or address. NULL on failure. */

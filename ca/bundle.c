@@ -8,12 +8,13 @@
 #include "base/path.h"
 
 #include <openssl/err.h>
-#include <openssl/pem.h>
+#include <openssl/x509.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum {
-    MOST_BYTES = 16 << 20
+    MOST_BYTES = 16 << 20,
+    LINE_BYTES = 48, /* before Base64 */
 };
 
 const char *const bundle_variables[] = {
@@ -78,16 +79,17 @@ size_t bundle_add_text(struct bundle *bundle, struct span pem)
 
 void bundle_add_der(struct bundle *bundle, struct span der)
 {
-    BIO *pem = BIO_new(BIO_s_mem());
-    char *text;
-    if (pem && PEM_write_bio(pem, PEM_STRING_X509, "", (const unsigned char *)der.data,
-                             (long)der.length)) {
-        long length = BIO_get_mem_data(pem, &text);
-        bundle_add_text(bundle, (struct span){text, (size_t)length});
-    } else {
-        bundle->text.failed |= der.length > 0;
+    AUTO_BUFFER struct buffer pem = {.limit = MOST_BYTES};
+    buffer_add_text(&pem, "-----BEGIN CERTIFICATE-----\n");
+    for (struct span rest = der; rest.length;
+         rest = span_from(rest, SMALLER(rest.length, LINE_BYTES))) {
+        base64_encode((struct span){rest.data, SMALLER(rest.length, LINE_BYTES)}, &pem);
+        buffer_add_u8(&pem, '\n');
     }
-    BIO_free(pem);
+    buffer_add_text(&pem, "-----END CERTIFICATE-----\n");
+    bundle->text.failed |= pem.failed;
+    if (der.length)
+        bundle_add_text(bundle, buffer_span(&pem));
 }
 
 static bool is_der(struct span content)
@@ -159,12 +161,32 @@ static const char *system_path(struct stat *status)
     return *path;
 }
 
-void bundle_add_system(struct bundle *bundle)
+const char *bundle_system_path(void)
 {
-    const char *path = system_path(&(struct stat){0});
+    return system_path(&(struct stat){0});
+}
+
+bool bundle_add_system(struct bundle *bundle)
+{
+    const char *path = bundle_system_path();
     struct error err;
-    if (path && !bundle_add_file(bundle, path, &err))
-        notice("%s", err.text);
+    if (!path || bundle_add_file(bundle, path, &err))
+        return true;
+    notice("%s", err.text);
+    return false;
+}
+
+void bundle_read_system(struct buffer *pem)
+{
+    const char *path = bundle_system_path();
+    pem->limit = MOST_BYTES;
+    struct span rest = path && file_broker_read(path, pem) ? buffer_span(pem) : span_of("");
+    if (next_block(&rest, &(struct span){0}))
+        return;
+    struct bundle other_format = {0};
+    bundle_add_system(&other_format);
+    buffer_clear(pem);
+    *pem = bundle_take_text(&other_format);
 }
 
 bool bundle_add_users(struct bundle *bundle, const struct strings *named, struct error *err)
@@ -195,6 +217,14 @@ bool bundle_next_der(struct span *rest, struct buffer *der)
             return true;
     }
     return false;
+}
+
+struct buffer bundle_take_text(struct bundle *bundle)
+{
+    struct buffer text = bundle->text;
+    bundle->text = (struct buffer){0};
+    bundle_clear(bundle);
+    return text;
 }
 
 void bundle_clear(struct bundle *bundle)

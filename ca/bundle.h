@@ -34,7 +34,14 @@ size_t bundle_add_folder(struct bundle *bundle, const char *path);
 /* Fails unless the file, or the folder, holds a certificate. */
 MUST_USE bool bundle_add_file(struct bundle *bundle, const char *path, struct error *err);
 
-void bundle_add_system(struct bundle *bundle);
+/* The system's bundle, or NULL if it has none. */
+const char *bundle_system_path(void);
+
+/* False if it cannot be read, which the user is told. */
+bool bundle_add_system(struct bundle *bundle);
+
+/* For bundle_next_der alone: the system's file as it is, which is quicker than a bundle of it. */
+void bundle_read_system(struct buffer *pem);
 
 /* Adds the files that the user's variables name, as far as they can be read, and `named`. */
 MUST_USE bool bundle_add_users(struct bundle *bundle, const struct strings *named,
@@ -42,6 +49,9 @@ MUST_USE bool bundle_add_users(struct bundle *bundle, const struct strings *name
 
 /* Takes the next certificate off `rest`, and appends it to `der`. */
 bool bundle_next_der(struct span *rest, struct buffer *der);
+
+/* Leaves the bundle empty. */
+MUST_USE struct buffer bundle_take_text(struct bundle *bundle);
 
 void bundle_clear(struct bundle *bundle);
 

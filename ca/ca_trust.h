@@ -10,7 +10,7 @@
 
 /* A zeroed one has not been read. Must not move. */
 struct ca_trust {
-    struct bundle unparsed[2]; /* the user's, then the system's */
+    struct buffer unparsed[2]; /* PEM: the user's, then the system's */
     SSL_CTX *context;
     bool is_read;
 };
@@ -24,5 +24,8 @@ MUST_USE bool ca_trust_read(struct ca_trust *trust, const struct strings *named,
  * each connection must be a `char **`, which gets a new string that says why a peer was refused.
  */
 SSL_CTX *ca_trust_context(struct ca_trust *trust);
+
+/* Verifies the chain that began a resumed session, as a handshake would now. */
+MUST_USE bool ca_trust_verify_session(struct ca_trust *trust, SSL *client);
 
 void ca_trust_clear(struct ca_trust *trust);

@@ -5,8 +5,7 @@
 #include <string.h>
 
 enum {
-    CLOCK_SLACK_SECONDS = 3600,
-    LONGEST_COMMON_NAME = 64,
+    LONGEST_COMMON_NAME = 64
 };
 
 struct extension {

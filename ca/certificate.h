@@ -6,7 +6,8 @@
 #include <openssl/types.h>
 
 enum {
-    LEAF_LIFE_SECONDS = 24 * 3600
+    LEAF_LIFE_SECONDS = 24 * 3600,
+    CLOCK_SLACK_SECONDS = 3600, /* how long before now a certificate starts */
 };
 
 MUST_USE EVP_PKEY *certificate_new_key(void);

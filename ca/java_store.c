@@ -1,6 +1,7 @@
 #include "ca/java_store.h"
 
 #include "base/cursor.h"
+#include "base/digest.h"
 #include "base/fd.h"
 
 #include <fcntl.h>
@@ -132,19 +133,13 @@ static size_t add_entries(const struct bundle *bundle, struct buffer *out)
 }
 
 /* The format's checksum covers the password in UTF-16, a fixed phrase, and the store. */
-static void add_checksum(struct buffer *store)
+static void compute_checksum(struct span store, uint8_t checksum[DIGEST_SHA1_BYTES])
 {
-    AUTO_BUFFER struct buffer covered = {.limit = MOST_STORE_BYTES};
-    for (const char *letter = JAVA_STORE_PASSWORD; *letter; letter++)
-        buffer_add_u16(&covered, (unsigned)*letter);
-    buffer_add_text(&covered, "Mighty Aphrodite");
-    buffer_add_span(&covered, buffer_span(store));
-    unsigned char digest[EVP_MAX_MD_SIZE];
-    unsigned length = 0;
-    store->failed |=
-        covered.failed || !EVP_Digest(buffer_span(&covered).data, buffer_length(&covered), digest,
-                                      &length, EVP_sha1(), NULL);
-    buffer_add(store, digest, length);
+    char password[2 * (sizeof JAVA_STORE_PASSWORD - 1)] = {0};
+    for (size_t i = 0; JAVA_STORE_PASSWORD[i]; i++)
+        password[2 * i + 1] = JAVA_STORE_PASSWORD[i];
+    const struct span parts[] = {{password, sizeof password}, span_of("Mighty Aphrodite"), store};
+    digest_sha1_bytes(parts, COUNT_OF(parts), checksum);
 }
 
 void java_store_write(const struct bundle *bundle, struct buffer *out)
@@ -157,5 +152,18 @@ void java_store_write(const struct bundle *bundle, struct buffer *out)
     add_u32(out, JKS_VERSION);
     add_u32(out, count);
     buffer_add_span(out, buffer_span(&entries));
-    add_checksum(out);
+    uint8_t checksum[DIGEST_SHA1_BYTES];
+    compute_checksum(buffer_span(out), checksum);
+    buffer_add(out, checksum, sizeof checksum);
+}
+
+bool java_store_replace(char *store, size_t length, struct span old, struct span next)
+{
+    size_t covered = length - SMALLER(length, DIGEST_SHA1_BYTES);
+    char *place = memmem(store, covered, old.data, old.length);
+    if (!place)
+        return false;
+    memcpy(place, next.data, old.length);
+    compute_checksum((struct span){store, covered}, (uint8_t *)store + covered);
+    return true;
 }

@@ -10,3 +10,6 @@ MUST_USE bool java_store_read(const char *path, const char *password, struct bun
                               struct error *err);
 
 void java_store_write(const struct bundle *bundle, struct buffer *out);
+
+/* In a store that was written here, puts a certificate in the place of one of the same length. */
+MUST_USE bool java_store_replace(char *store, size_t length, struct span old, struct span next);

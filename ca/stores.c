@@ -44,35 +44,52 @@ bool stores_find_javas(char path[PATH_MAX])
             path_to_parent(home) && find_in_java_home(home, path));
 }
 
-static void make_java_store(struct bundle *all, struct buffer *out)
+static void find_nss_store(const struct project *project, char path[PATH_MAX])
 {
-    char path[PATH_MAX] = "";
-    char password[PATH_MAX] = JAVA_STORE_PASSWORD;
-    find_java_option("-Djavax.net.ssl.trustStore=", path);
-    find_java_option("-Djavax.net.ssl.trustStorePassword=", password);
+    if (project->home[0] && path_join(path, project->home, ".pki/nssdb/" NSS_CERTIFICATES_FILE) &&
+        access(path, F_OK) < 0)
+        text_format(path, PATH_MAX, "%s/.local/share/pki/nssdb/" NSS_CERTIFICATES_FILE,
+                    project->home);
+}
+
+bool stores_find_sources(struct store_sources *sources, const struct config *config,
+                         const struct project *project, struct error *err)
+{
+    text_format(sources->java_password, PATH_MAX, JAVA_STORE_PASSWORD);
+    find_java_option("-Djavax.net.ssl.trustStorePassword=", sources->java_password);
+    find_java_option("-Djavax.net.ssl.trustStore=", sources->java);
+    if (!sources->java[0] && !stores_find_javas(sources->java))
+        sources->java[0] = '\0';
+    find_nss_store(project, sources->nss);
+    AUTO_STRINGS struct strings named = {0};
+    return ca_source_list_trusted(config, project, &named, err) &&
+           bundle_add_users(&sources->users, &named, err);
+}
+
+static bool make_java_store(struct bundle *all, const struct store_sources *sources,
+                            struct buffer *out)
+{
     struct error err;
-    if ((path[0] || stores_find_javas(path)) && !java_store_read(path, password, all, &err))
+    bool is_read =
+        !sources->java[0] || java_store_read(sources->java, sources->java_password, all, &err);
+    if (!is_read)
         notice("%s\n  In the jail, Java trusts the CAs of the system and of your variables.",
                err.text);
     java_store_write(all, out);
     out->failed |= all->text.failed;
+    return is_read;
 }
 
-static void make_nss_store(const struct bundle *extra, const struct project *project,
-                           struct stores *stores)
+static bool make_nss_store(const struct bundle *extra, const char *existing, struct buffer *made)
 {
-    char existing[PATH_MAX] = "";
-    if (project->home[0] &&
-        path_join(existing, project->home, ".pki/nssdb/" NSS_CERTIFICATES_FILE) &&
-        access(existing, F_OK) < 0)
-        text_format(existing, sizeof existing, "%s/.local/share/pki/nssdb/" NSS_CERTIFICATES_FILE,
-                    project->home);
     struct error err;
-    if (nss_store_make(extra, existing, &stores->of[STORE_NSS_CERTIFICATES],
-                       &stores->of[STORE_NSS_KEYS], &err))
-        return;
-    notice("%s\n  Chromium will not accept inspected hosts.", err.text);
-    buffer_clear(&stores->of[STORE_NSS_CERTIFICATES]);
+    enum nss_result result =
+        nss_store_make(extra, existing, &made[STORE_NSS_CERTIFICATES], &made[STORE_NSS_KEYS], &err);
+    if (result == NSS_FAILED) {
+        notice("%s\n  Chromium will not accept inspected hosts.", err.text);
+        buffer_clear(&made[STORE_NSS_CERTIFICATES]);
+    }
+    return result == NSS_DONE && !extra->text.failed;
 }
 
 static void keep(const struct bundle *bundle, struct buffer *store)
@@ -82,34 +99,25 @@ static void keep(const struct bundle *bundle, struct buffer *store)
     store->failed |= bundle->text.failed;
 }
 
-bool stores_make(struct stores *stores, const struct authority *authority,
-                 const struct config *config, const struct project *project, struct error *err)
+bool stores_make(struct buffer *made, struct span anchor, const struct store_sources *sources)
 {
-    AUTO_STRINGS struct strings named = {0};
-    AUTO_BUFFER struct buffer anchor = {0};
     AUTO_BUNDLE struct bundle extra = {0};
     AUTO_BUNDLE struct bundle all = {0};
-    authority_write_anchor(authority, &anchor);
-    bundle_add_text(&extra, buffer_span(&anchor));
-    if (!ca_source_list_trusted(config, project, &named, err) ||
-        !bundle_add_users(&extra, &named, err))
-        return false;
-    keep(&extra, &stores->of[STORE_EXTRA]);
-    bundle_add_text(&all, buffer_span(&anchor));
-    bundle_add_system(&all);
-    keep(&all, &stores->of[STORE_SYSTEM]);
+    buffer_add_span(&made[STORE_ANCHOR], anchor);
+    bundle_add_der(&extra, anchor);
+    bundle_add_text(&extra, buffer_span(&sources->users.text));
+    keep(&extra, &made[STORE_EXTRA]);
+    bundle_add_der(&all, anchor);
+    bool is_complete = bundle_add_system(&all);
+    keep(&all, &made[STORE_SYSTEM]);
 
     /* A user's file is often the system's bundle and a little more, and NSS is slow. */
     size_t system_length = buffer_length(&all.text);
     bundle_add_text(&all, buffer_span(&extra.text));
-    keep(&all, &stores->of[STORE_ALL]);
+    keep(&all, &made[STORE_ALL]);
     bundle_clear(&extra);
-    bundle_add_text(&extra, buffer_span(&anchor));
+    bundle_add_der(&extra, anchor);
     bundle_add_text(&extra, span_from(buffer_span(&all.text), system_length));
-    make_java_store(&all, &stores->of[STORE_JAVA]);
-    make_nss_store(&extra, project, stores);
-    for (size_t i = 0; i < STORE_COUNT; i++)
-        if (anchor.failed || stores->of[i].failed)
-            return fail_memory(err);
-    return true;
+    is_complete &= make_java_store(&all, sources, &made[STORE_JAVA]);
+    return make_nss_store(&extra, sources->nss, made) && is_complete;
 }

@@ -83,25 +83,21 @@ bool inspection_files_protect(struct file_plan *files, const struct file_inputs 
 }
 
 static bool put(struct view *view, enum view_kind kind, const char *folder, const char *name,
-                const struct buffer *content, struct error *err)
+                struct span content, struct error *err)
 {
     char path[PATH_MAX];
     return path_join(path, folder, name)
                ? view_put(view,
-                          (struct view_entry){kind, path, buffer_span(content), RANK_LEVEL,
-                                              .is_optional = true},
+                          (struct view_entry){kind, path, content, RANK_LEVEL, .is_optional = true},
                           err)
                : fail_errno(err, "cannot put %s in %s", name, folder);
 }
 
-static bool cover(struct view *view, const char *path, const struct buffer *content,
-                  struct error *err)
+static bool cover(struct view *view, const char *path, struct span content, struct error *err)
 {
     char real[PATH_MAX];
     return !checked_realpath(path, real) || !view_shows_host(view_at(view, real)) ||
-           view_put(view,
-                    (struct view_entry){VIEW_FILE, real, buffer_span(content), .rank = RANK_LEVEL},
-                    err);
+           view_put(view, (struct view_entry){VIEW_FILE, real, content, .rank = RANK_LEVEL}, err);
 }
 
 /* It goes inside the cover that hides the user's own. The mount point is made in the home layer. */
@@ -111,7 +107,7 @@ static bool add_nss_store(struct file_plan *files, const struct file_inputs *inp
     char path[PATH_MAX];
     char real[PATH_MAX];
     struct view *view = &files->view;
-    if (!buffer_length(&inputs->stores->of[STORE_NSS_CERTIFICATES]) || !files->project->home[0] ||
+    if (!inputs->stores->of[STORE_NSS_CERTIFICATES].length || !files->project->home[0] ||
         !path_join(path, files->project->home, ".pki"))
         return true;
     if (!path_resolve(path, real, NULL) && view_at(view, real)->is_home &&
@@ -125,8 +121,8 @@ static bool add_nss_store(struct file_plan *files, const struct file_inputs *inp
                                 .is_optional = true};
     return view_put(view, folder, err) &&
            put(view, VIEW_SEED, real, NSS_CERTIFICATES_FILE,
-               &inputs->stores->of[STORE_NSS_CERTIFICATES], err) &&
-           put(view, VIEW_SEED, real, NSS_KEYS_FILE, &inputs->stores->of[STORE_NSS_KEYS], err);
+               inputs->stores->of[STORE_NSS_CERTIFICATES], err) &&
+           put(view, VIEW_SEED, real, NSS_KEYS_FILE, inputs->stores->of[STORE_NSS_KEYS], err);
 }
 
 static bool cover_systems_stores(struct file_plan *files, const struct file_inputs *inputs,
@@ -134,10 +130,10 @@ static bool cover_systems_stores(struct file_plan *files, const struct file_inpu
 {
     struct view *view = &files->view;
     for (const char *const *path = bundle_system_paths; *path; path++)
-        if (!cover(view, *path, &inputs->stores->of[STORE_SYSTEM], err))
+        if (!cover(view, *path, inputs->stores->of[STORE_SYSTEM], err))
             return false;
     return (!inputs->java_store[0] ||
-            cover(view, inputs->java_store, &inputs->stores->of[STORE_JAVA], err)) &&
+            cover(view, inputs->java_store, inputs->stores->of[STORE_JAVA], err)) &&
            add_nss_store(files, inputs, err);
 }
 
@@ -145,11 +141,11 @@ bool inspection_files_add(struct file_plan *files, const struct file_inputs *inp
                           struct error *err)
 {
     struct view *view = &files->view;
-    return put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_ALL, &inputs->stores->of[STORE_ALL],
+    view->shared = inputs->stores->image;
+    return put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_ALL, inputs->stores->of[STORE_ALL], err) &&
+           put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_EXTRA, inputs->stores->of[STORE_EXTRA],
                err) &&
-           put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_EXTRA, &inputs->stores->of[STORE_EXTRA],
-               err) &&
-           put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_JAVA, &inputs->stores->of[STORE_JAVA],
+           put(view, VIEW_SEED, TRUST_FOLDER, TRUST_FILE_JAVA, inputs->stores->of[STORE_JAVA],
                err) &&
            (!inputs->backend.can_mount || cover_systems_stores(files, inputs, err));
 }

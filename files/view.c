@@ -4,15 +4,25 @@
 
 #include <string.h>
 
-static struct view_entry *copy_entry(struct view_entry entry)
+bool view_shares(const struct view *view, struct span content)
 {
+    uintptr_t offset = (uintptr_t)content.data - (uintptr_t)view->shared.data;
+    return offset < view->shared.length && content.length <= view->shared.length - offset;
+}
+
+static struct view_entry *copy_entry(const struct view *view, struct view_entry entry)
+{
+    bool is_shared = view_shares(view, entry.content);
     size_t path_size = strlen(entry.path) + 1;
-    struct view_entry *copy = calloc(1, sizeof *copy + path_size + entry.content.length + 1);
+    struct view_entry *copy =
+        calloc(1, sizeof *copy + path_size + (is_shared ? 0 : entry.content.length + 1));
     if (!copy)
         return NULL;
     char *text = (char *)(copy + 1);
     *copy = entry;
     copy->path = memcpy(text, entry.path, path_size);
+    if (is_shared)
+        return copy;
     copy->content.data = text + path_size;
     if (entry.content.length)
         memcpy(text + path_size, entry.content.data, entry.content.length);
@@ -30,7 +40,7 @@ bool view_put(struct view *view, struct view_entry entry, struct error *err)
     if (!entries)
         return fail_memory(err);
     view->entries = entries;
-    if (!(entries[view->count] = copy_entry(entry)))
+    if (!(entries[view->count] = copy_entry(view, entry)))
         return fail_memory(err);
     /* The loser stays in the list, where callers may still hold it, until view_sort. */
     map_remove(&view->by_path, span_of(entry.path));

@@ -56,9 +56,12 @@ struct view {
     size_t count;
     struct map by_path;
     struct map pinned;
+    struct span shared; /* outlives the view, so files whose content lies in it need no copy */
 };
 
-/* Copies the entry's strings. */
+bool view_shares(const struct view *view, struct span content);
+
+/* Copies the entry's strings, except for content that the view shares. */
 MUST_USE bool view_put(struct view *view, struct view_entry entry, struct error *err);
 
 /* The entry that decides what is at `path`, or NULL before the root is added. */

@@ -1,6 +1,24 @@
 #include "files/view_codec.h"
 
-static void transfer_entry(struct codec *codec, struct view_entry *entry, bool with_content)
+static void transfer_content(struct codec *codec, const struct view *view, struct span *content)
+{
+    bool is_shared = !codec->is_reading && view_shares(view, *content);
+    CODEC_VALUE(codec, is_shared);
+    if (!is_shared) {
+        codec_span(codec, content);
+        return;
+    }
+    size_t offset = codec->is_reading ? 0 : (size_t)(content->data - view->shared.data);
+    CODEC_VALUE(codec, offset);
+    CODEC_VALUE(codec, content->length);
+    codec->failed |=
+        offset >= view->shared.length || content->length > view->shared.length - offset;
+    if (!codec->failed)
+        content->data = view->shared.data + offset;
+}
+
+static void transfer_entry(struct codec *codec, const struct view *view, struct view_entry *entry,
+                           bool with_content)
 {
     CODEC_VALUE(codec, entry->kind);
     CODEC_VALUE(codec, entry->rank);
@@ -20,13 +38,13 @@ static void transfer_entry(struct codec *codec, struct view_entry *entry, bool w
     CODEC_VALUE(codec, entry->makes_mount_point);
     codec_text(codec, &entry->path);
     if (with_content || entry->kind == VIEW_LAYER)
-        codec_span(codec, &entry->content);
+        transfer_content(codec, view, &entry->content);
 }
 
 static bool read_entry(struct codec *codec, struct view *view, bool with_content)
 {
     struct view_entry entry = {0};
-    transfer_entry(codec, &entry, with_content);
+    transfer_entry(codec, view, &entry, with_content);
     if (codec->failed || !view_put(view, entry, &(struct error){0}))
         return false;
     struct view_entry *added = view->entries[view->count - 1];
@@ -45,7 +63,7 @@ void view_transfer(struct codec *codec, struct view *view, bool with_content)
         if (codec->is_reading) {
             codec->failed |= !read_entry(codec, view, with_content);
         } else {
-            transfer_entry(codec, view->entries[i], with_content);
+            transfer_entry(codec, view, view->entries[i], with_content);
             codec_strings(codec, &view->entries[i]->pins);
         }
     }

@@ -7,5 +7,5 @@ sandy_library(supervisor
         control/delegation.c
         control/judge.c control/live.c control/saved_status.c control/server.c control/socket.c
         control/command_questions.c
-        inspect/inspection.c inspect/secret_source.c inspect/stand_in_key.c
+        inspect/inspection.c inspect/secret_source.c inspect/stand_in_key.c inspect/trust_stores.c
     USES audit base ca conf files guard jail proxy)

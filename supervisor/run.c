@@ -220,7 +220,7 @@ static bool make_plan(struct run *run, struct error *err)
     inputs.files.audit_log = run->service.audit.everything.path;
     inputs.files.stand_ins = run->inspection.stand_ins;
     if (run->inspection.is_on)
-        file_inputs_add_stores(&inputs.files, &run->inspection.stores);
+        file_inputs_add_stores(&inputs.files, &run->inspection.image.stores);
     bool is_planned = plan_build(&run->plan, &inputs, err);
     run->plan.home_ticket = &run->home_ticket;
     file_plan_print_notices(&run->plan.files);

@@ -36,6 +36,10 @@ foreach(name ares_lookup intruder listener load probe relay stat_folders swap_na
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin LIBRARY_OUTPUT_DIRECTORY bin)
 endforeach()
 
+add_executable(tls_load bench/tls_load.c)
+target_link_libraries(tls_load PRIVATE OpenSSL::SSL OpenSSL::Crypto warnings)
+set_target_properties(tls_load PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+
 # The tests compile these for WASI. This is for the warnings, and for clang-tidy.
 add_library(modules OBJECT tools/actor.c tools/wasix_fetch.c)
 target_link_libraries(modules PRIVATE warnings)

@@ -6,6 +6,7 @@
 #include <cert.h>
 #include <certdb.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <nss.h>
 #include <pk11pub.h>
@@ -32,14 +33,13 @@ struct nss {
 
 static bool find(void *library, const char *name, void *function)
 {
-    void *address = library ? dlsym(library, name) : NULL;
+    void *address = dlsym(library, name);
     memcpy(function, &address, sizeof address);
     return address;
 }
 
-static bool load(struct nss *nss)
+static bool load(void *library, struct nss *nss)
 {
-    void *library = dlopen("libnss3.so", RTLD_LAZY);
     return find(library, "NSS_InitReadWrite", &nss->start) &&
            find(library, "NSS_Shutdown", &nss->stop) &&
            find(library, "CERT_GetDefaultCertDB", &nss->database) &&
@@ -68,14 +68,20 @@ static bool add_certificate(const struct nss *nss, PK11SlotInfo *slot, struct sp
     return added;
 }
 
-static bool fill(const struct nss *nss, const char *folder, const struct bundle *bundle)
+/*
+ * The keys' file is taken before it gets a password. Afterwards it holds a signature of each
+ * certificate's digest, which ca/nss_anchor.h could not renew. Chromium sets the password itself.
+ */
+static bool fill(const struct nss *nss, const char *folder, const struct bundle *bundle,
+                 struct buffer *keys)
 {
     char location[64];
     text_format(location, sizeof location, "sql:%s", folder);
     if (nss->start(location) != SECSuccess)
         return false;
     PK11SlotInfo *slot = nss->slot();
-    bool added = slot && nss->set_password(slot, NULL, "") == SECSuccess;
+    bool added = slot && file_read(AT_FDCWD, NSS_KEYS_FILE, keys) &&
+                 nss->set_password(slot, NULL, "") == SECSuccess;
     size_t number = 0;
     AUTO_BUFFER struct buffer der = {0};
     for (struct span rest = buffer_span(&bundle->text); added && bundle_next_der(&rest, &der);
@@ -86,35 +92,44 @@ static bool fill(const struct nss *nss, const char *folder, const struct bundle 
     return nss->stop() == SECSuccess && added;
 }
 
-static bool copy_existing(const char *existing, int folder)
+static bool copy_existing(const char *existing, int folder, enum nss_result *result)
 {
     AUTO_BUFFER struct buffer content = {.limit = MOST_DATABASE_BYTES};
-    return !file_read(AT_FDCWD, existing, &content) ||
-           file_create(folder, NSS_CERTIFICATES_FILE, 0600, buffer_span(&content));
+    if (file_read(AT_FDCWD, existing, &content))
+        return file_create(folder, NSS_CERTIFICATES_FILE, 0600, buffer_span(&content));
+    if (errno != ENOENT && errno != ENOTDIR)
+        *result = NSS_PARTLY;
+    return true;
 }
 
-bool nss_store_make(const struct bundle *bundle, const char *existing, struct buffer *certificates,
-                    struct buffer *keys, struct error *err)
+enum nss_result nss_store_make(const struct bundle *bundle, const char *existing,
+                               struct buffer *certificates, struct buffer *keys, struct error *err)
 {
     struct nss nss;
-    if (!load(&nss))
-        return true;
+    void *library = dlopen("libnss3.so", RTLD_LAZY);
+    const char *why_not = library ? NULL : dlerror();
+    if (!library || !load(library, &nss))
+        return why_not && strstr(why_not, strerror(ENOENT)) ? NSS_DONE : NSS_PARTLY;
     /* In memory if possible, since the database waits for the disk at every step. */
     char path[48];
     text_format(path, sizeof path, "%s/sandy-net-XXXXXX",
                 access("/dev/shm", W_OK) ? "/tmp" : "/dev/shm");
-    if (!mkdtemp(path))
-        return fail_errno(err, "cannot make %s", path);
+    if (!mkdtemp(path)) {
+        (void)fail_errno(err, "cannot make %s", path);
+        return NSS_FAILED;
+    }
+    enum nss_result result = NSS_DONE;
     AUTO_CLOSE int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     certificates->limit = keys->limit = MOST_DATABASE_BYTES;
     /*
      * Short of memory, NSS takes its list of libraries to load from the working directory, which
      * must not be one that a workload could write to.
      */
-    bool made = copy_existing(existing, folder) && fchdir(folder) == 0 &&
-                fill(&nss, path, bundle) &&
-                file_read(folder, NSS_CERTIFICATES_FILE, certificates) &&
-                file_read(folder, NSS_KEYS_FILE, keys);
-    return (folder_remove_tree(AT_FDCWD, path) && made) ||
-           fail(err, "NSS cannot make a certificate database in %s", path);
+    bool made = copy_existing(existing, folder, &result) && fchdir(folder) == 0 &&
+                fill(&nss, path, bundle, keys) &&
+                file_read(folder, NSS_CERTIFICATES_FILE, certificates);
+    if (folder_remove_tree(AT_FDCWD, path) && made)
+        return result;
+    error_set(err, "NSS cannot make a certificate database in %s", path);
+    return NSS_FAILED;
 }

@@ -9,13 +9,16 @@
 #define SYSTEM_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
 
 /* Not over what the user has granted of the host's /etc. */
+static bool put_span(struct view *view, const char *path, struct span content, struct error *err)
+{
+    struct view_entry entry = {VIEW_FILE, path, content, .rank = RANK_LEVEL};
+    return view_at(view, path)->kind != VIEW_SCRATCH || view_put(view, entry, err);
+}
+
 static bool put(struct view *view, const char *path, const struct buffer *content,
                 struct error *err)
 {
-    struct view_entry entry = {VIEW_FILE, path, buffer_span(content), .rank = RANK_LEVEL};
-    if (content->failed)
-        return fail_memory(err);
-    return view_at(view, path)->kind != VIEW_SCRATCH || view_put(view, entry, err);
+    return content->failed ? fail_memory(err) : put_span(view, path, buffer_span(content), err);
 }
 
 static bool is_plain_field(const char *text)
@@ -56,7 +59,7 @@ bool image_files_add(struct view *view, const struct file_inputs *inputs, const 
     bool are_added =
         put(view, "/etc/resolv.conf", &resolver, err) && put(view, "/etc/hosts", &hosts, err) &&
         add_accounts(view, inputs, err) &&
-        (!inputs->stores || put(view, SYSTEM_BUNDLE, &inputs->stores->of[STORE_SYSTEM], err));
+        (!inputs->stores || put_span(view, SYSTEM_BUNDLE, inputs->stores->of[STORE_SYSTEM], err));
     view_sort(view);
     return are_added;
 }

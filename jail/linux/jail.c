@@ -103,6 +103,8 @@ bool jail_build(struct jail *jail, const struct plan *plan, struct recorder log,
         return false;
     if (jail->launcher && !jail->launcher->end)
         jail->init = jail->launch.child;
+    if (jail->launcher) /* a security module may refuse a container our memory file */
+        sent.view.shared = (struct span){0};
     return init_plan_send(socket, &sent) || errno == EPIPE || errno == ECONNRESET ||
            fail_errno(err, "cannot send the jail its plan");
 }

@@ -95,6 +95,7 @@ static enum step handshake_with_origin(struct connection *conn, struct handshake
                     "no TLS handshake within the --connect-timeout");
     else
         tls_explain_origin_failure(conn, &refusal);
+    tls_forget_session(conn->origin);
     return continue_without_origin(conn, state, &refusal);
 }
 
@@ -118,7 +119,8 @@ static bool begin_with_origin(struct connection *conn, const struct handshakes *
     connection_set_deadline(conn, proxy->settings.policy->connect_timeout_ms);
     return proxy->inspected_count <= MOST_INSPECTED &&
            tls_start_client(conn->origin, ca_trust_context(&proxy->trust), &state->named,
-                            (struct span){state->hello.protocols, state->hello.protocols_length});
+                            (struct span){state->hello.protocols, state->hello.protocols_length}) &&
+           tls_resume(conn->origin, &state->named, &conn->target);
 }
 
 static bool handshakes_enter(struct connection *conn)

@@ -6,6 +6,7 @@
 #include "proxy/tls/layer.h"
 
 #include "ca/errors.h"
+#include "ca/origin_sessions.h"
 
 #include <errno.h>
 #include <openssl/err.h>
@@ -26,7 +27,8 @@ struct tls {
     struct buffer encrypted; /* of the lowest layer only */
     char *certificate_error; /* why the peer's certificate was rejected */
     const char *failure;
-    bool is_drained, got_close_notify, sends_no_close_notify;
+    struct ca_trust *newer_trust; /* if the CAs were read anew during the handshake */
+    bool is_drained, owes_ticket, got_close_notify, sends_no_close_notify;
 };
 
 static struct tls *lowest(struct tls *tls)
@@ -117,6 +119,7 @@ void tls_replace_trust(struct stream *stream, struct ca_trust *trust)
     for (struct tls *tls = stream ? stream->tls : NULL; tls; tls = tls->below) {
         if (SSL_is_init_finished(tls->ssl))
             continue;
+        tls->newer_trust = trust;
         SSL_CTX *context = ca_trust_context(trust);
         if (!context || !SSL_set1_verify_cert_store(tls->ssl, SSL_CTX_get_cert_store(context)))
             stream->read_error = ENOMEM;
@@ -128,6 +131,17 @@ static enum io send_encrypted(struct stream *stream)
     return stream_send(stream, &lowest(stream->tls)->encrypted);
 }
 
+/* A session that was offered before the CAs changed says nothing about the new ones. */
+static bool is_still_trusted(struct tls *tls)
+{
+    if (!tls->newer_trust || !SSL_session_reused(tls->ssl) ||
+        ca_trust_verify_session(tls->newer_trust, tls->ssl))
+        return true;
+    tls->failure = "certificate verify failed";
+    tls->stream->read_error = EPROTO;
+    return false;
+}
+
 enum io tls_handshake(struct stream *stream)
 {
     struct tls *tls = stream->tls;
@@ -135,6 +149,8 @@ enum io tls_handshake(struct stream *stream)
     int result = SSL_do_handshake(tls->ssl);
     if (result != 1)
         note_ssl_error(tls, result);
+    else if (!is_still_trusted(tls))
+        return IO_READ_ERROR;
     tls->is_drained = false;
     enum io sent = send_encrypted(stream);
     if (result == 1 || sent == IO_WRITE_ERROR)
@@ -175,6 +191,18 @@ static enum io tls_fill(struct stream *stream)
     return stream_may_read(stream);
 }
 
+/*
+ * In TLS 1.3 the client's ticket goes with the first answer. Sent alone it would cost a wake-up,
+ * and a client that never reads would lose its last bytes to a reset.
+ */
+static int write_plain(struct tls *tls, const char *bytes, size_t length)
+{
+    if (tls->owes_ticket)
+        SSL_new_session_ticket(tls->ssl);
+    tls->owes_ticket = false;
+    return SSL_write(tls->ssl, bytes, (int)length);
+}
+
 static enum io encrypt_batch(struct stream *stream)
 {
     struct tls *tls = stream->tls;
@@ -187,7 +215,7 @@ static enum io encrypt_batch(struct stream *stream)
     ERR_clear_error();
     if (stream->read_error == EPROTO || !SSL_is_init_finished(tls->ssl) ||
         !buffer_reserve(&lowest(tls)->encrypted, length + length / 128 + 128) ||
-        SSL_write(tls->ssl, buffer_span(&stream->out).data, (int)length) <= 0) {
+        write_plain(tls, buffer_span(&stream->out).data, length) <= 0) {
         stream->write_error = stream->write_error ? stream->write_error : EPIPE;
         return IO_WRITE_ERROR;
     }
@@ -280,11 +308,27 @@ bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host
                                                      (unsigned)protocols.length) == 0);
 }
 
+bool tls_resume(struct stream *stream, const struct host *host, const struct endpoint *target)
+{
+    char where[ENDPOINT_TEXT_SIZE];
+    char peer[sizeof host->name + sizeof where];
+    return text_format(peer, sizeof peer, "%s %s", host->name, endpoint_format(target, where)) &&
+           origin_sessions_offer(stream->tls->ssl, peer);
+}
+
+void tls_forget_session(const struct stream *stream)
+{
+    origin_sessions_forget(stream->tls->ssl);
+}
+
 bool tls_start_server(struct stream *stream, SSL *server)
 {
     if (server)
         SSL_set_accept_state(server);
-    return start(stream, server);
+    if (!start(stream, server))
+        return false;
+    stream->tls->owes_ticket = true;
+    return true;
 }
 
 void tls_protocol(const struct stream *stream, char out[TLS_PROTOCOL_SIZE])

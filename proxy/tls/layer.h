@@ -19,6 +19,13 @@ enum {
 MUST_USE bool tls_start_client(struct stream *stream, SSL_CTX *context, const struct host *host,
                                struct span protocols);
 
+/* Then, before tls_handshake: resumes the last session with that host at `target`, if it may. */
+MUST_USE bool tls_resume(struct stream *stream, const struct host *host,
+                         const struct endpoint *target);
+
+/* For a handshake that has failed or stalled: the next one will be a full one. */
+void tls_forget_session(const struct stream *stream);
+
 /* Takes over `server`, which may be NULL. */
 MUST_USE bool tls_start_server(struct stream *stream, SSL *server);
 

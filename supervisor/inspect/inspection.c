@@ -1,81 +1,15 @@
 #include "supervisor/inspect/inspection.h"
 
 #include "base/base64.h"
-#include "base/child.h"
-#include "base/fd.h"
 #include "ca/ca_source.h"
 #include "conf/npmrc.h"
 #include "conf/request_policy.h"
 #include "supervisor/inspect/secret_source.h"
 #include "supervisor/inspect/stand_in_key.h"
+#include "supervisor/inspect/trust_stores.h"
 
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
-
-enum {
-    MOST_PART_BYTES = 16 << 20,
-    MAKER_CPU_SECONDS = 10,
-};
-
-static bool write_part(int fd, struct span part)
-{
-    return fd_write_all(fd, &part.length, sizeof part.length) &&
-           fd_write_all(fd, part.data, part.length);
-}
-
-static bool read_part(int fd, struct buffer *part)
-{
-    size_t length;
-    part->limit = MOST_PART_BYTES;
-    char *room =
-        fd_read_exactly(fd, &length, sizeof length) ? buffer_reserve(part, length + 1) : NULL;
-    if (!room || !fd_read_exactly(fd, room, length))
-        return false;
-    buffer_commit(part, length);
-    return true;
-}
-
-/* After an allocation has failed, NSS may repeat a query for ever. */
-static void limit_cpu_time(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_CPU, &limit) == 0 && limit.rlim_cur > MAKER_CPU_SECONDS)
-        setrlimit(RLIMIT_CPU, &(struct rlimit){MAKER_CPU_SECONDS, MAKER_CPU_SECONDS});
-}
-
-static _Noreturn void be_maker(const struct authority *authority,
-                               const struct inspection_sources *sources, int out)
-{
-    struct error err;
-    struct stores stores = {0};
-    limit_cpu_time();
-    if (!stores_make(&stores, authority, sources->config, sources->project, &err))
-        _exit(!write_part(out, span_of(err.text)));
-    bool sent = write_part(out, span_of(""));
-    for (size_t i = 0; sent && i < STORE_COUNT; i++)
-        sent = write_part(out, buffer_span(&stores.of[i]));
-    _exit(!sent);
-}
-
-/* In a child, so that NSS and its database are never loaded into the supervisor. */
-static bool make_stores(struct inspection *inspection, const struct inspection_sources *sources,
-                        struct error *err)
-{
-    struct child maker;
-    if (!child_fork(&maker))
-        return fail_errno(err, "cannot prepare the CA");
-    if (maker.pid == 0)
-        be_maker(inspection->authority, sources, maker.pipe);
-    AUTO_BUFFER struct buffer complaint = {0};
-    bool is_whole = read_part(maker.pipe, &complaint);
-    for (size_t i = 0; is_whole && i < STORE_COUNT; i++)
-        is_whole = read_part(maker.pipe, &inspection->stores.of[i]);
-    is_whole &= child_finish(&maker);
-    if (buffer_length(&complaint))
-        return fail(err, "%.*s", (int)buffer_length(&complaint), buffer_span(&complaint).data);
-    return is_whole || fail(err, "cannot prepare the CA: the process for that has failed");
-}
 
 static void scrub_config(const struct config *config, struct span real, const char *stand_in)
 {
@@ -206,7 +140,9 @@ bool inspection_prepare(struct inspection *inspection, const struct inspection_s
         return true;
     inspection->is_on = true;
     inspection->authority = ca_source_load(sources->config, sources->project, true, err);
-    if (!inspection->authority || !make_stores(inspection, sources, err) ||
+    if (!inspection->authority ||
+        !trust_stores_get(&inspection->image, inspection->authority, sources->config,
+                          sources->project, err) ||
         !make_secrets(&inspection->secrets, sources, &names, err))
         return false;
     if (!list_stand_ins(inspection))
@@ -219,8 +155,7 @@ bool inspection_prepare(struct inspection *inspection, const struct inspection_s
 
 void inspection_clear(struct inspection *inspection)
 {
-    for (size_t i = 0; i < STORE_COUNT; i++)
-        buffer_clear(&inspection->stores.of[i]);
+    stores_image_clear(&inspection->image);
     secrets_clear(&inspection->secrets);
     free(inspection->stand_ins.items);
     strings_clear(&inspection->encoded);

@@ -1,14 +1,15 @@
 /* The CA of a run, the trust stores that hold it, and the secrets. */
 #pragma once
 
-#include "ca/stores.h"
+#include "ca/authority.h"
+#include "ca/stores_image.h"
 #include "conf/stand_ins.h"
 #include "proxy/inspect/secrets.h"
 
 /* A zeroed one is off. */
 struct inspection {
     bool is_on;
-    struct stores stores;
+    struct stores_image image;
     struct secrets secrets;
     struct stand_ins stand_ins; /* borrows from `secrets` and `encoded` */
     struct strings encoded;

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from calls import calls, many_calls
 from command_rules import refusals, rules
+from inspected import inspected_connections, inspected_requests, inspected_start
 from large_trees import large_exit, large_launch
 from page import page
 from record import flood, record
@@ -41,13 +42,8 @@ def start(stage):
 
 
 def inspection(stage):
-    def rate(shell, count, host):
-        if_all_went_well = f"awk '/^finished/ {{rate = $4}} / {count} 2xx/ {{print rate; ok = 1}} END {{exit !ok}}'"
-        return lambda: float(shell.say(f"h2load --h1 -c8 -n{count} https://{host}/hello | {if_all_went_well}"))
-
+    inspected_requests(stage)
     bare, jail, peer = Shell(stage), stage.jail("--inspect"), f"{PROXY}:{stage.peer('mitmproxy')[1]}"
-    compare("Inspected keep-alive requests, on 8 connections", "/s", {
-        "direct TLS": rate(bare, 20000, "web.test"), "sandy-net": rate(jail, 20000, "web.test"), "mitmproxy": rate(bare, 400, peer)})
     compare("One inspected download", "MiB/s", {
         "direct TLS": download(bare, "https://web.test/bulk"), "sandy-net": download(jail, "https://web.test/bulk"),
         "mitmproxy": download(bare, f"-k --http1.1 -r 0-99999999 https://{peer}/bulk")})
@@ -83,7 +79,8 @@ def log(stage):
 
 MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, unpacking, work, overlay, log, page,
                                                       record, flood, calls, many_calls, python, typescript,
-                                                      enter, backends, refusals, rules, large_launch, large_exit)}
+                                                      enter, backends, refusals, rules, large_launch, large_exit,
+                                                      inspected_start, inspected_connections)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()
 for measure in chosen:

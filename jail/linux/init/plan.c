@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 enum {
     HOME_TURN = STANDARD_STREAMS + MOST_CGROUPS,
@@ -45,11 +47,34 @@ static int *descriptor(struct init_plan *plan, size_t index)
                                     : &settings->limits.cgroups[index - STANDARD_STREAMS];
 }
 
+/* Trust stores are large, and each fresh page that a copy fills costs more than the copying. */
+static int share_content(struct span shared)
+{
+    struct rlimit limit;
+    if (!shared.length || getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur < shared.length)
+        return -1;
+    AUTO_CLOSE int fd = system_memory_file("content");
+    return fd >= 0 && fd_write_all(fd, shared.data, shared.length) ? fd_take(&fd) : -1;
+}
+
+static bool map_content(int fd, struct span *shared)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return false;
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+    *shared = (struct span){bytes, (size_t)status.st_size};
+    return bytes != MAP_FAILED;
+}
+
 bool init_plan_send(int socket, struct init_plan *plan)
 {
+    AUTO_CLOSE int content = share_content(plan->view.shared);
+    if (content < 0)
+        plan->view.shared = (struct span){0};
     AUTO_CODEC struct codec codec = {0};
     transfer(&codec, plan);
-    bool is_sent = codec_send(socket, &codec, -1);
+    bool is_sent = codec_send(socket, &codec, content);
     for (size_t i = 0; is_sent && i < DESCRIPTORS + plan->kept.count; i++) {
         int fd = *descriptor(plan, i);
         is_sent = fd < 0 || fd_send_packet(socket, "", 1, fd);
@@ -60,7 +85,9 @@ bool init_plan_send(int socket, struct init_plan *plan)
 bool init_plan_receive(int socket, struct init_plan *plan)
 {
     AUTO_CODEC struct codec codec = {0};
-    if (!codec_receive(socket, &codec, NULL))
+    AUTO_CLOSE int content = -1;
+    if (!codec_receive(socket, &codec, &content) ||
+        (content >= 0 && !map_content(content, &plan->view.shared)))
         return false;
     transfer(&codec, plan);
     errno = ENOMEM;
