@@ -98,7 +98,8 @@ bool codec_send(int socket, const struct codec *codec, int fd)
         return false;
     for (struct span rest = buffer_span(&codec->bytes); rest.length;) {
         ssize_t sent = send(socket, rest.data, rest.length, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
+        /* After half a message, both sides would wait for ever. */
+        if (sent < 0 && errno != EINTR && errno != ENOMEM && errno != ENOBUFS)
             return false;
         rest = span_from(rest, (size_t)LARGER(sent, 0));
     }

@@ -122,9 +122,12 @@ static bool await_workload(const struct served_jail *jail, int interruption, str
 {
     struct pollfd watched[] = {{.fd = jail->workload, .events = POLLIN},
                                {.fd = interruption, .events = POLLIN}};
-    while (poll(watched, COUNT_OF(watched), -1) < 0 && errno == EINTR)
+    int ready;
+    while ((ready = poll(watched, COUNT_OF(watched), -1)) < 0 && errno == EINTR)
         continue;
     *err = (struct error){0};
+    if (ready < 0)
+        error_set_errno(err, "cannot wait for the jail");
     if (watched[0].revents)
         return fd_read_exactly(jail->workload, &(char){0}, 1);
     kill(-jail->supervisor, SIGTERM);

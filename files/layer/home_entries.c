@@ -1,5 +1,6 @@
 #include "files/layer/home_entries.h"
 
+#include "base/checked_stat.h"
 #include "base/fd.h"
 #include "base/folder.h"
 #include "conf/values.h"
@@ -141,7 +142,9 @@ bool home_entries_add(struct view *view, const struct file_inputs *inputs, struc
     if (!home)
         return true;
     bool is_added = find_tool_folders(&planning, inputs, home);
+    errno = 0; /* the only sign of its failure */
     rewinddir(home);
+    checked_note(!errno);
     is_added = is_added && add_entries(&planning, inputs->project->home, home);
     strings_clear(&planning.tool_folders);
     return is_added;

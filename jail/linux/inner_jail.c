@@ -37,9 +37,13 @@ static void limit_waits(int socket)
 static bool tell_guard(struct inner_jail *inner)
 {
     struct call_news news = {inner->depth, inner->start.clients->origin};
-    bool is_sent = fd_send_packet(inner->call_news, &news, sizeof news, inner->channel);
+    if (!fd_send_packet(inner->call_news, &news, sizeof news, inner->channel))
+        return false;
+    bool is_sent = true;
     for (size_t i = 0; is_sent && i < CALL_NEWS_HANDLES; i++)
         is_sent = fd_send_packet(inner->call_news, "", 1, inner->handles[call_news_handles[i]]);
+    if (!is_sent) /* or the guard, and so the whole jail, would wait for the rest */
+        shutdown(inner->call_news, SHUT_RDWR);
     return is_sent;
 }
 

@@ -1,12 +1,13 @@
 """The points at which an allocation or a system call can be made to fail, and samples of them."""
 import ctypes
 import errno
+import hashlib
 import os
 
 from stress import IS_FULL, STRIDE, Ledger, preloading
 
 MOST_ROUNDS = 8  # of other samples, while too few points have come up
-MOST_POINTS = 3000  # even if all are wanted, since OpenSSL makes tens of thousands of allocations
+MOST_POINTS = 5000  # even if all are wanted, since OpenSSL makes tens of thousands of allocations
 
 # These cannot fail with valid arguments.
 INFALLIBLE = """alarm clock_gettime close epoll_pwait epoll_wait exit exit_group futex getegid geteuid getgid getpgid getpgrp getpid getppid
@@ -15,11 +16,11 @@ INFALLIBLE = """alarm clock_gettime close epoll_pwait epoll_wait exit exit_group
 NOT_OURS = "brk madvise mmap mprotect munmap readv sched_getaffinity sigaltstack".split()
 
 
-def sample(points, size, offset=0):
-    if not IS_FULL:
-        return points[offset::len(points) // size + 1]
-    step = min((len(points) // MOST_POINTS + 1) * STRIDE, len(points) // size + 1)
-    return points[(offset + int(os.environ.get("SANDY_TEST_SEED", 0))) % step::step]
+def sample(points, size, number=0):
+    """By a hash, so that it stays nearly the same while other points come and go, and a larger one holds a smaller."""
+    seed = os.environ.get("SANDY_TEST_SEED", "1")
+    size = max(size, min(len(points), MOST_POINTS) // STRIDE) if IS_FULL else size
+    return sorted(points, key=lambda point: hashlib.sha256(f"{seed} {point}".encode()).digest())[number * size:][:size]
 
 
 def call_name(number):
@@ -71,8 +72,8 @@ def fail_in_turn(failures, attempt, size):
     points = failures.points()
     tried, reached, noticed, faults = 0, 0, 0, []
     wanted = len(sample(points, size)) // 2 + 1  # the event loop's calls vary
-    for offset in range(MOST_ROUNDS):
-        for point in sample(points, size, offset):
+    for number in range(MOST_ROUNDS):
+        for point in sample(points, size, number):
             was_noticed, fault = attempt(failures.prefix(point), point)
             tried += 1
             reached += failures.was_reached(point)

@@ -116,18 +116,20 @@ class Launches:
         self.before = {path: path.read_bytes() for path in self.files()}
 
     def __enter__(self):
+        self.others = processes_of_product()
         sound = self.run([])
         assert sound.returncode == 0, sound.stderr
         assert re.fullmatch(f"ran\n{ALLOWED} 200\n{DENIED} 403\n{self.variant.expected}", sound.stdout), sound.stderr
-        self.lasting, self.others = self.files(), processes_of_product()
+        self.lasting = self.files()
         return self
 
     def __exit__(self, *_):
         pass
 
     def files(self):
-        """A layer's scratch folder is the kernel's business."""
-        return {Path(folder, name) for folder, _, names in os.walk(self.box.home) for name in names if "/work/" not in f"{folder}/"}
+        """A layer's scratch folder is the kernel's business, and `written` is a note for the next run."""
+        return {Path(folder, name) for folder, _, names in os.walk(self.box.home) for name in names
+                if "/work/" not in f"{folder}/" and name != "written"}
 
     def finish(self, command, input=""):
         process = self.box.spawn(command, stdin=subprocess.PIPE if input else subprocess.DEVNULL)
@@ -135,7 +137,9 @@ class Launches:
         try:
             process.stdout, process.stderr = process.communicate(input or None, timeout=PATIENCE)
         except subprocess.TimeoutExpired:
-            os.killpg(process.pid, 9)
+            for pid in {*processes_in_session(process.pid), *processes_of_product() - self.others}:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid), signal.SIGKILL)
             process.stdout, process.stderr = process.communicate(timeout=PATIENCE)[0], "it hung"
         return process
 
@@ -204,7 +208,7 @@ class Called(Launches):
     """Only `exec` fails, and its jail must go on."""
 
     def __enter__(self):
-        self.jail = Background(self.box, *OPTIONS)
+        self.jail = Background(self.box, *OPTIONS, "--quiet")
         return super().__enter__()
 
     def __exit__(self, *failure):

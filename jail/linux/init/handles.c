@@ -53,8 +53,9 @@ static bool report_writes(const struct init_plan *plan, int channel, struct erro
 {
     errno = plan->settings.notification_error;
     int listener = errno ? -1 : confine_report_calls(false);
-    if (listener >= 0)
-        return channel_send(channel, MESSAGE_HANDLE, HANDLE_WRITES, listener) ||
+    /* A shortage passes, and an inner jail would then get a listener that nobody hears. */
+    if (listener >= 0 || errno == ENOMEM || errno == EMFILE || errno == ENFILE)
+        return (listener >= 0 && channel_send(channel, MESSAGE_HANDLE, HANDLE_WRITES, listener)) ||
                fail_errno(err, "cannot watch the jail's writes");
     if (plan->settings.needs_notification)
         return fail_errno(err, "without namespaces, only seccomp notification can protect files");

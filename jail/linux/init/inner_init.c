@@ -14,6 +14,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
 
@@ -205,8 +206,10 @@ static pid_t fork_as_init(void)
         return -1;
     pid_t pid = fork();
     int error = errno;
-    if (pid != 0 && setns(own, CLONE_NEWPID) < 0)
+    if (pid != 0 && setns(own, CLONE_NEWPID) < 0) {
+        notice("ending the jail: cannot return to its process namespace: %s", strerror(errno));
         _exit(EXIT_REFUSED);
+    }
     errno = error;
     return pid;
 }

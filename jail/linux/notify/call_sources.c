@@ -4,6 +4,7 @@
 #include "jail/linux/ancestry.h"
 #include "jail/linux/filter.h"
 #include "jail/linux/init/channel.h"
+#include <errno.h>
 
 enum {
     OWN_WATCHES = OTHER_WATCHES + 1, /* before those of the sources, which have two each */
@@ -83,15 +84,16 @@ static void hear_news(struct call_sources *sources)
 {
     struct call_news news;
     AUTO_CLOSE int channel = -1;
-    if (!fd_receive_packet(sources->news, &news, sizeof news, &channel))
-        fd_close(&sources->news);
-    else if (news.depth && add_inner(sources, &news))
-        channel_send(channel, MESSAGE_LAUNCH, 0, -1);
-    else if (news.depth)
+    if (!fd_receive_packet(sources->news, &news, sizeof news, &channel)) {
+        if (errno != ENOMEM) /* then the packet is still there */
+            fd_close(&sources->news);
+        return;
+    }
+    if (news.depth && !(add_inner(sources, &news) && channel_send(channel, MESSAGE_LAUNCH, 0, -1)))
         channel_send_error(
             channel,
             &(struct error){.text = "the file guard has no room for a further narrowed command"});
-    else if (sources->processes < 0)
+    else if (!news.depth && sources->processes < 0)
         sources->processes = openat(sources->jail.root, "proc", O_PATH | O_CLOEXEC);
 }
 
