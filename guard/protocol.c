@@ -60,7 +60,7 @@ bool guard_plan_receive(int socket, struct codec *message, struct guard_plan *pl
     plan->files.project = &plan->project;
     plan->command_questions = -1;
     errno = ENOMEM;
-    plan->layers.nix_lock = -1;
+    plan->layers.nix_lock = plan->layers.unwatched_lock = -1;
     return !message->failed && receive_fd(socket, &plan->layers.home.lock) &&
            receive_fd(socket, &plan->layers.workspace.lock) &&
            receive_fd(socket, &plan->layers.held_lock) &&

@@ -196,7 +196,7 @@ bool held_placing_take_away(const struct held_placing *placing, const struct hel
                             const struct snapshot_item *file)
 {
     AUTO_SNAPSHOT struct snapshot now = {0};
-    if (!held_host_drop_spare(copy) ||
+    if (held_store_has_unwatched_jail(copy->store) || !held_host_drop_spare(copy) ||
         !snapshot_write(copy->folder, HELD_OUTSIDE, file, SNAPSHOT_DURABLE) ||
         !snapshot_read(&now, copy->host, copy->name))
         return false;

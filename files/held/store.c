@@ -11,6 +11,7 @@
 
 static const char path_file[] = "path";
 static const char jails_file[] = "jails";
+static const char unwatched_file[] = "unwatched";
 
 static bool lock(int fd, int how)
 {
@@ -31,6 +32,24 @@ int held_store_join(const char *project_folder, struct error *err)
     if (fd >= 0 && lock(fd, LOCK_SH))
         return fd_take(&fd);
     error_set_errno(err, "cannot lock %s", path);
+    return -1;
+}
+
+/* The store's own lock waits for a removal that is under way. */
+int held_store_join_unwatched(const char *project_folder, struct error *err)
+{
+    struct held_store store;
+    if (!held_store_open(&store, project_folder, err))
+        return -1;
+    AUTO_CLOSE int folder = store.folder;
+    AUTO_CLOSE int fd = held_store_lock(&store)
+                            ? openat(folder, unwatched_file, O_RDWR | O_CREAT | O_CLOEXEC, 0600)
+                            : -1;
+    bool is_locked = fd >= 0 && lock(fd, LOCK_SH);
+    held_store_unlock(&store);
+    if (is_locked)
+        return fd_take(&fd);
+    error_set_errno(err, "cannot lock %s/" HELD_FOLDER "/%s", project_folder, unwatched_file);
     return -1;
 }
 
@@ -64,6 +83,12 @@ int held_store_exclude_jails(const struct held_store *store)
 {
     AUTO_CLOSE int fd = openat(store->folder, jails_file, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     return fd >= 0 && lock(fd, LOCK_EX | LOCK_NB) ? fd_take(&fd) : -1;
+}
+
+bool held_store_has_unwatched_jail(const struct held_store *store)
+{
+    AUTO_CLOSE int fd = openat(store->folder, unwatched_file, O_RDWR | O_CLOEXEC);
+    return fd < 0 ? errno != ENOENT : !lock(fd, LOCK_EX | LOCK_NB);
 }
 
 static bool read_root(int store, const char *key, char *root)

@@ -2,6 +2,7 @@
  * Where a project's held files are kept: in its state directory, under
  *
  *   held/jails       locked, shared, by every running jail
+ *   held/unwatched   the same, by every one with --no-watch
  *   held/replaced/   versions that the host has had, which may therefore pass
  *   held/excludes/   see held/excludes.h
  *   held/NAME-HASH/  the copy of one held file or folder, which all jails of the project share:
@@ -47,6 +48,9 @@ struct held_store {
 /* Before a run is planned. Makes the store, and returns the run's lock on it, or -1. */
 MUST_USE int held_store_join(const char *project_folder, struct error *err);
 
+/* After that, for --no-watch: no file leaves the host until the returned lock is closed. Or -1. */
+MUST_USE int held_store_join_unwatched(const char *project_folder, struct error *err);
+
 MUST_USE bool held_store_open(struct held_store *store, const char *project_folder,
                               struct error *err);
 void held_store_close(struct held_store *store);
@@ -57,6 +61,9 @@ void held_store_unlock(const struct held_store *store);
 
 /* Keeps jails from starting until the descriptor is closed. -1 if one is running. */
 MUST_USE int held_store_exclude_jails(const struct held_store *store);
+
+/* Such a jail could make a protected name anew, were that taken off the host. */
+bool held_store_has_unwatched_jail(const struct held_store *store);
 
 /* The paths that have a copy, sorted. */
 MUST_USE bool held_store_list(const struct held_store *store, struct strings *roots);

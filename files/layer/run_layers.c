@@ -54,14 +54,22 @@ static bool take_workspace(struct layer *layer, struct file_inputs *inputs, stru
     return true;
 }
 
+static bool join_held_store(struct run_layers *layers, const struct file_inputs *inputs,
+                            struct error *err)
+{
+    const char *folder = inputs->project->folder;
+    return (layers->held_lock = held_store_join(folder, err)) >= 0 &&
+           (!config_flag(inputs->config, OPTION_NO_WATCH) ||
+            (layers->unwatched_lock = held_store_join_unwatched(folder, err)) >= 0);
+}
+
 bool run_layers_take(struct run_layers *layers, struct layer_ticket *ticket,
                      struct file_inputs *inputs, struct error *err)
 {
     return take_home(&layers->home, ticket, inputs, err) &&
            entered_take_nix_layer(inputs, &layers->nix_lock, err) &&
            take_workspace(&layers->workspace, inputs, err) &&
-           (!inputs->backend.can_hold ||
-            (layers->held_lock = held_store_join(inputs->project->folder, err)) >= 0);
+           (!inputs->backend.can_hold || join_held_store(layers, inputs, err));
 }
 
 bool run_layers_make_folders(const struct file_plan *files, struct error *err)
@@ -93,4 +101,5 @@ void run_layers_release(struct run_layers *layers)
     layer_release(&layers->workspace);
     fd_close(&layers->held_lock);
     fd_close(&layers->nix_lock);
+    fd_close(&layers->unwatched_lock);
 }

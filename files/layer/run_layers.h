@@ -7,12 +7,17 @@
 
 struct run_layers {
     struct layer home, workspace;
-    int held_lock; /* see held_store_join */
-    int nix_lock;  /* see entered_take_nix_layer; only the supervisor has it */
+    int held_lock;      /* see held_store_join */
+    int nix_lock;       /* see entered_take_nix_layer; only the supervisor has it */
+    int unwatched_lock; /* see held_store_join_unwatched; the same */
 };
 
-#define RUN_LAYERS_NONE \
-    ((struct run_layers){.home.lock = -1, .workspace.lock = -1, .held_lock = -1, .nix_lock = -1})
+#define RUN_LAYERS_NONE                        \
+    ((struct run_layers){.home.lock = -1,      \
+                         .workspace.lock = -1, \
+                         .held_lock = -1,      \
+                         .nix_lock = -1,       \
+                         .unwatched_lock = -1})
 
 /* Before planning. Puts their paths in `inputs`. Release them, and the ticket, also on failure. */
 MUST_USE bool run_layers_take(struct run_layers *layers, struct layer_ticket *ticket,

@@ -127,12 +127,17 @@ static const char *guarded_path(void *context, size_t index)
     return ((struct absent_names *)context)->files->guarded.items[index];
 }
 
-/* An approved .sandy stays only while it is unchanged, and no event tells of a change in it. */
+/*
+ * An approved .sandy stays only while it is unchanged, and no event tells of a change in it. Nor of
+ * one in another jail's placeholder, which only the notification would keep this jail out of.
+ */
 static bool check_guarded(void *context, size_t index)
 {
     struct absent_names *absent_names = context;
-    check_name(absent_names, guarded_path(context, index));
-    return is_own_settings(absent_names->files->project, guarded_path(context, index));
+    const char *path = guarded_path(context, index);
+    check_name(absent_names, path);
+    return is_own_settings(absent_names->files->project, path) ||
+           (absent_names->files->is_unwatched && checked_lstat(path, &(struct stat){0}) == 0);
 }
 
 static const char *locate_folder(void *context, const char *folder, char *out)

@@ -130,3 +130,28 @@ def test_a_project_needs_approval_for_it(box):
 def test_it_changes_nothing_on_macos(box):
     plain, unwatched = (box.outside(f"sandy-net profile --os macos {option}") for option in ("", "--no-watch"))
     assert plain.stdout and (unwatched.stdout, unwatched.stderr) == (plain.stdout, plain.stderr)
+
+
+def test_a_run_that_changes_nothing_protected_names_nothing(box):
+    box.prepare("git init -q; echo old >.envrc")
+    result = box.run("--no-watch", "--audit-log", "own.log", "-c", "touch new; git add new; git commit -qm new")
+    assert result.returncode == 0 and result.stderr.count("sandy-net:") == 1, result.stderr
+
+
+def test_another_jail_takes_no_held_file_off_the_host_meanwhile(box):
+    box.prepare("git init -q; echo old >.envrc; git add .envrc; git commit -qm first")
+    with box.shell() as holding:
+        with box.shell("--no-watch") as unwatched:
+            assert holding.can("rm .envrc; touch other; git status")
+            assert not unwatched.can("echo harm >.envrc") and (box.work / ".envrc").read_text() == "old\n"
+        assert holding.can("echo again >.envrc; rm .envrc; touch other")
+        wait_for(lambda: not (box.work / ".envrc").exists(), "the file to be taken away")
+    assert (box.work / ".envrc").read_text() == "old\n"
+
+
+def test_what_goes_into_another_jails_placeholder_is_moved_aside(box):
+    box.prepare("git init -q")
+    with box.shell() as holding, box.shell("--no-watch") as unwatched:
+        assert holding.can("mkdir .vscode") and unwatched.can("echo harm >.vscode/tasks.json")
+        wait_for(lambda: box.log(reason="moved-aside", path=str(box.work / ".vscode")), "the move")
+    assert not (box.work / ".vscode/tasks.json").exists()
