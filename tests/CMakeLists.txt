@@ -39,6 +39,15 @@ endforeach()
 add_executable(tls_load bench/tls_load.c)
 target_link_libraries(tls_load PRIVATE OpenSSL::SSL OpenSSL::Crypto warnings)
 set_target_properties(tls_load PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+# From the archives alone, so that it loads no library but libc.
+if(NOT SANDY_SANITIZE)
+    add_executable(launch_floor bench/launch_floor.c)
+    add_dependencies(launch_floor init_code)
+    target_include_directories(launch_floor PRIVATE $<TARGET_PROPERTY:init_code,INCLUDE_DIRECTORIES>)
+    target_link_libraries(launch_floor PRIVATE warnings Threads::Threads
+        $<TARGET_FILE:init_code> $<TARGET_FILE:jail> $<TARGET_FILE:files> $<TARGET_FILE:base>)
+    set_target_properties(launch_floor PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+endif()
 
 # The tests compile these for WASI. This is for the warnings, and for clang-tidy.
 add_library(modules OBJECT tools/actor.c tools/wasix_fetch.c)

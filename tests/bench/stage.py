@@ -11,6 +11,7 @@ from web import Web
 from world import ORIGIN, World
 
 ROUNDS = int(os.environ.get("SANDY_BENCH_ROUNDS", 5))
+BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true"
 BULK_BYTES = 1 << 30
 PROXY = "127.0.0.1"
 PEERS = {  # port, command, configuration
