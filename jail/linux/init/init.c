@@ -11,6 +11,7 @@
 #include "jail/linux/init/nested_root.h"
 #include "jail/linux/init/network.h"
 #include "jail/linux/init/remount_watch.h"
+#include "jail/linux/init/shared_home.h"
 #include "jail/linux/init/signals.h"
 #include "jail/linux/init/workload.h"
 
@@ -121,6 +122,7 @@ static _Noreturn void end_jail(const struct init *init, int status)
         remount_watch_signal_all(SIGKILL);
     while (waitpid(-1, NULL, __WALL) > 0)
         continue;
+    shared_home_withdraw();
     streams_return_offset(init->plan.settings.streams);
     kept_fds_return_offsets(&init->plan.kept);
     if (init->adopter && init->adopter->before_end)

@@ -5,6 +5,8 @@
 
 #include <sys/file.h>
 
+static int offered_marks = -1;
+
 int shared_home_mount(struct shared_home *home, const struct view_entry *entry)
 {
     AUTO_CLOSE int mount = home->mount >= 0 ? fd_take(&home->mount) : overlay_new(entry);
@@ -24,7 +26,13 @@ bool shared_home_offer(struct shared_home *home, struct error *err)
 {
     AUTO_CLOSE int turn = fd_take(&home->turn);
     fd_close(&home->mount);
+    offered_marks = home->marks;
     return ((home->marks < 0 || layer_mark_set(home->marks, home->mark)) &&
             (turn < 0 || flock(turn, LOCK_UN) == 0)) ||
            fail_errno(err, "cannot share the home layer");
+}
+
+void shared_home_withdraw(void)
+{
+    fd_close(&offered_marks);
 }

@@ -15,3 +15,6 @@ MUST_USE int shared_home_mount(struct shared_home *home, const struct view_entry
 
 /* From inside the finished file tree: lets later jails find the mount, and gives up the turn. */
 MUST_USE bool shared_home_offer(struct shared_home *home, struct error *err);
+
+/* Once the jail is empty. Its file guard must not take the mark for another jail's. */
+void shared_home_withdraw(void);
