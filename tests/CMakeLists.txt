@@ -39,6 +39,7 @@ endforeach()
 add_executable(tls_load bench/tls_load.c)
 target_link_libraries(tls_load PRIVATE OpenSSL::SSL OpenSSL::Crypto warnings)
 set_target_properties(tls_load PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+
 # From the archives alone, so that it loads no library but libc.
 if(NOT SANDY_SANITIZE)
     add_executable(launch_floor bench/launch_floor.c)

@@ -7,6 +7,7 @@ from calls import calls, many_calls
 from command_rules import refusals, rules
 from inspected import inspected_connections, inspected_requests, inspected_start
 from large_trees import large_exit, large_launch
+from launch import idle, start
 from page import page
 from record import flood, record
 from python_library import python
@@ -17,7 +18,6 @@ from tunnels import bulk, connections, download, memory
 from typescript_library import typescript
 from work import unpacking, work
 
-BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true"
 SOURCE = Path(__file__).parents[2]
 
 
@@ -31,14 +31,6 @@ def make_repository(stage, name, files):
     stage.world.give_to_user(top)
     stage.run("git", "init", "-q", cwd=top)
     return top
-
-
-def start(stage):
-    for files in (0, 10_000, 100_000):
-        top = make_repository(stage, f"repository{files}", files)
-        compare(f"Start to exit of `true`, among {files} files", "ms", {
-            "bubblewrap": stage.timer(BUBBLEWRAP, 30, top), "sandy-net": stage.timer("sandy-net run true", 30, top),
-            "sandy-net --inspect": stage.timer("sandy-net run --inspect true", 5, top), "srt": stage.timer(f"{stage.srt} true", 2, top)})
 
 
 def inspection(stage):
@@ -79,7 +71,7 @@ def log(stage):
 
 MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, unpacking, work, overlay, log, page,
                                                       record, flood, calls, many_calls, python, typescript,
-                                                      enter, backends, refusals, rules, large_launch, large_exit,
+                                                      enter, backends, refusals, rules, large_launch, large_exit, idle,
                                                       inspected_start, inspected_connections)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()

@@ -2,9 +2,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from stage import Stage, compare
+from stage import BUBBLEWRAP, Stage, compare
 
-BUBBLEWRAP = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp true"
 CHANGE = "sh -c 'echo x >>0/0/0/0/0/file0.c'"
 FORGET = "sh -c 'rm -rf ~/.sandy/sandboxes/*/folder-cache'"
 

@@ -70,11 +70,7 @@ def memory(stage):
         jail.say(f"load fetch 32 {OWN_PROXY}")
         return held(jail.process, jail, count, OWN_PROXY)
 
-    jail, srt = stage.jail(), stage.srt_jail()
     stage.stop_peers()
     haproxy, port = stage.peer("haproxy")
-    report("Idle memory (PSS)", "MiB", {name: [kibibytes(process) / 1024] for name, process in
-                                        {"haproxy": haproxy, "sandy-net": jail.process, "srt": srt.process}.items()})
-    jail.close(), srt.close()
     report("Memory for each idle tunnel", "KiB", {"haproxy, 5000 held": [held(haproxy, Shell(stage), 5000, f"{PROXY} {port}")],
                                                   "sandy-net, 5000 held": [own(5000)], "sandy-net, 500 held": [own(500)]})
