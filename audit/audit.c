@@ -1,6 +1,7 @@
 #include "audit/audit.h"
 
 #include "audit/last_run.h"
+#include "audit/line.h"
 
 #include <errno.h>
 #include <string.h>
@@ -58,16 +59,9 @@ static bool append_to(struct audit *audit, struct audit_inner_run *inner,
 {
     uint64_t *sequence = inner ? &inner->sequence : &audit->sequence;
     struct chain_hash *link = inner ? &inner->link : &audit->link;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     AUTO_BUFFER struct buffer line = {0};
-    event_format_start(inner ? inner->origin.run : audit->run, &now, &line);
-    buffer_add_span(&line, buffer_span(fields));
-    json_add_number(&line, "seq", *sequence + 1);
-    struct chain_hash next = hash_chain_next(link, buffer_span(&line));
-    buffer_add_text(&line, CHAIN_HASH_KEY);
-    buffer_add_text(&line, next.hash);
-    buffer_add_text(&line, "\"}\n");
+    line_start(inner ? inner->origin.run : audit->run, &line);
+    struct chain_hash next = line_end(&line, 0, fields, *sequence + 1, link);
     errno = ENOMEM;
     if (line.failed || fields->failed || !logfile_append(&audit->everything, buffer_span(&line)))
         return false;
@@ -113,7 +107,7 @@ static bool report_loss(struct audit *audit)
     return !audit->lost;
 }
 
-static bool make_ready(struct audit *audit)
+static bool prepare_file(struct audit *audit)
 {
     struct logfile *log = &audit->everything;
     enum logfile_state state = logfile_check(log);
@@ -140,6 +134,26 @@ static bool note_outcome(struct audit *audit, bool written)
                audit->everything.path, strerror(errno));
     audit->failing = !written;
     return written;
+}
+
+static void write_queue(struct audit *audit)
+{
+    struct record_queue *queue = &audit->queue;
+    if (!queue->count)
+        return;
+    size_t written = prepare_file(audit) ? queue_append(queue, &audit->everything, audit->run,
+                                                        &audit->sequence, &audit->link)
+                                         : 0;
+    note_outcome(audit, written == queue->count);
+    audit->lost += queue->count - written;
+    queue_settle(queue, written);
+}
+
+/* Before each record that is not queued. */
+static bool make_ready(struct audit *audit)
+{
+    write_queue(audit);
+    return prepare_file(audit);
 }
 
 static struct audit_inner_run **find_inner_run(struct audit *audit, const char *id)
@@ -260,11 +274,20 @@ static bool needs_chain(const struct event *event)
                                             : event->verdict != VERDICT_NONE);
 }
 
-static bool record_locked(struct audit *audit, const struct event *event)
+/* Gives it its chain, and tells the summary and the observers. */
+static void take_in(struct audit *audit, struct event *event, char chain[CHAIN_TEXT_SIZE])
 {
+    const struct program *last =
+        needs_chain(event) ? programs_behind(&audit->programs, event) : NULL;
+    if (last)
+        event->chain = programs_describe_chain(&audit->programs, last, chain);
     summary_add(&audit->summary, event);
     for (struct audit_observer *each = audit->observers; each; each = each->next)
         each->observe(each->context, event);
+}
+
+static bool record_locked(struct audit *audit, const struct event *event)
+{
     if (event->kind == EVENT_PROGRESS)
         return record_progress(audit, event);
     if (event->kind == EVENT_EXEC && event->verdict == VERDICT_ALLOW) {
@@ -283,13 +306,44 @@ bool audit_record(struct audit *audit, const struct event *given)
     char chain[CHAIN_TEXT_SIZE];
     struct event event = *given;
     pthread_mutex_lock(&audit->lock);
-    const struct program *last =
-        needs_chain(given) ? programs_behind(&audit->programs, given) : NULL;
-    if (last)
-        event.chain = programs_describe_chain(&audit->programs, last, chain);
+    take_in(audit, &event, chain);
     bool written = record_locked(audit, &event);
     pthread_mutex_unlock(&audit->lock);
     return written;
+}
+
+static void add_to_queue(struct audit *audit, const struct event *event, bool *is_written)
+{
+    if (event->chain)
+        programs_list_chain(&audit->programs, programs_behind(&audit->programs, event));
+    queue_add(&audit->queue, event, is_written);
+    if (queue_is_due(&audit->queue, &audit->everything))
+        write_queue(audit);
+}
+
+/* A pipe keeps only short writes whole, and a delegated run has a chain of its own. */
+void audit_record_soon(struct audit *audit, const struct event *given, bool *is_written)
+{
+    char chain[CHAIN_TEXT_SIZE];
+    struct event event = *given;
+    pthread_mutex_lock(&audit->lock);
+    take_in(audit, &event, chain);
+    if (audit->everything.is_file && !*find_inner_run(audit, event.run)) {
+        event.within = NULL;
+        add_to_queue(audit, &event, is_written);
+    } else {
+        bool written = record_locked(audit, &event);
+        if (is_written)
+            *is_written = written;
+    }
+    pthread_mutex_unlock(&audit->lock);
+}
+
+void audit_flush(struct audit *audit)
+{
+    pthread_mutex_lock(&audit->lock);
+    write_queue(audit);
+    pthread_mutex_unlock(&audit->lock);
 }
 
 /* The record in the log's own chain shows that the other chain must be there. */

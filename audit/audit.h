@@ -1,6 +1,6 @@
 /*
- * The audit log of one run. Each record is one append, so runs that share a file never mix their
- * lines, and it is in the file when audit_record returns, unless it is folded into a count.
+ * The audit log of one run. Each append is of whole records, so runs that share a file never mix
+ * their lines. A record is in the file when audit_record returns, unless it is folded into a count.
  */
 #pragma once
 
@@ -8,6 +8,7 @@
 #include "audit/hash_chain.h"
 #include "audit/logfile.h"
 #include "audit/programs.h"
+#include "audit/queue.h"
 #include "audit/recorder.h"
 #include "audit/summary.h"
 
@@ -39,6 +40,7 @@ struct audit {
     struct buffer identity; /* the fields that identify the run in each file */
     bool needs_continue_record;
     uint64_t rotations;
+    struct record_queue queue;
     struct folds folds;
     struct programs programs;
     uint64_t progress_budget; /* bytes */
@@ -62,6 +64,14 @@ MUST_USE bool audit_start(struct audit *audit, const struct event *start, struct
 
 /* False if the record could not be written; the user has then been told. */
 bool audit_record(struct audit *audit, const struct event *event);
+
+/*
+ * For an allowed connection's records, which may wait for audit_flush to share an append. No later
+ * record overtakes one. `is_written`, unless it is NULL, must last until audit_flush has returned,
+ * and then holds what audit_record would have returned.
+ */
+void audit_record_soon(struct audit *audit, const struct event *given, bool *is_written);
+void audit_flush(struct audit *audit);
 
 /*
  * Set `run->origin`, and zero the rest. From the start to the end, events that name the run go into

@@ -158,12 +158,18 @@ enum logfile_state logfile_check(struct logfile *log)
     return last == '\n' || logfile_append(log, span_of("\n")) ? LOGFILE_READY : LOGFILE_BROKEN;
 }
 
+size_t logfile_append_lines(struct logfile *log, struct span lines)
+{
+    size_t written = fd_write_most(log->fd, lines.data, lines.length);
+    log->own_end = written == lines.length ? log->own_end + (off_t)lines.length : 0;
+    /* A record that lacks only its newline gets that at the next check, so it counts. */
+    return written +
+           (log->is_file && written && written < lines.length && lines.data[written] == '\n');
+}
+
 bool logfile_append(struct logfile *log, struct span line)
 {
-    size_t written = fd_write_most(log->fd, line.data, line.length);
-    log->own_end = written == line.length ? log->own_end + (off_t)line.length : 0;
-    /* A record that lacks only its newline gets that at the next check, so it counts. */
-    return written == line.length || (log->is_file && written && written == line.length - 1);
+    return logfile_append_lines(log, line) == line.length;
 }
 
 void logfile_close(struct logfile *log)

@@ -1,6 +1,6 @@
 /*
- * One log that several runs append to, a line in one call. When it is full it becomes FILE.1, and
- * that one FILE.2, and so on. Each writer checks before each line which file has the name now.
+ * One log that several runs append to, whole lines in one call. When it is full it becomes FILE.1,
+ * and that one FILE.2, and so on. Each writer checks before each call which file has the name now.
  */
 #pragma once
 
@@ -47,7 +47,7 @@ enum logfile_state {
     LOGFILE_BROKEN,   /* errno is set */
 };
 
-/* Call before each line. Ends a torn line, which must not swallow the next one. */
+/* Call before each append. Ends a torn line, which must not swallow the next one. */
 enum logfile_state logfile_check(struct logfile *log);
 MUST_USE bool logfile_renew(struct logfile *log);
 
@@ -55,6 +55,9 @@ MUST_USE bool logfile_renew(struct logfile *log);
 MUST_USE bool logfile_make_ready(struct logfile *log);
 
 MUST_USE bool logfile_append(struct logfile *log, struct span line);
+
+/* Returns how many of their bytes are in the file. If that is not all, errno says why. */
+MUST_USE size_t logfile_append_lines(struct logfile *log, struct span lines);
 
 /* The name of the file that is `age` rotations old. */
 MUST_USE bool logfile_name(char out[PATH_MAX], const char *path, unsigned age);

@@ -67,7 +67,11 @@ static bool keep_origin(struct connection *conn)
     return conn->client;
 }
 
-const struct stage stage_close_client = {keep_client, closing_step, NULL, sizeof(struct closing)};
-const struct stage stage_reset_client = {keep_client, closing_step, NULL, sizeof(struct closing)};
-const struct stage stage_close_origin = {keep_origin, closing_step, NULL, sizeof(struct closing)};
-const struct stage stage_reset_origin = {keep_origin, closing_step, NULL, sizeof(struct closing)};
+const struct stage stage_close_client = {keep_client, closing_step,
+                                         .state_size = sizeof(struct closing)};
+const struct stage stage_reset_client = {keep_client, closing_step,
+                                         .state_size = sizeof(struct closing)};
+const struct stage stage_close_origin = {keep_origin, closing_step,
+                                         .state_size = sizeof(struct closing)};
+const struct stage stage_reset_origin = {keep_origin, closing_step,
+                                         .state_size = sizeof(struct closing)};

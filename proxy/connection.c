@@ -20,22 +20,6 @@ struct client_socket connection_client_socket(const struct connection *conn)
     return client;
 }
 
-void connection_find_processes(struct connection *const *conns, const struct client_socket *sockets,
-                               size_t count)
-{
-    const struct client_network *clients = count ? connection_clients(conns[0]) : NULL;
-    if (!clients || !clients->find_processes)
-        return;
-    struct client_process found[MOST_CLIENTS_AT_ONCE] = {0};
-    clients->find_processes(clients->context, sockets, count, found);
-    for (size_t i = 0; i < count; i++) {
-        conns[i]->pid = found[i].pid;
-        conns[i]->ppid = found[i].ppid;
-        conns[i]->call = found[i].call;
-        conns[i]->exe = found[i].exe;
-    }
-}
-
 bool connection_set_parent(struct connection *conn, const struct parent *parent)
 {
     free(conn->parent);

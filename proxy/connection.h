@@ -43,12 +43,14 @@ struct connection {
     const char *via;
     struct endpoint target;
     struct ip address;
-    bool is_opaque; /* it has relayed bytes that the request filter did not see */
+    bool is_opaque;      /* it has relayed bytes that the request filter did not see */
+    bool stays_in_jail;  /* the target is on the client's own loopback */
+    bool forwards_http;  /* requests go to the parent itself, with no tunnel */
+    bool redials_parent; /* the next dial is to the same parent, for another login */
     enum reach reach;
-    bool stays_in_jail; /* the target is on the client's own loopback */
     enum consent consent;
-    struct client_group *group; /* NULL for the jail's own clients */
     unsigned pid, ppid, call;   /* as in base/process.h */
+    struct client_group *group; /* NULL for the jail's own clients */
     char *exe;
     char *rule;
     struct strings inner_hosts;     /* other hosts named in the tunnel */
@@ -57,16 +59,14 @@ struct connection {
     struct question *question;
     uint64_t opened_at;
     struct connection_progress {
-        bool is_open;      /* in the log */
         uint64_t up, down; /* what progress records have told */
         uint64_t seen;     /* both ways, at the last look */
         uint64_t told_at;
         bool is_moving; /* it was at that time, so a last few bytes are worth a record */
+        bool is_open;   /* in the log */
     } progress;
 
     struct parent *parent; /* its own copy; NULL for a direct connection */
-    bool forwards_http;    /* requests go to the parent itself, with no tunnel */
-    bool redials_parent;   /* the next dial is to the same parent, for another login */
     struct {
         enum login kind;
         unsigned tried; /* a bit for each kind that has failed for this request */
@@ -81,11 +81,6 @@ bool connection_is_local(const struct connection *conn);
 const struct client_network *connection_clients(const struct connection *conn);
 
 struct client_socket connection_client_socket(const struct connection *conn);
-
-/* Fills in `pid` and `exe` of up to MOST_CLIENTS_AT_ONCE of one listener, where they can be known.
- */
-void connection_find_processes(struct connection *const *conns, const struct client_socket *sockets,
-                               size_t count);
 
 /* Copies `parent`, which may be NULL. False if memory ran out. */
 bool connection_set_parent(struct connection *conn, const struct parent *parent);

@@ -40,13 +40,27 @@ static const struct stage *const stages[] = {
     [STAGE_RESET_ORIGIN] = &stage_reset_origin,
 };
 
-static void leave_stage(struct connection *conn)
+static void drop_state(struct connection *conn)
 {
-    if (conn->stage && conn->stage->leave)
+    if (conn->stage && conn->stage->leave && (conn->state || !conn->stage->state_size))
         conn->stage->leave(conn);
     free(conn->state);
     conn->state = NULL;
+}
+
+static void leave_stage(struct connection *conn)
+{
+    drop_state(conn);
     conn->stage = NULL;
+}
+
+static bool ensure_state(struct connection *conn)
+{
+    if (conn->state || !conn->stage->resume)
+        return true;
+    if ((conn->state = calloc(1, conn->stage->state_size)))
+        conn->stage->resume(conn);
+    return conn->state;
 }
 
 static bool enter_stage(struct connection *conn, enum step next)
@@ -108,12 +122,22 @@ static void check_for_resets(void *owner)
 
 void driver_advance(struct connection *conn)
 {
+    if (!ensure_state(conn)) {
+        /* Or each side would take it for the other's clean end. */
+        stream_reset_on_close(conn->client);
+        if (conn->origin)
+            stream_reset_on_close(conn->origin);
+        driver_close(conn);
+        return;
+    }
     for (enum step step; (step = conn->stage->step(conn)) != STEP_WAIT;) {
         if (step == STEP_CLOSE || (step != STEP_AGAIN && !enter_stage(conn, step))) {
             driver_close(conn);
             return;
         }
     }
+    if (conn->stage->is_idle && conn->stage->is_idle(conn))
+        drop_state(conn);
     stream_watch(conn->client);
     stream_watch(conn->origin);
     struct proxy *proxy = conn->proxy;

@@ -8,7 +8,8 @@ struct listener {
     struct proxy *proxy;
     struct client_group *group; /* or NULL */
     struct stream *stream;
-    struct timer pause;
+    struct timer pause, turn_end;
+    struct arrivals *arrivals; /* or NULL */
     enum step door;
     uint16_t port; /* where the door leads, if that is fixed */
 };
@@ -17,7 +18,7 @@ struct listener {
 MUST_USE bool listener_open(struct proxy *proxy, struct client_group *group, int fd, enum step door,
                             uint16_t port, struct error *err);
 
-/* Takes up to `most` waiting connections. */
-void listener_accept(struct listener *listener, size_t most);
+/* Takes the connections that wait, and starts them before it returns. */
+void listener_accept_all(struct listener *listener);
 
 void listener_close(struct listener *listener);

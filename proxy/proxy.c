@@ -88,7 +88,7 @@ void proxy_close_group(struct proxy *proxy, struct client_group *group)
          listener = next) {
         next = LIST_NEXT(listener, link);
         if (listener->group == group) {
-            listener_accept(listener, SOMAXCONN);
+            listener_accept_all(listener);
             listener_close(listener);
         }
     }
@@ -176,7 +176,7 @@ void proxy_drain(struct proxy *proxy, struct waker done)
 {
     struct listener *listener;
     LIST_FOREACH (listener, &proxy->listeners, link)
-        listener_accept(listener, SOMAXCONN);
+        listener_accept_all(listener);
     close_listeners(proxy);
     proxy->draining = true;
 
@@ -223,6 +223,8 @@ void proxy_free(struct proxy *proxy)
     close_listeners(proxy);
     while (!LIST_EMPTY(&proxy->connections))
         driver_abort(LIST_FIRST(&proxy->connections));
+    if (proxy->log_due.handle)
+        proxy_flush_log(proxy);
     questions_clear(proxy);
     timer_stop(&proxy->reset_check);
     pac_free(proxy->pac);

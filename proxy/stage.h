@@ -47,4 +47,11 @@ struct stage {
     enum step (*step)(struct connection *conn);
     void (*leave)(struct connection *conn); /* may be NULL; releases what `state` holds */
     size_t state_size;
+
+    /*
+     * Both or neither. While a waiting stage is idle, it is left and has no `state`. Before its
+     * next step, `resume` makes a zeroed one what it was.
+     */
+    bool (*is_idle)(const struct connection *conn);
+    void (*resume)(struct connection *conn);
 };

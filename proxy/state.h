@@ -36,8 +36,12 @@ struct proxy {
 
     bool draining, clients_gone;
     struct waker when_idle;
-    struct timer reset_check;
+    struct timer reset_check, log_due;
 };
 
 /* For verifying a server. Reads the CAs if the launch saw no need to. NULL if memory ran out. */
 SSL_CTX *proxy_trust_context(struct proxy *proxy);
+
+/* Writes the records that wait in the log's queue: now, or at the end of this turn of the loop. */
+void proxy_flush_log(struct proxy *proxy);
+void proxy_flush_log_soon(struct proxy *proxy);

@@ -366,6 +366,7 @@ struct jail_outcome jail_finish(struct jail *jail)
         outcome.limit_reached = jail->timed_out ? "--timeout" : jail->limit_reached;
     if (!output_is_whole && outcome.status == 0)
         outcome.status = EXIT_REFUSED;
+    queries_client_stop(&jail->queries);
     fd_close(&jail->channel);
     fd_close(&jail->call_news);
     fd_close(&jail->plan_socket);

@@ -15,20 +15,20 @@ static void note_failure(const struct queries_client *client)
         shutdown(client->socket, SHUT_RDWR);
 }
 
-/* Returns the length of the answer, or -1. */
-static ssize_t ask_for_owners(const struct queries_client *client,
-                              const struct client_socket *sockets, size_t count,
-                              struct owners_answer *answer)
+static void ask_for_owners(struct queries_client *client, const struct client_socket *sockets,
+                           size_t count, struct client_process *found)
 {
     struct query query = {QUERY_OWNERS, .wants_calls = client->wants_calls, .count = count};
     memcpy(query.sockets, sockets, count * sizeof *sockets);
-    ssize_t length = -1;
-    if (fd_send_packet(client->socket, &query, sizeof query, -1))
-        while ((length = recv(client->socket, answer, sizeof *answer, 0)) < 0 && errno == EINTR)
-            continue;
-    if (length < 0)
+    if (!count)
+        return;
+    if (!fd_send_packet(client->socket, &query, sizeof query, -1)) {
         note_failure(client);
-    return length;
+        return;
+    }
+    client->awaited.sockets = sockets;
+    client->awaited.found = found;
+    client->awaited.count = count;
 }
 
 static struct client_process read_owner(const struct described_owner *owner, struct span paths)
@@ -40,19 +40,39 @@ static struct client_process read_owner(const struct described_owner *owner, str
                                    strndup(exe.data, SMALLER(exe.length, (size_t)PATH_MAX - 1))};
 }
 
+static void take_answer(struct queries_client *client)
+{
+    const size_t paths_at = offsetof(struct owners_answer, paths);
+    size_t asked = client->awaited.count;
+    client->awaited.count = 0;
+    struct owners_answer answer;
+    ssize_t length;
+    while ((length = recv(client->socket, &answer, sizeof answer, 0)) < 0 && errno == EINTR)
+        continue;
+    if (length < 0)
+        note_failure(client);
+    if (length < (ssize_t)paths_at || !answer.count || answer.count > asked)
+        return;
+    struct span paths = {answer.paths, (size_t)length - paths_at};
+    for (size_t i = 0; i < answer.count; i++)
+        client->awaited.found[i] = read_owner(&answer.owners[i], paths);
+    ask_for_owners(client, client->awaited.sockets + answer.count, asked - answer.count,
+                   client->awaited.found + answer.count);
+}
+
+/* Also before any other query, so that each answer goes to its own. */
+static void await_processes(void *context)
+{
+    struct queries_client *client = context;
+    while (client->awaited.count)
+        take_answer(client);
+}
+
 static void find_processes(void *context, const struct client_socket *sockets, size_t count,
                            struct client_process *found)
 {
-    const size_t paths_at = offsetof(struct owners_answer, paths);
-    struct owners_answer answer;
-    for (size_t done = 0; done < count; done += answer.count) {
-        ssize_t length = ask_for_owners(context, sockets + done, count - done, &answer);
-        if (length < (ssize_t)paths_at || !answer.count || answer.count > count - done)
-            return;
-        struct span paths = {answer.paths, (size_t)length - paths_at};
-        for (size_t i = 0; i < answer.count; i++)
-            found[done + i] = read_owner(&answer.owners[i], paths);
-    }
+    await_processes(context);
+    ask_for_owners(context, sockets, count, found);
 }
 
 static int open_socket(void *context, int family)
@@ -61,6 +81,7 @@ static int open_socket(void *context, int family)
     struct query query = {QUERY_NEW_SOCKET, .family = family};
     int error;
     int fd;
+    await_processes(context);
     if (!fd_send_packet(client->socket, &query, sizeof query, -1) ||
         !fd_receive_packet(client->socket, &error, sizeof error, &fd)) {
         note_failure(client);
@@ -74,5 +95,12 @@ static int open_socket(void *context, int family)
 
 struct client_network queries_client_network(struct queries_client *client)
 {
-    return (struct client_network){client, find_processes, .open_socket = open_socket};
+    return (struct client_network){client, find_processes, await_processes,
+                                   .open_socket = open_socket};
+}
+
+void queries_client_stop(struct queries_client *client)
+{
+    await_processes(client);
+    client->socket = -1;
 }

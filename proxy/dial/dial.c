@@ -4,6 +4,7 @@
 #include "proxy/dial/parent.h"
 #include "proxy/dial/routes.h"
 #include "proxy/gate/questions.h"
+#include "proxy/origin.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -19,6 +20,9 @@ struct dial {
     struct lookup lookup;
     struct attempts attempts;
     struct parent_handshake handshake;
+    /* Once connected, it waits for the end of the loop's turn, when its record is written. */
+    bool awaits_record, is_recorded;
+    struct timer turn_end;
 };
 
 struct stream *dial_stream(const struct connection *conn)
@@ -35,10 +39,26 @@ static void forget_hop(struct dial *dial)
     dial->attempts.count = dial->attempts.started = 0;
 }
 
+static enum dial_result finish_opening(struct connection *conn, struct refusal *refusal)
+{
+    struct dial *dial = conn->dial;
+    dial->awaits_record = false;
+    timer_stop(&dial->turn_end);
+    if (!gate_finish_open(conn, &dial->is_recorded, refusal))
+        return DIAL_REFUSED;
+    conn->origin = dial->handshake.stream;
+    dial->handshake.stream = NULL;
+    conn->origin->sent = 0;
+    conn->origin->received = buffer_length(&conn->origin->in);
+    return DIAL_CONNECTED;
+}
+
 void dial_cancel(struct connection *conn)
 {
     if (!conn->dial)
         return;
+    if (conn->dial->awaits_record && finish_opening(conn, &(struct refusal){0}) == DIAL_CONNECTED)
+        origin_close(conn); /* so that the record has its partner */
     forget_hop(conn->dial);
     routes_free(conn->dial->routes);
     timer_stop(&conn->deadline);
@@ -198,8 +218,17 @@ static enum dial_result reach_next_hop(struct connection *conn, struct refusal *
     return result == IO_DONE ? DIAL_CONNECTED : refuse_errno(conn, dial->attempts.error, refusal);
 }
 
+/* The policy may have changed while the connection was being made. */
+static bool check_reached(struct connection *conn, struct refusal *refusal)
+{
+    struct answer reached = {{conn->address}, .count = 1};
+    return check_addresses(conn, &reached, refusal);
+}
+
 static enum dial_result advance(struct connection *conn, struct refusal *refusal)
 {
+    if (conn->dial->awaits_record)
+        return check_reached(conn, refusal) ? finish_opening(conn, refusal) : DIAL_REFUSED;
     if (conn->dial->routes && !conn->dial->routes->taken)
         return take_next_route(conn, refusal);
     struct parent_handshake *handshake = &conn->dial->handshake;
@@ -210,15 +239,14 @@ static enum dial_result advance(struct connection *conn, struct refusal *refusal
     }
     if (result != DIAL_CONNECTED)
         return result == DIAL_AGAIN ? begin_hop(conn) : result;
-    /* The policy may have changed while the connection was being made. */
-    struct answer reached = {{conn->address}, .count = 1};
-    if (!check_addresses(conn, &reached, refusal) || !gate_log_open(conn, refusal))
+    if (!check_reached(conn, refusal))
         return DIAL_REFUSED;
-    conn->origin = handshake->stream;
-    handshake->stream = NULL;
-    conn->origin->sent = 0;
-    conn->origin->received = buffer_length(&conn->origin->in);
-    return DIAL_CONNECTED;
+    gate_begin_open(conn, &conn->dial->is_recorded);
+    conn->dial->awaits_record = true;
+    timer_start(&conn->dial->turn_end, conn->proxy->loop, 0, conn->waker);
+    bool may_wait =
+        !conn->dial->turn_end.expired && !conn->deadline.expired && !conn->proxy->draining;
+    return may_wait ? DIAL_WAIT : finish_opening(conn, refusal);
 }
 
 enum dial_result dial_step(struct connection *conn, struct refusal *refusal)

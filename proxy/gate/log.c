@@ -9,10 +9,14 @@ enum {
     LONGEST_PROGRESS_MS = 30000,
 };
 
-static bool record(const struct connection *conn, struct event event, const char *host,
-                   uint16_t port, const struct ip *address)
+/* What an event's fields point to. */
+struct event_texts {
+    char address[IP_TEXT_SIZE], parent[ENDPOINT_TEXT_SIZE];
+};
+
+static struct event complete(const struct connection *conn, struct event event, const char *host,
+                             uint16_t port, const struct ip *address, struct event_texts *texts)
 {
-    char shown[IP_TEXT_SIZE];
     event.kind = event.kind ? event.kind : event.method ? EVENT_HTTP : EVENT_NET;
     event.via = conn->via;
     event.pid = conn->pid;
@@ -21,13 +25,28 @@ static bool record(const struct connection *conn, struct event event, const char
     event.call = conn->call;
     if (conn->group)
         event_set_origin(&event, &conn->group->origin);
-    char parent[ENDPOINT_TEXT_SIZE];
     if (conn->parent && event.verdict != VERDICT_DENY)
-        event.parent = endpoint_format(&conn->parent->endpoint, parent);
+        event.parent = endpoint_format(&conn->parent->endpoint, texts->parent);
     event.host = host;
     event.port = port;
-    event.addr = address->length ? ip_format(address, shown) : NULL;
+    event.addr = address->length ? ip_format(address, texts->address) : NULL;
+    return event;
+}
+
+static bool record(const struct connection *conn, struct event event, const char *host,
+                   uint16_t port, const struct ip *address)
+{
+    struct event_texts texts;
+    event = complete(conn, event, host, port, address, &texts);
     return audit_record(conn->proxy->settings.audit, &event);
+}
+
+static void record_soon(const struct connection *conn, struct event event, bool *is_written)
+{
+    struct event_texts texts;
+    event =
+        complete(conn, event, conn->target.host.name, conn->target.port, &conn->address, &texts);
+    audit_record_soon(conn->proxy->settings.audit, &event, is_written);
 }
 
 static struct event event_for(const struct refusal *refusal)
@@ -79,6 +98,8 @@ void gate_log_name_refusal(struct proxy *proxy, const struct name_asker *asker,
     struct client_process process = {0};
     if (clients->find_processes)
         clients->find_processes(clients->context, &asker->socket, 1, &process);
+    if (clients->await_processes)
+        clients->await_processes(clients->context);
     AUTO_FREE char *exe = process.exe;
     event.pid = process.pid;
     event.ppid = process.ppid;
@@ -97,14 +118,22 @@ static bool refuse_unrecorded(const struct connection *conn, struct refusal *ref
     return false;
 }
 
-bool gate_log_open(struct connection *conn, struct refusal *refusal)
+void gate_begin_open(struct connection *conn, bool *is_written)
 {
     conn->opened_at = uv_now(conn->proxy->loop);
-    conn->progress = (struct connection_progress){!conn->stays_in_jail, .told_at = conn->opened_at};
+    conn->progress =
+        (struct connection_progress){.is_open = !conn->stays_in_jail, .told_at = conn->opened_at};
     struct event event = {.verdict = VERDICT_ALLOW, .op = "open", .rule = conn->rule};
-    return conn->stays_in_jail || /* like those that go there without the proxy */
-           record(conn, event, conn->target.host.name, conn->target.port, &conn->address) ||
-           refuse_unrecorded(conn, refusal);
+    *is_written = conn->stays_in_jail; /* like those that go there without the proxy */
+    if (!conn->stays_in_jail)
+        record_soon(conn, event, is_written);
+}
+
+bool gate_finish_open(const struct connection *conn, const bool *is_written,
+                      struct refusal *refusal)
+{
+    audit_flush(conn->proxy->settings.audit);
+    return *is_written || refuse_unrecorded(conn, refusal);
 }
 
 bool gate_can_record(const struct connection *conn, struct refusal *refusal)
@@ -136,8 +165,9 @@ void gate_log_progress(struct connection *conn)
     /* Most connections end before their second look, and need no such record. */
     if (conn->progress.seen && is_progress_due(conn, up + down, now) &&
         record(conn, event, conn->target.host.name, conn->target.port, &conn->address))
-        conn->progress = (struct connection_progress){
-            true, up, down, .told_at = now, .is_moving = up + down != conn->progress.seen};
+        conn->progress =
+            (struct connection_progress){up, down, .is_open = true, .told_at = now,
+                                         .is_moving = up + down != conn->progress.seen};
     conn->progress.seen = up + down;
 }
 
@@ -155,8 +185,14 @@ void gate_log_close(struct connection *conn)
         .ms = SOME_NUMBER(uv_now(conn->proxy->loop) - conn->opened_at),
     };
     conn->progress.is_open = false;
-    if (!conn->stays_in_jail)
-        record(conn, event, conn->target.host.name, conn->target.port, &conn->address);
+    if (conn->stays_in_jail)
+        return;
+    record_soon(conn, event, NULL);
+    /* A client that is still there must not learn of the end before the log does. */
+    if (conn->client && conn->client->ended)
+        proxy_flush_log_soon(conn->proxy);
+    else
+        proxy_flush_log(conn->proxy);
 }
 
 struct request_record *gate_begin_request(const struct connection *conn, const char *host,

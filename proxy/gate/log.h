@@ -14,8 +14,14 @@ void gate_log_name_refusal(struct proxy *proxy, const struct name_asker *asker,
 
 void gate_log_refusal(struct connection *conn, const struct refusal *refusal);
 
-/* Fails if the log cannot be written, because nothing may pass unrecorded. */
-MUST_USE bool gate_log_open(struct connection *conn, struct refusal *refusal);
+/*
+ * The record of an opening, in two steps, so that those of one turn of the loop share a write.
+ * `is_written` must last from one to the other. The second fails if the log cannot be written,
+ * because nothing may pass unrecorded.
+ */
+void gate_begin_open(struct connection *conn, bool *is_written);
+MUST_USE bool gate_finish_open(const struct connection *conn, const bool *is_written,
+                               struct refusal *refusal);
 void gate_log_close(struct connection *conn);
 
 /* Logs the bytes so far, if enough are new. Call about once a second. */

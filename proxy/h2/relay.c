@@ -126,4 +126,5 @@ static bool relay_enter(struct connection *conn)
            (!conn->origin || h2_session_start(relay, H2_ORIGIN));
 }
 
-const struct stage stage_http2 = {relay_enter, relay_step, relay_leave, sizeof(struct h2_relay)};
+const struct stage stage_http2 = {relay_enter, relay_step, relay_leave,
+                                  .state_size = sizeof(struct h2_relay)};

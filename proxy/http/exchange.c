@@ -264,9 +264,26 @@ static bool enter_in_tunnel(struct connection *conn)
     return !whole.failed;
 }
 
-const struct stage stage_http_proxy = {enter_as_proxy, exchange_step, exchange_leave,
-                                       sizeof(struct exchange)};
-const struct stage stage_http_captured = {enter_captured, exchange_step, exchange_leave,
-                                          sizeof(struct exchange)};
-const struct stage stage_http_in_tunnel = {enter_in_tunnel, exchange_step, exchange_leave,
-                                           sizeof(struct exchange)};
+/* Between two requests. */
+static bool is_idle(const struct connection *conn)
+{
+    const struct exchange *exchange = conn->state;
+    const struct http_message *next = &exchange->request.message;
+    return exchange->phase == READING_REQUEST && exchange->origin_reused && !next->started &&
+           !next->head_bytes;
+}
+
+static void resume(struct connection *conn)
+{
+    struct exchange *exchange = init_exchange(conn);
+    exchange->captured = conn->stage == &stage_http_captured;
+    exchange->in_tunnel = conn->stage == &stage_http_in_tunnel;
+    exchange->origin_reused = true;
+}
+
+const struct stage stage_http_proxy = {enter_as_proxy,          exchange_step, exchange_leave,
+                                       sizeof(struct exchange), is_idle,       resume};
+const struct stage stage_http_captured = {enter_captured,          exchange_step, exchange_leave,
+                                          sizeof(struct exchange), is_idle,       resume};
+const struct stage stage_http_in_tunnel = {enter_in_tunnel,         exchange_step, exchange_leave,
+                                           sizeof(struct exchange), is_idle,       resume};

@@ -13,7 +13,7 @@ enum {
 static void on_ready(struct polled *polled, int events)
 {
     struct stream *stream = (struct stream *)polled;
-    stream->ready |= events;
+    stream->ready = (int8_t)(stream->ready | events);
     stream->waker.wake(stream->waker.owner);
 }
 
@@ -68,8 +68,8 @@ void stream_reset_on_close(struct stream *stream)
 
 static enum io await(struct stream *stream, int event)
 {
-    stream->ready &= ~event;
-    stream->wanted |= event;
+    stream->ready = (int8_t)(stream->ready & ~event);
+    stream->wanted = (int8_t)(stream->wanted | event);
     return IO_WAIT;
 }
 

@@ -39,7 +39,7 @@ struct stream {
     uint64_t received, sent;
     int fd;
     int read_error, write_error;
-    int ready, wanted; /* sets of UV_READABLE and UV_WRITABLE */
+    int8_t ready, wanted; /* sets of UV_READABLE and UV_WRITABLE */
     bool ended, shut;
 };
 

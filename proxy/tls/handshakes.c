@@ -134,4 +134,5 @@ static bool handshakes_enter(struct connection *conn)
            continue_without_origin(conn, state, &refusal) != STEP_CLOSE;
 }
 
-const struct stage stage_tls = {handshakes_enter, handshakes_step, NULL, sizeof(struct handshakes)};
+const struct stage stage_tls = {handshakes_enter, handshakes_step,
+                                .state_size = sizeof(struct handshakes)};

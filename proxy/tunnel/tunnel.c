@@ -183,6 +183,21 @@ static bool tunnel_enter(struct connection *conn)
     return mask_answers(conn, is_websocket ? BOUNDARY_WEBSOCKET_FRAME : BOUNDARY_TEXT);
 }
 
-const struct stage stage_tunnel = {tunnel_enter, tunnel_step, tunnel_leave, sizeof(struct tunnel)};
-const struct stage stage_websocket = {tunnel_enter, tunnel_step, tunnel_leave,
-                                      sizeof(struct tunnel)};
+/* Nothing is left to check, and no bytes are on their way. */
+static bool is_idle(const struct connection *conn)
+{
+    const struct tunnel *tunnel = conn->state;
+    return tunnel->up.allowance == FLOW_UNLIMITED && tunnel->down.allowance == FLOW_UNLIMITED &&
+           !tunnel->up.in_pipe && !tunnel->down.in_pipe && !tunnel->down.mask;
+}
+
+static void resume(struct connection *conn)
+{
+    struct tunnel *tunnel = conn->state;
+    tunnel->up.allowance = tunnel->down.allowance = FLOW_UNLIMITED;
+}
+
+const struct stage stage_tunnel = {tunnel_enter,          tunnel_step, tunnel_leave,
+                                   sizeof(struct tunnel), is_idle,     resume};
+const struct stage stage_websocket = {tunnel_enter,          tunnel_step, tunnel_leave,
+                                      sizeof(struct tunnel), is_idle,     resume};
