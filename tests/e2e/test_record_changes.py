@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from box import PYTHON
-from kernels import NO_LANDLOCK
+from kernels import NO_LANDLOCK, NO_SYNCHRONOUS_WAKE_UP
 from world import wait_for
 
 
@@ -123,7 +123,8 @@ def test_random_steps_give_the_files_that_are_left(box, seed):
     assert all((box.work / folder).is_dir() for folder in folders)
 
 
-def test_a_burst_of_new_files_is_recorded_exactly(box):
+@pytest.mark.parametrize("kernel", [[], NO_SYNCHRONOUS_WAKE_UP], ids=["synchronous", "older"])
+def test_a_burst_of_new_files_is_recorded_exactly(box, kernel):
     """The file guard looks at new files in batches, and keeps a busy caller's entries in /proc open."""
     box.prepare("mkdir a ab closed; chmod 555 closed; ln -s ab link")
     box.ok("-c", python("""
@@ -138,7 +139,7 @@ open("gone", "x").close()
 os.remove("gone")
 os.mkdir("last")
 open("last/file", "x").close()
-os.rename("last", "moved")"""))
+os.rename("last", "moved")"""), under=kernel)
     made = [f"{folder}{name}" for folder in ("a/", "ab/", "") for name in range(70)]
     assert changes(box) == dict.fromkeys({*made, "a/.bashrc", "ab/.bashrc", "renamed", "moved/file"} - {"69"}, "create")
     assert [record["path"] for record in box.log(verdict="deny")] == [str(box.work / ".bashrc")]
