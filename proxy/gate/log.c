@@ -41,11 +41,11 @@ static bool record(const struct connection *conn, struct event event, const char
     return audit_record(conn->proxy->settings.audit, &event);
 }
 
-static void record_soon(const struct connection *conn, struct event event, bool *is_written)
+static void record_soon(const struct connection *conn, struct event event, const char *host,
+                        const struct ip *address, bool *is_written)
 {
     struct event_texts texts;
-    event =
-        complete(conn, event, conn->target.host.name, conn->target.port, &conn->address, &texts);
+    event = complete(conn, event, host, conn->target.port, address, &texts);
     audit_record_soon(conn->proxy->settings.audit, &event, is_written);
 }
 
@@ -126,7 +126,7 @@ void gate_begin_open(struct connection *conn, bool *is_written)
     struct event event = {.verdict = VERDICT_ALLOW, .op = "open", .rule = conn->rule};
     *is_written = conn->stays_in_jail; /* like those that go there without the proxy */
     if (!conn->stays_in_jail)
-        record_soon(conn, event, is_written);
+        record_soon(conn, event, conn->target.host.name, &conn->address, is_written);
 }
 
 bool gate_finish_open(const struct connection *conn, const bool *is_written,
@@ -187,7 +187,7 @@ void gate_log_close(struct connection *conn)
     conn->progress.is_open = false;
     if (conn->stays_in_jail)
         return;
-    record_soon(conn, event, NULL);
+    record_soon(conn, event, conn->target.host.name, &conn->address, NULL);
     /* A client that is still there must not learn of the end before the log does. */
     if (conn->client && conn->client->ended)
         proxy_flush_log_soon(conn->proxy);
@@ -228,7 +228,8 @@ void gate_end_request(struct connection *conn, struct request_record *request, u
             .bytes_down = SOME_NUMBER(down),
             .ms = SOME_NUMBER(uv_now(conn->proxy->loop) - request->began_at),
         };
-        record(conn, event, request->host, conn->target.port, &(struct ip){0});
+        record_soon(conn, event, request->host, &(struct ip){0}, NULL);
+        proxy_flush_log_soon(conn->proxy);
     }
     if (request)
         free(request->rule);
