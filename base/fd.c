@@ -93,6 +93,12 @@ bool file_write(int dir, const char *path, const char *text)
     return fd >= 0 && fd_write_all(fd, text, strlen(text));
 }
 
+void fd_hang_up(int *socket)
+{
+    shutdown(*socket, SHUT_RDWR);
+    fd_close(socket);
+}
+
 union passed_fd {
     struct cmsghdr header;
     char space[CMSG_SPACE(sizeof(int))];

@@ -36,3 +36,6 @@ MUST_USE bool file_write(int dir, const char *path, const char *text);
 /* Sends or receives one packet on a Unix socket, with a descriptor unless that is -1. */
 MUST_USE bool fd_send_packet(int channel, const void *packet, size_t length, int fd);
 MUST_USE bool fd_receive_packet(int channel, void *packet, size_t length, int *fd);
+
+/* As fd_close, but the peer sees the end even if a child has a copy of the socket. */
+void fd_hang_up(int *socket);

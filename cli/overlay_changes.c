@@ -1,5 +1,6 @@
 #include "cli/overlay_changes.h"
 
+#include "base/checked_stat.h"
 #include "base/exit_status.h"
 #include "cli/held_changes.h"
 #include "files/apply/baseline.h"
@@ -63,10 +64,12 @@ static bool protect_repositories_above_changes(struct review *review, struct err
 
 bool review_read(struct review *review, struct error *err)
 {
+    unsigned looks = checked_count();
     changes_clear(&review->changes);
     return changes_read(&review->changes, &review->layer, review->files.project->workspace, err) &&
            protect_repositories_above_changes(review, err) &&
-           baseline_find_conflicts(&review->changes, &review->layer, err);
+           baseline_find_conflicts(&review->changes, &review->layer, err) &&
+           (checked_answered_since(looks) || fail_errno(err, "cannot examine all the changes"));
 }
 
 /* A new folder above a selected path has to come along. */

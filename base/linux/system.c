@@ -92,7 +92,9 @@ bool system_stat_without_times(int dir, const char *name, struct stat *status)
 bool system_is_opaque_folder(int fd)
 {
     char mark = 0;
-    return fgetxattr(fd, "user.overlay.opaque", &mark, 1) == 1 && mark == 'y';
+    ssize_t length = fgetxattr(fd, "user.overlay.opaque", &mark, 1);
+    checked_note(length >= 0 || (errno != ENOMEM && errno != EIO));
+    return length == 1 && mark == 'y';
 }
 
 bool system_sync_file_system(int fd)

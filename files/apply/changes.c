@@ -1,5 +1,6 @@
 #include "files/apply/changes.h"
 
+#include "base/checked_stat.h"
 #include "base/fd.h"
 #include "base/folder.h"
 #include "base/list.h"
@@ -148,7 +149,7 @@ static bool add_names(struct strings *names, int dir)
     for (struct folder_entry entry; folder_next(folder, &entry);)
         if (!strings_add(names, entry.name))
             return false;
-    return dir < 0 || folder;
+    return dir < 0 || (folder && !errno);
 }
 
 static bool compare_folders(struct comparison *comparison, const struct folders *folders)
@@ -204,7 +205,7 @@ bool changes_read_file(int side, const char *path, struct buffer *content)
 bool changes_stat(int side, const char *path, struct stat *status)
 {
     AUTO_CLOSE int dir = folder_open_parent(side, path);
-    return dir >= 0 && fstatat(dir, path_basename(path), status, AT_SYMLINK_NOFOLLOW) == 0;
+    return dir >= 0 && checked_lstat_at(dir, path_basename(path), status) == 0;
 }
 
 bool changes_path_is_within(const char *path, const char *folder)

@@ -99,11 +99,13 @@ void layer_open_up_scratch(const struct layer *layer)
         removable_make(folder, "work/work");
 }
 
+/* One that cannot be read must not pass for empty, and so be dropped. */
 bool layer_holds_changes(const struct layer *layer)
 {
     AUTO_CLOSE int folder = open_layer(layer);
-    AUTO_FOLDER DIR *upper = folder_open(folder, "upper");
-    return folder_next(upper, &(struct folder_entry){0});
+    AUTO_FOLDER DIR *upper = folder < 0 ? NULL : folder_open(folder, "upper");
+    return folder_next(upper, &(struct folder_entry){0}) ||
+           (errno && errno != ENOENT && errno != ENOTDIR);
 }
 
 bool layer_is_unmapped(const struct stat *status)

@@ -127,9 +127,9 @@ class Launches:
         pass
 
     def files(self):
-        """A layer's scratch folder is the kernel's business, and `written` is a note for the next run."""
+        """A layer's scratch folder is the kernel's business, and the next run tidies `written` and the held copies."""
         return {Path(folder, name) for folder, _, names in os.walk(self.box.home) for name in names
-                if "/work/" not in f"{folder}/" and name != "written"}
+                if not re.search("/(work|held)/", f"{folder}/") and name != "written"}
 
     def finish(self, command, input=""):
         process = self.box.spawn(command, stdin=subprocess.PIPE if input else subprocess.DEVNULL)

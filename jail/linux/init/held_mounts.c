@@ -118,5 +118,5 @@ void held_mounts_answer(struct held_mounts *mounts, const struct view *view)
     if (!fd_receive_packet(mounts->socket, &request, sizeof request, &copy) ||
         !fd_send_packet(mounts->socket, &(int){obey(mounts, view, &request, copy)}, sizeof(int),
                         -1))
-        fd_close(&mounts->socket);
+        fd_hang_up(&mounts->socket);
 }

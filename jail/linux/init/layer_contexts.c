@@ -24,12 +24,12 @@ void layer_contexts_answer(int *socket)
     char path[PATH_MAX];
     AUTO_CLOSE int unwanted = -1;
     if (!fd_receive_packet(*socket, path, sizeof path, &unwanted)) {
-        fd_close(socket);
+        fd_hang_up(socket);
         return;
     }
     path[sizeof path - 1] = '\0';
     AUTO_CLOSE int top = mount_open(AT_FDCWD, path);
     AUTO_CLOSE int context = top < 0 ? -1 : mount_open_context(top);
     if (!fd_send_packet(*socket, &(int){errno}, sizeof(int), context))
-        fd_close(socket);
+        fd_hang_up(socket);
 }
