@@ -222,6 +222,7 @@ def launches_of(box, name):
     return {"served": Served, "called": Called}.get(name, Launches)(box, {**LAUNCHES, **FEATURES}[name])
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("name", ["inspected", "held", "private", "rules"])
 def test_the_checks_can_fail(box, web, name):
     """Without a jail, and with one of everything left behind."""
@@ -269,8 +270,11 @@ def test_each_call_failing(box, web, name, side):
         fail_in_turn(Calls(box, side[0]), launches.attempt, 12)
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("name", FEATURES)
 def test_each_call_of_a_feature_failing(box, web, name):
+    if name == "called":  # without an init to wait for, the tracer may stay to the end
+        box.env["ASAN_OPTIONS"] += ":detect_leaks=0"
     with launches_of(box, name) as launches:
         fail_in_turn(Calls(box), launches.attempt, 5)
 

@@ -32,7 +32,7 @@ def complaints(box, result):
         yield f"the two changes that were left are gone: {waiting}"
 
 
-@pytest.mark.parametrize("kind", [Allocations, Calls])
+@pytest.mark.parametrize("kind", [Allocations, pytest.param(Calls, marks=pytest.mark.release_only)])
 def test_each_failure(box, kind):
     def attempt(prefix, _):
         box.prepare(SCRIPT)
@@ -41,6 +41,8 @@ def test_each_failure(box, kind):
         found = ", ".join(complaints(box, result))
         return was_noticed, found and f"{found}\n{result.stdout}{result.stderr}"
 
+    if kind is Calls:  # the tracer may stay to the end
+        box.env["ASAN_OPTIONS"] += ":detect_leaks=0"
     fail_in_turn(kind(box), attempt, 4)
 
 
