@@ -22,6 +22,7 @@ def download(shell, arguments, proxy=None, costs=None):
 def bulk(stage):
     bare, jail, srt = Shell(stage), stage.jail(), stage.srt_jail()
     (haproxy, port), costs = stage.peer("haproxy"), {"haproxy": [], "sandy-net CONNECT": [], "sandy-net capture": []}
+    download(bare, "web.test/bulk")()  # the first one fills the page cache
     compare("One download of 1 GiB", "MiB/s", {
         "direct": download(bare, "web.test/bulk"),
         "haproxy": download(bare, f"{PROXY}:{port}/bulk", haproxy, costs["haproxy"]),
