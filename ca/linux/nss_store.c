@@ -89,7 +89,7 @@ static bool fill(const struct nss *nss, const char *folder, const struct bundle 
         added = add_certificate(nss, slot, buffer_span(&der), number++);
     if (slot)
         nss->free_slot(slot);
-    return nss->stop() == SECSuccess && added;
+    return nss->stop() == SECSuccess && added && !der.failed;
 }
 
 static bool copy_existing(const char *existing, int folder, enum nss_result *result)

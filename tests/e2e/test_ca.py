@@ -105,3 +105,12 @@ def test_making_the_trust_stores_cannot_spin_for_ever(box):
     os.kill(maker, signal.SIGKILL)  # as that limit would
     result = finish(launch)
     assert (result.returncode, result.stdout) == (125, "") and "cannot prepare the CA" in result.stderr
+
+
+def test_openssls_configuration_is_read_before_the_workload_can_change_it(box):
+    (box.work / "odd.cnf").write_text("openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n[c]\nCipherString=AES128-SHA\n")
+    box.prepare("touch used.cnf")
+    box.env["OPENSSL_CONF"] = str(box.work / "used.cnf")
+    script = "cat odd.cnf >used.cnf; env -u OPENSSL_CONF curl -sS https://web.test/hello"
+    assert box.ok(*INSPECT, "-c", script) == "hello from web.test\n"
+    assert "TLS with it failed" in box.ok(*INSPECT, "-c", script)

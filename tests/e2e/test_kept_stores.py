@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from box import finish
+from faults import Allocations, Calls, fail_in_turn
 from web import issue
 from world import wait_for
 
@@ -144,6 +145,24 @@ def test_launches_at_once_and_a_killed_ones_draft(box):
     assert [finish(launch).stdout for launch in launches] == ["hello from web.test\n"] * 4
     keep(box)
     assert list(path.parent.glob("trust-stores*")) == [path]
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("is_kept", [False, True])
+@pytest.mark.parametrize("failures", [Allocations, lambda box: Calls(box, "s")], ids=["allocations", "calls"])
+def test_a_failure_spoils_no_later_launch(box, failures, is_kept):
+    measure = [*INSPECT, "-c", f"wc -c {SYSTEM} /run/sandy-ca/*; certutil -d sql:$HOME/.pki/nssdb -L | sort"]
+
+    def attempt(prefix, _):
+        if not is_kept:
+            kept(box).unlink()
+        failed = box.run(*INSPECT, "true", under=prefix)
+        later = box.ok(*measure)
+        return failed.returncode == 125, later != whole and later
+
+    keep(box)
+    whole = box.ok(*measure)
+    fail_in_turn(failures(box), attempt, 6)
 
 
 def test_a_small_limit_on_files_only_prevents_keeping(box):
