@@ -17,9 +17,6 @@ enum {
     MOST_LEAVES = 256
 };
 
-/* OpenSSL's usual three. These bytes never leave the machine. */
-#define QUICKEST_FIRST "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256"
-
 struct leaf {
     char *name;
     X509 *certificate;
@@ -262,7 +259,7 @@ static SSL_CTX *new_context(const struct authority *authority)
 {
     SSL_CTX *context = SSL_CTX_new(TLS_server_method());
     bool is_ready = context && SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) &&
-                    SSL_CTX_set_ciphersuites(context, QUICKEST_FIRST) &&
+
                     SSL_CTX_set_num_tickets(context, 0);
     for (int i = 0; is_ready && i < sk_X509_num(authority->chain); i++) {
         X509 *link = sk_X509_value(authority->chain, i);
@@ -273,7 +270,6 @@ static SSL_CTX *new_context(const struct authority *authority)
         SSL_CTX_free(context);
         return NULL;
     }
-    SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_PRIORITIZE_CHACHA);
     SSL_CTX_set_mode(context, SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_alpn_select_cb(context, choose_protocol, NULL);
