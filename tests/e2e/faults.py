@@ -65,7 +65,7 @@ class Calls:
         return bool(self.path.read_text())
 
 
-def fail_in_turn(failures, attempt, size):
+def fail_in_turn(failures, attempt, size, must_notice=True):
     """`attempt` takes a prefix and a point, and returns whether sandy-net noticed a failure, and what went wrong."""
     was_noticed, fault = attempt(failures.prefix(), ["none"])
     assert not was_noticed and not fault, f"without a failure: {fault}"
@@ -81,8 +81,8 @@ def fail_in_turn(failures, attempt, size):
             if fault:
                 faults.append(point)
                 print(f"{point}: {fault}")
-        if faults or (noticed and reached >= wanted):
+        if faults or (has_got_through := (noticed or not must_notice) and reached >= wanted):
             break
     print(f"{len(points)} points, {tried} tried, {reached} reached, {noticed} noticed")
     assert not faults
-    assert noticed and reached >= wanted, "the failures did not get through"
+    assert has_got_through, "the failures did not get through"

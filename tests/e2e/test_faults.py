@@ -267,7 +267,8 @@ def test_no_byte_of_a_setting_is_dropped(box):
 @pytest.mark.parametrize("name", LAUNCHES)
 def test_each_call_failing(box, web, name, side):
     with launches_of(box, name) as launches:
-        fail_in_turn(Calls(box, side[0]), launches.attempt, 12)
+        # Most of the guard's calls only explain or record, so few of their failures end a run.
+        fail_in_turn(Calls(box, side[0]), launches.attempt, 12, must_notice=side != "guard")
 
 
 @pytest.mark.release_only

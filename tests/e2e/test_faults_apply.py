@@ -59,7 +59,8 @@ def test_a_held_copy_that_cannot_be_looked_at_is_no_removal(box):
 @pytest.mark.parametrize("turns", ["1+", "3+"])
 def test_an_overlay_that_cannot_be_listed_is_not_dropped(box, turns):
     box.ok("--overlay", "-c", "echo new >file")
-    result = box.outside(f"strace -o /dev/null -P $(echo ~/.sandy/sandboxes/*/overlay/upper) -e inject=getdents64:error=EIO:when={turns} sandy-net apply")
+    upper, = box.home.glob(".sandy/sandboxes/*/overlay/upper")
+    result = box.outside(f"strace -o /dev/null -P {upper} -e inject=getdents64:error=EIO:when={turns} sandy-net apply")
     assert result.returncode == 125 and "Input/output error" in result.stderr
     box.prepare("sandy-net apply")
     assert contents(box) == {"file": "new"}

@@ -76,13 +76,14 @@ def test_programs_and_changes(box):
 
 
 def test_held_files(box):
+    """Names and settings repeat, since the file guard remembers each new name for 30 seconds, and up to 20,000 settings."""
     rounds = amount(5, 2000)
     box.prepare("git init -q; mkdir .vscode; echo old | tee .envrc .vscode/a")
     script = """
-        echo $round >>.envrc; sed -i '$!d' .envrc; test $(cat .envrc) = $round
+        echo $round >>.envrc; tail -n 1 .envrc >new; mv new .envrc; test $(cat .envrc) = $round
         rm -f .mcp.json; echo $round >new; mv new .mcp.json
         echo $round >.vscode/new; mv .vscode/new .vscode/a
-        git config branch.b.description $round; test $(git config branch.b.description) = $round"""
+        git config branch.b.description $((round % 10)); test $(git config branch.b.description) = $((round % 10))"""
     soak(box, [], script, rounds)
     assert box.prepare("cat .envrc .vscode/*; ls -A") == "old\nold\n.envrc\n.git\n.vscode\nerrors\n"
     assert box.ok("cat", ".envrc", ".mcp.json", ".vscode/a") == f"{rounds}\n" * 3
