@@ -29,10 +29,7 @@ struct authority {
     STACK_OF(X509) * chain; /* the signer first */
     EVP_PKEY *key;
     struct buffer anchor;
-
-    /* For a run's CA, `chain` and `key` are made from `anchor` and this when they are needed. */
     bool is_for_run;
-    struct run_ca_key run_key;
 
     /* Made when the first connection needs them. All leaves share one key. */
     SSL_CTX *context;
@@ -87,31 +84,6 @@ struct authority *authority_generate(const char *purpose, int days, struct error
     return NULL;
 }
 
-struct authority *authority_for_run(struct error *err)
-{
-    struct authority *authority = new_authority();
-    if (authority && run_ca_make(&authority->run_key, &authority->anchor)) {
-        authority->is_for_run = true;
-        return authority;
-    }
-    error_set(err, "cannot make a CA: %s", strerror(errno));
-    authority_free(authority);
-    return NULL;
-}
-
-bool authority_is_for_run(const struct authority *authority)
-{
-    return authority->is_for_run;
-}
-
-static bool load_run_ca(struct authority *authority)
-{
-    struct span der = buffer_span(&authority->anchor);
-    const unsigned char *bytes = (const unsigned char *)der.data;
-    return (signer_of(authority) || adopt(authority, d2i_X509(NULL, &bytes, (long)der.length))) &&
-           (authority->key = run_ca_import_key(&authority->run_key));
-}
-
 static bool encode_anchor(struct authority *authority)
 {
     unsigned char *der = NULL;
@@ -120,6 +92,24 @@ static bool encode_anchor(struct authority *authority)
         buffer_add(&authority->anchor, der, (size_t)length);
     OPENSSL_free(der);
     return length > 0 && !authority->anchor.failed;
+}
+
+struct authority *authority_for_run(struct error *err)
+{
+    struct authority *authority = authority_generate(RUN_CA_PURPOSE, RUN_CA_DAYS, err);
+    if (!authority)
+        return NULL;
+    authority->is_for_run = true;
+    if (run_ca_fix_length(signer_of(authority), authority->key) && encode_anchor(authority))
+        return authority;
+    error_set(err, "cannot make a CA: %s", openssl_take_error());
+    authority_free(authority);
+    return NULL;
+}
+
+bool authority_is_for_run(const struct authority *authority)
+{
+    return authority->is_for_run;
 }
 
 struct span authority_anchor(const struct authority *authority)
@@ -314,8 +304,7 @@ static const struct leaf *leaf_for(struct authority *authority, const char *name
 
 SSL *authority_new_server(struct authority *authority, const char *name)
 {
-    if ((!authority->key && !load_run_ca(authority)) ||
-        (!authority->context && !(authority->context = new_context(authority))) ||
+    if ((!authority->context && !(authority->context = new_context(authority))) ||
         (!authority->leaf_key && !(authority->leaf_key = certificate_new_key())))
         return NULL;
     const struct leaf *leaf = leaf_for(authority, name);
@@ -342,6 +331,5 @@ void authority_free(struct authority *authority)
     EVP_PKEY_free(authority->key);
     sk_X509_pop_free(authority->chain, X509_free);
     buffer_clear(&authority->anchor);
-    memory_wipe(&authority->run_key, sizeof authority->run_key);
     free(authority);
 }

@@ -11,8 +11,7 @@ struct authority;
 /* `purpose` becomes part of its name. */
 MUST_USE struct authority *authority_generate(const char *purpose, int days, struct error *err);
 
-/* A CA that only signs leaves, and cannot be described or written. OpenSSL is set up on first use.
- */
+/* One whose certificate can take the place of another run's (ca/run_ca.h). */
 MUST_USE struct authority *authority_for_run(struct error *err);
 bool authority_is_for_run(const struct authority *authority);
 
@@ -31,7 +30,7 @@ struct authority_facts {
 };
 struct authority_facts authority_describe(const struct authority *authority);
 
-/* The certificate that clients must trust, in DER. */
+/* The certificate that clients must trust, in DER. Empty after authority_generate. */
 struct span authority_anchor(const struct authority *authority);
 
 /* Each appends PEM, and sets `failed` if it cannot. */

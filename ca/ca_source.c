@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <openssl/crypto.h>
 #include <sys/stat.h>
 
 bool ca_source_lasting(const struct project *project, struct ca_files *files, struct error *err)
@@ -56,9 +55,6 @@ struct authority *ca_source_load(const struct config *config, const struct proje
             error_advise(err, "`sandy-net ca init --force` makes a new one.");
         return authority;
     }
-    /* Later, the workload may have changed that file. */
-    if (getenv("OPENSSL_CONF"))
-        OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, NULL);
     if (may_generate)
         return authority_for_run(err);
     error_set(err, "without a jail, inspection needs a CA that the clients can be told to trust");

@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_COMMON_NAME = 64
+    CLOCK_SLACK_SECONDS = 3600,
+    LONGEST_COMMON_NAME = 64,
 };
 
 struct extension {

@@ -6,8 +6,7 @@
 #include <openssl/types.h>
 
 enum {
-    LEAF_LIFE_SECONDS = 24 * 3600,
-    CLOCK_SLACK_SECONDS = 3600, /* how long before now a certificate starts */
+    LEAF_LIFE_SECONDS = 24 * 3600
 };
 
 MUST_USE EVP_PKEY *certificate_new_key(void);

@@ -1,27 +1,23 @@
 /*
- * The CA of one run, made with OpenSSL's arithmetic alone. Its usual calls first set up providers,
- * encoders and random generators, which takes as long as a whole launch. All such certificates
- * have one layout and length, so that one can replace another in a trust store.
+ * The certificate of one run's CA. All of them have one layout and length, so that one can replace
+ * another in a trust store.
  */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/text.h"
 
 #include <openssl/types.h>
 
-#define RUN_CA_NAME_PREFIX "sandy-net run CA "
+#define RUN_CA_PURPOSE "run CA"
+#define RUN_CA_NAME_PREFIX "sandy-net " RUN_CA_PURPOSE " "
 
-struct run_ca_key {
-    uint8_t secret[32]; /* on P-256, big-endian */
-    uint8_t point[65];
+enum {
+    RUN_CA_DAYS = 365 /* a detached jail may run for long */
 };
 
-/* Appends the certificate in DER. */
-MUST_USE bool run_ca_make(struct run_ca_key *key, struct buffer *certificate);
+/* Signs it anew until the signature has the commonest length, which every other one has. */
+MUST_USE bool run_ca_fix_length(X509 *certificate, EVP_PKEY *key);
 
-/* NULL on failure. */
-MUST_USE EVP_PKEY *run_ca_import_key(const struct run_ca_key *key);
-
-/* The parts of such a certificate by which a store finds it. */
+/* The parts by which a store finds it, in its DER. */
 struct span run_ca_serial(struct span certificate);
 struct span run_ca_name(struct span certificate);

@@ -160,6 +160,7 @@ def test_a_failure_spoils_no_later_launch(box, failures, is_kept):
         later = box.ok(*measure)
         return failed.returncode == 125, later != whole and later
 
+    box.tolerate_leaks_in("libcrypto.so")  # when one of its allocations fails
     keep(box)
     whole = box.ok(*measure)
     fail_in_turn(failures(box), attempt, 6)
