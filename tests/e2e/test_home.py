@@ -136,6 +136,14 @@ def test_read_only_folders_stay_so_until_the_last_jail_ends(box):
     box.prepare("rm -rf ~/.sandy")
 
 
+def test_a_lone_jail_knows_that_it_is_the_last(box):
+    """The sweep runs while init is still exiting, so this takes several tries."""
+    box.prepare("""for _ in $(seq 15); do
+        sandy-net run -c 'mkdir -p ~/.a/b; chmod 555 ~/.a'
+        test $(stat -c %a ~/.sandy/sandboxes/*/home/0/upper/.a) = 755
+    done""")
+
+
 NEXT_TICK = "sleep 0.02"  # of the clock that dates files, which moves at least every 10 ms
 
 
