@@ -150,7 +150,7 @@ def test_a_session_ends_with_any_certificate_of_its_chain(box, site, expiring):
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_3])
 def test_a_clients_session_ends_with_the_inspecting_ca(box, site):
     issue(box.work, "middle", signer="other")
-    end = sign_briefly(box.work, "middle", "other", 10)
+    end = sign_briefly(box.work, "middle", "other", 25)
     box.world.give_to_user(box.work)
     with site.jail("--ca-cert", "brief.pem", "--ca-key", "middle.key") as jail:
         site.client.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
