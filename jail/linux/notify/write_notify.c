@@ -244,6 +244,34 @@ static const struct writing_call *writing_call_numbered(int number)
     return call;
 }
 
+/* `held` is the index of a held path, or SIZE_MAX. */
+static void answer_unrefused(struct write_notify *notify, struct reported_call *reported,
+                             struct call_path found[2], struct call_path *paths[2], size_t held)
+{
+    uint64_t id = reported->request->id;
+    /* Under --no-watch only some commands are heard, which says nothing of who wrote a file. */
+    bool hears_all = notify->violations->authorship->hears_calls;
+    if (hears_all)
+        call_authorship_add(reported, found);
+    file_record_expect(reported, found);
+    if (held != SIZE_MAX && reported->call->kind == CALL_RENAMES &&
+        (found[0].is_apart || found[1].is_apart)) {
+        notified_call_answer(notify->source->listener, id, -EXDEV);
+        return;
+    }
+    if (held != SIZE_MAX) {
+        answer_held(notify, reported, paths, held);
+        return;
+    }
+    follow_git(notify, reported, paths);
+    if (hears_all && call_configs_follow(reported, found)) {
+        notified_call_answer(notify->source->listener, id, 0);
+        return;
+    }
+    layer_calls_prepare(&notify->layers, reported, found);
+    notified_call_continue(notify->source->listener, id);
+}
+
 static void answer_write(struct write_notify *notify, const struct seccomp_notif *request)
 {
     const struct writing_call *call = writing_call_numbered(request->data.nr);
@@ -283,27 +311,7 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
                  refuse_violation(notify, &reported, paths[which]))
             return;
     }
-    /* Under --no-watch only some commands are heard, which says nothing of who wrote a file. */
-    bool hears_all = notify->violations->authorship->hears_calls;
-    if (hears_all)
-        call_authorship_add(&reported, found);
-    file_record_expect(&reported, found);
-    if (held != SIZE_MAX && call->kind == CALL_RENAMES &&
-        (found[0].is_apart || found[1].is_apart)) {
-        notified_call_answer(notify->source->listener, request->id, -EXDEV);
-        return;
-    }
-    if (held != SIZE_MAX) {
-        answer_held(notify, &reported, paths, held);
-        return;
-    }
-    follow_git(notify, &reported, paths);
-    if (hears_all && call_configs_follow(&reported, found)) {
-        notified_call_answer(notify->source->listener, request->id, 0);
-        return;
-    }
-    layer_calls_prepare(&notify->layers, &reported, found);
-    notified_call_continue(notify->source->listener, request->id);
+    answer_unrefused(notify, &reported, found, paths, held);
 }
 
 static void answer_next_call(struct write_notify *notify)
