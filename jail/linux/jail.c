@@ -337,8 +337,9 @@ static void *reap_init(void *argument)
 static void end_init(struct jail *jail)
 {
     kill(jail->init, SIGKILL);
-    jail->has_reaper =
-        jail->has_status && !jail->launcher && thread_start(&jail->reaper, reap_init, jail);
+    jail->has_reaper = jail->has_status && !jail->launcher &&
+                       !job_may_have_lost_terminal(&jail->job) &&
+                       thread_start(&jail->reaper, reap_init, jail);
     if (!jail->has_reaper)
         reap_init(jail);
 }

@@ -167,6 +167,11 @@ void job_on_stop(struct job *job, int number)
     resume(job);
 }
 
+bool job_may_have_lost_terminal(const struct job *job)
+{
+    return job->terminal >= 0 && !in_foreground(job);
+}
+
 void job_close(struct job *job)
 {
     pid_t foreground = job->signals >= 0 && job->terminal >= 0 ? tcgetpgrp(job->terminal) : 0;

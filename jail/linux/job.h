@@ -40,3 +40,6 @@ void job_on_stop(struct job *job, int number);
 
 /* Once the jail is empty: takes the terminal back. Signals stay blocked. */
 void job_close(struct job *job);
+
+/* If so, call job_close only once init has been reaped, since its group may have the terminal. */
+bool job_may_have_lost_terminal(const struct job *job);

@@ -84,7 +84,7 @@ def test_a_pager_keeps_the_terminal(terminal):
 
 
 def test_a_script_has_the_terminal_again_afterwards(terminal):
-    terminal.type("bash -c 'sandy-net run true; echo $((6 * 7)); read a; echo $a$a'\n")
+    terminal.type("bash -c 'for _ in $(seq 10); do sandy-net run true; done; echo $((6 * 7)); read a; echo $a$a'\n")
     terminal.expect("42")
     terminal.type("key\n")
     terminal.expect("keykey")
