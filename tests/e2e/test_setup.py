@@ -15,11 +15,14 @@ def test_each_step_failing(box, call):
     trace = box.folder / "trace"
     for turn in itertools.count(1):
         result = box.run("/bin/echo", "ran", under=[
-            "strace", "-f", "-o", trace, "-e", call, "-e", f"inject={call}:error=EIO:when={turn}"])
+            "strace", "-f", "-o", trace, "-e", f"{call},execve", "-e", f"inject={call}:error=EIO:when={turn}"])
         if "INJECTED" not in trace.read_text():
             break
         if "cannot mount a layer" in result.stderr or "notification is not available" in result.stderr:
             continue  # a stated fallback, with tests of its own
+        if 'execve("/bin/echo"' in trace.read_text().partition("INJECTED")[0]:
+            assert (result.returncode, result.stdout) == (0, "ran\n")
+            continue  # no step of the launch, but the thread that waits for init's exit
         assert (result.returncode, result.stdout) == (125, ""), turn
         assert "sandy-net: cannot " in result.stderr and "Input/output error" in result.stderr
     assert turn > 1 and result.stdout == "ran\n"
