@@ -1,6 +1,7 @@
 #include "supervisor/inspect/inspection.h"
 
 #include "base/base64.h"
+#include "base/system.h"
 #include "ca/ca_source.h"
 #include "conf/npmrc.h"
 #include "conf/request_policy.h"
