@@ -38,6 +38,8 @@ int serve_signals_open(struct error *err)
     if (!system_pipe(arrivals) || fcntl(arrivals[0], F_SETFL, O_NONBLOCK) < 0 ||
         fcntl(arrivals[1], F_SETFL, O_NONBLOCK) < 0) {
         error_set_errno(err, "cannot watch for signals");
+        fd_close(&arrivals[0]);
+        fd_close(&arrivals[1]);
         return -1;
     }
     for (size_t i = 0; i < COUNT_OF(changed); i++) {

@@ -210,6 +210,12 @@ def test_a_jail_that_cannot_start(box, options, cause):
     assert (result.returncode, result.stdout) == (125, "") and cause in result.stderr
 
 
+@pytest.mark.release_only
+def test_a_failure_before_the_jail_does_not_wait_for_input(box):
+    server = Server(box, under=["strace", "-o", "/dev/null", "-e", "inject=fcntl:error=EIO:when=4"])  # after one for each stream
+    assert server.await_exit() == 125 and "cannot watch for signals" in server.errors.read_text()
+
+
 def test_the_default_level_is_private_and_settings_win(box):
     assert "(default private)" in box.prepare("echo diary >~/notes; sandy-net serve --help")
     key = {"SOME_API_KEY": "0123456789abcdef"}
