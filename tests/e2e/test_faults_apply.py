@@ -48,6 +48,7 @@ def test_each_failure(box, kind):
 
 @pytest.mark.release_only
 def test_a_held_copy_that_cannot_be_looked_at_is_no_removal(box):
+    box.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # LeakSanitizer cannot work under a tracer
     box.prepare("echo old >.envrc; sandy-net run -c 'echo new >.envrc'")
     result = box.outside("strace -o /dev/null -P jail -e inject=%%stat:error=EIO sandy-net apply .envrc")
     assert (result.returncode, contents(box)) == (125, {".envrc": "old"}) and "Input/output error" in result.stderr
@@ -58,6 +59,7 @@ def test_a_held_copy_that_cannot_be_looked_at_is_no_removal(box):
 @pytest.mark.release_only
 @pytest.mark.parametrize("turns", ["1+", "3+"])
 def test_an_overlay_that_cannot_be_listed_is_not_dropped(box, turns):
+    box.env["ASAN_OPTIONS"] += ":detect_leaks=0"
     box.ok("--overlay", "-c", "echo new >file")
     upper, = box.home.glob(".sandy/sandboxes/*/overlay/upper")
     result = box.outside(f"strace -o /dev/null -P {upper} -e inject=getdents64:error=EIO:when={turns} sandy-net apply")
