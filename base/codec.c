@@ -90,6 +90,15 @@ void codec_error(struct codec *codec, struct error *err)
         error_set(err, "another process of sandy-net has sent a broken message");
 }
 
+/* After half a message, both sides would wait for ever. */
+static bool abandon(int socket)
+{
+    int saved = errno;
+    shutdown(socket, SHUT_RDWR);
+    errno = saved;
+    return false;
+}
+
 bool codec_send(int socket, const struct codec *codec, int fd)
 {
     uint32_t length = (uint32_t)buffer_length(&codec->bytes);
@@ -98,9 +107,8 @@ bool codec_send(int socket, const struct codec *codec, int fd)
         return false;
     for (struct span rest = buffer_span(&codec->bytes); rest.length;) {
         ssize_t sent = send(socket, rest.data, rest.length, MSG_NOSIGNAL);
-        /* After half a message, both sides would wait for ever. */
-        if (sent < 0 && errno != EINTR && errno != ENOMEM && errno != ENOBUFS)
-            return false;
+        if (sent < 0 && errno != EINTR)
+            return abandon(socket);
         rest = span_from(rest, (size_t)LARGER(sent, 0));
     }
     return true;

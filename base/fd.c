@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -54,6 +55,12 @@ size_t fd_write_most(int fd, const void *bytes, size_t length)
 bool fd_write_all(int fd, const void *bytes, size_t length)
 {
     return fd_write_most(fd, bytes, length) == length;
+}
+
+bool file_size_is_allowed(size_t size)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
 }
 
 bool fd_read_all(int fd, struct buffer *content)

@@ -22,6 +22,9 @@ MUST_USE bool fd_write_all(int fd, const void *bytes, size_t length);
 /* The same, but says how much was written. If that is not all, errno says why. */
 MUST_USE size_t fd_write_most(int fd, const void *bytes, size_t length);
 
+/* Whether `ulimit -f` permits a file of that size. A write past it would raise a signal. */
+MUST_USE bool file_size_is_allowed(size_t size);
+
 /* Appends up to the end of the file. EFBIG if that passes the buffer's limit. */
 MUST_USE bool fd_read_all(int fd, struct buffer *content);
 

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -105,8 +104,7 @@ bool kept_stores_load(struct stores_image *image, const struct project *project,
  */
 void kept_stores_save(const struct stores_image *image, const struct project *project)
 {
-    struct rlimit size;
-    if (getrlimit(RLIMIT_FSIZE, &size) < 0 || size.rlim_cur < image->length)
+    if (!file_size_is_allowed(image->length))
         return;
     AUTO_CLOSE int folder = open(project->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)

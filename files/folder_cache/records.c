@@ -5,7 +5,6 @@
 
 #include <stdalign.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <zlib.h>
 
 /* The records follow, and then the key. */
@@ -131,9 +130,7 @@ void folder_records_save(const char *path, struct span key, struct span records)
 {
     struct header header = {checksum_of(records), (uint32_t)records.length};
     char folder[PATH_MAX];
-    struct rlimit most; /* a write past it raises a signal */
-    if (getrlimit(RLIMIT_FSIZE, &most) < 0 ||
-        most.rlim_cur < sizeof header + records.length + key.length ||
+    if (!file_size_is_allowed(sizeof header + records.length + key.length) ||
         !text_format(folder, sizeof folder, "%s", path) || !path_to_parent(folder))
         return;
     mkdir(folder, 0700);

@@ -69,11 +69,6 @@ static bool examine(const char *path, struct stat *status)
     return fd >= 0 && fstat(fd, status) == 0;
 }
 
-static bool is_missing(void)
-{
-    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
-}
-
 /* An engine would mount on what the link leads to, and leave the link itself to be replaced. */
 static bool refuse_link(const struct view_entry *entry, struct error *err)
 {
@@ -97,7 +92,7 @@ static bool bind(struct builder *builder, const struct view_entry *entry, const 
         return refuse_link(entry, err);
     if (!is_there || !locate(builder, entry->path, &place) ||
         !make_mount_point(&place, S_ISDIR(status.st_mode), entry->makes_mount_point))
-        return (entry->is_optional && is_missing()) ||
+        return (entry->is_optional && mount_path_is_missing()) ||
                fail_errno(err, "cannot mount the container's %s", entry->path);
     struct mount_facts facts = {status.st_dev, status.st_ino, is_read_only,
                                 place.holder == IN_IMAGE && entry->kind == VIEW_FILE};
@@ -139,7 +134,7 @@ static bool place_cover(struct builder *builder, const struct view *view,
     bool has_content = entry->kind == VIEW_FILE || entry->stand_in_mode;
     if (!locate(builder, entry->path, &place) ||
         (place.holder == IN_HOST_FOLDER && !examine(place.outside, &status)))
-        return is_missing() || errno == EACCES || fail_errno(err, "cannot cover %s", entry->path);
+        return mount_path_is_missing() || errno == EACCES || fail_errno(err, "cannot cover %s", entry->path);
     if (S_ISLNK(status.st_mode))
         return refuse_link(entry, err);
     if (place.holder != IN_HOST_FOLDER && !has_content) {
@@ -173,7 +168,7 @@ static bool pin_folder(struct builder *builder, const char *path, struct error *
 {
     struct stat status;
     if (!examine(path, &status))
-        return is_missing() || fail_errno(err, "cannot mount the container's %s", path);
+        return mount_path_is_missing() || fail_errno(err, "cannot mount the container's %s", path);
     return !S_ISDIR(status.st_mode) ||
            bind(builder, &(struct view_entry){.kind = VIEW_WRITE, .path = path}, path, false, err);
 }

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 /* INIT_PROGRAM is the path of the built program, or of an empty file. */
 __asm__(".pushsection .rodata\n"
@@ -28,8 +27,7 @@ int init_image_open(void)
 {
     static const char name[] = "sandy-net-init";
     size_t size = init_image_bytes().length;
-    struct rlimit limit;
-    if (!size || getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur < size)
+    if (!size || !file_size_is_allowed(size))
         return -1;
     AUTO_CLOSE int fd = memfd_create(name, MFD_CLOEXEC | MEMORY_FILE_EXECUTABLE);
     if (fd < 0 && errno == EINVAL)

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 enum {
     HOME_TURN = STANDARD_STREAMS + MOST_CGROUPS,
@@ -50,8 +49,7 @@ static int *descriptor(struct init_plan *plan, size_t index)
 /* Trust stores are large, and each fresh page that a copy fills costs more than the copying. */
 static int share_content(struct span shared)
 {
-    struct rlimit limit;
-    if (!shared.length || getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur < shared.length)
+    if (!shared.length || !file_size_is_allowed(shared.length))
         return -1;
     AUTO_CLOSE int fd = system_memory_file("content");
     return fd >= 0 && fd_write_all(fd, shared.data, shared.length) ? fd_take(&fd) : -1;
