@@ -118,5 +118,11 @@ bool system_process_is_stopped(pid_t pid);
 /* The bytes in a TCP socket that the peer has not acknowledged. */
 size_t system_unsent(int fd);
 
+/*
+ * Moves a new child, or with 0 the calling thread, off the caller's processor, and leaves it free to
+ * move again. A scheduler that packs work queues a new task behind its maker, beside an idle core.
+ */
+void system_move_to_other_processor(pid_t child);
+
 /* Before any thread starts. A heap for each would cost a launch more than their few locks do. */
 void system_share_one_heap(void);

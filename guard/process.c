@@ -144,6 +144,13 @@ static bool next_order(enum guard_order *order)
     return false;
 }
 
+/* While the command starts, since removing a folder can wait for the disk. */
+static void tidy_layer(const struct layer *layer)
+{
+    layer_tidy(layer);
+    layer_open_up_scratch(layer);
+}
+
 static void obey(struct guard_process *guard)
 {
     struct error err;
@@ -155,8 +162,8 @@ static void obey(struct guard_process *guard)
             return; /* handles that were left unread would be taken for the next order */
         if (!guard->is_watching)
             continue;
-        layer_open_up_scratch(&guard->plan.layers.home);
-        layer_open_up_scratch(&guard->plan.layers.workspace);
+        tidy_layer(&guard->plan.layers.home);
+        tidy_layer(&guard->plan.layers.workspace);
         absent_names_watch_until(&guard->check.absent_names, GUARD_ORDERS);
     }
 }
@@ -202,10 +209,6 @@ _Noreturn void guard_main(void)
         _exit(EXIT_REFUSED);
     reply(is_confined, &err);
     reply(begin(&guard, &err), &err);
-    if (guard.plan.has_jail) { /* while init is still building it */
-        layer_tidy(&guard.plan.layers.home);
-        layer_tidy(&guard.plan.layers.workspace);
-    }
     obey(&guard);
     leave(&guard);
 }

@@ -21,6 +21,11 @@ static int closing_on_exec(int fd)
     return fd;
 }
 
+void system_move_to_other_processor(pid_t child)
+{
+    (void)child;
+}
+
 void system_share_one_heap(void)
 {
 }

@@ -10,6 +10,7 @@
 #include <linux/openat2.h>
 #include <linux/sockios.h>
 #include <malloc.h>
+#include <sched.h>
 #include <stdalign.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -26,6 +27,18 @@
 void system_share_one_heap(void)
 {
     mallopt(M_ARENA_MAX, 1);
+}
+
+void system_move_to_other_processor(pid_t child)
+{
+    cpu_set_t allowed;
+    int own = sched_getcpu();
+    if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) < 0 || CPU_COUNT(&allowed) < 2)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR((size_t)own, &others);
+    if (sched_setaffinity(child, sizeof others, &others) == 0)
+        sched_setaffinity(child, sizeof allowed, &allowed);
 }
 
 bool system_pipe(int ends[2])

@@ -7,7 +7,7 @@
 
 enum {
     MOST_THREADS = 4,
-    BYTES_FOR_A_THREAD = 32 << 10, /* about 1,000 folders */
+    BYTES_FOR_A_THREAD = 12 << 10, /* about 400 folders */
     PARTS_FOR_A_THREAD = 8,        /* so that a thread on a busy core holds up little */
 };
 
@@ -83,6 +83,8 @@ void folder_check_all(struct folder_record *top, int tree, dev_t device)
     size_t started = 0;
     while (started + 1 < count && thread_start(&threads[started], check_parts, &check))
         started++;
+    if (started)
+        system_move_to_other_processor(0);
     check_parts(&check);
     while (started)
         pthread_join(threads[--started], NULL);

@@ -192,6 +192,7 @@ static void add_file_guard_rules(scmp_filter_ctx filter)
 {
     add_common_outside_rules(filter);
     answer_each(filter, CALLS_OF_FILE_GUARD, SCMP_ACT_ALLOW);
+    allow_if(filter, "sched_setaffinity", int_is(0, 0));
     allow_if(filter, "fsconfig", int_is(1, FSCONFIG_CMD_RECONFIGURE));
     allow_if(filter, "ioctl", int_is(1, NOTIFY_SET_FLAGS));
     allow_if(filter, "ioctl", int_is(1, SECCOMP_IOCTL_NOTIF_ADDFD));

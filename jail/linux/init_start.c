@@ -100,6 +100,8 @@ pid_t init_start(int channel, int plan, struct error *err)
         (pid_t)syscall(SYS_clone, (unsigned long)JAIL_NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
     if (pid == 0)
         become_init(user, group, channel, plan);
+    if (pid > 0)
+        system_move_to_other_processor(pid);
     if (pid < 0) {
         error_set_errno(err, "cannot make the jail's namespaces");
         advise_on_namespaces(err);

@@ -163,35 +163,12 @@ static void *make_network(void *argument)
     return NULL;
 }
 
-/*
- * The scheduler tends to queue a new thread behind its maker, even beside an idle processor. Once
- * queued elsewhere it may move again, since that processor may be busy with the file guard.
- */
-static bool start_on_another_processor(struct network_builder *builder)
-{
-    cpu_set_t others;
-    pthread_attr_t attributes;
-    int own = sched_getcpu();
-    if (own < 0 || sched_getaffinity(0, sizeof others, &others) < 0 || CPU_COUNT(&others) < 2 ||
-        pthread_attr_init(&attributes) != 0)
-        return false;
-    CPU_CLR((size_t)own, &others);
-    bool started = pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
-                   thread_start_with(&builder->thread, &attributes, make_network, builder);
-    pthread_attr_destroy(&attributes);
-    CPU_SET((size_t)own, &others);
-    if (started)
-        pthread_setaffinity_np(builder->thread, sizeof others, &others);
-    return started;
-}
-
 bool network_begin(struct network_builder *builder, int channel, struct error *err)
 {
     *builder = (struct network_builder){.channel = channel,
                                         .sysctls = open("/proc/sys", O_PATH | O_CLOEXEC)};
     sem_init(&builder->has_settings, 0, 0);
-    return start_on_another_processor(builder) ||
-           thread_start(&builder->thread, make_network, builder) ||
+    return thread_start(&builder->thread, make_network, builder) ||
            fail_errno(err, "cannot make the jail's network");
 }
 
