@@ -180,6 +180,14 @@ static bool check_addresses(struct connection *conn, struct answer *answer, stru
     return !literal.length || gate_admit_addresses(conn, &literal, &(size_t){1}, refusal);
 }
 
+/* A server that speaks first on one of the web's ports is only kept waiting, for up to 200 ms. */
+static bool is_first_to_write(const struct connection *conn)
+{
+    return conn->parent || conn->reach == REACH_PLAIN_HTTP || conn->reach == REACH_HTTPS ||
+           buffer_length(&conn->client->in) || conn->target.port == HTTP_PORT ||
+           conn->target.port == HTTPS_PORT;
+}
+
 static enum dial_result begin_attempts(struct connection *conn, struct refusal *refusal)
 {
     struct answer *answer = &conn->dial->lookup.answer;
@@ -192,9 +200,7 @@ static enum dial_result begin_attempts(struct connection *conn, struct refusal *
         return DIAL_REFUSED;
     attempts_start(&conn->dial->attempts, conn->proxy->loop, answer, next_hop(conn)->port,
                    conn->waker);
-    conn->dial->attempts.writes_first = conn->parent || conn->reach == REACH_PLAIN_HTTP ||
-                                        conn->reach == REACH_HTTPS ||
-                                        buffer_length(&conn->client->in);
+    conn->dial->attempts.writes_first = is_first_to_write(conn);
     if (conn->reach == REACH_JAIL_PORT || conn->stays_in_jail)
         conn->dial->attempts.network = connection_clients(conn);
     return DIAL_WAIT;
