@@ -118,10 +118,10 @@ static void keep_overlay(const struct guard_process *guard)
 static bool finish(struct guard_process *guard, bool was_launched, struct error *err)
 {
     screen_release_notices();
-    bool may_have_written = write_notify_finish() && was_launched;
+    enum written written = write_notify_finish();
     guard->is_watching = false;
     violations_finish(&guard->violations);
-    bool is_safe = run_check_end(&guard->check, may_have_written);
+    bool is_safe = run_check_end(&guard->check, was_launched && written != WRITTEN_NOWHERE);
     held_exit_settle(&guard->held, guard->plan.layers.held_lock);
     is_safe &= !guard->held.quarantine.failed;
     if (was_launched)
@@ -129,7 +129,7 @@ static bool finish(struct guard_process *guard, bool was_launched, struct error 
     keep_overlay(guard);
     run_layers_release(&guard->plan.layers);
     run_layers_make_removable(&guard->plan.layers, &guard->plan.files,
-                              may_have_written || !was_launched);
+                              was_launched ? written : WRITTEN_ANYWHERE);
     return is_safe || fail(err, "the sweep is incomplete");
 }
 
@@ -180,7 +180,7 @@ static _Noreturn void leave(struct guard_process *guard)
         held_exit_abandon(&guard->held, guard->plan.layers.held_lock);
         notice(
             "the supervisor has died, and the jail with it; what the command wrote is unchecked");
-        run_layers_make_removable(&guard->plan.layers, &guard->plan.files, true);
+        run_layers_make_removable(&guard->plan.layers, &guard->plan.files, WRITTEN_ANYWHERE);
     } else {
         (void)!run_check_end(&guard->check, false);
     }

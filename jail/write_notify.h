@@ -6,6 +6,7 @@
 #pragma once
 
 #include "files/held/run.h"
+#include "files/layer/run_layers.h"
 #include "files/violations.h"
 
 /* What the back end's jail_await has collected for this; -1 where there is none. */
@@ -25,5 +26,5 @@ MUST_USE bool write_notify_start(struct write_notify_handles handles, struct vio
 /* Whether there is such a thread. Under --no-watch it hears of programs, but of no write. */
 bool write_notify_is_running(void);
 
-/* Once the jail is gone. False if it is certain that no file was changed. */
-bool write_notify_finish(void);
+/* Once the jail is gone. */
+enum written write_notify_finish(void);

@@ -81,11 +81,11 @@ bool run_layers_make_folders(const struct file_plan *files, struct error *err)
 }
 
 void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files,
-                               bool has_written)
+                               enum written written)
 {
     char path[PATH_MAX];
-    home_layer_make_removable(&layers->home, has_written);
-    if (!has_written)
+    home_layer_make_removable(&layers->home, written == WRITTEN_ANYWHERE);
+    if (written == WRITTEN_NOWHERE)
         return;
     removable_make(AT_FDCWD, layers->workspace.path);
     removable_make(AT_FDCWD, files->agent_folder);

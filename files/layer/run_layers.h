@@ -26,8 +26,15 @@ MUST_USE bool run_layers_take(struct run_layers *layers, struct layer_ticket *ti
 /* After planning. Also readies the agent's folders, and records the commits that the jail finds. */
 MUST_USE bool run_layers_make_folders(const struct file_plan *files, struct error *err);
 
-/* After a run. One that ended before layer_tidy counts as having written. It needs no lock. */
+/* Where the calls that were heard may have changed files. A workload can fake the second. */
+enum written {
+    WRITTEN_NOWHERE,
+    WRITTEN_ELSEWHERE, /* not in the home layer, whose caches can take long to search */
+    WRITTEN_ANYWHERE,
+};
+
+/* After a run. One that ended before layer_tidy counts as WRITTEN_ANYWHERE. It needs no lock. */
 void run_layers_make_removable(const struct run_layers *layers, const struct file_plan *files,
-                               bool has_written);
+                               enum written written);
 
 void run_layers_release(struct run_layers *layers);

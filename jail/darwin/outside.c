@@ -64,7 +64,7 @@ bool write_notify_is_running(void)
     return false;
 }
 
-bool write_notify_finish(void)
+enum written write_notify_finish(void)
 {
-    return true;
+    return WRITTEN_ANYWHERE;
 }

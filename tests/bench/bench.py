@@ -6,7 +6,7 @@ from pathlib import Path
 from calls import calls, many_calls
 from command_rules import refusals, rules
 from inspected import inspected_connections, inspected_requests, inspected_start
-from large_trees import large_exit, large_launch
+from large_trees import large_cache, large_exit, large_launch
 from launch import idle, start
 from page import page
 from record import flood, record
@@ -71,7 +71,7 @@ def log(stage):
 
 MEASURES = {measure.__name__: measure for measure in (start, bulk, connections, inspection, memory, unpacking, work, overlay, log, page,
                                                       record, flood, calls, many_calls, python, typescript,
-                                                      enter, backends, refusals, rules, large_launch, large_exit, idle,
+                                                      enter, backends, refusals, rules, large_launch, large_exit, large_cache, idle,
                                                       inspected_start, inspected_connections)}
 chosen = [MEASURES[name] for name in sys.argv[1:] or MEASURES]
 the_stage = Stage()

@@ -38,6 +38,14 @@ def large_launch(stage: Stage) -> None:
         "that program, of none": floor(stage, top, 0, 30)})
 
 
+def large_cache(stage: Stage) -> None:
+    top = make_tree(stage, 20, 5)
+    stage.run("sandy-net", "run", "bash", "-c", "mkdir -p ~/.cache/{0..199}/{0..99}", cwd=top)
+    compare("Start to exit, with 20,000 folders of caches in the home layer", "ms", {
+        "changing a file of the project": stage.timer(f"sandy-net run {CHANGE}", 7, top),
+        "changing one in the home": stage.timer("sandy-net run sh -c 'echo x >>~/file'", 7, top)})
+
+
 def large_exit(stage: Stage) -> None:
     small, top = make_tree(stage, 10, 5), make_tree(stage, 300_000, 5)
     compare("Start to exit, changing one file among 300,000 in 33,334 folders", "ms", {

@@ -154,6 +154,17 @@ def test_the_state_can_be_removed_after_other_commands(box):
     box.prepare("rm -rf ~/.sandy")
 
 
+@pytest.mark.parametrize("options", [[], ["--level", "private"]])
+def test_the_home_layer_is_searched_only_after_a_write_to_it(box, options):
+    box.ok(*options, "-c", "mkdir ~/made")
+    [made] = (box.home / ".sandy").glob("sandboxes/*/home/0/*/made")
+    made.chmod(0o555)
+    box.ok(*options, "-c", "touch file /tmp/file 2>/dev/null")
+    assert made.stat().st_mode & 0o777 == 0o555
+    box.ok(*options, "-c", "touch ~/file")
+    assert made.stat().st_mode & 0o777 == 0o755
+
+
 def test_making_the_state_removable_follows_no_symlink(box):
     box.prepare("mkdir -p ~/papers/inner; chmod 555 ~/papers/inner ~/papers")
     box.ok("-c", "ln -s ~/papers ~/.link")

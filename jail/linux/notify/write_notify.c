@@ -51,7 +51,7 @@ static struct write_notify {
     struct nested_paths nested;
     struct layer_calls layers;
     struct restored_covers covers;
-    uint64_t calls;
+    enum written written;
     bool running;
     pthread_t thread;
 } state;
@@ -272,6 +272,15 @@ static void answer_unrefused(struct write_notify *notify, struct reported_call *
     notified_call_continue(notify->source->listener, id);
 }
 
+static bool may_reach_home_layer(const struct call_path *found, bool is_described)
+{
+    if (!is_described)
+        return found->is_unknown || found->is_apart;
+    const struct view_entry *holder = found->placement.holder;
+    return holder->kind == VIEW_LAYER || holder->is_private_home ||
+           (holder->kind == VIEW_WRITE && holder->content.length);
+}
+
 static void answer_write(struct write_notify *notify, const struct seccomp_notif *request)
 {
     const struct writing_call *call = writing_call_numbered(request->data.nr);
@@ -289,6 +298,9 @@ static void answer_write(struct write_notify *notify, const struct seccomp_notif
     found[1].may_change = found[1].is_unknown = found[1].is_apart = false;
     bool is_described[2] = {call_paths_describe(&reported, 0, &found[0]),
                             call->names[1].path && call_paths_describe(&reported, 1, &found[1])};
+    if (may_reach_home_layer(&found[0], is_described[0]) ||
+        may_reach_home_layer(&found[1], is_described[1]))
+        notify->written = WRITTEN_ANYWHERE;
     int for_reading = is_described[0] ? reading_opens_answer(&reported, &found[0]) : -1;
     if (for_reading >= 0) {
         answer_with_file(notify, request->id, for_reading, O_CLOEXEC);
@@ -324,7 +336,7 @@ static void answer_next_call(struct write_notify *notify)
         namespace_calls_answer(&notify->namespaces, notify->source->listener, &request) ||
         socket_forward_call(&notify->source->sockets, notify->source->listener, &request))
         return;
-    notify->calls++;
+    notify->written = LARGER(notify->written, WRITTEN_ELSEWHERE);
     caller_threads_hear((pid_t)request.pid);
     held_git_catch_up(&notify->git);
     answer_write(notify, &request);
@@ -425,10 +437,10 @@ bool write_notify_is_running(void)
     return state.running;
 }
 
-bool write_notify_finish(void)
+enum written write_notify_finish(void)
 {
     if (!state.running)
-        return true;
+        return WRITTEN_ANYWHERE;
     pthread_join(state.thread, NULL);
     nested_paths_clear(&state.nested);
     exec_calls_clear(&state.execs);
@@ -437,5 +449,5 @@ bool write_notify_finish(void)
     held_git_clear(&state.git);
     strings_clear(&state.checkouts.removed);
     call_sources_clear(&state.sources);
-    return state.calls || state.violations->files->is_unwatched;
+    return state.violations->files->is_unwatched ? WRITTEN_ANYWHERE : state.written;
 }
