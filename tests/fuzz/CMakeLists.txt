@@ -1,11 +1,11 @@
 option(SANDY_FUZZ "Build the libFuzzer programs, which needs clang; see scripts/fuzz" OFF)
 
-set(targets call client_hello commands config devcontainer dns git_config git_index git_pack h2 http
-    log pac page redact rules serve socks)
+set(targets call client_hello commands config devcontainer dns git_config git_index git_pack h2
+    h2_relay http log pac page redact rules serve socks)
 list(TRANSFORM targets APPEND .c OUTPUT_VARIABLE sources)
 # Of the Linux back end, the targets need only these files. The proxy calls the last ones, so they
 # go into each program whole.
-add_library(fuzz_targets STATIC ${sources} model.c strict_http.c support.c
+add_library(fuzz_targets STATIC ${sources} h2_frames.c model.c strict_http.c support.c
     ../../jail/linux/init/call_request.c)
 target_sources(fuzz_targets INTERFACE ../../proxy/linux/platform.c ../../proxy/linux/poller.c)
 target_link_libraries(fuzz_targets PUBLIC cli review warnings)

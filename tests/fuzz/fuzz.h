@@ -16,6 +16,7 @@ void fuzz_git_config(struct span input);
 void fuzz_git_index(struct span input);
 void fuzz_git_pack(struct span input);
 void fuzz_h2(struct span input);
+void fuzz_h2_relay(struct span input);
 void fuzz_http(struct span input);
 void fuzz_log(struct span input);
 void fuzz_pac(struct span input);

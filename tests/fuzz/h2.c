@@ -3,9 +3,9 @@
  * in what may pass that the proxy has not judged, and the split makes no difference.
  */
 #include "fuzz.h"
+#include "h2_frames.h"
 
 #include "base/map.h"
-#include "proxy/tunnel/h2_hosts.h"
 
 #include <nghttp2/nghttp2.h>
 
@@ -13,26 +13,6 @@ static bool note_host(void *hosts, struct span authority)
 {
     REQUIRE(map_get(hosts, authority) || map_add(hosts, authority, hosts));
     return !span_starts_nocase(authority, "denied");
-}
-
-/* Returns how many bytes may pass. */
-static size_t watch(struct span wire, size_t piece, struct map *hosts)
-{
-    struct h2_hosts *reader = h2_hosts_new();
-    REQUIRE(reader);
-    size_t passed = 0;
-    enum parse_result result = PARSE_NEED_MORE;
-    for (struct span arrived = {wire.data, 0};
-         result == PARSE_DONE || (result == PARSE_NEED_MORE && arrived.length < wire.length);) {
-        size_t passable;
-        if (result == PARSE_NEED_MORE)
-            arrived.length = SMALLER(arrived.length + piece, wire.length);
-        result =
-            h2_hosts_read_frame(reader, span_from(arrived, passed), note_host, hosts, &passable);
-        passed += result == PARSE_DONE ? passable : 0;
-    }
-    h2_hosts_free(reader);
-    return SMALLER(passed, wire.length);
 }
 
 static int require_judged(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name,
@@ -68,8 +48,8 @@ void fuzz_h2(struct span input)
 {
     struct map at_once = {0};
     struct map in_pieces = {0};
-    size_t passed = watch(input, input.length, &at_once);
-    REQUIRE(watch(input, 1 + choice_from(input, 40), &in_pieces) == passed);
+    size_t passed = h2_watch_in_pieces(input, input.length, note_host, &at_once);
+    REQUIRE(h2_watch_in_pieces(input, 1 + choice_from(input, 40), note_host, &in_pieces) == passed);
     REQUIRE(in_pieces.count == at_once.count);
     serve((struct span){input.data, passed}, &at_once);
     map_clear(&at_once, NULL);

@@ -25,6 +25,7 @@ static target *target_named(const char *name)
         {"git_index", fuzz_git_index},
         {"git_pack", fuzz_git_pack},
         {"h2", fuzz_h2},
+        {"h2_relay", fuzz_h2_relay},
         {"http", fuzz_http},
         {"log", fuzz_log},
         {"pac", fuzz_pac},

@@ -1,11 +1,11 @@
 /* Properties of generated inputs. Where a fuzz target states them already, it is the judge. */
 #include "fuzz/fuzz.h"
+#include "fuzz/h2_frames.h"
 #include "fuzz/model.h"
 
 #include "conf/policy.h"
 #include "proxy/inspect/mask.h"
 #include "proxy/tls/client_hello.h"
-#include "proxy/tunnel/h2_hosts.h"
 
 #include "unit.h"
 
@@ -292,10 +292,7 @@ TEST(the_client_reads_lenient_responses_in_only_one_way)
 
 static void add_frame(struct buffer *out, unsigned type, unsigned flags, struct span payload)
 {
-    buffer_add_u8(out, 0);
-    buffer_add_u16(out, (unsigned)payload.length);
-    buffer_add(out, (uint8_t[]){(uint8_t)type, (uint8_t)flags, 0, 0, 0, 1}, 6);
-    buffer_add_span(out, payload);
+    h2_frame_write((struct h2_frame){type, flags, 1, payload}, out);
 }
 
 static void add_headers(struct buffer *out, nghttp2_hd_deflater *deflater, const char *host)
@@ -318,24 +315,9 @@ static bool note_host(void *hosts, struct span authority)
     return true;
 }
 
-/* As proxy/tunnel/check.c does. Returns how many bytes may pass. */
-static size_t watch_in_pieces(struct span wire, size_t most, struct buffer *hosts)
+static size_t watch_in_pieces(const struct buffer *wire, size_t piece, struct buffer *hosts)
 {
-    struct h2_hosts *reader = h2_hosts_new();
-    REQUIRE(reader);
-    size_t passed = 0;
-    enum parse_result result = PARSE_NEED_MORE;
-    for (struct span arrived = {wire.data, 0};
-         result == PARSE_DONE || (result == PARSE_NEED_MORE && arrived.length < wire.length);) {
-        size_t more = result == PARSE_DONE ? 0 : most - below(SMALLER(most, 8));
-        arrived.length = SMALLER(arrived.length + more, wire.length);
-        size_t passable;
-        result =
-            h2_hosts_read_frame(reader, span_from(arrived, passed), note_host, hosts, &passable);
-        passed += result == PARSE_DONE ? passable : 0;
-    }
-    h2_hosts_free(reader);
-    return passed;
+    return h2_watch_in_pieces(buffer_span(wire), piece, note_host, hosts);
 }
 
 static void check_random_frames(void)
@@ -354,14 +336,14 @@ static void check_random_frames(void)
     }
     nghttp2_hd_deflate_del(deflater);
     AUTO_BUFFER struct buffer seen = {0};
-    REQUIRE(watch_in_pieces(buffer_span(&wire), 1 + below(16), &seen) == buffer_length(&wire));
+    REQUIRE(watch_in_pieces(&wire, 1 + below(16), &seen) == buffer_length(&wire));
     REQUIRE(same_content(&seen, &named));
 
     sometimes_damage(&wire);
     AUTO_BUFFER struct buffer at_once = {0};
     AUTO_BUFFER struct buffer in_pieces = {0};
-    size_t passed = watch_in_pieces(buffer_span(&wire), UINT16_MAX, &at_once);
-    REQUIRE(watch_in_pieces(buffer_span(&wire), 1 + below(16), &in_pieces) == passed);
+    size_t passed = watch_in_pieces(&wire, UINT16_MAX, &at_once);
+    REQUIRE(watch_in_pieces(&wire, 1 + below(16), &in_pieces) == passed);
     REQUIRE(same_content(&at_once, &in_pieces));
 }
 
