@@ -26,7 +26,7 @@ CHOICES = {
     "parent": ["none", f"http://{LOGIN}@{ORIGIN}:3148", f"socks5h://{LOGIN}@{ORIGIN}:1088"],
     "level": ["standard", "private", "paranoid"],
     "call": ["none", "plain", "narrowed"],
-    "backend": ["native", "podman"],
+    "backend": ["native", "podman", "docker"],
     "limit": ["none", "--pids=200", "--cpus=1"],
     **{flag: [False, True] for flag in ("inspect", "secret", "live", "ask", "overlay", "held", "delegate", "no-watch")},
 }
@@ -34,7 +34,7 @@ CHOICES = {
 
 def is_possible(case):
     """A container refuses these by name, which test_containers.py checks."""
-    return case.get("backend") != "podman" or not (case.get("overlay") or case.get("delegate") or case.get("call") == "narrowed")
+    return case.get("backend", "native") == "native" or not (case.get("overlay") or case.get("delegate") or case.get("call") == "narrowed")
 
 
 def pairs_of(case):

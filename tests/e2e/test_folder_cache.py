@@ -1,6 +1,7 @@
 """The searches at launch and at exit leave unchanged folders out, and still find all that a full one would."""
 import ctypes
 import os
+import shutil
 import subprocess
 from contextlib import contextmanager
 
@@ -30,7 +31,14 @@ def listings_of(folder):
 
 @contextmanager
 def mounted(kind, folder):
-    subprocess.run(["mount", "-t", kind, kind, folder], check=True)
+    source = [kind]
+    if kind in ("xfs", "btrfs"):
+        if os.getuid() or not os.path.exists("/dev/loop-control") or not shutil.which(f"mkfs.{kind}"):
+            pytest.skip(f"{kind} takes root, a loop device and mkfs.{kind}")
+        source = ["-o", "loop", folder.parent / f"{kind}.image"]
+        subprocess.run(["truncate", "-s", "300M", source[-1]], check=True)
+        subprocess.run([f"mkfs.{kind}", "-q", source[-1]], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["mount", "-t", kind, *source, folder], check=True)
     try:
         yield
     finally:
@@ -139,6 +147,17 @@ def test_only_known_file_systems_have_a_cache(box, kind, is_cached):
         tree = Tree(box)
         assert [tree.run_lists() for _ in range(4)][-1] != is_cached
         assert bool(list(box.home.glob(f"{CACHES}/*"))) == is_cached
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("kind", ["xfs", "btrfs"])
+def test_other_disk_formats(box, kind):
+    with mounted(kind, box.work):
+        box.world.give_to_user(box.work)
+        tree = Tree(box)
+        tree.fill_cache()
+        box.prepare(PLANT)
+        assert_protected(tree)
 
 
 def test_no_jail_reaches_the_cache(box, tree):
