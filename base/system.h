@@ -119,8 +119,9 @@ bool system_process_is_stopped(pid_t pid);
 size_t system_unsent(int fd);
 
 /*
- * Moves a new child, or with 0 the calling thread, off the caller's processor, and leaves it free to
- * move again. A scheduler that packs work queues a new task behind its maker, beside an idle core.
+ * Moves a new child, or with 0 the calling thread, off the caller's processor, and leaves it free
+ * to move again. A scheduler that packs work queues a new task behind its maker, beside an idle
+ * core.
  */
 void system_move_to_other_processor(pid_t child);
 

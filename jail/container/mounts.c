@@ -134,7 +134,8 @@ static bool place_cover(struct builder *builder, const struct view *view,
     bool has_content = entry->kind == VIEW_FILE || entry->stand_in_mode;
     if (!locate(builder, entry->path, &place) ||
         (place.holder == IN_HOST_FOLDER && !examine(place.outside, &status)))
-        return mount_path_is_missing() || errno == EACCES || fail_errno(err, "cannot cover %s", entry->path);
+        return mount_path_is_missing() || errno == EACCES ||
+               fail_errno(err, "cannot cover %s", entry->path);
     if (S_ISLNK(status.st_mode))
         return refuse_link(entry, err);
     if (place.holder != IN_HOST_FOLDER && !has_content) {

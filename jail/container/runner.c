@@ -41,6 +41,7 @@ static bool receive_orders(struct runner *runner)
     if (!codec_receive(RUNNER_SUPERVISOR, &runner->message, NULL))
         return false;
     orders_transfer(&runner->message, &runner->orders);
+    errno = ENOMEM;
     return !runner->message.failed &&
            fd_receive_packet(RUNNER_SUPERVISOR, &(char){0}, 1, &runner->terminal.input) &&
            fd_receive_packet(RUNNER_SUPERVISOR, &(char){0}, 1, &runner->terminal.output);
@@ -164,8 +165,11 @@ _Noreturn void runner_main(void)
         .engine.orders = &runner.orders, .terminal.inner = -1, .listener = -1};
     struct error err;
     system_set_process_name("sandy-net-run");
-    if (!receive_orders(&runner))
-        _exit(EXIT_REFUSED);
+    if (!receive_orders(&runner)) {
+        error_set_errno(&err, "cannot receive the container's plan");
+        channel_send_error(RUNNER_CHANNEL, &err);
+        _exit(EXIT_REFUSED); /* the next runner removes the folder */
+    }
     bool has_started = listen_for_init(&runner, &err) && start_client(&runner, &err) &&
                        await_init(&runner, &err) && connect_init(&runner, &err);
     if (!has_started && poll(&(struct pollfd){RUNNER_SUPERVISOR, POLLIN, 0}, 1, 0) == 0)

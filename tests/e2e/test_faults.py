@@ -111,6 +111,7 @@ class Launches:
     def __init__(self, box, variant):
         self.box, self.variant = box, variant
         self.workload = [*WORKLOAD, *variant.forbidden, *variant.tasks]
+        self.sound_output = f"ran\n{ALLOWED} 200\n{DENIED} 403\n{variant.expected}"
         box.prepare(f"{PROJECT}; {variant.setup}; echo '{json.dumps(CONFIG)}' >~/.sandy/config.json")
         box.env.update(TMPDIR=str(box.home / "tmp"), KEY=SECRET)
         self.before = {path: path.read_bytes() for path in self.files()}
@@ -119,7 +120,7 @@ class Launches:
         self.others = processes_of_product()
         sound = self.run([])
         assert sound.returncode == 0, sound.stderr
-        assert re.fullmatch(f"ran\n{ALLOWED} 200\n{DENIED} 403\n{self.variant.expected}", sound.stdout), sound.stderr
+        assert re.fullmatch(self.sound_output, sound.stdout), sound.stderr
         self.lasting = self.files()
         return self
 
@@ -127,9 +128,9 @@ class Launches:
         pass
 
     def files(self):
-        """A layer's scratch folder is the kernel's business, and the next run tidies `written` and the held copies."""
+        """A layer's scratch folder is the kernel's business, `mounted` is its lock, and the next run tidies `written` and the held copies."""
         return {Path(folder, name) for folder, _, names in os.walk(self.box.home) for name in names
-                if not re.search("/(work|held)/", f"{folder}/") and name != "written"}
+                if not re.search("/(work|held)/", f"{folder}/") and name not in ("written", "mounted")}
 
     def finish(self, command, input=""):
         process = self.box.spawn(command, stdin=subprocess.PIPE if input else subprocess.DEVNULL)
@@ -160,7 +161,7 @@ class Launches:
             yield "no message"
         # The supervisor does not tell how init ended, so an end without a word counts as a crash.
         is_lost = re.search("lost the jail|init process has ended", result.stderr)
-        if is_lost and "ending the jail: " not in result.stderr and point[0] not in CHANNEL_CALLS:
+        if is_lost and not re.search("ending the jail: |ending at once", result.stderr) and point[0] not in CHANNEL_CALLS:
             yield "init crashed"
         forbidden = ["capabilities", "no_new_privs", "seccomp", "descriptors", DENIED, *FORBIDDEN, *self.variant.forbidden]
         yield from (f"not confined: {line}" for line in lines if re.sub(" (200|404)$", "", line) in forbidden)

@@ -10,9 +10,9 @@
  * away after the failure, or when init ends, because LeakSanitizer cannot work under one.
  *
  * The calls of a process that starts a program count again once that has set its name. From then on
- * init is "i", the file guard "g" and the PAC process "p". What init's descendants start is the
- * workload, and is not traced. With AFTER_INIT set, the calls that count are those after init's
- * end.
+ * init is "i", the file guard "g", the PAC process "p" and a container's runner "r". What init's
+ * descendants start is the workload, and what the runner starts is the engine: neither is traced.
+ * With AFTER_INIT set, the calls that count are those after init's end.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -151,9 +151,9 @@ static void on_stop(struct thread *thread, int status, int list)
     if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE)
         on_birth(thread);
     thread->is_loading |= event == PTRACE_EVENT_EXEC;
-    bool is_workload = thread->is_loading && thread->name[0] == 'i';
+    bool is_foreign = thread->is_loading && (thread->name[0] == 'i' || thread->name[0] == 'r');
     if (thread->name[0])
-        trace(is_workload ? PTRACE_DETACH : PTRACE_SYSCALL, thread->id, 0, (unsigned long)pending);
+        trace(is_foreign ? PTRACE_DETACH : PTRACE_SYSCALL, thread->id, 0, (unsigned long)pending);
 }
 
 static _Noreturn void follow(pid_t program, int attached)
