@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/rand.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <string.h>
@@ -94,8 +95,19 @@ static bool encode_anchor(struct authority *authority)
     return length > 0 && !authority->anchor.failed;
 }
 
+/*
+ * OpenSSL's default generator sets up every cipher first. This one is as strong, and needs only the
+ * digests. A configuration that names a generator is read later, and wins.
+ */
+static void prefer_hash_generator(void)
+{
+    if (!RAND_set_DRBG_type(NULL, "HASH-DRBG", NULL, NULL, "SHA256"))
+        ERR_clear_error();
+}
+
 struct authority *authority_for_run(struct error *err)
 {
+    prefer_hash_generator();
     struct authority *authority = authority_generate(RUN_CA_PURPOSE, RUN_CA_DAYS, err);
     if (!authority)
         return NULL;
@@ -245,11 +257,20 @@ static int choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char
     return SSL_TLSEXT_ERR_OK;
 }
 
-static SSL_CTX *new_context(const struct authority *authority)
+/* See certificate_new_ca. */
+static bool decode_signer(struct authority *authority)
 {
-    SSL_CTX *context = SSL_CTX_new(TLS_server_method());
-    bool is_ready = context && SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) &&
+    X509 *copy = X509_dup(signer_of(authority));
+    if (!copy)
+        return false;
+    X509_free(signer_of(authority));
+    return sk_X509_set(authority->chain, 0, copy);
+}
 
+static SSL_CTX *new_context(struct authority *authority)
+{
+    SSL_CTX *context = decode_signer(authority) ? SSL_CTX_new(TLS_server_method()) : NULL;
+    bool is_ready = context && SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) &&
                     SSL_CTX_set_num_tickets(context, 0);
     for (int i = 0; is_ready && i < sk_X509_num(authority->chain); i++) {
         X509 *link = sk_X509_value(authority->chain, i);

@@ -36,7 +36,7 @@ static bool set_subject(X509 *certificate, const char *name)
     return is_set;
 }
 
-static bool describe(X509 *certificate, EVP_PKEY *key, const char *name, long seconds)
+static bool describe(X509 *certificate, const char *name, long seconds)
 {
     uint64_t serial;
     return RAND_bytes((unsigned char *)&serial, sizeof serial) == 1 &&
@@ -44,7 +44,20 @@ static bool describe(X509 *certificate, EVP_PKEY *key, const char *name, long se
            ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1ULL << 63) &&
            X509_gmtime_adj(X509_getm_notBefore(certificate), -CLOCK_SLACK_SECONDS) &&
            X509_gmtime_adj(X509_getm_notAfter(certificate), seconds) &&
-           set_subject(certificate, name) && X509_set_pubkey(certificate, key);
+           set_subject(certificate, name);
+}
+
+/* X509_set_pubkey would set up all of OpenSSL's encoders and decoders, which slows a launch. */
+static bool set_encoded_key(X509 *certificate, EVP_PKEY *key)
+{
+    unsigned char *point = NULL;
+    size_t length = EVP_PKEY_get1_encoded_public_key(key, &point);
+    if (length && X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate),
+                                         OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
+                                         OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)length))
+        return true;
+    OPENSSL_free(point);
+    return false;
 }
 
 static bool extend(X509 *certificate, X509 *issuer, const struct extension *wanted)
@@ -82,7 +95,7 @@ X509 *certificate_new_ca(EVP_PKEY *key, const char *name, int days)
         {0},
     };
     X509 *ca = X509_new();
-    if (ca && describe(ca, key, name, 24L * 3600 * days))
+    if (ca && describe(ca, name, 24L * 3600 * days) && set_encoded_key(ca, key))
         return sign(ca, (struct signer){ca, key}, extensions);
     X509_free(ca);
     return NULL;
@@ -104,7 +117,7 @@ X509 *certificate_new_leaf(EVP_PKEY *key, const char *name, struct signer signer
     };
     const ASN1_TIME *signers_end = X509_get0_notAfter(signer.certificate);
     X509 *leaf = X509_new();
-    if (leaf && describe(leaf, key, name, LEAF_LIFE_SECONDS) &&
+    if (leaf && describe(leaf, name, LEAF_LIFE_SECONDS) && X509_set_pubkey(leaf, key) &&
         (ASN1_TIME_compare(X509_get0_notAfter(leaf), signers_end) <= 0 ||
          X509_set1_notAfter(leaf, signers_end)))
         return sign(leaf, signer, extensions);

@@ -11,6 +11,7 @@ enum {
 
 MUST_USE EVP_PKEY *certificate_new_key(void);
 
+/* For a key of certificate_new_key. It can sign, but only a copy of it has a usable public key. */
 MUST_USE X509 *certificate_new_ca(EVP_PKEY *key, const char *name, int days);
 
 struct signer {

@@ -234,7 +234,7 @@ static bool prepare(struct run *run, struct error *err)
     struct inspection_sources to_scrub = {
         request->config,  request->sources->given, project,
         request->command, request->arguments,      request->arguments_length};
-    if (!inspection_prepare(&run->inspection, &to_scrub, err))
+    if (!inspection_take_secrets(&run->inspection, &to_scrub, err))
         return false;
     run->service.has_checked_secrets = true;
     if (record_scope_of(request->config).args) {
@@ -244,6 +244,7 @@ static bool prepare(struct run *run, struct error *err)
         run->service.command = request->command + request->first_shown;
     }
     if (!(run->jail = jail_create(run->backend, plan_limits(request->config), err)) ||
+        !inspection_make_ca(&run->inspection, request->config, project, err) ||
         !make_plan(run, err))
         return false;
     /* A new file there would be the jail's to change until it had been covered. */

@@ -130,8 +130,8 @@ static bool make_secrets(struct secrets *secrets, const struct inspection_source
     return taken;
 }
 
-bool inspection_prepare(struct inspection *inspection, const struct inspection_sources *sources,
-                        struct error *err)
+bool inspection_take_secrets(struct inspection *inspection,
+                             const struct inspection_sources *sources, struct error *err)
 {
     *inspection = (struct inspection){0};
     AUTO_STRINGS struct strings names = {0};
@@ -140,11 +140,7 @@ bool inspection_prepare(struct inspection *inspection, const struct inspection_s
     if (!request_policy_needs_ca(sources->config))
         return true;
     inspection->is_on = true;
-    inspection->authority = ca_source_load(sources->config, sources->project, true, err);
-    if (!inspection->authority ||
-        !trust_stores_get(&inspection->image, inspection->authority, sources->config,
-                          sources->project, err) ||
-        !make_secrets(&inspection->secrets, sources, &names, err))
+    if (!make_secrets(&inspection->secrets, sources, &names, err))
         return false;
     if (!list_stand_ins(inspection))
         return fail_memory(err);
@@ -152,6 +148,14 @@ bool inspection_prepare(struct inspection *inspection, const struct inspection_s
         scrub(sources, span_of(inspection->stand_ins.items[i].real),
               inspection->stand_ins.items[i].text);
     return true;
+}
+
+bool inspection_make_ca(struct inspection *inspection, const struct config *config,
+                        const struct project *project, struct error *err)
+{
+    return !inspection->is_on ||
+           ((inspection->authority = ca_source_load(config, project, true, err)) &&
+            trust_stores_get(&inspection->image, inspection->authority, config, project, err));
 }
 
 void inspection_clear(struct inspection *inspection)

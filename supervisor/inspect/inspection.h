@@ -25,8 +25,10 @@ struct inspection_sources {
     size_t arguments_length;
 };
 
-/* Call before the plan is made. Clear the inspection also after a failure. */
-MUST_USE bool inspection_prepare(struct inspection *inspection,
-                                 const struct inspection_sources *sources, struct error *err);
+/* Call both in turn, before the plan is made. Clear the inspection also after a failure. */
+MUST_USE bool inspection_take_secrets(struct inspection *inspection,
+                                      const struct inspection_sources *sources, struct error *err);
+MUST_USE bool inspection_make_ca(struct inspection *inspection, const struct config *config,
+                                 const struct project *project, struct error *err);
 
 void inspection_clear(struct inspection *inspection);

@@ -100,7 +100,8 @@ def test_making_the_trust_stores_cannot_spin_for_ever(box):
     box.prepare("mkfifo ~/libnss3.so")
     box.env["LD_LIBRARY_PATH"] = str(box.home)
     launch = box.start("--inspect", "echo", "ran")
-    maker = int(wait_for(Path(f"/proc/{launch.pid}/task/{launch.pid}/children").read_text, "the process that makes them"))
+    children = Path(f"/proc/{launch.pid}/task/{launch.pid}/children")
+    [maker] = map(int, wait_for(lambda: children.read_text().split()[1:], "the process that makes them, after init"))
     wait_for(lambda: re.search(r"Max cpu time +10 +10 ", Path(f"/proc/{maker}/limits").read_text()), "its limit")
     os.kill(maker, signal.SIGKILL)  # as that limit would
     result = finish(launch)
