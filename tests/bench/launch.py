@@ -11,6 +11,7 @@ def start(stage):
     compare("Start to exit of `true`", "ms", {
         "bubblewrap": stage.timer(BUBBLEWRAP, 30),
         "sandy-net": stage.timer("sandy-net run true", 30),
+        "its CPU time": stage.timer("sandy-net run true", 30, figures=("user", "system")),
         "the kernel's part alone": stage.timer(f"launch_floor {layer} true", 30, prepare=(
             f"sh -c 'cd {layer}; chmod -R u+rwx .; rm -rf work; mkdir -p upper work'")),
         "sandy-net --version": stage.timer("sandy-net --version", 30),

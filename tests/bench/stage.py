@@ -128,10 +128,11 @@ class Stage:
             process.kill()
             process.wait()
 
-    def timer(self, command, runs, cwd=None, prepare="true"):
-        """A contender: the median milliseconds of a command."""
+    def timer(self, command, runs, cwd=None, prepare="true", figures=("median",)):
+        """A contender: the median milliseconds of a command, or the sum of other figures of hyperfine."""
         def measure():
             self.run("hyperfine", "-N", "--style=none", f"--runs={runs}", f"--prepare={prepare}",
                      "--export-json", self.home / "times", command, cwd=cwd)
-            return 1000 * json.loads((self.home / "times").read_text())["results"][0]["median"]
+            [result] = json.loads((self.home / "times").read_text())["results"]
+            return 1000 * sum(result[figure] for figure in figures)
         return measure

@@ -3,6 +3,7 @@ import json
 import shutil
 import signal
 import subprocess
+import zlib
 
 import pytest
 
@@ -20,6 +21,17 @@ box_numbers = itertools.count()
 # A background job starts with these ignored, and would hand that down to the shells under test.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
     signal.signal(number, signal.default_int_handler)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--part", metavar="K/N", default="1/1", help="run the Kth of N parts, each drawn from all files")
+
+
+def pytest_collection_modifyitems(config, items):
+    part, _, count = config.getoption("part").partition("/")
+    if not (part.isdigit() and count.isdigit() and 1 <= int(part) <= int(count)):
+        raise pytest.UsageError("--part takes K/N, with K from 1 to N")
+    items[:] = [item for item in items if zlib.crc32(item.nodeid.encode()) % int(count) == int(part) - 1]
 
 
 @pytest.fixture(scope="session")
