@@ -108,6 +108,14 @@ def test_making_the_trust_stores_cannot_spin_for_ever(box):
     assert (result.returncode, result.stdout) == (125, "") and "cannot prepare the CA" in result.stderr
 
 
+def test_a_configured_random_generator_is_used(box):
+    settings = "openssl_conf=a\n[a]\nrandom=b\n[b]\nrandom={}\ncipher=AES-256-CTR\n"
+    for name, status in (("CTR-DRBG", 0), ("NO-SUCH-DRBG", 125)):
+        (box.work / "random.cnf").write_text(settings.format(name))
+        result = box.run("--inspect", "true", env={"OPENSSL_CONF": str(box.work / "random.cnf")})
+        assert result.returncode == status and ("cannot make a CA" in result.stderr) == bool(status), result.stderr
+
+
 def test_openssls_configuration_is_read_before_the_workload_can_change_it(box):
     (box.work / "odd.cnf").write_text("openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n[c]\nCipherString=AES128-SHA\n")
     box.prepare("touch used.cnf")

@@ -36,7 +36,7 @@ def test_a_mistyped_option_is_named(box):
 
 def test_inherited_state_is_the_users(box):
     setup = "trap '' INT CHLD; umask 027; ulimit -Sn 500; exec"
-    show = "grep -E '^(Sig(Ign|Blk)|Umask|Uid|Gid|Max open)' /proc/self/status /proc/self/limits"
+    show = "grep -E '^(Sig(Ign|Blk)|Cpus_allowed|Umask|Uid|Gid|Max open)' /proc/self/status /proc/self/limits"
     assert box.prepare(f"{setup} sandy-net run {show}") == box.prepare(f"{setup} {show}")
 
 

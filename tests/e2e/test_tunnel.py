@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from box import KEPT_DESCRIPTORS, PYTHON, finish
-from wire import client_hello, socks_request, tunnel, via_capture, via_connect, via_socks
-from world import wait_for
+from wire import Origin, client_hello, socks_request, tunnel, via_capture, via_connect, via_socks
+from world import HOST, wait_for
 
 
 @pytest.fixture
@@ -42,6 +42,16 @@ def test_server_speaks_first_and_half_close(jail, origin, via):
     server.sendall(b"221 bye\r\n")
     server.close()
     assert client.rest() == b"221 bye\r\n"
+
+
+@pytest.mark.parametrize("via", [via_connect, via_capture])
+def test_a_server_may_speak_first_on_a_port_of_the_web(box, via):
+    """There the handshake's last packet waits for the client's first bytes."""
+    origin = Origin(HOST, 443)
+    with origin.socket, box.jail("--allow", f"{HOST}:443") as jail:
+        client, server = tunnel(jail, origin, HOST, via)
+        server.sendall(b"SSH-2.0-x\r\n")
+        assert client.until(b"\n") == b"SSH-2.0-x\r\n"
 
 
 def test_origin_may_close_its_side_first(jail, origin):

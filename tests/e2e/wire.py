@@ -60,9 +60,9 @@ class Wire(socket.socket):
 class Origin:
     """A server whose connections the test itself accepts."""
 
-    def __init__(self, address="::"):
+    def __init__(self, address="::", port=0):
         v6 = ":" in address
-        self.socket = socket.create_server((address, 0), backlog=1024, dualstack_ipv6=v6,
+        self.socket = socket.create_server((address, port), backlog=1024, dualstack_ipv6=v6,
                                            family=socket.AF_INET6 if v6 else socket.AF_INET)
         self.socket.settimeout(PATIENCE)
         self.port = self.socket.getsockname()[1]
