@@ -16,10 +16,11 @@ struct name {
     char text[24];
 };
 
+/* Without the dot, git 2.47 takes a copy that a kill leaves below .git/logs for a broken reflog. */
 static struct name name_of(size_t index)
 {
     struct name name;
-    text_format(name.text, sizeof name.text, "%zu", index);
+    text_format(name.text, sizeof name.text, ".%zu", index);
     return name;
 }
 

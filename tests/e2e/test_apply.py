@@ -216,6 +216,7 @@ def test_the_repository_is_valid_wherever_apply_stops(box, fault, stride):
             break
         assert stops < 20, result.stdout
         assert ".sandy-net-apply" not in box.prepare("git fsck >&2; git rev-parse main HEAD; git --no-optional-locks status -suall")
+        assert not list(box.work.glob(".git/logs/**/.sandy-net-apply/[!.]*")), "a newer git would read these as reflogs"
     assert stops and box.prepare(f"{HISTORY}; git status -s; find -name .sandy-net-apply") == inside + "?? nested/\n"
 
 
