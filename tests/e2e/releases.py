@@ -53,7 +53,12 @@ class Release:
     def __init__(self, world, version):
         folder = world.root / f"release-{version}"
         folder.mkdir()
-        self.program = shutil.copy(program_of(version), folder / "sandy-net")
+        (folder / "real").mkdir()
+        real = shutil.copy(program_of(version), folder / "real/sandy-net")
+        # 0.2.0 aborts if its libuv, from 1.45 on, gets an io_uring.
+        self.program = folder / "sandy-net"
+        self.program.write_text(f'#!/bin/sh\nexec {world.bin}/without io_uring_setup -- {real} "$@"\n')
+        self.program.chmod(0o755)
         self.env = {"PATH": f"{folder}:{world.path}"}
         assert subprocess.check_output([self.program, "--version"], text=True).split()[1] == version
 
