@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <openssl/crypto.h>
 #include <sys/stat.h>
 
 bool ca_source_lasting(const struct project *project, struct ca_files *files, struct error *err)
@@ -44,6 +45,11 @@ static bool find_named(const struct config *config, const struct project *projec
 struct authority *ca_source_load(const struct config *config, const struct project *project,
                                  bool may_generate, struct error *err)
 {
+    /* If this fails within any other call, OpenSSL 3.0 crashes. */
+    if (!OSSL_LIB_CTX_get0_global_default()) {
+        error_set(err, "out of memory");
+        return NULL;
+    }
     struct ca_files files;
     bool is_named = config_value(config, OPTION_CA_CERT) || config_value(config, OPTION_CA_KEY);
     if (!(is_named ? find_named(config, project, &files, err)

@@ -251,6 +251,14 @@ def test_each_allocation_failing(box, web, name):
 
 
 @pytest.mark.release_only
+def test_openssls_first_allocations_failing(box):
+    allocations = Allocations(box)
+    box.ok("--inspect", "true")
+    results = [box.run("--inspect", "true", under=allocations.prefix(("supervisor", turn))) for turn in range(1, 300, 12)]
+    assert {result.returncode for result in results} - {0} == {125}
+
+
+@pytest.mark.release_only
 def test_no_byte_of_a_setting_is_dropped(box):
     """jansson does that when it cannot grow the buffer for a string."""
     def check(point=None):
