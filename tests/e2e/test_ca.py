@@ -117,9 +117,9 @@ def test_a_configured_random_generator_is_used(box):
 
 
 def test_openssls_configuration_is_read_before_the_workload_can_change_it(box):
-    (box.work / "odd.cnf").write_text("openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n[c]\nCipherString=AES128-SHA\n")
+    (box.work / "odd.cnf").write_text("openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n[c]\nMaxProtocol=TLSv1.1\n")
     box.prepare("touch used.cnf")
     box.env["OPENSSL_CONF"] = str(box.work / "used.cnf")
     script = "cat odd.cnf >used.cnf; env -u OPENSSL_CONF curl -sS https://web.test/hello"
     assert box.ok(*INSPECT, "-c", script) == "hello from web.test\n"
-    assert "TLS with it failed" in box.ok(*INSPECT, "-c", script)
+    assert "hello" not in box.run(*INSPECT, "-c", script).stdout

@@ -62,7 +62,8 @@ def test_a_person_can_lift_the_jails_rule_but_not_the_calls(box):
 def test_without_notification_the_call_is_refused(box):
     with Background(box, under=NO_NOTIFICATION) as jail:
         result = jail.run("--deny-command", "id", "id")
-        assert result.returncode == 125 and "--deny-command is not available without seccomp" in result.stderr
+        causes = ["--deny-command is not available without seccomp", "cannot keep it from the sockets"]  # the second before Landlock ABI 9
+        assert result.returncode == 125 and any(cause in result.stderr for cause in causes)
         assert jail.run("id").returncode == 0
 
 
