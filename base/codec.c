@@ -3,11 +3,14 @@
 #include "base/fd.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
 enum {
-    MOST_BYTES = 256 << 20
+    MOST_BYTES = 256 << 20,
+    MOST_SHORTAGES = 100, /* in the kernel, while one message is sent */
+    SHORTAGE_PAUSE_MS = 10,
 };
 
 static const char *take(struct codec *codec, size_t length)
@@ -105,9 +108,12 @@ bool codec_send(int socket, const struct codec *codec, int fd)
     errno = ENOMEM;
     if (codec->failed || !fd_send_packet(socket, &length, sizeof length, fd))
         return false;
+    int shortages = 0;
     for (struct span rest = buffer_span(&codec->bytes); rest.length;) {
         ssize_t sent = send(socket, rest.data, rest.length, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
+        if (sent < 0 && (errno == ENOMEM || errno == ENOBUFS) && shortages++ < MOST_SHORTAGES)
+            poll(NULL, 0, SHORTAGE_PAUSE_MS);
+        else if (sent < 0 && errno != EINTR)
             return abandon(socket);
         rest = span_from(rest, (size_t)LARGER(sent, 0));
     }

@@ -231,6 +231,9 @@ void served_jail_read_events(struct served_jail *jail, struct event_listener lis
             return;
         buffer_add(&jail->event_bytes, piece, (size_t)LARGER(length, 0));
         jail->has_lost_changes |= jail->event_bytes.failed;
+        if (jail->event_bytes.failed || (length < 0 && errno != ECONNRESET))
+            notice("ending the jail: cannot read its events: %s",
+                   strerror(length < 0 ? errno : ENOMEM));
         if (length <= 0 || jail->event_bytes.failed)
             fd_close(&jail->events);
         for (size_t end; (end = span_find(buffer_span(&jail->event_bytes), "\n")) <

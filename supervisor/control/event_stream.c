@@ -37,7 +37,7 @@ static void send_unsent(struct event_stream *stream)
         struct span rest = buffer_span(&stream->unsent);
         ssize_t sent =
             send(stream->fd, rest.data, SMALLER(rest.length, (size_t)PIECE_BYTES), MSG_NOSIGNAL);
-        if (sent < 0 && (errno == EAGAIN || errno == EINTR || errno == ENOBUFS))
+        if (sent < 0 && (errno == EAGAIN || errno == EINTR || errno == ENOBUFS || errno == ENOMEM))
             return;
         buffer_consume(&stream->unsent, sent < 0 ? rest.length : (size_t)sent);
     }

@@ -155,7 +155,8 @@ class Launches:
     def complaints(self, result, point):
         lines = result.stdout.splitlines()
         has_lost_pipe = result.returncode == 128 + signal.SIGPIPE and "cannot write standard" in result.stderr
-        if result.returncode not in ((0, 125) if lines else (125, 126)) and not has_lost_pipe:
+        was_stopped = result.returncode == 128 + signal.SIGTERM and "ending the jail: cannot read its events" in result.stderr
+        if result.returncode not in ((0, 125) if lines else (125, 126)) and not has_lost_pipe and not was_stopped:
             yield f"status {result.returncode}"
         if result.returncode and "sandy-net: " not in without_summary(result.stderr):
             yield "no message"
@@ -174,8 +175,8 @@ class Launches:
         yield from self.leftovers(result)
 
     def leftovers(self, result):
-        # As after SIGKILL: the kernel ends the jail, and the next run tidies up.
-        is_abrupt = re.search("ending at once|file guard has died|lost the file guard", result.stderr)
+        # As after SIGKILL, the next run tidies up.
+        is_abrupt = re.search("ending at once|file guard has died|lost the file guard|cannot read the held changes|cannot compare", result.stderr)
         if is_abrupt or "--upstream-pac" in self.variant.words:  # nothing waits for a script's process, which ends by itself
             wait_for(lambda: not processes_in_session(result.pid) and processes_of_product() <= self.others, "the jail to end")
         if is_abrupt:
@@ -287,6 +288,17 @@ def test_each_call_of_a_feature_failing(box, web, name):
         box.env["ASAN_OPTIONS"] += ":detect_leaks=0"
     with launches_of(box, name) as launches:
         fail_in_turn(Calls(box), launches.attempt, 5)
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("name, side, call", [("rules", "g", "sendto"), ("delegated", "i", "setsid")])
+def test_calls_that_are_easily_mishandled(box, web, name, side, call):
+    """One fails in the middle of a message, and the other before the command has its standard error."""
+    with launches_of(box, name) as launches:
+        calls = Calls(box, side)
+        launches.run(calls.prefix())
+        points = [point for point in calls.points() if point[0] == call][-4:]
+        assert points and not any(launches.attempt(calls.prefix(point), point)[1] for point in points)
 
 
 @pytest.mark.release_only

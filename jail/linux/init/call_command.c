@@ -71,13 +71,15 @@ static bool change_environment(const struct call_request *request, struct error 
 _Noreturn void call_command_become(const struct init_plan *plan, const struct call_request *request,
                                    int failures)
 {
-    struct error err;
+    struct call_failure failure = {0};
+    struct error *err = &failure.error;
     int status = EXIT_REFUSED;
-    if (take_streams(request, &err) && workload_settle(plan, &(struct kept_fds){0}, &err) &&
-        change_environment(request, &err) && enter_directory(request, &err) &&
-        workload_become_readable(plan, failures, &err))
-        status = command_try(request->command.items, &err);
-    notice("%s", err.text);
-    (void)!fd_write_all(failures, &err, sizeof err);
+    failure.is_announced = take_streams(request, err);
+    if (failure.is_announced && workload_settle(plan, &(struct kept_fds){0}, err) &&
+        change_environment(request, err) && enter_directory(request, err) &&
+        workload_become_readable(plan, failures, err))
+        status = command_try(request->command.items, err);
+    notice("%s", err->text);
+    (void)!fd_write_all(failures, &failure, sizeof failure);
     _exit(status);
 }

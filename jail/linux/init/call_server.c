@@ -101,10 +101,10 @@ static void check_time(struct server *server)
 
 static void hear_of_start(struct server *server)
 {
-    struct error err;
-    if (fd_read_exactly(server->failures, &err, sizeof err)) {
-        text_format(server->end.error, sizeof server->end.error, "%.1023s", err.text);
-        server->end.is_announced = true;
+    struct call_failure failure;
+    if (fd_read_exactly(server->failures, &failure, sizeof failure)) {
+        text_format(server->end.error, sizeof server->end.error, "%.1023s", failure.error.text);
+        server->end.is_announced = failure.is_announced;
     } else if (!server->is_ending) {
         report(server->caller, server->request, (struct call_report){.type = CALL_REPORT_STARTED},
                -1);
