@@ -8,7 +8,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
-import websockets
+from websockets.legacy.client import connect as websocket_connect  # the same interface in versions 10 to 15
+from websockets.legacy.server import serve as websocket_serve
 
 GRPC_PORT, WEBSOCKET_PORT = 50051, 8765
 LARGE = 3 << 20  # more than one flow-control window
@@ -37,7 +38,7 @@ async def serve():
     server.start()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain("site.pem", "site.key")
-    async with websockets.serve(echo, "", WEBSOCKET_PORT, ssl=context, max_size=None):
+    async with websocket_serve(echo, "", WEBSOCKET_PORT, ssl=context, max_size=None):
         await asyncio.Future()
 
 
@@ -65,8 +66,8 @@ def call_grpc(idle):
 
 
 async def call_websocket(idle):
-    async with websockets.connect(f"wss://web.test:{WEBSOCKET_PORT}/chat", max_size=None,
-                                  extra_headers=credentials()) as socket:
+    async with websocket_connect(f"wss://web.test:{WEBSOCKET_PORT}/chat", max_size=None,
+                                 extra_headers=credentials()) as socket:
         print(await socket.recv())
         for message in conversation(idle):
             await socket.send(message)
