@@ -172,6 +172,9 @@ class Launches:
             yield "logged a secret"
         if f"{DENIED} 403" in lines and not (self.box.log(kind="net", verdict="deny") or self.box.log(op="lost")):
             yield "the denial is not in the log"
+        if point[0] == "unlink":  # the mark of a running jail then stays for the next run
+            for folder in self.box.home.glob(".sandy/sandboxes/*/running"):
+                shutil.rmtree(folder)
         yield from self.leftovers(result)
 
     def leftovers(self, result):
