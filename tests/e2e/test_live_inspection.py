@@ -112,6 +112,7 @@ def test_a_denial_cuts_an_inspected_transfer(box, web, origin):
         client, server = secure_tunnel(jail, web, origin)
         send_request(client, server, "/cut")
         box.prepare("sandy-net deny web.test")
+        server.suppress_ragged_eofs = False
         with pytest.raises(ssl.SSLError, match="EOF"):
             server.recv(1)
     assert box.log(verdict="deny", rule="web.test") and box.log(kind="http", path="/cut")
