@@ -6,7 +6,7 @@ packages_of_every_guest=(libuv1 libduktape207 libjansson4 libseccomp2 libc-ares2
     python3-pytest python3-h2 iproute2 procps openssl ca-certificates curl git nginx fcgiwrap strace)
 packages_of_the_whole_suite=(gdb nodejs npm default-jdk-headless redis-server openssh-server squid microsocks socat
     krb5-kdc krb5-admin-server krb5-user gss-ntlmssp nghttp2-client libnss3-tools zsh fish mandoc file binutils
-    direnv fakeroot bubblewrap tmux gnupg python3-grpcio python3-websockets python3-requests python3-jsonschema)
+    direnv make fakeroot bubblewrap tmux gnupg python3-grpcio python3-websockets python3-requests python3-jsonschema)
 
 # need_image NAME SUITE ARCHITECTURE makes the image again when its recipe has changed.
 need_image() {
