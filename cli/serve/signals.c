@@ -26,7 +26,8 @@ static void on_signal(int number)
 
 static void raise_descriptor_limit(void)
 {
-    getrlimit(RLIMIT_NOFILE, &user_descriptors);
+    if (getrlimit(RLIMIT_NOFILE, &user_descriptors) < 0)
+        return;
     rlim_t most = user_descriptors.rlim_max;
     if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most}) < 0 &&
         user_descriptors.rlim_cur < MACOS_MOST_DESCRIPTORS)
@@ -68,6 +69,7 @@ pid_t serve_signals_fork(void)
         sigaction(changed[i], &user_actions[i], NULL);
     fd_close(&arrivals[0]);
     fd_close(&arrivals[1]);
-    setrlimit(RLIMIT_NOFILE, &user_descriptors);
+    if (user_descriptors.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &user_descriptors);
     return 0;
 }

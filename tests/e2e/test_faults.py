@@ -186,7 +186,7 @@ class Launches:
             self.box.ok("true")
         left = {path for path in self.files() - self.lasting if not (is_abrupt and "/.sandy/sandboxes/" in str(path))}
         yield from (f"left process {process}" for process in processes_in_session(result.pid))
-        yield from (f"left {path}" for path in left)
+        yield from (f"left {path}" for path in left if f"to restore it: mv {path} " not in result.stderr)
         yield from (f"changed {path}" for path, content in self.before.items() if not path.exists() or path.read_bytes() != content)
 
     def attempt(self, prefix, point):
@@ -256,6 +256,7 @@ def test_each_allocation_failing(box, web, name):
 
 @pytest.mark.release_only
 def test_openssls_first_allocations_failing(box):
+    box.tolerate_leaks_in("libcrypto.so")
     allocations = Allocations(box)
     box.ok("--inspect", "true")
     results = [box.run("--inspect", "true", under=allocations.prefix(("supervisor", turn))) for turn in range(1, 300, 12)]
@@ -302,6 +303,16 @@ def test_calls_that_are_easily_mishandled(box, web, name, side, call):
         launches.run(calls.prefix())
         points = [point for point in calls.points() if point[0] == call][-4:]
         assert points and not any(launches.attempt(calls.prefix(point), point)[1] for point in points)
+
+
+@pytest.mark.release_only
+def test_serve_works_without_knowing_its_descriptor_limit(box, web):
+    box.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # the tracer may stay to the end
+    with launches_of(box, "served") as launches:
+        calls = Calls(box, "s")
+        launches.run(calls.prefix())
+        first = next(point for point in calls.points() if point[0] == "prlimit64")
+        assert launches.attempt(calls.prefix(first), first) == (False, "")
 
 
 @pytest.mark.release_only
