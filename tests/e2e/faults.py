@@ -11,7 +11,8 @@ MOST_POINTS = 5000  # even if all are wanted, since OpenSSL makes tens of thousa
 
 # These cannot fail with valid arguments.
 INFALLIBLE = """alarm clock_gettime close epoll_pwait epoll_wait exit exit_group futex getegid geteuid getgid getpgid getpgrp getpid getppid
-    getsid gettid getuid kill rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn sched_yield set_robust_list shutdown umask uname wait4""".split()
+    getsid gettid getuid kill rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn sched_yield set_robust_list shutdown
+    umask uname wait4""".split()
 # The allocators and the tracer make these. The failure of an allocation has its own test.
 NOT_OURS = "brk madvise mmap mprotect munmap readv sched_getaffinity sigaltstack".split()
 
