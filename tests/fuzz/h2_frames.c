@@ -46,19 +46,20 @@ static bool next_frame(struct cursor *wire, struct h2_frame *frame)
 static void read_fields(nghttp2_hd_inflater *inflater, struct h2_frame frame, h2_field_check *check,
                         struct h2_stream_content *stream)
 {
+    bool is_last = frame.flags & NGHTTP2_FLAG_END_HEADERS;
     for (int found = NGHTTP2_HD_INFLATE_EMIT; found & NGHTTP2_HD_INFLATE_EMIT;) {
         nghttp2_nv field;
         found = 0;
         ssize_t used =
             nghttp2_hd_inflate_hd2(inflater, &field, &found, (const uint8_t *)frame.payload.data,
-                                   frame.payload.length, frame.flags & NGHTTP2_FLAG_END_HEADERS);
+                                   frame.payload.length, is_last);
         REQUIRE(used >= 0);
         frame.payload = span_from(frame.payload, (size_t)used);
         if (found & NGHTTP2_HD_INFLATE_EMIT)
             check(stream, (struct span){(const char *)field.name, field.namelen},
                   (struct span){(const char *)field.value, field.valuelen});
     }
-    if (frame.flags & NGHTTP2_FLAG_END_HEADERS) {
+    if (is_last) {
         nghttp2_hd_inflate_end_headers(inflater);
         stream->blocks++;
     }
