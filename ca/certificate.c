@@ -52,9 +52,10 @@ static bool set_encoded_key(X509 *certificate, EVP_PKEY *key)
 {
     unsigned char *point = NULL;
     size_t length = EVP_PKEY_get1_encoded_public_key(key, &point);
-    if (length && X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate),
-                                         OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
-                                         OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)length))
+    X509_PUBKEY *field = (X509_PUBKEY *)X509_get_X509_PUBKEY(certificate); /* const in OpenSSL 4 */
+    if (length &&
+        X509_PUBKEY_set0_param(field, OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
+                               OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)length))
         return true;
     OPENSSL_free(point);
     return false;
