@@ -1,5 +1,9 @@
 """Prefixes that make a command see a kernel without some feature."""
+import ctypes
+
 import pytest
+
+LANDLOCK_ABI = ctypes.CDLL(None).syscall(444, None, 0, 1)  # of this kernel, from landlock_create_ruleset
 
 NO_LANDLOCK = ["without", "landlock_create_ruleset", "--"]
 NO_TPROXY = ["without", "socket:2=12/EPROTONOSUPPORT", "--"]  # 12 is NETLINK_NETFILTER

@@ -122,4 +122,4 @@ def test_openssls_configuration_is_read_before_the_workload_can_change_it(box):
     box.env["OPENSSL_CONF"] = str(box.work / "used.cnf")
     script = "cat odd.cnf >used.cnf; env -u OPENSSL_CONF curl -sS https://web.test/hello"
     assert box.ok(*INSPECT, "-c", script) == "hello from web.test\n"
-    assert "hello" not in box.run(*INSPECT, "-c", script).stdout
+    assert box.ok(*INSPECT, "-c", f"{script} || echo $?") == "35\n"  # curl's status for a failed handshake

@@ -5,7 +5,7 @@ import pytest
 
 from box import PYTHON, finish
 from calls import Background, denied
-from kernels import NO_NOTIFICATION
+from kernels import LANDLOCK_ABI, NO_NOTIFICATION
 from test_allow_command import LOADER, RUN_FROM_MEMORY, allowing
 from test_deny_command import await_question
 
@@ -62,8 +62,8 @@ def test_a_person_can_lift_the_jails_rule_but_not_the_calls(box):
 def test_without_notification_the_call_is_refused(box):
     with Background(box, under=NO_NOTIFICATION) as jail:
         result = jail.run("--deny-command", "id", "id")
-        causes = ["--deny-command is not available without seccomp", "cannot keep it from the sockets"]  # the second before Landlock ABI 9
-        assert result.returncode == 125 and any(cause in result.stderr for cause in causes)
+        cause = "--deny-command is not available without seccomp" if LANDLOCK_ABI >= 9 else "cannot keep it from the sockets"
+        assert result.returncode == 125 and cause in result.stderr
         assert jail.run("id").returncode == 0
 
 
