@@ -26,7 +26,10 @@ MUST_USE bool run_layers_take(struct run_layers *layers, struct layer_ticket *ti
 /* After planning. Also readies the agent's folders, and records the commits that the jail finds. */
 MUST_USE bool run_layers_make_folders(const struct file_plan *files, struct error *err);
 
-/* Where the calls that were heard may have changed files. A workload can fake the second. */
+/*
+ * Where the calls that were heard may have changed files. A workload that swaps a path after it was
+ * read can reach the home layer under WRITTEN_ELSEWHERE, so no protection may rest on that value.
+ */
 enum written {
     WRITTEN_NOWHERE,
     WRITTEN_ELSEWHERE, /* not in the home layer, whose caches can take long to search */
